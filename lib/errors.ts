@@ -1,0 +1,64 @@
+/** Every code that the API can answer with, and its HTTP status. */
+export const ERROR_STATUS = {
+  malformed: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  bad_origin: 403,
+  // Refused redemptions.
+  invalid: 403,
+  mismatch: 403,
+  expired: 403,
+  already_used: 403,
+  revoked: 403,
+  killed: 403,
+  resource_denied: 403,
+  not_found: 404,
+  method_not_allowed: 405,
+  conflict: 409,
+  not_pending: 409,
+  digest_mismatch: 409,
+  session_ended: 409,
+  stale_version: 412,
+  too_large: 413,
+  invalid_request: 422,
+  idempotency_mismatch: 422,
+  rate_limited: 429,
+  too_many_pending: 429,
+  internal: 500,
+  unavailable: 503,
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_STATUS;
+
+/** `path` is a JSON Pointer into the request body. */
+export interface FieldError {
+  path: string;
+  message: string;
+}
+
+/** A refusal whose message is meant for the caller. Any other error is answered without its text. */
+export class AppError extends Error {
+  override readonly name = "AppError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly extra: { errors?: FieldError[]; retryAfterSeconds?: number } = {},
+  ) {
+    super(message);
+  }
+}
+
+/** By name, since Next's bundle and the launcher each hold their own copy of the class. */
+export function isAppError(error: unknown): error is AppError {
+  return error instanceof Error && error.name === "AppError";
+}
+
+export function fieldError(path: string, message: string, code: ErrorCode = "invalid_request"): AppError {
+  return new AppError(code, path ? `${path}: ${message}` : message, { errors: [{ path, message }] });
+}
+
+/** Missing and someone else's must look alike, so both come from here. */
+export function notFound(what: string): AppError {
+  return new AppError("not_found", `No such ${what}.`);
+}

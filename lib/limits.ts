@@ -1,0 +1,17 @@
+const MIB = 1024 * 1024;
+
+/** Stated in docs/api.md and in each refusal. */
+export const LIMITS = {
+  requestBytes: 8 * MIB,
+  argsBytes: MIB,
+  nesting: 64,
+  /** The host and the agent each have this quota, so that neither can displace the other's parts. */
+  sessionParts: 5000,
+  sessionBytes: 32 * MIB,
+  pendingCalls: 100,
+  waitSeconds: 60,
+} as const;
+
+export function mebibytes(bytes: number): string {
+  return `${bytes / MIB} MiB`;
+}

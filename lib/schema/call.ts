@@ -1,0 +1,138 @@
+import { z } from "zod";
+import { JsonObject, Label, Note, PageQuery, Timestamp } from "./common";
+import { Part, PartInput } from "./part";
+import { DestinationKind, Effect } from "./policy";
+import { Principal, Trigger } from "./session";
+import { Analysis, Risk } from "./trace";
+
+export const Decision = z.enum([
+  "ALLOW",
+  "REQUIRE_HUMAN_APPROVAL",
+  "DENY_KILL_SWITCH",
+  "DENY_TOOL",
+  "DENY_ARGS",
+  "DENY_POLICY",
+  "DENY_EGRESS",
+  "DENY_DATA",
+]);
+export type Decision = z.infer<typeof Decision>;
+
+export const CallStatus = z.enum(["pending", "approved", "denied", "expired", "cancelled", "redeemed"]);
+export type CallStatus = z.infer<typeof CallStatus>;
+
+export const CancelCause = z.enum(["withdrawn", "killed", "session_ended"]);
+export type CancelCause = z.infer<typeof CancelCause>;
+
+export const Reason = z.object({ code: z.string(), message: z.string() });
+export type Reason = z.infer<typeof Reason>;
+
+/** Approvals that a held call needs: `quorum` different people, of `group` if there is one. */
+export const Requirement = z.object({
+  group: z.string().nullable(),
+  quorum: z.number().int(),
+  exclude_principal: z.boolean(),
+});
+export type Requirement = z.infer<typeof Requirement>;
+
+export const SubmitCall = z.strictObject({
+  tool: Label,
+  args: JsonObject,
+  provenance: z.array(PartInput).optional(),
+  rationale: z.string().max(16_384).optional(),
+});
+export type SubmitCall = z.infer<typeof SubmitCall>;
+
+export const Outcome = z.strictObject({ ok: z.boolean(), summary: z.string().max(16_384).optional() });
+export type Outcome = z.infer<typeof Outcome>;
+
+/** The fields of `Analysis` are for people and app keys, never for a session token. */
+export const Call = z.object({
+  id: z.string(),
+  session_id: z.string(),
+  agent: z.string(),
+  principal_id: z.string(),
+  tool: z.string(),
+  effect: Effect.nullable(),
+  args: JsonObject,
+  args_digest: z.string(),
+  rationale: z.string().nullable(),
+  decision: Decision,
+  status: CallStatus,
+  cancel_cause: CancelCause.nullable(),
+  reasons: z.array(Reason),
+  policy_version: z.number().int(),
+  review_url: z.string(),
+  created_at: Timestamp,
+  /** While pending, the end of the wait; once approved, the confirmation's expiry. */
+  expires_at: Timestamp,
+  decided_at: Timestamp.nullable(),
+  redeemed_at: Timestamp.nullable(),
+  confirmation_id: z.string().nullable(),
+  comment: z.string().nullable(),
+  outcome: Outcome.nullable(),
+  ...Analysis.partial().shape,
+});
+export type Call = z.infer<typeof Call>;
+
+/** A row of the inbox. `intent` is the start of the turn's intent. */
+export const ListedCall = Call.extend({ intent: z.string(), risk: Risk.optional() });
+export type ListedCall = z.infer<typeof ListedCall>;
+
+export const CallsQuery = PageQuery.extend({
+  /** One status, or several with commas between. */
+  status: z
+    .string()
+    .transform((list) => list.split(",").map((status) => status.trim().toLowerCase()))
+    .pipe(z.array(CallStatus))
+    .optional(),
+  agent: Label.optional(),
+  tool: Label.optional(),
+  q: Label.optional(),
+});
+export type CallsQuery = z.infer<typeof CallsQuery>;
+
+export const Decide = z.strictObject({
+  decision: z.enum(["approve", "deny"]),
+  args_digest: z.string(),
+  comment: Note.optional(),
+});
+export type Decide = z.infer<typeof Decide>;
+
+export const Vote = z.object({
+  person: z.object({ id: z.string(), name: z.string(), email: z.string() }),
+  decision: Decide.shape.decision,
+  comment: z.string().nullable(),
+  created_at: Timestamp,
+});
+export type Vote = z.infer<typeof Vote>;
+
+export const CheckedDestination = z.object({
+  path: z.string(),
+  kind: DestinationKind,
+  value: z.string(),
+  listed: z.boolean(),
+});
+export type CheckedDestination = z.infer<typeof CheckedDestination>;
+
+/** What the review page shows beside the call. It does not change, so it is fetched once. */
+export const CallContext = z.object({
+  principal: Principal,
+  /** The turn that the call belongs to. The parts that state intents carry `turn`. */
+  turn: z.number().int(),
+  trigger: Trigger,
+  tool_description: z.string().nullable(),
+  /** The parts that the session held at submit, oldest first. */
+  parts: z.array(Part),
+});
+export type CallContext = z.infer<typeof CallContext>;
+
+/** A call as one person may review it. */
+export const Review = z.object({
+  call: Call,
+  destinations: z.array(CheckedDestination),
+  requirements: z.array(Requirement),
+  votes: z.array(Vote),
+  /** Why this person cannot decide the call; null when they can. */
+  barred: z.string().nullable(),
+});
+export type Review = z.infer<typeof Review>;

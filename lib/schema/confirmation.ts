@@ -1,0 +1,14 @@
+import { z } from "zod";
+import { JsonObject } from "./common";
+import { Principal } from "./session";
+
+export const Redeem = z.strictObject({
+  confirmation_id: z.string(),
+  tool: z.string(),
+  args: JsonObject,
+  resource: JsonObject.nullable().optional(),
+});
+export type Redeem = z.infer<typeof Redeem>;
+
+export const Redemption = z.object({ call_id: z.string(), principal: Principal, args: JsonObject });
+export type Redemption = z.infer<typeof Redemption>;

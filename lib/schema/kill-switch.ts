@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { Name, Note, Timestamp } from "./common";
+import { Effect } from "./policy";
+
+export const KillScope = z
+  .strictObject({ agent: Name, tool: Name, effect: Effect, tenant: Name, principal: Name })
+  .partial()
+  .refine((scope) => Object.keys(scope).length <= 1, "Name one of agent, tool, effect, tenant and principal");
+export type KillScope = z.infer<typeof KillScope>;
+
+export const SetKillSwitch = z.strictObject({
+  engaged: z.boolean(),
+  scope: KillScope.nullish(),
+  reason: Note.default(""),
+});
+export type SetKillSwitch = z.infer<typeof SetKillSwitch>;
+
+/** An empty `scope` means everything. */
+export const KillSwitch = z.object({
+  scope: KillScope,
+  reason: z.string(),
+  engaged_by: z.string(),
+  engaged_at: Timestamp,
+});
+export type KillSwitch = z.infer<typeof KillSwitch>;
+
+export const KillSwitches = z.object({ engaged: z.boolean(), switches: z.array(KillSwitch) });
+export type KillSwitches = z.infer<typeof KillSwitches>;

@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { Email, JsonObject, Label, Timestamp } from "./common";
+import { PartInput } from "./part";
+
+export const Principal = z.strictObject({
+  id: Label,
+  tenant: Label.optional(),
+  email: Email.optional(),
+  roles: z.array(Label).max(256).optional(),
+  attributes: JsonObject.optional(),
+});
+export type Principal = z.infer<typeof Principal>;
+
+export const Trigger = z.enum(["user", "schedule", "external"]);
+export type Trigger = z.infer<typeof Trigger>;
+
+export const OpenTurn = z.strictObject({
+  intent: z.string().min(1, "Must not be empty"),
+  trigger: Trigger.default("user"),
+});
+export type OpenTurn = z.infer<typeof OpenTurn>;
+
+export const OpenSession = OpenTurn.extend({
+  principal: Principal,
+  provenance: z.array(PartInput).optional(),
+  tools: z.array(Label).max(5000).optional(),
+  parent_id: z.uuid().optional(),
+  external_id: Label.optional(),
+  ttl_seconds: z
+    .number()
+    .int()
+    .min(1)
+    .max(30 * 86_400)
+    .default(86_400),
+});
+export type OpenSession = z.infer<typeof OpenSession>;
+
+export const OpenedSession = z.object({
+  id: z.string(),
+  token: z.string(),
+  tools: z.array(z.string()),
+  expires_at: Timestamp,
+});
+export type OpenedSession = z.infer<typeof OpenedSession>;
+
+export const OpenedTurn = z.object({ turn: z.number().int(), part_id: z.string(), expires_at: Timestamp });
+export type OpenedTurn = z.infer<typeof OpenedTurn>;
