@@ -1,0 +1,68 @@
+import pg from "pg";
+import { isStartupError, StartupError } from "@/lib/config/startup-error";
+import { log } from "@/lib/log";
+import type { Database } from "../database";
+import { migrate, readMigrations } from "../migrate";
+import { createPrismaClient, TRANSACTION_TIMEOUT_MS } from "../prisma-client";
+import { connectionConfig, PostgresClient, STATEMENT_TIMEOUT_MS } from "./client";
+import { Listener } from "./listener";
+
+const POOL_SIZE = 10;
+
+/**
+ * What the code relies on, whatever the server, the role or the URL would choose. Prisma reads and writes
+ * times as UTC, and the idle limit frees the locks of a replica that froze inside a transaction.
+ */
+const SESSION_SETTINGS = `
+  SET search_path = public;
+  SET timezone = 'UTC';
+  SET datestyle = 'ISO';
+  SET default_transaction_isolation = 'read committed';
+  SET statement_timeout = ${STATEMENT_TIMEOUT_MS};
+  SET idle_in_transaction_session_timeout = ${TRANSACTION_TIMEOUT_MS};
+  SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply'`;
+
+export async function openPostgres(url: string): Promise<Database> {
+  await prepare(url).catch((error: NodeJS.ErrnoException) => {
+    if (isStartupError(error)) throw error;
+    // A refusal by every address of a host has a code and no message.
+    throw new StartupError(`Cannot use the database at DATABASE_URL: ${error.message || error.code}`, {
+      cause: error,
+    });
+  });
+  const pool = new pg.Pool({
+    ...connectionConfig(url),
+    Client: PostgresClient,
+    max: POOL_SIZE,
+    idleTimeoutMillis: 60_000,
+    onConnect: (client) => client.query(SESSION_SETTINGS),
+  });
+  pool.on("error", (error) => log.warn({ error }, "lost an idle database connection"));
+  const prisma = createPrismaClient(pool);
+  const listener = new Listener(url);
+  return {
+    kind: "postgres",
+    prisma,
+    pool,
+    listen: (channel, handlers) => listener.listen(channel, handlers),
+    async close(): Promise<void> {
+      listener.close();
+      await prisma.$disconnect();
+      if (!pool.ending) await pool.end();
+    },
+  };
+}
+
+/** On a connection without time-outs, since a migration takes as long as the tables are large. */
+async function prepare(url: string): Promise<void> {
+  const client = new PostgresClient({ ...connectionConfig(url), query_timeout: undefined });
+  try {
+    await client.connect();
+    const { rows } = await client.query<{ server_encoding: string }>("SHOW server_encoding");
+    const encoding = rows[0]?.server_encoding;
+    if (encoding !== "UTF8") throw new Error(`its encoding is ${encoding}. Create it with ENCODING 'UTF8'.`);
+    await migrate(client, await readMigrations());
+  } finally {
+    client.hangUp();
+  }
+}
