@@ -6,6 +6,7 @@ const SAMPLE_LENGTH = 2048;
 
 const URL_START = /^(?:[a-z][a-z0-9+.-]{1,31}:\/\/|(?:https?|ftp|wss?):\S)/i;
 const HOST_START = /^(?:[/\\]{2})?([\p{L}\p{N}_-]+(?:\.[\p{L}\p{N}_-]+)+)\.?([/\\?#]|:\d|$)/u;
+const IPV4 = /^\d{1,3}(?:\.\d{1,3}){3}$/;
 const RESERVED_SUFFIX = /\.(?:test|example|invalid|localhost|internal|onion)$/i;
 const URL_KEY = /(?:url|uri|href|link|endpoint|webhook|host|hostname|domain|website)s?(?:\/\d+)?$/i;
 
@@ -47,8 +48,7 @@ function looksLikeUrl(word: string, path: string): boolean {
   if (!host) return false;
   if (/^www\./i.test(host) && host.includes(".", 4)) return true;
   if (!rest && !URL_KEY.test(path)) return false;
-  const { isIcann, isIp } = parseDomain(host);
-  return Boolean(isIcann || isIp) || RESERVED_SUFFIX.test(host);
+  return IPV4.test(host) || RESERVED_SUFFIX.test(host) || parseDomain(host).isIcann === true;
 }
 
 function looksLikeMailbox(piece: string): boolean {
