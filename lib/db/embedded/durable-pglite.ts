@@ -47,6 +47,8 @@ function onAbort(): never {
 /** Starts PGlite so that a commit is on disk when it returns. The caller holds the folder's lock. */
 export async function startDurablePglite(folder: string): Promise<PGlite> {
   if (!fs.existsSync(folder)) await initialise(folder);
+  // PGlite would take the folder for a new one and write an empty database over it.
+  if (!fs.existsSync(path.join(folder, "PG_VERSION"))) throw new Error("its PG_VERSION file is missing");
   return PGlite.create({ fs: new SyncingNodeFS(folder), startParams: START_PARAMS });
 }
 

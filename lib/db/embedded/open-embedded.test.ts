@@ -1,0 +1,67 @@
+import fs from "node:fs";
+import path from "node:path";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { emptyFolder, freshEmbedded } from "@/test/support/database";
+import { openEmbedded } from "./open-embedded";
+import { runUpkeep } from "./upkeep";
+
+afterEach(() => vi.restoreAllMocks());
+
+async function open(storage) {
+  onTestFinished(storage.dispose);
+  const db = await openEmbedded(storage.dataDir);
+  onTestFinished(db.close);
+  return db;
+}
+
+describe.skipIf(process.env.TEST_DATABASE_URL)("the embedded database", () => {
+  test("flushes its log to disk before each commit returns", async () => {
+    const storage = await freshEmbedded();
+    const db = await open(storage);
+    const logFolder = path.join(storage.dataDir, "database", "pg_wal");
+    const logFiles = fs.readdirSync(logFolder).map((name) => fs.statSync(path.join(logFolder, name)).ino);
+    const fsync = vi.spyOn(fs, "fsyncSync");
+    for (let epoch = 1; epoch <= 20; epoch++) {
+      fsync.mockClear();
+      await db.prisma.control.update({ where: { id: 1 }, data: { epoch } });
+      expect(fsync.mock.calls.some(([descriptor]) => logFiles.includes(fs.fstatSync(descriptor).ino))).toBe(
+        true,
+      );
+    }
+  });
+
+  test("refuses a second opening until the first is closed", async () => {
+    const storage = await freshEmbedded();
+    const first = await open(storage);
+    await expect(openEmbedded(storage.dataDir)).rejects.toThrow(`(process ${process.pid}) is already using`);
+    await first.close();
+    expect(await (await open(storage)).prisma.control.count()).toBe(1);
+  });
+
+  test("starts over after a crash during its first start, in a folder for its owner alone", async () => {
+    const storage = await emptyFolder();
+    fs.mkdirSync(path.join(storage.dataDir, "database.incomplete"));
+    fs.writeFileSync(path.join(storage.dataDir, "database.incomplete", "PG_VERSION"), "18\n");
+    expect(await (await open(storage)).prisma.control.count()).toBe(1);
+    expect(fs.readdirSync(storage.dataDir).sort()).toEqual(["database", "lock"]);
+    expect(fs.statSync(path.join(storage.dataDir, "database")).mode & 0o077).toBe(0);
+  });
+
+  test("never writes a new database over a damaged one", async () => {
+    const storage = await freshEmbedded();
+    fs.rmSync(path.join(storage.dataDir, "database", "PG_VERSION"));
+    await expect(open(storage)).rejects.toThrow("restore it from a backup");
+  });
+
+  test("upkeep reclaims deleted rows and checkpoints a long log", async () => {
+    const { pool } = await open(await freshEmbedded());
+    await pool.query("CREATE TABLE churn AS SELECT repeat('x', 1000) FROM generate_series(1, 40000)");
+    await pool.query("DELETE FROM churn; SELECT pg_stat_force_next_flush()");
+    await runUpkeep(pool);
+    const { rows } = await pool.query(`
+      SELECT pg_relation_size('churn')::int AS size, (pg_current_wal_insert_lsn() - redo_lsn)::int AS replay
+      FROM pg_control_checkpoint()`);
+    expect(rows[0].size).toBe(0);
+    expect(rows[0].replay).toBeLessThan(1_000_000);
+  });
+});
