@@ -1,12 +1,12 @@
 import { leavesOf } from "@/lib/json/leaves";
 import type { JsonObject } from "@/lib/schema/common";
 import type { Part } from "@/lib/schema/part";
-import { tokenize } from "./tokens";
+import { forEachToken } from "./tokens";
 
-/** A text with its tokens, packed since they are kept for as long as the session is. */
+/** The tokens of a text, packed since they are kept for as long as the session is. */
 export interface Searchable {
-  text: string;
   hashes: Int32Array;
+  /** One more than `hashes`: the last is the length of the text. */
   starts: Int32Array;
 }
 
@@ -41,8 +41,15 @@ export function hasHiddenCharacters(text: string): boolean {
 }
 
 function searchable(text: string): Searchable {
-  const { hashes, starts } = tokenize(text);
-  return { text, hashes: new Int32Array(hashes), starts: new Int32Array(starts) };
+  const hashes = new Int32Array(text.length);
+  const starts = new Int32Array(text.length + 1);
+  let count = 0;
+  forEachToken(text, (hash, start) => {
+    hashes[count] = hash;
+    starts[count++] = start;
+  });
+  starts[count] = text.length;
+  return { hashes: hashes.slice(0, count), starts: starts.slice(0, count + 1) };
 }
 
 function textOf(args: JsonObject): string {

@@ -1,10 +1,3 @@
-/** Text cut into words, runs of white space and single other characters, with case and spacing folded away. */
-export interface Tokens {
-  hashes: number[];
-  /** One more than `hashes`: the last is the length of the text. */
-  starts: number[];
-}
-
 const WORD = 1;
 const SPACE = 2;
 const SINGLE = 3;
@@ -36,12 +29,11 @@ export function isWordAt(text: string, index: number): boolean {
   return index >= 0 && index < text.length && classOf(text.charCodeAt(index)) === WORD;
 }
 
-export function tokenize(text: string): Tokens {
-  const hashes: number[] = [];
-  const starts: number[] = [];
+/** Cuts text into words, runs of white space and single other characters. Hashes ignore case and spacing. */
+export function forEachToken(text: string, visit: (hash: number, start: number) => void): void {
   let index = 0;
   while (index < text.length) {
-    starts.push(index);
+    const start = index;
     const first = text.charCodeAt(index++);
     const kind = classOf(first);
     let hash = folded[first] as number;
@@ -50,10 +42,8 @@ export function tokenize(text: string): Tokens {
       if (classOf(code) !== kind) break;
       if (kind === WORD) hash = (Math.imul(hash, 0x01000193) + (folded[code] as number)) & 0x3fffffff;
     }
-    hashes.push(hash);
+    visit(hash, start);
   }
-  starts.push(text.length);
-  return { hashes, starts };
 }
 
 /** Whether two texts differ in nothing but letter case and the width of their white space. */

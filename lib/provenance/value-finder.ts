@@ -1,5 +1,5 @@
 import type { Searchable } from "./prepare-part";
-import { tokenize } from "./tokens";
+import { forEachToken } from "./tokens";
 
 /** A node of an Aho-Corasick automaton over token hashes. Most have one child, so that one needs no map. */
 class State<Value> {
@@ -40,12 +40,13 @@ export class ValueFinder<Value extends { text: string }> {
 
   constructor(values: Iterable<Value>) {
     for (const value of values) {
-      const { hashes } = tokenize(value.text);
       let state = this.root;
-      for (const hash of hashes) state = state.child(hash) ?? state.grow(hash);
+      forEachToken(value.text, (hash, start) => {
+        if (start === 0) this.mayStart[hash & FILTER_MASK] = 1;
+        state = state.child(hash) ?? state.grow(hash);
+      });
       state.values ??= [];
       state.values.push(value);
-      this.mayStart[(hashes[0] as number) & FILTER_MASK] = 1;
     }
     this.linkFallbacks();
   }
