@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { JsonObject, Timestamp } from "./common";
+import { JsonObject, PageQuery, Timestamp } from "./common";
 
 export const AuditEvent = z.object({
   id: z.string(),
@@ -13,3 +13,9 @@ export const AuditEvent = z.object({
   details: JsonObject,
 });
 export type AuditEvent = z.infer<typeof AuditEvent>;
+
+export const AuditQuery = PageQuery.extend({
+  cursor: z.string().regex(/^\d{1,18}$/, "Must be the `next_cursor` of an earlier page").optional(),
+  limit: PageQuery.shape.limit.unwrap().default(200),
+});
+export type AuditQuery = z.infer<typeof AuditQuery>;

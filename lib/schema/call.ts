@@ -136,3 +136,6 @@ export const Review = z.object({
   barred: z.string().nullable(),
 });
 export type Review = z.infer<typeof Review>;
+
+export const ReportedOutcome = z.object({ id: z.string(), status: CallStatus, outcome: Outcome });
+export type ReportedOutcome = z.infer<typeof ReportedOutcome>;

@@ -39,7 +39,7 @@ export const Email = z
 export const Timestamp = z.iso.datetime({ offset: true });
 
 export const PageQuery = z.object({
-  cursor: Label.optional(),
+  cursor: z.uuid("Must be the `next_cursor` of an earlier page").optional(),
   limit: z.coerce.number().int().min(1).max(1000).default(50),
 });
 

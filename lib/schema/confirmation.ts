@@ -12,3 +12,6 @@ export type Redeem = z.infer<typeof Redeem>;
 
 export const Redemption = z.object({ call_id: z.string(), principal: Principal, args: JsonObject });
 export type Redemption = z.infer<typeof Redemption>;
+
+export const Jwks = z.object({ keys: z.array(z.record(z.string(), z.string())) });
+export type Jwks = z.infer<typeof Jwks>;

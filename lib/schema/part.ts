@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { JsonObject } from "./common";
 
 export const Authority = z.enum(["system", "developer", "user", "tool_output", "untrusted_data"]);
 export type Authority = z.infer<typeof Authority>;
@@ -33,6 +34,10 @@ export const Part = PartInput.extend({
   trusted: z.boolean(),
   /** Set on the part that states a turn's intent. */
   turn: z.number().int().optional(),
+  /** Set on the host's other parts with `user` authority, which ground values in that turn only. */
+  added_in_turn: z.number().int().optional(),
+  /** Set on trusted tool output: the arguments of its call, which it may echo and so cannot vouch for. */
+  call_args: JsonObject.optional(),
 });
 export type Part = z.infer<typeof Part>;
 

@@ -56,3 +56,6 @@ export const PolicyVersion = z.object({
   created_at: Timestamp.nullable(),
 });
 export type PolicyVersion = z.infer<typeof PolicyVersion>;
+
+export const Starter = z.object({ id: z.string(), title: z.string(), description: z.string(), policy: Policy });
+export type Starter = z.infer<typeof Starter>;

@@ -21,7 +21,8 @@ export const OpenTurn = z.strictObject({
 export type OpenTurn = z.infer<typeof OpenTurn>;
 
 export const OpenSession = OpenTurn.extend({
-  principal: Principal,
+  /** May be left out for a child session, which has its parent's. */
+  principal: Principal.optional(),
   provenance: z.array(PartInput).optional(),
   tools: z.array(Label).max(5000).optional(),
   parent_id: z.uuid().optional(),

@@ -1,0 +1,60 @@
+import { randomUUID } from "node:crypto";
+import { TrieRouter } from "hono/router/trie-router";
+import { validate as isUuid } from "uuid";
+import { AppError, notFound } from "@/lib/errors";
+import type { Runtime } from "@/lib/runtime";
+import { admit } from "./access";
+import { API_PREFIX, type Endpoint, fullPath } from "./endpoint";
+import { ENDPOINTS } from "./endpoints";
+import type { ApiReply, ApiRequest } from "./http";
+import { problemReply } from "./problem";
+import { readBody, readQuery } from "./read-request";
+
+const router = new TrieRouter<Endpoint>();
+for (const endpoint of ENDPOINTS) router.add("ALL", fullPath(endpoint).replace(/\{(\w+)\}/g, ":$1"), endpoint);
+
+const OUTSIDE_PREFIX = new Set(ENDPOINTS.flatMap((endpoint) => (endpoint.outsidePrefix ? [endpoint.path] : [])));
+
+export function isApiPath(path: string): boolean {
+  return path.startsWith(`${API_PREFIX}/`) || OUTSIDE_PREFIX.has(path);
+}
+
+function route(request: ApiRequest): [Endpoint, Record<string, string>] {
+  const [matches] = router.match("ALL", request.path);
+  const method = request.method === "HEAD" ? "GET" : request.method;
+  const found = matches.find(([endpoint]) => endpoint.method === method);
+  if (found) return found as [Endpoint, Record<string, string>];
+  if (matches.length === 0) throw notFound("endpoint");
+  const methods = matches.map(([endpoint]) => endpoint.method).join(", ");
+  throw new AppError("method_not_allowed", `This address takes ${methods}.`);
+}
+
+async function answer(runtime: Runtime, request: ApiRequest): Promise<ApiReply> {
+  const [endpoint, params] = route(request);
+  const actor = await admit(runtime, request, endpoint);
+  const id = params.id?.toLowerCase() ?? "";
+  if (id && !isUuid(id)) throw notFound(endpoint.path.split("/")[1]?.replace(/s$/, "") ?? "resource");
+  const query = readQuery(request, endpoint);
+  const body = await readBody(request, endpoint);
+  const reply: ApiReply = { status: endpoint.status ?? 200, headers: {}, body: null };
+  const result = await endpoint.handle({ runtime, actor, id, params, body, query, request, reply });
+  if (endpoint.answer) {
+    reply.headers["content-type"] = "application/json";
+    reply.body = JSON.stringify(result);
+  } else if (endpoint.produces) {
+    reply.headers["content-type"] ??= endpoint.produces;
+    reply.body = result as ApiReply["body"];
+  }
+  return reply;
+}
+
+/** Never throws. */
+export async function dispatch(runtime: Runtime, request: ApiRequest): Promise<ApiReply> {
+  const requestId = randomUUID();
+  const reply = await answer(runtime, request).catch((error) => problemReply(error, requestId));
+  reply.headers["x-request-id"] = requestId;
+  reply.headers["cache-control"] ??= "no-store";
+  reply.headers["x-content-type-options"] = "nosniff";
+  reply.headers["content-security-policy"] = "default-src 'none'; frame-ancestors 'none'";
+  return reply;
+}

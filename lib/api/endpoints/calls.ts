@@ -1,0 +1,60 @@
+import { z } from "zod";
+import { listCalls } from "@/lib/calls/list-calls";
+import { presentCall, presentWithTrace } from "@/lib/calls/present";
+import { submitCall } from "@/lib/calls/submit-call";
+import { waitForCall } from "@/lib/calls/wait-for-call";
+import { withdrawCall } from "@/lib/calls/withdraw-call";
+import { LIMITS } from "@/lib/limits";
+import { Call, CallsQuery, ListedCall, SubmitCall } from "@/lib/schema/call";
+import { pageOf } from "@/lib/schema/common";
+import { type Endpoint, endpoint, PEOPLE, SESSION_HOLDERS } from "../endpoint";
+import { IDEMPOTENCY_HEADER, idempotencyKey } from "../read-request";
+
+export const callEndpoints: Endpoint[] = [
+  endpoint({
+    method: "POST",
+    path: "/sessions/{id}/calls",
+    summary: "Submit a tool call to the gate. A denial is an answer, not an error; a replay is 200",
+    who: SESSION_HOLDERS,
+    headers: IDEMPOTENCY_HEADER,
+    body: SubmitCall,
+    status: 201,
+    answer: Call,
+    checkedAtCommit: true,
+    async handle({ runtime, actor, id, body, request, reply }) {
+      const input = { ...body, actor, sessionId: id, idempotencyKey: idempotencyKey(request) };
+      const { call, replayed } = await submitCall(runtime, input);
+      if (replayed) reply.status = 200;
+      return (call.analysisJson === null ? presentCall : presentWithTrace)(runtime, actor, call);
+    },
+  }),
+  endpoint({
+    method: "GET",
+    path: "/calls",
+    summary: "List calls, newest first",
+    who: ["app_key", ...PEOPLE],
+    query: CallsQuery,
+    answer: pageOf(ListedCall),
+    handle: ({ runtime, actor, query }) => listCalls(runtime, actor, query),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/calls/{id}",
+    summary: "Read a call; with `wait`, answer the moment it stops being pending",
+    who: [...SESSION_HOLDERS, ...PEOPLE],
+    query: z.object({ wait: z.coerce.number().min(0).max(LIMITS.waitSeconds).default(0) }),
+    answer: Call,
+    async handle({ runtime, actor, id, query, request }) {
+      const call = await waitForCall(runtime, actor, { id, seconds: query.wait, signal: request.signal() });
+      return presentWithTrace(runtime, actor, call);
+    },
+  }),
+  endpoint({
+    method: "DELETE",
+    path: "/calls/{id}",
+    summary: "Withdraw a call that is not yet redeemed",
+    who: SESSION_HOLDERS,
+    answer: Call,
+    handle: async ({ runtime, actor, id }) => presentCall(runtime, actor, await withdrawCall(runtime, actor, id)),
+  }),
+];

@@ -1,0 +1,34 @@
+import { z } from "zod";
+import { type Endpoint, endpoint } from "../endpoint";
+import { openApiDocument } from "../openapi";
+import { auditEndpoints } from "./audit";
+import { callEndpoints } from "./calls";
+import { confirmationEndpoints } from "./confirmations";
+import { keyEndpoints } from "./keys";
+import { killSwitchEndpoints } from "./kill-switch";
+import { peopleEndpoints } from "./people";
+import { policyEndpoints } from "./policy";
+import { reviewEndpoints } from "./reviews";
+import { sessionEndpoints } from "./sessions";
+import { statusEndpoints } from "./status";
+
+export const ENDPOINTS: readonly Endpoint[] = [
+  ...sessionEndpoints,
+  ...callEndpoints,
+  ...reviewEndpoints,
+  ...confirmationEndpoints,
+  ...policyEndpoints,
+  ...killSwitchEndpoints,
+  ...keyEndpoints,
+  ...peopleEndpoints,
+  ...auditEndpoints,
+  ...statusEndpoints,
+  endpoint({
+    method: "GET",
+    path: "/openapi.json",
+    summary: "This document",
+    who: ["anyone"],
+    answer: z.record(z.string(), z.unknown()),
+    handle: ({ runtime }) => openApiDocument(ENDPOINTS, runtime.settings.url),
+  }),
+];

@@ -1,0 +1,23 @@
+import { killSwitches, setKillSwitch } from "@/lib/calls/kill-switch";
+import { KillSwitches, SetKillSwitch } from "@/lib/schema/kill-switch";
+import { ADMINS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
+
+export const killSwitchEndpoints: Endpoint[] = [
+  endpoint({
+    method: "GET",
+    path: "/kill-switch",
+    summary: "The kill switches that are engaged",
+    who: ["admin_key", ...PEOPLE],
+    answer: KillSwitches,
+    handle: ({ runtime }) => killSwitches(runtime),
+  }),
+  endpoint({
+    method: "PUT",
+    path: "/kill-switch",
+    summary: "Engage a kill switch, or, as an admin, release one",
+    who: [...ADMINS, "reviewer"],
+    body: SetKillSwitch,
+    answer: KillSwitches,
+    handle: ({ runtime, actor, body }) => setKillSwitch(runtime, actor, body),
+  }),
+];

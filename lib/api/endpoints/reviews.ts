@@ -1,0 +1,34 @@
+import { decideCall } from "@/lib/calls/decide-call";
+import { presentWithTrace } from "@/lib/calls/present";
+import { callContext, reviewCall } from "@/lib/calls/review";
+import { Call, CallContext, Decide, Review } from "@/lib/schema/call";
+import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
+
+export const reviewEndpoints: Endpoint[] = [
+  endpoint({
+    method: "GET",
+    path: "/calls/{id}/review",
+    summary: "A call with its destinations, the approvals that it needs and the votes so far",
+    who: PEOPLE,
+    answer: Review,
+    handle: ({ runtime, actor, id }) => reviewCall(runtime, actor, id),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/calls/{id}/context",
+    summary: "The principal, intents and sources that the session held at submit",
+    who: PEOPLE,
+    answer: CallContext,
+    handle: ({ runtime, actor, id }) => callContext(runtime, actor, id),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/calls/{id}/decision",
+    summary: "Approve or deny the arguments with this digest",
+    who: ["admin", "reviewer"],
+    body: Decide,
+    answer: Call,
+    handle: async ({ runtime, actor, id, body }) =>
+      presentWithTrace(runtime, actor, await decideCall(runtime, actor, id, body)),
+  }),
+];

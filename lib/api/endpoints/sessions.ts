@@ -1,0 +1,57 @@
+import { AddParts, PartsAdded } from "@/lib/schema/part";
+import { OpenedSession, OpenedTurn, OpenSession, OpenTurn } from "@/lib/schema/session";
+import { addParts } from "@/lib/sessions/add-parts";
+import { endSession } from "@/lib/sessions/end-session";
+import { openSession } from "@/lib/sessions/open-session";
+import { openTurn } from "@/lib/sessions/open-turn";
+import { ADMINS, type Endpoint, endpoint, SESSION_HOLDERS } from "../endpoint";
+
+export const sessionEndpoints: Endpoint[] = [
+  endpoint({
+    method: "POST",
+    path: "/sessions",
+    summary: "Open a session, or resume the one with this external_id (200)",
+    who: ["app_key"],
+    body: OpenSession,
+    status: 201,
+    answer: OpenedSession,
+    checkedAtCommit: true,
+    async handle({ runtime, actor, body, reply }) {
+      const { session, resumed } = await openSession(runtime, actor, body);
+      if (resumed) reply.status = 200;
+      return session;
+    },
+  }),
+  endpoint({
+    method: "POST",
+    path: "/sessions/{id}/turns",
+    summary: "Start a turn with a new intent, and renew the session's lifetime",
+    who: ["app_key"],
+    body: OpenTurn,
+    status: 201,
+    answer: OpenedTurn,
+    checkedAtCommit: true,
+    handle: ({ runtime, actor, id, body }) => openTurn(runtime, actor, id, body),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/sessions/{id}/provenance",
+    summary: "Add parts of the agent's context",
+    who: SESSION_HOLDERS,
+    body: AddParts,
+    status: 201,
+    answer: PartsAdded,
+    checkedAtCommit: true,
+    handle: async ({ runtime, actor, id, body }) => ({
+      added: await addParts(runtime, actor, { sessionId: id, parts: body.parts }),
+    }),
+  }),
+  endpoint({
+    method: "DELETE",
+    path: "/sessions/{id}",
+    summary: "End a session and its children, and cancel their open calls",
+    who: ["app_key", ...ADMINS],
+    status: 204,
+    handle: ({ runtime, actor, id }) => endSession(runtime, actor, id),
+  }),
+];

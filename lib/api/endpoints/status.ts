@@ -1,0 +1,49 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import type { Runtime } from "@/lib/runtime";
+import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
+
+const HEARTBEAT_MS = 20_000;
+/** A burst of calls makes one refresh of the inbox, not one for each. */
+const QUIET_MS = 250;
+
+async function* changes(runtime: Runtime, signal: AbortSignal): AsyncGenerator<string> {
+  const subscription = runtime.notices.subscribe(["calls", "control"], signal);
+  try {
+    yield "retry: 1000\n\n";
+    while (!subscription.isOver()) {
+      const topics = await subscription.next(HEARTBEAT_MS);
+      yield topics.map((topic) => `data: ${topic}\n\n`).join("") || ":\n\n";
+      if (!subscription.isOver()) await sleep(QUIET_MS);
+    }
+  } finally {
+    subscription.close();
+  }
+}
+
+export const statusEndpoints: Endpoint[] = [
+  endpoint({
+    method: "GET",
+    path: "/events",
+    summary: "Server-sent events that say only what to load again: `calls` or `control`",
+    who: PEOPLE,
+    produces: "text/event-stream",
+    handle({ runtime, request, reply }) {
+      reply.headers["cache-control"] = "no-store, no-transform";
+      reply.headers["x-accel-buffering"] = "no";
+      return changes(runtime, request.signal());
+    },
+  }),
+  endpoint({
+    method: "GET",
+    path: "/api/health",
+    outsidePrefix: true,
+    summary: "200 when the gate can decide",
+    who: ["anyone"],
+    answer: z.object({ status: z.literal("ok") }),
+    async handle({ runtime }) {
+      await runtime.control.fresh();
+      return { status: "ok" as const };
+    },
+  }),
+];

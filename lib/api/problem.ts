@@ -1,0 +1,28 @@
+import { STATUS_CODES } from "node:http";
+import { isUnavailable } from "@/lib/db/is-unavailable";
+import { AppError, ERROR_STATUS, isAppError } from "@/lib/errors";
+import { log } from "@/lib/log";
+import type { Problem } from "@/lib/schema/common";
+import type { ApiReply } from "./http";
+
+function toAppError(error: unknown, requestId: string): AppError {
+  if (isAppError(error)) return error;
+  if (isUnavailable(error)) {
+    log.warn({ error, request_id: requestId }, "the database did not answer");
+    return new AppError("unavailable", "The database did not answer. Try again.", { retryAfterSeconds: 1 });
+  }
+  log.error({ error, request_id: requestId }, "a request failed");
+  return new AppError("internal", "The server failed. Its log has the details, under this request's id.");
+}
+
+/** RFC 9457 problem details. */
+export function problemReply(thrown: unknown, requestId: string): ApiReply {
+  const { code, message, extra } = toAppError(thrown, requestId);
+  const status = ERROR_STATUS[code];
+  const title = STATUS_CODES[status] ?? "Error";
+  const problem: Problem = { title, status, code, detail: message, request_id: requestId, errors: extra.errors };
+  const headers: Record<string, string> = { "content-type": "application/problem+json" };
+  if (status === 401) headers["www-authenticate"] = "Bearer";
+  if (extra.retryAfterSeconds) headers["retry-after"] = String(extra.retryAfterSeconds);
+  return { status, headers, body: JSON.stringify(problem) };
+}

@@ -1,0 +1,43 @@
+import { AppError } from "@/lib/errors";
+import type { Runtime } from "@/lib/runtime";
+import type { Person, SetUp } from "@/lib/schema/person";
+import { commit } from "@/lib/store/commit";
+import { SYSTEM } from "./actor";
+import { deriveKey, sha256 } from "./credentials";
+import { hashPassword } from "./password";
+import { insertPerson } from "./people";
+
+export async function needsSetup(runtime: Runtime): Promise<boolean> {
+  return (await runtime.db.prisma.user.findFirst({ select: { id: true } })) === null;
+}
+
+function setupToken(runtime: Runtime): string {
+  return deriveKey(runtime.secret, "set-up link").toString("base64url");
+}
+
+async function createFirstAdmin(runtime: Runtime, input: Omit<SetUp, "token">): Promise<Person | null> {
+  const passwordHash = await hashPassword(input.password);
+  // The exclusive lock makes two racing set-ups create one admin.
+  return commit(runtime, { actor: SYSTEM, changesControl: true }, async (step) => {
+    if (await step.tx.user.count()) return null;
+    return insertPerson(step, { email: input.email, name: input.name, role: "admin", groups: [], passwordHash });
+  });
+}
+
+/** Creates the admin that the settings name, or else returns the link with which someone can. */
+export async function prepareFirstRun(runtime: Runtime): Promise<string | null> {
+  if (!(await needsSetup(runtime))) return null;
+  const { admin, url } = runtime.settings;
+  if (!admin) return `${url}/setup?token=${setupToken(runtime)}`;
+  await createFirstAdmin(runtime, { email: admin.email.toLowerCase(), name: "Admin", password: admin.password });
+  return null;
+}
+
+export async function completeSetup(runtime: Runtime, input: SetUp): Promise<Person> {
+  if (sha256(input.token) !== sha256(setupToken(runtime))) {
+    throw new AppError("forbidden", "This is not the set-up link that the server printed.");
+  }
+  const admin = await createFirstAdmin(runtime, input);
+  if (!admin) throw new AppError("conflict", "Set-up is already done. Sign in instead.");
+  return admin;
+}

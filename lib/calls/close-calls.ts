@@ -1,0 +1,55 @@
+import { SYSTEM } from "@/lib/auth/actor";
+import { Prisma } from "@/lib/db/generated/client";
+import type { Runtime } from "@/lib/runtime";
+import type { CancelCause } from "@/lib/schema/call";
+import type { KillScope } from "@/lib/schema/kill-switch";
+import { commit, type Step } from "@/lib/store/commit";
+import { callsChanged } from "@/lib/store/notices";
+import { type AuditedCall, callEvent } from "./record";
+
+const EXPIRY_BATCH = 500;
+const OPEN = Prisma.sql`status IN ('pending', 'approved')`;
+
+type Selection = KillScope & { id?: string; sessionIds?: string[] };
+
+function conditions(step: Step, which: Selection): Prisma.Sql[] {
+  const { id, sessionIds, agent, tool, effect, tenant, principal } = which;
+  // A tool's effect may have been changed since the call was submitted, so both count.
+  const toolsWith = (): string[] =>
+    [...step.control.policy.tools.values()].flatMap((one) => (one.effect === effect ? [one.name] : []));
+  return [
+    id && Prisma.sql`id = ${id}::uuid`,
+    sessionIds && Prisma.sql`session_id = ANY(${sessionIds}::uuid[])`,
+    agent && Prisma.sql`agent = ${agent}`,
+    tool && Prisma.sql`tool = ${tool}`,
+    effect && Prisma.sql`(effect = ${effect} OR tool = ANY(${toolsWith()}::text[]))`,
+    tenant && Prisma.sql`tenant = ${tenant}`,
+    principal && Prisma.sql`principal_id = ${principal}`,
+  ].filter((condition): condition is Prisma.Sql => Boolean(condition));
+}
+
+async function close(step: Step, cause: CancelCause | null, where: Prisma.Sql): Promise<number> {
+  const status = cause ? "cancelled" : "expired";
+  const closed = await step.tx.$queryRaw<(AuditedCall & { decision: string })[]>`
+    UPDATE calls SET status = ${status}, cancel_cause = ${cause} WHERE ${OPEN} AND ${where}
+    RETURNING id, session_id AS "sessionId", agent, tool, effect, decision`;
+  for (const call of closed) {
+    step.audit(callEvent(call, `call.${status}`, cause ?? status, { decision: call.decision }));
+  }
+  const held = closed.flatMap((call) => (call.decision === "ALLOW" ? [] : [call.id]));
+  if (held.length > 0) step.announce(callsChanged(held));
+  return closed.length;
+}
+
+/** Cancels the pending and approved calls that match every given field, and returns how many there were. */
+export function cancelCalls(step: Step, cause: CancelCause, which: Selection): Promise<number> {
+  return close(step, cause, Prisma.join([Prisma.sql`expires_at > ${step.now}`, ...conditions(step, which)], " AND "));
+}
+
+export async function expireCalls(runtime: Runtime): Promise<void> {
+  const due = (): Prisma.Sql => Prisma.sql`SELECT id FROM calls WHERE ${OPEN} AND expires_at <= ${new Date()}`;
+  if ((await runtime.db.prisma.$queryRaw<unknown[]>`${due()} LIMIT 1`).length === 0) return;
+  const expireBatch = (step: Step): Promise<number> =>
+    close(step, null, Prisma.sql`id = ANY(ARRAY(${due()} LIMIT ${EXPIRY_BATCH} FOR UPDATE SKIP LOCKED))`);
+  while ((await commit(runtime, { actor: SYSTEM }, expireBatch)) === EXPIRY_BATCH && !runtime.notices.draining);
+}

@@ -1,0 +1,105 @@
+import { v7 as uuid } from "uuid";
+import { eventRow } from "@/lib/audit/event";
+import type { AppActor, TokenActor } from "@/lib/auth/actor";
+import type { Tx } from "@/lib/db/database";
+import type { Call as CallRow } from "@/lib/db/generated/client";
+import type { PreparedPart } from "@/lib/provenance/prepare-part";
+import type { CallStatus, Decision, SubmitCall } from "@/lib/schema/call";
+import { type Family, openSessionFor, partsSeen } from "@/lib/sessions/family";
+import { auditedSource, stageParts } from "@/lib/sessions/stage-parts";
+import type { Control } from "@/lib/store/control";
+import type { Submission } from "./group-commit";
+import { judge } from "./judge";
+import { type CallRecord, callEvent, deadline } from "./record";
+
+const INTENT_EXCERPT = 240;
+/** A call's event names its newest sources. The `provenance.added` events name them all. */
+const AUDITED_SOURCES = 16;
+
+export interface SubmitRequest extends SubmitCall {
+  actor: AppActor | TokenActor;
+  sessionId: string;
+  idempotencyKey: string | undefined;
+  argsJson: string;
+  argsDigest: string;
+}
+
+export interface Draft extends Submission {
+  /** The family as it will be once the draft is stored. */
+  family: Family;
+}
+
+function statusAfter(decision: Decision): CallStatus {
+  if (decision === "ALLOW") return "approved";
+  return decision === "REQUIRE_HUMAN_APPROVAL" ? "pending" : "denied";
+}
+
+function intentExcerpt(parts: PreparedPart[], turn: number): string {
+  return parts.findLast(({ part }) => part.turn === turn)?.part.content.slice(0, INTENT_EXCERPT) ?? "";
+}
+
+/** Judges a call against one view of the world and lays out its rows, without storing anything. */
+export async function draftSubmission(
+  at: { tx: Tx; control: Control; now: Date },
+  before: Family,
+  request: SubmitRequest,
+): Promise<Draft> {
+  const { tx, control, now } = at;
+  const { policy } = control;
+  const { actor, sessionId, tool } = request;
+  const session = openSessionFor(actor, before, sessionId, now);
+  const inputs = request.provenance ?? [];
+  const staged = await stageParts({ tx, actor, policy, family: before, session, now, inputs, path: "/provenance" });
+  const { family } = staged;
+  const { turn, trigger } = family.root;
+  const partsHeld = family.parts.length;
+  const { verdict, effect, analysis } = judge(at, family, { sessionId, tool, args: request.args, turn, trigger, partsHeld });
+
+  const { decision, ...findings } = verdict;
+  const seen = partsSeen(family, sessionId);
+  const record: CallRecord = { ...findings, intent: intentExcerpt(seen, turn), rationale: request.rationale };
+  const status = statusAfter(decision);
+  const settings = policy.tools.get(tool);
+  const seconds = status === "pending" ? settings?.expires_in : status === "approved" ? settings?.redeem_within : 0;
+  const call: CallRow = {
+    id: uuid(),
+    sessionId,
+    rootId: session.rootId,
+    idempotencyKey: request.idempotencyKey ?? null,
+    agent: session.agent,
+    principalId: session.principalId,
+    tenant: session.tenant,
+    turn,
+    trigger,
+    partsHeld,
+    tool,
+    effect,
+    argsJson: request.argsJson,
+    argsDigest: request.argsDigest,
+    submittedDigest: request.argsDigest,
+    recordJson: JSON.stringify(record),
+    analysisJson: analysis ? JSON.stringify(analysis) : null,
+    risk: analysis?.risk ?? null,
+    decision,
+    status,
+    cancelCause: null,
+    policyVersion: policy.version,
+    comment: null,
+    createdAt: now,
+    expiresAt: deadline(now, seconds ?? 0, session),
+    decidedAt: status === "pending" ? null : now,
+    redeemedAt: null,
+    redeemedBy: null,
+    redemptionKey: null,
+    outcomeJson: null,
+  };
+  const submitted = callEvent(call, "call.submitted", decision, {
+    args_digest: call.argsDigest,
+    reasons: [...new Set(verdict.reasons.map((reason) => reason.code))],
+    source_count: seen.length,
+    sources: seen.slice(-AUDITED_SOURCES).map(({ part }) => auditedSource(part)),
+  });
+  const by = { actor, at: now, policyVersion: policy.version };
+  const events = [...staged.events, submitted].map((event) => eventRow(event, by));
+  return { epoch: control.epoch, revision: before.revision, call, parts: staged.rows, events, family };
+}

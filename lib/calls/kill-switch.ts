@@ -1,0 +1,37 @@
+import { type AdminActor, displayName } from "@/lib/auth/actor";
+import { AppError } from "@/lib/errors";
+import type { Runtime } from "@/lib/runtime";
+import type { KillSwitch, KillSwitches, SetKillSwitch } from "@/lib/schema/kill-switch";
+import { commit } from "@/lib/store/commit";
+import { loadKillSwitches } from "@/lib/store/control";
+import { cancelCalls } from "./close-calls";
+
+function present(switches: KillSwitch[]): KillSwitches {
+  return { engaged: switches.length > 0, switches };
+}
+
+export async function killSwitches(runtime: Runtime): Promise<KillSwitches> {
+  return present((await runtime.control.fresh()).killSwitches);
+}
+
+/** Each scope is a switch of its own: releasing one leaves the others engaged. */
+export async function setKillSwitch(runtime: Runtime, actor: AdminActor, input: SetKillSwitch): Promise<KillSwitches> {
+  if (!input.engaged && actor.type === "person" && actor.role !== "admin") {
+    throw new AppError("forbidden", "Only an admin can release a kill switch.");
+  }
+  const { reason } = input;
+  const scope = input.scope ?? {};
+  const scopeJson = JSON.stringify(scope);
+  return commit(runtime, { actor, changesControl: true }, async (step) => {
+    const resource = { type: "kill_switch", id: null };
+    if (input.engaged) {
+      const data = { scopeJson, reason, engagedBy: displayName(actor), engagedAt: step.now };
+      const { count } = await step.tx.killSwitch.createMany({ data, skipDuplicates: true });
+      if (count) step.audit({ action: "kill_switch.engaged", resource, details: { scope, reason } });
+      await cancelCalls(step, "killed", scope);
+    } else if ((await step.tx.killSwitch.deleteMany({ where: { scopeJson } })).count) {
+      step.audit({ action: "kill_switch.released", resource, details: { scope, reason } });
+    }
+    return present(await loadKillSwitches(step.tx));
+  });
+}

@@ -1,0 +1,57 @@
+import type { Actor } from "@/lib/auth/actor";
+import type { Call as CallRow } from "@/lib/db/generated/client";
+import type { Runtime } from "@/lib/runtime";
+import type { Call, CancelCause, Decision } from "@/lib/schema/call";
+import type { Effect } from "@/lib/schema/policy";
+import type { Analysis } from "@/lib/schema/trace";
+import { confirmationFor } from "@/lib/sessions/issue-confirmation";
+import { analyze, subjectOf } from "./judge";
+import { recordOf, statusAt } from "./record";
+
+/** The call without its trace. People never get the confirmation: approving is not running. */
+export function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Call {
+  const record = recordOf(call);
+  const status = statusAt(call, new Date());
+  const mayRun = status === "approved" && (actor.type === "app_key" || actor.type === "session_token");
+  return {
+    id: call.id,
+    session_id: call.sessionId,
+    agent: call.agent,
+    principal_id: call.principalId,
+    tool: call.tool,
+    effect: call.effect as Effect | null,
+    args: JSON.parse(call.argsJson),
+    args_digest: call.argsDigest,
+    rationale: record.rationale ?? null,
+    decision: call.decision as Decision,
+    status,
+    cancel_cause: call.cancelCause as CancelCause | null,
+    reasons: record.reasons,
+    policy_version: call.policyVersion,
+    review_url: `${runtime.settings.url}/approvals/${call.id}`,
+    created_at: call.createdAt.toISOString(),
+    expires_at: call.expiresAt.toISOString(),
+    decided_at: call.decidedAt?.toISOString() ?? null,
+    redeemed_at: call.redeemedAt?.toISOString() ?? null,
+    confirmation_id: mayRun ? confirmationFor(runtime, call) : null,
+    comment: call.comment,
+    outcome: call.outcomeJson === null ? null : JSON.parse(call.outcomeJson),
+  };
+}
+
+async function analysisOf(runtime: Runtime, call: CallRow): Promise<Analysis> {
+  if (call.analysisJson !== null) return JSON.parse(call.analysisJson);
+  const cached = runtime.families.cached(call.rootId);
+  const family =
+    cached?.sessions.has(call.sessionId) && cached.parts.length >= call.partsHeld
+      ? cached
+      : await runtime.families.load(runtime.db.prisma, call.rootId);
+  return analyze(family, subjectOf(call), { ...recordOf(call), effect: call.effect as Effect | null });
+}
+
+/** The agent never sees the trace: it could probe it until a hijacked call looked honest. */
+export async function presentWithTrace(runtime: Runtime, actor: Actor, call: CallRow): Promise<Call> {
+  const plain = presentCall(runtime, actor, call);
+  const seesTrace = actor.type === "person" || actor.type === "app_key";
+  return seesTrace ? { ...plain, ...(await analysisOf(runtime, call)) } : plain;
+}

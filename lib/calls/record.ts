@@ -1,0 +1,44 @@
+import type { NewEvent } from "@/lib/audit/event";
+import type { Call as CallRow } from "@/lib/db/generated/client";
+import type { Verdict } from "@/lib/gate/types";
+import type { CallStatus } from "@/lib/schema/call";
+import type { JsonObject } from "@/lib/schema/common";
+
+/** The parts of a call that are only ever read whole. */
+export interface CallRecord extends Omit<Verdict, "decision"> {
+  /** The start of the turn's intent, for the inbox and its search. */
+  intent: string;
+  rationale?: string;
+}
+
+export function recordOf(call: CallRow): CallRecord {
+  return JSON.parse(call.recordJson);
+}
+
+export function isOpen(status: string): boolean {
+  return status === "pending" || status === "approved";
+}
+
+/** A call is expired from the moment its time is up, also before the job that stores this has run. */
+export function statusAt(call: CallRow, now: Date): CallStatus {
+  return isOpen(call.status) && call.expiresAt <= now ? "expired" : (call.status as CallStatus);
+}
+
+export type AuditedCall = Pick<CallRow, "id" | "sessionId" | "agent" | "tool" | "effect">;
+
+export function callEvent(call: AuditedCall, action: string, result?: string, details?: JsonObject): NewEvent {
+  // A tool without an effect is not in the policy, so its name is the agent's own text.
+  const tool = call.effect === null ? null : call.tool;
+  return {
+    action,
+    resource: { type: "call", id: call.id },
+    result,
+    sessionId: call.sessionId,
+    details: { agent: call.agent, tool, ...details },
+  };
+}
+
+/** Seconds from now, but not past the end of the session. */
+export function deadline(now: Date, seconds: number, session: { expiresAt: Date }): Date {
+  return new Date(Math.min(now.getTime() + seconds * 1000, session.expiresAt.getTime()));
+}

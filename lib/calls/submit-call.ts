@@ -1,0 +1,70 @@
+import { assertStillValid } from "@/lib/auth/authenticate";
+import type { Call as CallRow } from "@/lib/db/generated/client";
+import { AppError, isAppError } from "@/lib/errors";
+import { LIMITS } from "@/lib/limits";
+import type { Runtime } from "@/lib/runtime";
+import { sessionFor } from "@/lib/sessions/family";
+import { familyStep } from "@/lib/sessions/family-step";
+import { sealArgs } from "./args";
+import { type Draft, draftSubmission, type SubmitRequest } from "./draft-submission";
+import { storeSubmission } from "./group-commit";
+
+export interface Submitted {
+  call: CallRow;
+  replayed: boolean;
+}
+
+function stored(runtime: Runtime, draft: Draft): void {
+  runtime.families.remember(draft.family);
+  if (draft.call.status === "pending") runtime.notices.deliver("calls");
+}
+
+/** Judges against what this replica has cached; the commit proves that it was current. Null if it was not. */
+async function submitFromCache(runtime: Runtime, request: SubmitRequest): Promise<Submitted | null> {
+  const { prisma } = runtime.db;
+  const rootId = await runtime.families.rootOf(prisma, request.sessionId);
+  const family = runtime.families.cached(rootId) ?? (await runtime.families.load(prisma, rootId));
+  const control = runtime.control.cached;
+  let draft: Draft;
+  try {
+    assertStillValid(request.actor, control);
+    draft = await draftSubmission({ tx: prisma, control, now: new Date() }, family, request);
+  } catch (error) {
+    // A refusal may rest on an old view, such as a lifetime that another replica has since renewed.
+    if (isAppError(error)) return null;
+    throw error;
+  }
+  if (!(await runtime.groupCommit.store(draft))) return null;
+  stored(runtime, draft);
+  return { call: draft.call, replayed: false };
+}
+
+function submitUnderLock(runtime: Runtime, request: SubmitRequest): Promise<Submitted> {
+  const { actor, sessionId, idempotencyKey } = request;
+  return familyStep(runtime, { actor, sessionId }, async (step, family) => {
+    sessionFor(actor, family, sessionId);
+    const earlier = idempotencyKey && (await step.tx.call.findFirst({ where: { sessionId, idempotencyKey } }));
+    if (earlier) {
+      if (earlier.tool === request.tool && earlier.submittedDigest === request.argsDigest) {
+        return { call: earlier, replayed: true };
+      }
+      throw new AppError("idempotency_mismatch", "This Idempotency-Key was used for another tool or other arguments.");
+    }
+    const draft = await draftSubmission(step, family, request);
+    // Under the lock nothing can be out of date, which leaves one reason to be turned away.
+    if (!(await storeSubmission(step.tx, draft))) {
+      const message = `A session has at most ${LIMITS.pendingCalls} pending calls. Wait for a decision or withdraw one.`;
+      throw new AppError("too_many_pending", message, { retryAfterSeconds: 5 });
+    }
+    step.afterCommit(() => stored(runtime, draft));
+    return { call: draft.call, replayed: false };
+  });
+}
+
+export async function submitCall(
+  runtime: Runtime,
+  input: Omit<SubmitRequest, "argsJson" | "argsDigest">,
+): Promise<Submitted> {
+  const request = { ...input, ...sealArgs(input.args) };
+  return (await submitFromCache(runtime, request)) ?? submitUnderLock(runtime, request);
+}

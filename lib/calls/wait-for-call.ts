@@ -1,0 +1,25 @@
+import type { Actor } from "@/lib/auth/actor";
+import type { Call as CallRow } from "@/lib/db/generated/client";
+import type { Runtime } from "@/lib/runtime";
+import { findCall } from "./find-call";
+
+/** Answers when the call stops being pending, or after `seconds`. It holds no connection while it waits. */
+export async function waitForCall(
+  runtime: Runtime,
+  actor: Actor,
+  { id, seconds, signal }: { id: string; seconds: number; signal: AbortSignal },
+): Promise<CallRow> {
+  const giveUpAt = Date.now() + seconds * 1000;
+  const subscription = runtime.notices.subscribe([`call:${id}`], signal);
+  try {
+    for (;;) {
+      const call = await findCall(runtime.db.prisma, actor, id);
+      const left = Math.min(giveUpAt, call.expiresAt.getTime()) - Date.now();
+      if (call.status !== "pending" || left <= 0) return call;
+      await subscription.next(left);
+      if (subscription.isOver()) return call;
+    }
+  } finally {
+    subscription.close();
+  }
+}

@@ -1,0 +1,16 @@
+import type { AppActor, TokenActor } from "@/lib/auth/actor";
+import type { Call as CallRow } from "@/lib/db/generated/client";
+import { AppError } from "@/lib/errors";
+import type { Runtime } from "@/lib/runtime";
+import { commit } from "@/lib/store/commit";
+import { cancelCalls } from "./close-calls";
+import { findCall } from "./find-call";
+
+/** A call that is already denied, expired or cancelled is returned as it is: it will not run either. */
+export function withdrawCall(runtime: Runtime, actor: AppActor | TokenActor, id: string): Promise<CallRow> {
+  return commit(runtime, { actor, call: id }, async (step) => {
+    const call = await findCall(step.tx, actor, id);
+    if (call.status === "redeemed") throw new AppError("conflict", "This call has been redeemed, so it may have run.");
+    return (await cancelCalls(step, "withdrawn", { id })) ? findCall(step.tx, actor, id) : call;
+  });
+}

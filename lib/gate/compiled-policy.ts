@@ -1,0 +1,26 @@
+import type { Allowlist } from "@/lib/egress/allowlist";
+import type { Requirement } from "@/lib/schema/call";
+import type { JsonObject } from "@/lib/schema/common";
+import type { DestinationRule, Policy, ToolPolicy } from "@/lib/schema/policy";
+
+/** A tool's policy with its defaults filled in. */
+export interface CompiledTool extends ToolPolicy {
+  name: string;
+  approval: NonNullable<ToolPolicy["approval"]>;
+  destinations: DestinationRule[];
+  requirement: Requirement;
+  expires_in: number;
+  redeem_within: number;
+  /** What is wrong with these arguments, if anything. */
+  checkArgs(args: JsonObject): string | undefined;
+}
+
+/** Maps rather than objects, so that a tool named `constructor` is as unknown as any other. */
+export interface CompiledPolicy {
+  version: number;
+  document: Policy;
+  tools: ReadonlyMap<string, CompiledTool>;
+  agents: ReadonlyMap<string, ReadonlySet<string>>;
+  allowlist: Allowlist;
+  unlisted: "deny" | "ask";
+}

@@ -1,0 +1,9 @@
+import type { KillScope, KillSwitch } from "@/lib/schema/kill-switch";
+
+export type KillTarget = { [Field in keyof KillScope]-?: string | null | undefined };
+
+export function findKillSwitch(switches: readonly KillSwitch[], target: KillTarget): KillSwitch | undefined {
+  return switches.find(({ scope }) =>
+    Object.entries(scope).every(([field, value]) => target[field as keyof KillScope] === value),
+  );
+}

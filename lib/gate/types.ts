@@ -1,0 +1,42 @@
+import type { CheckedDestination, Decision, Reason, Requirement } from "@/lib/schema/call";
+import type { JsonObject } from "@/lib/schema/common";
+import type { KillSwitch } from "@/lib/schema/kill-switch";
+import type { Principal, Trigger } from "@/lib/schema/session";
+import type { Analysis } from "@/lib/schema/trace";
+import type { CompiledPolicy, CompiledTool } from "./compiled-policy";
+
+export interface GateInput {
+  policy: CompiledPolicy;
+  killSwitches: readonly KillSwitch[];
+  session: { agent: string; principal: Principal; tools: ReadonlySet<string>; trigger: Trigger };
+  tool: string;
+  args: JsonObject;
+  now: Date;
+  /** Traces the call on first use, so a decision that does not depend on the trace does not pay for it. */
+  analyze(destinations: CheckedDestination[]): Analysis;
+}
+
+/** A call to a tool that the session may use, as each check sees it. */
+export interface Case extends Omit<GateInput, "tool" | "analyze"> {
+  tool: CompiledTool;
+  destinations: CheckedDestination[];
+  unreadable: { path: string; problem: string }[];
+  analysis(): Analysis;
+}
+
+export type Denial = Exclude<Decision, "ALLOW" | "REQUIRE_HUMAN_APPROVAL">;
+
+/** A check can only object: it refuses the call, or asks for a person. */
+export type Objection =
+  | { effect: Denial; reason: Reason }
+  | { effect: "ask"; reason: Reason; requirement?: Requirement };
+
+export type Check = (call: Case) => Objection[];
+
+export interface Verdict {
+  decision: Decision;
+  reasons: Reason[];
+  destinations: CheckedDestination[];
+  /** Empty unless the call is held. */
+  requirements: Requirement[];
+}

@@ -1,0 +1,82 @@
+import { createTokenCache, type TokenCache } from "@/lib/auth/authenticate";
+import { prepareFirstRun } from "@/lib/auth/set-up";
+import { forgetOldSignIns } from "@/lib/auth/sign-in";
+import { expireCalls } from "@/lib/calls/close-calls";
+import { GroupCommit } from "@/lib/calls/group-commit";
+import { loadSecret } from "@/lib/config/secret";
+import { readSettings, type Settings } from "@/lib/config/settings";
+import type { Database } from "@/lib/db/database";
+import { openDatabase } from "@/lib/db/open-database";
+import { FamilyCache } from "@/lib/sessions/family";
+import { ensureSigningKey } from "@/lib/sessions/signing-keys";
+import { ControlCache } from "@/lib/store/control";
+import { startJobs } from "@/lib/store/jobs";
+import { Notices } from "@/lib/store/notices";
+
+/** One replica's connections and caches. Every operation takes it as its first argument. */
+export interface Runtime {
+  settings: Settings;
+  secret: string;
+  db: Database;
+  control: ControlCache;
+  families: FamilyCache;
+  tokens: TokenCache;
+  notices: Notices;
+  groupCommit: GroupCommit;
+  /** The link that creates the first admin, if there was none at start. */
+  setupUrl: string | null;
+  /** Ends long polls and streams, so that the server can close. */
+  drain(): void;
+  close(): Promise<void>;
+}
+
+export async function startRuntime(settings: Settings): Promise<Runtime> {
+  const secret = await loadSecret(settings);
+  const db = await openDatabase(settings);
+  let stopJobs = async (): Promise<void> => {};
+  const runtime: Runtime = {
+    settings,
+    secret,
+    db,
+    control: new ControlCache(db),
+    families: new FamilyCache(),
+    tokens: createTokenCache(),
+    notices: new Notices(),
+    groupCommit: new GroupCommit(db),
+    setupUrl: null,
+    drain: () => runtime.notices.drain(),
+    async close() {
+      runtime.drain();
+      await stopJobs();
+      await db.close();
+    },
+  };
+  try {
+    await runtime.notices.listenTo(db);
+    await ensureSigningKey(runtime);
+    runtime.setupUrl = await prepareFirstRun(runtime);
+  } catch (error) {
+    await db.close();
+    throw error;
+  }
+  stopJobs = startJobs([
+    { name: "expire calls", everyMs: 1000, run: () => expireCalls(runtime) },
+    { name: "forget old sign-ins", everyMs: 3_600_000, run: () => forgetOldSignIns(runtime) },
+  ]);
+  return runtime;
+}
+
+const shared = globalThis as { countersignRuntime?: Promise<Runtime> };
+
+/** The process's runtime. The launcher and Next's bundle each have a copy of this module, and must share it. */
+export function getRuntime(): Promise<Runtime> {
+  if (!shared.countersignRuntime) {
+    const settings = readSettings(process.env);
+    process.env.NEXTAUTH_URL = settings.url;
+    shared.countersignRuntime = startRuntime(settings).catch((error) => {
+      shared.countersignRuntime = undefined;
+      throw error;
+    });
+  }
+  return shared.countersignRuntime;
+}

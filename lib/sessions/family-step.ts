@@ -1,0 +1,32 @@
+import type { Actor } from "@/lib/auth/actor";
+import type { Runtime } from "@/lib/runtime";
+import { commit, type Step } from "@/lib/store/commit";
+import type { Family } from "./family";
+import { type StagedParts, stageParts } from "./stage-parts";
+
+/** A step that holds the lock of a session's family, with that family as it stands. */
+export async function familyStep<Result>(
+  runtime: Runtime,
+  { actor, sessionId, call }: { actor: Actor; sessionId: string; call?: string },
+  work: (step: Step, family: Family) => Promise<Result>,
+): Promise<Result> {
+  const rootId = await runtime.families.rootOf(runtime.db.prisma, sessionId);
+  return commit(runtime, { actor, family: rootId, call }, async (step) =>
+    work(step, await runtime.families.load(step.tx, rootId)),
+  );
+}
+
+/** Every change to a family must do this, or a replica would go on judging calls against what it has cached. */
+export async function reviseFamily(step: Step, rootId: string): Promise<void> {
+  await step.tx.session.updateMany({ where: { id: rootId }, data: { revision: { increment: 1 } } });
+}
+
+type Parts = Pick<Parameters<typeof stageParts>[0], "family" | "session" | "inputs" | "path" | "intent">;
+
+/** The caller revises the family. */
+export async function storeParts(step: Step, parts: Parts): Promise<StagedParts> {
+  const staged = await stageParts({ ...step, policy: step.control.policy, ...parts });
+  if (staged.rows.length > 0) await step.tx.part.createMany({ data: staged.rows });
+  staged.events.forEach(step.audit);
+  return staged;
+}

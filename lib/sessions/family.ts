@@ -1,0 +1,120 @@
+import { LRUCache } from "lru-cache";
+import { type Actor, canSee } from "@/lib/auth/actor";
+import type { Tx } from "@/lib/db/database";
+import type { Session as SessionRow } from "@/lib/db/generated/client";
+import { AppError, notFound } from "@/lib/errors";
+import { type PreparedPart, preparePart } from "@/lib/provenance/prepare-part";
+import type { Part } from "@/lib/schema/part";
+import type { Principal, Trigger } from "@/lib/schema/session";
+
+export interface Session extends Omit<SessionRow, "tools" | "trigger"> {
+  principal: Principal;
+  tools: ReadonlySet<string>;
+  trigger: Trigger;
+}
+
+export interface HeldPart {
+  sessionId: string;
+  bytes: number;
+  prepared: PreparedPart;
+}
+
+/** A root session, its descendants and all their parts, as of one revision. It is never changed in place. */
+export interface Family {
+  root: Session;
+  revision: number;
+  sessions: ReadonlyMap<string, Session>;
+  /** In order: a part's `ref` is its index plus one. */
+  parts: readonly HeldPart[];
+}
+
+export function toSession(row: SessionRow): Session {
+  return { ...row, principal: JSON.parse(row.principalJson), tools: new Set(row.tools), trigger: row.trigger as Trigger };
+}
+
+export function holdPart(sessionId: string, part: Part): HeldPart {
+  const { content, ...labels } = part;
+  const bytes = Buffer.byteLength(content);
+  // Labels count only when they are bulky, so that a quota of 32 MiB holds 32 MiB of content.
+  const bulk = Math.max(0, JSON.stringify(labels).length - 1024);
+  return { sessionId, bytes: bytes + bulk, prepared: preparePart(part) };
+}
+
+export function sessionFor(actor: Actor, family: Family, id: string): Session {
+  const session = family.sessions.get(id);
+  if (!session || !canSee(actor, session)) throw notFound("session");
+  return session;
+}
+
+export function openSessionFor(actor: Actor, family: Family, id: string, now: Date): Session {
+  const session = sessionFor(actor, family, id);
+  if (session.endedAt) throw new AppError("session_ended", "This session has been ended. Open a new one.");
+  if (session.expiresAt <= now) throw new AppError("session_ended", "This session has expired. Open a new one.");
+  return session;
+}
+
+/** The ids of a session and its ancestors. */
+export function lineage(family: Family, sessionId: string): Set<string> {
+  const ids = new Set<string>();
+  for (let id: string | null | undefined = sessionId; id; id = family.sessions.get(id)?.parentId) ids.add(id);
+  return ids;
+}
+
+/** The parts that a session saw when its family held `count` of them: its own and its ancestors'. */
+export function partsSeen(family: Family, sessionId: string, count: number = family.parts.length): PreparedPart[] {
+  const visible = lineage(family, sessionId);
+  const seen: PreparedPart[] = [];
+  for (const held of family.parts) {
+    if (held.prepared.part.ref <= count && visible.has(held.sessionId)) seen.push(held.prepared);
+  }
+  return seen;
+}
+
+const CACHE_BYTES = 48 * 1024 * 1024;
+const OVERHEAD_BYTES = 1024;
+
+function sizeOf(family: Family): number {
+  const overhead = (family.sessions.size + family.parts.length) * OVERHEAD_BYTES;
+  return Math.min(CACHE_BYTES, family.parts.reduce((sum, part) => sum + part.bytes, overhead));
+}
+
+/** Keeps parts prepared between calls. What it holds may be out of date; each commit checks the revision. */
+export class FamilyCache {
+  private readonly families = new LRUCache<string, Family>({ maxSize: CACHE_BYTES, sizeCalculation: sizeOf });
+  private readonly roots = new LRUCache<string, string>({ max: 50_000 });
+
+  async rootOf(tx: Tx, sessionId: string): Promise<string> {
+    const known = this.roots.get(sessionId);
+    if (known) return known;
+    const row = await tx.session.findUnique({ where: { id: sessionId }, select: { rootId: true } });
+    if (!row) throw notFound("session");
+    this.roots.set(sessionId, row.rootId);
+    return row.rootId;
+  }
+
+  cached(rootId: string): Family | undefined {
+    return this.families.get(rootId);
+  }
+
+  /** Inside a step, call this before changing the family, since the result is cached as committed. */
+  async load(tx: Tx, rootId: string): Promise<Family> {
+    const known = this.families.get(rootId);
+    const rows = await tx.session.findMany({ where: { rootId } });
+    const sessions = new Map(rows.map((row) => [row.id, toSession(row)]));
+    const root = sessions.get(rootId);
+    if (!root) throw notFound("session");
+    if (known?.revision === root.revision) return known;
+
+    const kept = known?.parts ?? [];
+    const added = await tx.part.findMany({ where: { rootId, ref: { gt: kept.length } }, orderBy: { ref: "asc" } });
+    const parts = kept.concat(added.map((row) => holdPart(row.sessionId, JSON.parse(row.partJson))));
+    const family = { root, revision: root.revision, sessions, parts };
+    this.remember(family);
+    return family;
+  }
+
+  remember(family: Family): void {
+    const known = this.families.peek(family.root.id);
+    if (!known || known.revision < family.revision) this.families.set(family.root.id, family);
+  }
+}

@@ -1,0 +1,25 @@
+import type { Part } from "@/lib/schema/part";
+import type { OpenTurn } from "@/lib/schema/session";
+import type { Session } from "./family";
+
+/** A turn's intent as a part. A child session's is the model's words, and an external one a stranger's. */
+export function intentPart(session: Session, turn: number, { intent, trigger }: OpenTurn): Omit<Part, "ref"> {
+  const isRoot = session.parentId === null;
+  const trusted = isRoot && trigger !== "external";
+  const name = isRoot ? "intent" : "handoff";
+  return {
+    id: turn === 1 ? name : `${name}-${turn}`,
+    content: intent,
+    authority: trusted ? "user" : "untrusted_data",
+    source: isRoot ? trigger : "model",
+    type: name,
+    supplied_by: "host",
+    trusted,
+    turn: isRoot ? turn : undefined,
+  };
+}
+
+/** A session lives for its own time, and never longer than its parent. */
+export function lifetimeEnd(now: Date, ttlSeconds: number, parent: Session | undefined): Date {
+  return new Date(Math.min(now.getTime() + ttlSeconds * 1000, parent?.expiresAt.getTime() ?? Infinity));
+}

@@ -1,0 +1,100 @@
+import type { AppActor, ExecutorActor } from "@/lib/auth/actor";
+import { judgeStored } from "@/lib/calls/judge";
+import { callEvent } from "@/lib/calls/record";
+import { approversOf } from "@/lib/calls/votes";
+import type { Call as CallRow } from "@/lib/db/generated/client";
+import { AppError, type ErrorCode } from "@/lib/errors";
+import { findKillSwitch } from "@/lib/gate/kill-scope";
+import { isSatisfied } from "@/lib/gate/requirements";
+import { digestArgs } from "@/lib/json/digest";
+import type { Runtime } from "@/lib/runtime";
+import type { Redeem, Redemption } from "@/lib/schema/confirmation";
+import { commit, type Step } from "@/lib/store/commit";
+import { type Session, toSession } from "./family";
+import { verifyClaims } from "./signer";
+
+const REFUSALS = {
+  invalid: "This is not a confirmation that this key may redeem.",
+  mismatch: "The confirmation is for another tool or other arguments.",
+  expired: "The confirmation has expired.",
+  already_used: "The confirmation has been used.",
+  revoked: "The call was withdrawn, its session was ended, or the policy no longer allows it.",
+  killed: "A kill switch stopped this call.",
+} satisfies Partial<Record<ErrorCode, string>>;
+
+type Refusal = keyof typeof REFUSALS;
+
+interface Attempt {
+  actor: AppActor | ExecutorActor;
+  tool: string;
+  digest: string;
+  idempotencyKey: string | undefined;
+}
+
+async function policyStillAllows(runtime: Runtime, step: Step, call: CallRow, session: Session): Promise<boolean> {
+  if (!session.tools.has(call.tool)) return false;
+  if (call.policyVersion === step.control.policy.version) return true;
+  const { verdict } = judgeStored(step, await runtime.families.load(step.tx, call.rootId), call);
+  if (verdict.decision !== "REQUIRE_HUMAN_APPROVAL") return verdict.decision === "ALLOW";
+  return isSatisfied(verdict.requirements, await approversOf(step.tx, call), session.principal);
+}
+
+function isRetry(call: CallRow, { actor, idempotencyKey }: Attempt): boolean {
+  return idempotencyKey !== undefined && call.redeemedBy === actor.id && call.redemptionKey === idempotencyKey;
+}
+
+/** A retry passes every check again: its first answer may never have arrived, and stop means stop. */
+async function findRefusal(
+  runtime: Runtime,
+  step: Step,
+  { call, session, attempt }: { call: CallRow; session: Session; attempt: Attempt },
+): Promise<Refusal | undefined> {
+  const { actor } = attempt;
+  if (actor.type === "app_key" ? actor.agent !== call.agent : !actor.tools.includes(call.tool)) return "invalid";
+  if (attempt.tool !== call.tool || attempt.digest !== call.argsDigest) return "mismatch";
+  if (call.status === "redeemed" && !isRetry(call, attempt)) return "already_used";
+  const effect = step.control.policy.tools.get(call.tool)?.effect ?? call.effect;
+  const target = { ...call, effect, principal: call.principalId };
+  if (call.cancelCause === "killed" || findKillSwitch(step.control.killSwitches, target)) return "killed";
+  if (call.status === "cancelled" || session.endedAt) return "revoked";
+  if (call.status === "expired" || call.expiresAt <= step.now) return "expired";
+  if (call.status !== "approved" && call.status !== "redeemed") return "invalid";
+  return (await policyStillAllows(runtime, step, call, session)) ? undefined : "revoked";
+}
+
+/** Spends a confirmation, once. A refusal is audited and leaves the confirmation as it was. */
+export async function redeem(
+  runtime: Runtime,
+  actor: AppActor | ExecutorActor,
+  { input, idempotencyKey }: { input: Redeem; idempotencyKey: string | undefined },
+): Promise<Redemption> {
+  const attempt = { actor, tool: input.tool, digest: digestArgs(input.args), idempotencyKey };
+  const verify = (keys: { id: string }[]): ReturnType<typeof verifyClaims> =>
+    verifyClaims(runtime.secret, keys.map((key) => key.id), input.confirmation_id);
+  // Another replica may have signed with a key that this one has not heard of yet.
+  const claims =
+    (await verify(runtime.control.cached.signingKeys)) ?? (await verify((await runtime.control.fresh()).signingKeys));
+
+  const answer = await commit(runtime, { actor, call: claims?.call_id }, async (step): Promise<Redemption | Refusal> => {
+    const call = claims && (await step.tx.call.findUnique({ where: { id: claims.call_id } }));
+    if (!call) {
+      step.audit({ action: "confirmation.refused", resource: { type: "call", id: null }, result: "invalid" });
+      return "invalid";
+    }
+    const session = toSession(await step.tx.session.findUniqueOrThrow({ where: { id: call.sessionId } }));
+    const refusal = await findRefusal(runtime, step, { call, session, attempt });
+    if (refusal) {
+      step.audit(callEvent(call, "confirmation.refused", refusal));
+      return refusal;
+    }
+    if (call.status === "approved") {
+      const data = { status: "redeemed", redeemedAt: step.now, redeemedBy: actor.id, redemptionKey: idempotencyKey };
+      await step.tx.call.updateMany({ where: { id: call.id }, data });
+      step.audit(callEvent(call, "confirmation.redeemed"));
+      if (call.decision !== "ALLOW") step.announce("calls");
+    }
+    return { call_id: call.id, principal: session.principal, args: JSON.parse(call.argsJson) };
+  });
+  if (typeof answer === "string") throw new AppError(answer, REFUSALS[answer]);
+  return answer;
+}

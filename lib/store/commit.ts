@@ -1,0 +1,67 @@
+import { type EventRow, eventRow, type NewEvent } from "@/lib/audit/event";
+import type { Actor } from "@/lib/auth/actor";
+import { assertStillValid } from "@/lib/auth/authenticate";
+import type { Tx } from "@/lib/db/database";
+import type { Runtime } from "@/lib/runtime";
+import type { Control } from "./control";
+import { CHANNEL, type Notice } from "./notices";
+import { rowsJson } from "./rows-json";
+
+/** Locks are taken in this order, so steps cannot deadlock. */
+export interface StepOptions {
+  actor: Actor;
+  /** Waits for every step in flight, on any replica, and holds back new ones until this one has committed. */
+  changesControl?: boolean;
+  /** The root session whose family this step changes, or judges a call against. */
+  family?: string;
+  call?: string;
+}
+
+export interface Step {
+  tx: Tx;
+  actor: Actor;
+  /** As it was when the step began; no other step can change it until this one ends. */
+  control: Control;
+  now: Date;
+  audit(event: NewEvent): void;
+  announce(notice: Notice): void;
+  afterCommit(action: () => void): void;
+}
+
+/** Runs a change as one transaction with its audit events. A throw leaves nothing behind. */
+export async function commit<Result>(
+  runtime: Runtime,
+  options: StepOptions,
+  work: (step: Step) => Promise<Result>,
+): Promise<Result> {
+  const { actor, changesControl = false, family = null, call = null } = options;
+  const events: EventRow[] = [];
+  const notices = new Set<Notice>(changesControl ? ["control"] : []);
+  const followUps: (() => void)[] = [];
+
+  const result = await runtime.db.prisma.$transaction(async (tx) => {
+    const [locked] = await tx.$queryRaw<{ epoch: number }[]>`
+      SELECT begin_step(${changesControl}, ${family}::uuid, ${call}::uuid) AS epoch`;
+    const control = await runtime.control.at(locked?.epoch ?? Number.NaN, tx);
+    assertStillValid(actor, control);
+    const now = new Date();
+    const value = await work({
+      tx,
+      actor,
+      control,
+      now,
+      audit: (event) => events.push(eventRow(event, { actor, at: now, policyVersion: control.policy.version })),
+      announce: (notice) => notices.add(notice),
+      afterCommit: (action) => followUps.push(action),
+    });
+    if (changesControl || events.length > 0 || notices.size > 0) {
+      await tx.$executeRaw`
+        SELECT end_step(${changesControl}, ${rowsJson(events)}::jsonb, ${CHANNEL}, ${[...notices]}::text[])`;
+    }
+    return value;
+  });
+
+  for (const action of followUps) action();
+  for (const notice of notices) runtime.notices.deliver(notice);
+  return result;
+}

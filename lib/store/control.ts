@@ -1,0 +1,66 @@
+import { type KeyActor, keyActor } from "@/lib/auth/actor";
+import type { Database, Tx } from "@/lib/db/database";
+import type { SigningKey } from "@/lib/db/generated/client";
+import type { CompiledPolicy } from "@/lib/gate/compiled-policy";
+import { compilePolicy, EMPTY_POLICY } from "@/lib/policy/compile";
+import type { KillSwitch } from "@/lib/schema/kill-switch";
+
+/** What every decision depends on and admins rarely change. A commit is refused unless `epoch` is current. */
+export interface Control {
+  epoch: number;
+  policy: CompiledPolicy;
+  killSwitches: KillSwitch[];
+  keysByHash: ReadonlyMap<string, KeyActor>;
+  keyIds: ReadonlySet<string>;
+  /** Newest first. */
+  signingKeys: SigningKey[];
+}
+
+export async function loadKillSwitches(tx: Tx): Promise<KillSwitch[]> {
+  return (await tx.killSwitch.findMany({ orderBy: { engagedAt: "asc" } })).map((row) => ({
+    scope: JSON.parse(row.scopeJson),
+    reason: row.reason,
+    engaged_by: row.engagedBy,
+    engaged_at: row.engagedAt.toISOString(),
+  }));
+}
+
+export class ControlCache {
+  /** May be out of date. */
+  cached: Control = {
+    epoch: -1,
+    policy: compilePolicy(EMPTY_POLICY, 0),
+    killSwitches: [],
+    keysByHash: new Map(),
+    keyIds: new Set(),
+    signingKeys: [],
+  };
+
+  constructor(private readonly db: Database) {}
+
+  async fresh(): Promise<Control> {
+    const { rows } = await this.db.pool.query<{ epoch: number }>("SELECT epoch FROM control");
+    return this.at(rows[0]?.epoch ?? Number.NaN, this.db.prisma);
+  }
+
+  /** `epoch` was read first, so what is loaded is at least that new, and never passes for newer than it is. */
+  async at(epoch: number, tx: Tx): Promise<Control> {
+    const known = this.cached;
+    if (known.epoch === epoch) return known;
+    const newer = await tx.policyVersion.findFirst({
+      where: { version: { gt: known.policy.version } },
+      orderBy: { version: "desc" },
+    });
+    const keys = await tx.apiKey.findMany({ where: { revokedAt: null } });
+    const control: Control = {
+      epoch,
+      policy: newer ? compilePolicy(JSON.parse(newer.documentJson), newer.version) : known.policy,
+      killSwitches: await loadKillSwitches(tx),
+      keysByHash: new Map(keys.map((key) => [key.hash, keyActor(key)])),
+      keyIds: new Set(keys.map((key) => key.id)),
+      signingKeys: await tx.signingKey.findMany({ orderBy: { createdAt: "desc" } }),
+    };
+    if (epoch > this.cached.epoch) this.cached = control;
+    return control;
+  }
+}
