@@ -31,7 +31,8 @@ async function identify(runtime: Runtime, request: ApiRequest, endpoint: Endpoin
   if (credential) return authenticateBearer(runtime, credential, endpoint.checkedAtCommit ?? false);
 
   const person = await personFromCookies(runtime, request.header("cookie"));
-  if (!person) throw new AppError("unauthenticated", "Sign in, or send a key as `Authorization: Bearer KEY`.");
+  if (!person)
+    throw new AppError("unauthenticated", "Sign in, or send a key as `Authorization: Bearer KEY`.");
   if (endpoint.method !== "GET" && request.header("origin") !== runtime.settings.url) {
     const message = `Changes must come from ${runtime.settings.url}. Open the console there, or set COUNTERSIGN_URL.`;
     throw new AppError("bad_origin", message);
@@ -51,7 +52,9 @@ async function limitRate(runtime: Runtime, actorId: string): Promise<void> {
   }
   await limiter.consume(actorId).catch((refusal) => {
     if (!(refusal instanceof RateLimiterRes)) throw refusal;
-    throw new AppError("rate_limited", `A key may make ${points} requests a second.`, { retryAfterSeconds: 1 });
+    throw new AppError("rate_limited", `A key may make ${points} requests a second.`, {
+      retryAfterSeconds: 1,
+    });
   });
 }
 

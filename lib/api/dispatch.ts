@@ -11,9 +11,12 @@ import { problemReply } from "./problem";
 import { readBody, readQuery } from "./read-request";
 
 const router = new TrieRouter<Endpoint>();
-for (const endpoint of ENDPOINTS) router.add("ALL", fullPath(endpoint).replace(/\{(\w+)\}/g, ":$1"), endpoint);
+for (const endpoint of ENDPOINTS)
+  router.add("ALL", fullPath(endpoint).replace(/\{(\w+)\}/g, ":$1"), endpoint);
 
-const OUTSIDE_PREFIX = new Set(ENDPOINTS.flatMap((endpoint) => (endpoint.outsidePrefix ? [endpoint.path] : [])));
+const OUTSIDE_PREFIX = new Set(
+  ENDPOINTS.flatMap((endpoint) => (endpoint.outsidePrefix ? [endpoint.path] : [])),
+);
 
 export function isApiPath(path: string): boolean {
   return path.startsWith(`${API_PREFIX}/`) || OUTSIDE_PREFIX.has(path);

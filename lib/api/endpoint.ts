@@ -1,5 +1,12 @@
 import type { z } from "zod";
-import type { Actor, AdminKeyActor, AppActor, ExecutorActor, PersonActor, TokenActor } from "@/lib/auth/actor";
+import type {
+  Actor,
+  AdminKeyActor,
+  AppActor,
+  ExecutorActor,
+  PersonActor,
+  TokenActor,
+} from "@/lib/auth/actor";
 import type { Runtime } from "@/lib/runtime";
 import type { ApiRequest } from "./http";
 
@@ -35,7 +42,12 @@ export interface Context<Who extends Audience, Body, Query> {
 }
 
 /** One description gives the route, its access check, its validation and its page of the OpenAPI document. */
-export interface Endpoint<Who extends Audience = Audience, Body = unknown, Query = unknown, Answer = unknown> {
+export interface Endpoint<
+  Who extends Audience = Audience,
+  Body = unknown,
+  Query = unknown,
+  Answer = unknown,
+> {
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   /** Under /api/v1 unless `outsidePrefix`. */
   path: string;

@@ -12,7 +12,9 @@ async function send(response: ServerResponse, { status, headers, body }: ApiRepl
 }
 
 /** Serves the API straight from node:http, many times faster than through Next. False for any other path. */
-export function createNodeApi(runtime: Runtime): (request: IncomingMessage, response: ServerResponse) => boolean {
+export function createNodeApi(
+  runtime: Runtime,
+): (request: IncomingMessage, response: ServerResponse) => boolean {
   return (request, response) => {
     const url = request.url ?? "";
     const split = url.indexOf("?");

@@ -14,9 +14,24 @@ function parameters({ path, query, headers = {} }: Endpoint): Document[] {
   const text = { type: "string" };
   const { properties = {}, required = [] } = query ? jsonSchema(query, "input") : {};
   return [
-    ...[...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({ name, in: "path", required: true, schema: text })),
-    ...Object.entries(properties).map(([name, schema]) => ({ name, in: "query", required: required.includes(name), schema })),
-    ...Object.entries(headers).map(([name, description]) => ({ name, in: "header", description, schema: text })),
+    ...[...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
+      name,
+      in: "path",
+      required: true,
+      schema: text,
+    })),
+    ...Object.entries(properties).map(([name, schema]) => ({
+      name,
+      in: "query",
+      required: required.includes(name),
+      schema,
+    })),
+    ...Object.entries(headers).map(([name, description]) => ({
+      name,
+      in: "header",
+      description,
+      schema: text,
+    })),
   ];
 }
 

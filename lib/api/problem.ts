@@ -20,7 +20,14 @@ export function problemReply(thrown: unknown, requestId: string): ApiReply {
   const { code, message, extra } = toAppError(thrown, requestId);
   const status = ERROR_STATUS[code];
   const title = STATUS_CODES[status] ?? "Error";
-  const problem: Problem = { title, status, code, detail: message, request_id: requestId, errors: extra.errors };
+  const problem: Problem = {
+    title,
+    status,
+    code,
+    detail: message,
+    request_id: requestId,
+    errors: extra.errors,
+  };
   const headers: Record<string, string> = { "content-type": "application/problem+json" };
   if (status === 401) headers["www-authenticate"] = "Bearer";
   if (extra.retryAfterSeconds) headers["retry-after"] = String(extra.retryAfterSeconds);

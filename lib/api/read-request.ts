@@ -48,6 +48,7 @@ export const IDEMPOTENCY_HEADER = { "Idempotency-Key": "A retry with the same ke
 /** Quoted, as the draft standard has it, or bare, as most clients send it. */
 export function idempotencyKey(request: ApiRequest): string | undefined {
   const key = request.header("idempotency-key")?.replace(/^"(.*)"$/, "$1");
-  if (key && key.length > 255) throw new AppError("malformed", "An Idempotency-Key has at most 255 characters.");
+  if (key && key.length > 255)
+    throw new AppError("malformed", "An Idempotency-Key has at most 255 characters.");
   return key || undefined;
 }

@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 import { AppError } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
+import type { Control } from "@/lib/store/control";
 import { type Actor, isKey, type KeyActor, type TokenActor } from "./actor";
 import { SESSION_TOKEN_PREFIX, sha256 } from "./credentials";
-import type { Control } from "@/lib/store/control";
 
 /** A token outlives its session by this much, only so that a waiting agent can read how its calls ended. */
 const TOKEN_GRACE_MS = 3_600_000;

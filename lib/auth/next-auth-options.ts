@@ -16,10 +16,12 @@ export function authOptions(runtime: Runtime): NextAuthOptions {
         credentials: { email: { type: "email" }, password: { type: "password" } },
         async authorize(typed) {
           // next-auth puts a thrown error's message in the URL, so only our own words may be thrown.
-          const result = await signIn(runtime, String(typed?.email), String(typed?.password)).catch((error) => {
-            log.error({ error }, "sign-in failed");
-            throw new Error("Unavailable");
-          });
+          const result = await signIn(runtime, String(typed?.email), String(typed?.password)).catch(
+            (error) => {
+              log.error({ error }, "sign-in failed");
+              throw new Error("Unavailable");
+            },
+          );
           if (result.outcome === "slowed") throw new Error(`Slowed:${result.seconds}`);
           return result.outcome === "signed_in" ? { ...result.person, sid: result.signInId } : null;
         },

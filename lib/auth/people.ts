@@ -40,7 +40,10 @@ export async function createPerson(
     ? { passwordHash: await hashPassword(password) }
     : { invitationHash: sha256(token), invitationEnds: new Date(Date.now() + INVITATION_MS) };
   const created = await commit(runtime, { actor }, (step) => insertPerson(step, { ...person, ...access }));
-  return { ...created, invitation_url: password ? null : `${runtime.settings.url}/invitation?token=${token}` };
+  return {
+    ...created,
+    invitation_url: password ? null : `${runtime.settings.url}/invitation?token=${token}`,
+  };
 }
 
 export async function acceptInvitation(runtime: Runtime, input: AcceptInvitation): Promise<Person> {
@@ -50,7 +53,8 @@ export async function acceptInvitation(runtime: Runtime, input: AcceptInvitation
       where: { invitationHash: sha256(input.token), invitationEnds: { gt: step.now }, disabledAt: null },
       data: { passwordHash, invitationHash: null, invitationEnds: null },
     });
-    if (!user) throw new AppError("forbidden", "This invitation is used or expired. Ask an admin for a new one.");
+    if (!user)
+      throw new AppError("forbidden", "This invitation is used or expired. Ask an admin for a new one.");
     step.audit({ action: "person.joined", resource: { type: "person", id: user.id } });
     return presentPerson(user);
   });

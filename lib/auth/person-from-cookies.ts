@@ -18,7 +18,10 @@ export function cookieName(runtime: Runtime): string {
 }
 
 /** The cookie only names a sign-in. Role, groups and standing are read from the database on each request. */
-export async function personFromCookies(runtime: Runtime, header: string | undefined): Promise<Person | null> {
+export async function personFromCookies(
+  runtime: Runtime,
+  header: string | undefined,
+): Promise<Person | null> {
   const name = cookieName(runtime);
   const cookie = parse(header ?? "", name)[name];
   const token = await decode({ token: cookie, secret: cookieSecret(runtime) }).catch(() => null);

@@ -20,7 +20,13 @@ async function createFirstAdmin(runtime: Runtime, input: Omit<SetUp, "token">): 
   // The exclusive lock makes two racing set-ups create one admin.
   return commit(runtime, { actor: SYSTEM, changesControl: true }, async (step) => {
     if (await step.tx.user.count()) return null;
-    return insertPerson(step, { email: input.email, name: input.name, role: "admin", groups: [], passwordHash });
+    return insertPerson(step, {
+      email: input.email,
+      name: input.name,
+      role: "admin",
+      groups: [],
+      passwordHash,
+    });
   });
 }
 
@@ -29,7 +35,11 @@ export async function prepareFirstRun(runtime: Runtime): Promise<string | null> 
   if (!(await needsSetup(runtime))) return null;
   const { admin, url } = runtime.settings;
   if (!admin) return `${url}/setup?token=${setupToken(runtime)}`;
-  await createFirstAdmin(runtime, { email: admin.email.toLowerCase(), name: "Admin", password: admin.password });
+  await createFirstAdmin(runtime, {
+    email: admin.email.toLowerCase(),
+    name: "Admin",
+    password: admin.password,
+  });
   return null;
 }
 

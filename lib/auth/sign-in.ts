@@ -40,7 +40,11 @@ export function startSignIn(runtime: Runtime, person: Person, method: string): P
   return commit(runtime, { actor: { type: "person", ...person } }, async (step) => {
     const expiresAt = new Date(step.now.getTime() + SIGN_IN_SECONDS * 1000);
     const { id } = await step.tx.signIn.create({ data: { id: uuid(), userId: person.id, expiresAt } });
-    step.audit({ action: "person.signed_in", resource: { type: "person", id: person.id }, details: { method } });
+    step.audit({
+      action: "person.signed_in",
+      resource: { type: "person", id: person.id },
+      details: { method },
+    });
     return id;
   });
 }

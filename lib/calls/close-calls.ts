@@ -43,13 +43,21 @@ async function close(step: Step, cause: CancelCause | null, where: Prisma.Sql): 
 
 /** Cancels the pending and approved calls that match every given field, and returns how many there were. */
 export function cancelCalls(step: Step, cause: CancelCause, which: Selection): Promise<number> {
-  return close(step, cause, Prisma.join([Prisma.sql`expires_at > ${step.now}`, ...conditions(step, which)], " AND "));
+  return close(
+    step,
+    cause,
+    Prisma.join([Prisma.sql`expires_at > ${step.now}`, ...conditions(step, which)], " AND "),
+  );
 }
 
 export async function expireCalls(runtime: Runtime): Promise<void> {
-  const due = (): Prisma.Sql => Prisma.sql`SELECT id FROM calls WHERE ${OPEN} AND expires_at <= ${new Date()}`;
+  const due = (): Prisma.Sql =>
+    Prisma.sql`SELECT id FROM calls WHERE ${OPEN} AND expires_at <= ${new Date()}`;
   if ((await runtime.db.prisma.$queryRaw<unknown[]>`${due()} LIMIT 1`).length === 0) return;
   const expireBatch = (step: Step): Promise<number> =>
     close(step, null, Prisma.sql`id = ANY(ARRAY(${due()} LIMIT ${EXPIRY_BATCH} FOR UPDATE SKIP LOCKED))`);
-  while ((await commit(runtime, { actor: SYSTEM }, expireBatch)) === EXPIRY_BATCH && !runtime.notices.draining);
+  while (
+    (await commit(runtime, { actor: SYSTEM }, expireBatch)) === EXPIRY_BATCH &&
+    !runtime.notices.draining
+  );
 }

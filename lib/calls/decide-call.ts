@@ -16,9 +16,13 @@ import { approversOf } from "./votes";
 
 function assertDecidable(call: CallRow, input: Decide, now: Date): void {
   const status = statusAt(call, now);
-  if (status !== "pending") throw new AppError("not_pending", `This call is no longer pending: it is ${status}.`);
+  if (status !== "pending")
+    throw new AppError("not_pending", `This call is no longer pending: it is ${status}.`);
   if (input.args_digest !== call.argsDigest) {
-    throw new AppError("digest_mismatch", "The call's arguments are not the ones that you reviewed. Look at it again.");
+    throw new AppError(
+      "digest_mismatch",
+      "The call's arguments are not the ones that you reviewed. Look at it again.",
+    );
   }
 }
 
@@ -29,11 +33,21 @@ async function castVote(step: Step, actor: PersonActor, call: CallRow, input: De
   if (earlier?.argsDigest === call.argsDigest && input.decision === "approve") {
     throw new AppError("conflict", "You have already approved this call. It needs another person.");
   }
-  const vote = { argsDigest: call.argsDigest, decision: input.decision, comment: input.comment || null, createdAt: step.now };
+  const vote = {
+    argsDigest: call.argsDigest,
+    decision: input.decision,
+    comment: input.comment || null,
+    createdAt: step.now,
+  };
   await step.tx.vote.upsert({ where: { callId_userId: key }, create: { ...key, ...vote }, update: vote });
 }
 
-export async function decideCall(runtime: Runtime, actor: PersonActor, id: string, input: Decide): Promise<CallRow> {
+export async function decideCall(
+  runtime: Runtime,
+  actor: PersonActor,
+  id: string,
+  input: Decide,
+): Promise<CallRow> {
   const { sessionId } = await findCall(runtime.db.prisma, actor, id);
   return familyStep(runtime, { actor, sessionId, call: id }, async (step, family) => {
     const call = await findCall(step.tx, actor, id);
@@ -45,7 +59,10 @@ export async function decideCall(runtime: Runtime, actor: PersonActor, id: strin
 
     await castVote(step, actor, call, input);
     step.announce(callsChanged([id]));
-    const details = { args_digest: call.argsDigest, waited_ms: step.now.getTime() - call.createdAt.getTime() };
+    const details = {
+      args_digest: call.argsDigest,
+      waited_ms: step.now.getTime() - call.createdAt.getTime(),
+    };
     const closing = { decidedAt: step.now, comment: input.comment || null };
     if (input.decision === "deny") {
       step.audit(callEvent(call, "call.denied", "denied", details));

@@ -49,18 +49,35 @@ export async function draftSubmission(
   const { actor, sessionId, tool } = request;
   const session = openSessionFor(actor, before, sessionId, now);
   const inputs = request.provenance ?? [];
-  const staged = await stageParts({ tx, actor, policy, family: before, session, now, inputs, path: "/provenance" });
+  const staged = await stageParts({
+    tx,
+    actor,
+    policy,
+    family: before,
+    session,
+    now,
+    inputs,
+    path: "/provenance",
+  });
   const { family } = staged;
   const { turn, trigger } = family.root;
   const partsHeld = family.parts.length;
-  const { verdict, effect, analysis } = judge(at, family, { sessionId, tool, args: request.args, turn, trigger, partsHeld });
+  const { verdict, effect, analysis } = judge(at, family, {
+    sessionId,
+    tool,
+    args: request.args,
+    turn,
+    trigger,
+    partsHeld,
+  });
 
   const { decision, ...findings } = verdict;
   const seen = partsSeen(family, sessionId);
   const record: CallRecord = { ...findings, intent: intentExcerpt(seen, turn), rationale: request.rationale };
   const status = statusAfter(decision);
   const settings = policy.tools.get(tool);
-  const seconds = status === "pending" ? settings?.expires_in : status === "approved" ? settings?.redeem_within : 0;
+  const seconds =
+    status === "pending" ? settings?.expires_in : status === "approved" ? settings?.redeem_within : 0;
   const call: CallRow = {
     id: uuid(),
     sessionId,

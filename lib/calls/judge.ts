@@ -33,11 +33,22 @@ export function analyze(
   { effect, destinations }: { effect: Effect | null; destinations: CheckedDestination[] },
 ): Analysis {
   const parts = partsSeen(family, subject.sessionId, subject.partsHeld);
-  return analyzeCall({ tool: subject.tool, args: subject.args, turn: subject.turn, effect, destinations, parts });
+  return analyzeCall({
+    tool: subject.tool,
+    args: subject.args,
+    turn: subject.turn,
+    effect,
+    destinations,
+    parts,
+  });
 }
 
 /** Puts a call to the gate. */
-export function judge({ control, now }: { control: Control; now: Date }, family: Family, subject: Subject): Judgement {
+export function judge(
+  { control, now }: { control: Control; now: Date },
+  family: Family,
+  subject: Subject,
+): Judgement {
   const session = family.sessions.get(subject.sessionId);
   if (!session) throw notFound("session");
   const effect = control.policy.tools.get(subject.tool)?.effect ?? null;

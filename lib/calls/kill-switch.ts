@@ -15,7 +15,11 @@ export async function killSwitches(runtime: Runtime): Promise<KillSwitches> {
 }
 
 /** Each scope is a switch of its own: releasing one leaves the others engaged. */
-export async function setKillSwitch(runtime: Runtime, actor: AdminActor, input: SetKillSwitch): Promise<KillSwitches> {
+export async function setKillSwitch(
+  runtime: Runtime,
+  actor: AdminActor,
+  input: SetKillSwitch,
+): Promise<KillSwitches> {
   if (!input.engaged && actor.type === "person" && actor.role !== "admin") {
     throw new AppError("forbidden", "Only an admin can release a kill switch.");
   }

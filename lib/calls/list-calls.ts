@@ -22,7 +22,13 @@ function containing(text: string): Prisma.StringFilter {
 function matching(text: string): Prisma.CallWhereInput[] {
   const plain = containing(text);
   const inJson = containing(JSON.stringify(text).slice(1, -1));
-  return [{ tool: plain }, { agent: plain }, { principalId: plain }, { argsJson: inJson }, { recordJson: inJson }];
+  return [
+    { tool: plain },
+    { agent: plain },
+    { principalId: plain },
+    { argsJson: inJson },
+    { recordJson: inJson },
+  ];
 }
 
 /** Newest first: ids are version 7 UUIDs, which sort by time. */

@@ -26,7 +26,12 @@ export function statusAt(call: CallRow, now: Date): CallStatus {
 
 export type AuditedCall = Pick<CallRow, "id" | "sessionId" | "agent" | "tool" | "effect">;
 
-export function callEvent(call: AuditedCall, action: string, result?: string, details?: JsonObject): NewEvent {
+export function callEvent(
+  call: AuditedCall,
+  action: string,
+  result?: string,
+  details?: JsonObject,
+): NewEvent {
   // A tool without an effect is not in the policy, so its name is the agent's own text.
   const tool = call.effect === null ? null : call.tool;
   return {

@@ -11,7 +11,10 @@ export function reportOutcome(
   { id, outcome }: { id: string; outcome: Outcome },
 ): Promise<ReportedOutcome> {
   return commit(runtime, { actor, call: id }, async (step) => {
-    const call = await step.tx.call.findUnique({ where: { id }, omit: { argsJson: true, analysisJson: true } });
+    const call = await step.tx.call.findUnique({
+      where: { id },
+      omit: { argsJson: true, analysisJson: true },
+    });
     if (!call || (actor.type === "app_key" ? actor.agent !== call.agent : !actor.tools.includes(call.tool))) {
       throw notFound("call");
     }

@@ -13,7 +13,11 @@ import { recordOf } from "./record";
 import { listVotes } from "./votes";
 
 /** A policy saved while a call waits can add to the approvals that it needs, and never takes any away. */
-export function requirementsNow(at: { control: Control; now: Date }, family: Family, call: CallRow): Requirement[] {
+export function requirementsNow(
+  at: { control: Control; now: Date },
+  family: Family,
+  call: CallRow,
+): Requirement[] {
   const { requirements } = recordOf(call);
   if (call.status !== "pending" || call.policyVersion === at.control.policy.version) return requirements;
   return distinctRequirements([...requirements, ...judgeStored(at, family, call).verdict.requirements]);

@@ -43,12 +43,16 @@ function submitUnderLock(runtime: Runtime, request: SubmitRequest): Promise<Subm
   const { actor, sessionId, idempotencyKey } = request;
   return familyStep(runtime, { actor, sessionId }, async (step, family) => {
     sessionFor(actor, family, sessionId);
-    const earlier = idempotencyKey && (await step.tx.call.findFirst({ where: { sessionId, idempotencyKey } }));
+    const earlier =
+      idempotencyKey && (await step.tx.call.findFirst({ where: { sessionId, idempotencyKey } }));
     if (earlier) {
       if (earlier.tool === request.tool && earlier.submittedDigest === request.argsDigest) {
         return { call: earlier, replayed: true };
       }
-      throw new AppError("idempotency_mismatch", "This Idempotency-Key was used for another tool or other arguments.");
+      throw new AppError(
+        "idempotency_mismatch",
+        "This Idempotency-Key was used for another tool or other arguments.",
+      );
     }
     const draft = await draftSubmission(step, family, request);
     // Under the lock nothing can be out of date, which leaves one reason to be turned away.

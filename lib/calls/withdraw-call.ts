@@ -10,7 +10,8 @@ import { findCall } from "./find-call";
 export function withdrawCall(runtime: Runtime, actor: AppActor | TokenActor, id: string): Promise<CallRow> {
   return commit(runtime, { actor, call: id }, async (step) => {
     const call = await findCall(step.tx, actor, id);
-    if (call.status === "redeemed") throw new AppError("conflict", "This call has been redeemed, so it may have run.");
+    if (call.status === "redeemed")
+      throw new AppError("conflict", "This call has been redeemed, so it may have run.");
     return (await cancelCalls(step, "withdrawn", { id })) ? findCall(step.tx, actor, id) : call;
   });
 }

@@ -7,12 +7,17 @@ export function checkEgress(call: Case): Objection[] {
   if (call.unreadable.length > 0) {
     return call.unreadable.slice(0, MOST_REASONS).map(({ path, problem }) => ({
       effect: "DENY_EGRESS",
-      reason: { code: "unreadable_destination", message: `The destination at ${path} cannot be read: ${problem}` },
+      reason: {
+        code: "unreadable_destination",
+        message: `The destination at ${path} cannot be read: ${problem}`,
+      },
     }));
   }
   let unlisted = call.destinations.filter((destination) => !destination.listed);
   if (unlisted.length > 0 && call.policy.unlisted === "ask") {
-    const trusted = new Set(call.analysis().trace.flatMap((row) => (row.origin === "trusted" ? [row.path] : [])));
+    const trusted = new Set(
+      call.analysis().trace.flatMap((row) => (row.origin === "trusted" ? [row.path] : [])),
+    );
     unlisted = unlisted.filter((destination) => !trusted.has(destination.path));
   }
   return unlisted.slice(0, MOST_REASONS).map((destination) => ({

@@ -15,7 +15,12 @@ function checkArgs({ tool, args }: Case): Objection[] {
 /** The first refusal is the answer, and any refusal beats any hold: nobody is asked about a refused call. */
 const CHECKS: Check[] = [checkArgs, checkEgress, checkApproval];
 
-function deny(decision: Denial, code: string, message: string, destinations: CheckedDestination[] = []): Verdict {
+function deny(
+  decision: Denial,
+  code: string,
+  message: string,
+  destinations: CheckedDestination[] = [],
+): Verdict {
   return { decision, reasons: [{ code, message }], destinations, requirements: [] };
 }
 
@@ -27,7 +32,13 @@ function openCase(input: GateInput, tool: CompiledTool): Case {
     value: destination.value,
     listed: input.policy.allowlist.find(destination) !== undefined,
   }));
-  return { ...input, tool, destinations, unreadable: read.unreadable, analysis: () => input.analyze(destinations) };
+  return {
+    ...input,
+    tool,
+    destinations,
+    unreadable: read.unreadable,
+    analysis: () => input.analyze(destinations),
+  };
 }
 
 function runChecks(call: Case): Verdict {
@@ -45,11 +56,16 @@ function runChecks(call: Case): Verdict {
     }
   }
   if (holds.length === 0) {
-    const reasons = [{ code: "allowed", message: `The policy lets this ${tool.name} call run without a person.` }];
+    const reasons = [
+      { code: "allowed", message: `The policy lets this ${tool.name} call run without a person.` },
+    ];
     return { decision: "ALLOW", reasons, destinations, requirements: [] };
   }
 
-  const requirements = distinctRequirements([tool.requirement, ...holds.flatMap((hold) => hold.requirement ?? [])]);
+  const requirements = distinctRequirements([
+    tool.requirement,
+    ...holds.flatMap((hold) => hold.requirement ?? []),
+  ]);
   if (!call.session.principal.email && requirements.some(needsPrincipalEmail)) {
     const message = "Who may review this call depends on the principal's email, and the session states none.";
     return deny("DENY_POLICY", "principal_email_missing", message, destinations);
@@ -69,10 +85,15 @@ export function decide(input: GateInput): Verdict {
     tenant: session.principal.tenant,
     principal: session.principal.id,
   });
-  if (killSwitch) return deny("DENY_KILL_SWITCH", "kill_switch", "A kill switch that covers this call is engaged.");
+  if (killSwitch)
+    return deny("DENY_KILL_SWITCH", "kill_switch", "A kill switch that covers this call is engaged.");
   if (!tool) return deny("DENY_TOOL", "unknown_tool", "The policy has no such tool.");
   if (!policy.agents.get(session.agent)?.has(tool.name)) {
-    return deny("DENY_TOOL", "tool_not_for_agent", `The policy does not give ${tool.name} to ${session.agent}.`);
+    return deny(
+      "DENY_TOOL",
+      "tool_not_for_agent",
+      `The policy does not give ${tool.name} to ${session.agent}.`,
+    );
   }
   if (!session.tools.has(tool.name)) {
     return deny("DENY_TOOL", "tool_not_in_session", `${tool.name} is not among this session's tools.`);

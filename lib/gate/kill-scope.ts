@@ -1,6 +1,6 @@
 import type { KillScope, KillSwitch } from "@/lib/schema/kill-switch";
 
-export type KillTarget = { [Field in keyof KillScope]-?: string | null | undefined };
+export type KillTarget = Record<keyof KillScope, string | null | undefined>;
 
 export function findKillSwitch(switches: readonly KillSwitch[], target: KillTarget): KillSwitch | undefined {
   return switches.find(({ scope }) =>

@@ -26,13 +26,21 @@ function whyNot(person: Reviewer, requirement: Requirement, principal: Principal
 }
 
 /** Why this person has no say in a call; null if any of its requirements counts them. */
-export function whyBarred(person: Reviewer, requirements: Requirement[], principal: Principal): string | null {
+export function whyBarred(
+  person: Reviewer,
+  requirements: Requirement[],
+  principal: Principal,
+): string | null {
   const reasons = requirements.map((requirement) => whyNot(person, requirement, principal));
   return reasons.includes(null) ? null : (reasons[0] ?? "This call needs no review.");
 }
 
 /** `approvers` are different people who approved the same arguments. */
-export function isSatisfied(requirements: Requirement[], approvers: Reviewer[], principal: Principal): boolean {
+export function isSatisfied(
+  requirements: Requirement[],
+  approvers: Reviewer[],
+  principal: Principal,
+): boolean {
   return (
     approvers.length > 0 &&
     requirements.every(

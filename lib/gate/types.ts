@@ -28,8 +28,7 @@ export type Denial = Exclude<Decision, "ALLOW" | "REQUIRE_HUMAN_APPROVAL">;
 
 /** A check can only object: it refuses the call, or asks for a person. */
 export type Objection =
-  | { effect: Denial; reason: Reason }
-  | { effect: "ask"; reason: Reason; requirement?: Requirement };
+  { effect: Denial; reason: Reason } | { effect: "ask"; reason: Reason; requirement?: Requirement };
 
 export type Check = (call: Case) => Objection[];
 

@@ -19,7 +19,10 @@ export function findProblems(policy: Policy): FieldError[] {
     }
     const { group, quorum = 1, exclude_principal } = tool.reviewers ?? {};
     if (group === "principal" && (quorum > 1 || exclude_principal)) {
-      report(["tools", name, "reviewers"], "The group “principal” is one person, so nobody could approve this");
+      report(
+        ["tools", name, "reviewers"],
+        "The group “principal” is one person, so nobody could approve this",
+      );
     }
   }
   for (const [name, agent] of Object.entries(policy.agents)) {

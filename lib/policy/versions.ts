@@ -33,11 +33,19 @@ export async function savePolicy(
   return commit(runtime, { actor, changesControl: true }, async (step) => {
     const current = step.control.policy.version;
     if (basedOn !== undefined && basedOn !== current) {
-      throw new AppError("stale_version", `The policy is now at version ${current}. Load it and make the change again.`);
+      throw new AppError(
+        "stale_version",
+        `The policy is now at version ${current}. Load it and make the change again.`,
+      );
     }
     const version = current + 1;
     step.audit({ action: "policy.saved", resource: { type: "policy", id: String(version) } });
-    const data = { version, documentJson: JSON.stringify(policy), author: displayName(actor), createdAt: step.now };
+    const data = {
+      version,
+      documentJson: JSON.stringify(policy),
+      author: displayName(actor),
+      createdAt: step.now,
+    };
     return presentVersion(await step.tx.policyVersion.create({ data }));
   });
 }

@@ -15,7 +15,10 @@ export const AuditEvent = z.object({
 export type AuditEvent = z.infer<typeof AuditEvent>;
 
 export const AuditQuery = PageQuery.extend({
-  cursor: z.string().regex(/^\d{1,18}$/, "Must be the `next_cursor` of an earlier page").optional(),
+  cursor: z
+    .string()
+    .regex(/^\d{1,18}$/, "Must be the `next_cursor` of an earlier page")
+    .optional(),
   limit: PageQuery.shape.limit.unwrap().default(200),
 });
 export type AuditQuery = z.infer<typeof AuditQuery>;

@@ -57,5 +57,10 @@ export const PolicyVersion = z.object({
 });
 export type PolicyVersion = z.infer<typeof PolicyVersion>;
 
-export const Starter = z.object({ id: z.string(), title: z.string(), description: z.string(), policy: Policy });
+export const Starter = z.object({
+  id: z.string(),
+  title: z.string(),
+  description: z.string(),
+  policy: Policy,
+});
 export type Starter = z.infer<typeof Starter>;

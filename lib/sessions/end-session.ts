@@ -23,7 +23,8 @@ export async function endSessions(step: Step, which: Prisma.SessionWhereInput): 
   const ids = ended.map((session) => session.id);
   await step.tx.$executeRaw`
     UPDATE sessions SET revision = revision + 1 WHERE id = ANY(${ended.map((session) => session.root_id)}::uuid[])`;
-  for (const id of ids) step.audit({ action: "session.ended", resource: { type: "session", id }, sessionId: id });
+  for (const id of ids)
+    step.audit({ action: "session.ended", resource: { type: "session", id }, sessionId: id });
   await cancelCalls(step, "session_ended", { sessionIds: ids });
 }
 

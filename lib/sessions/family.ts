@@ -29,7 +29,12 @@ export interface Family {
 }
 
 export function toSession(row: SessionRow): Session {
-  return { ...row, principal: JSON.parse(row.principalJson), tools: new Set(row.tools), trigger: row.trigger as Trigger };
+  return {
+    ...row,
+    principal: JSON.parse(row.principalJson),
+    tools: new Set(row.tools),
+    trigger: row.trigger as Trigger,
+  };
 }
 
 export function holdPart(sessionId: string, part: Part): HeldPart {
@@ -49,7 +54,8 @@ export function sessionFor(actor: Actor, family: Family, id: string): Session {
 export function openSessionFor(actor: Actor, family: Family, id: string, now: Date): Session {
   const session = sessionFor(actor, family, id);
   if (session.endedAt) throw new AppError("session_ended", "This session has been ended. Open a new one.");
-  if (session.expiresAt <= now) throw new AppError("session_ended", "This session has expired. Open a new one.");
+  if (session.expiresAt <= now)
+    throw new AppError("session_ended", "This session has expired. Open a new one.");
   return session;
 }
 
@@ -61,7 +67,11 @@ export function lineage(family: Family, sessionId: string): Set<string> {
 }
 
 /** The parts that a session saw when its family held `count` of them: its own and its ancestors'. */
-export function partsSeen(family: Family, sessionId: string, count: number = family.parts.length): PreparedPart[] {
+export function partsSeen(
+  family: Family,
+  sessionId: string,
+  count: number = family.parts.length,
+): PreparedPart[] {
   const visible = lineage(family, sessionId);
   const seen: PreparedPart[] = [];
   for (const held of family.parts) {
@@ -75,7 +85,10 @@ const OVERHEAD_BYTES = 1024;
 
 function sizeOf(family: Family): number {
   const overhead = (family.sessions.size + family.parts.length) * OVERHEAD_BYTES;
-  return Math.min(CACHE_BYTES, family.parts.reduce((sum, part) => sum + part.bytes, overhead));
+  return Math.min(
+    CACHE_BYTES,
+    family.parts.reduce((sum, part) => sum + part.bytes, overhead),
+  );
 }
 
 /** Keeps parts prepared between calls. What it holds may be out of date; each commit checks the revision. */
@@ -106,7 +119,10 @@ export class FamilyCache {
     if (known?.revision === root.revision) return known;
 
     const kept = known?.parts ?? [];
-    const added = await tx.part.findMany({ where: { rootId, ref: { gt: kept.length } }, orderBy: { ref: "asc" } });
+    const added = await tx.part.findMany({
+      where: { rootId, ref: { gt: kept.length } },
+      orderBy: { ref: "asc" },
+    });
     const parts = kept.concat(added.map((row) => holdPart(row.sessionId, JSON.parse(row.partJson))));
     const family = { root, revision: root.revision, sessions, parts };
     this.remember(family);

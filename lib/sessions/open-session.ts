@@ -33,10 +33,17 @@ async function issueToken(step: Step, session: Session, tools: string[]): Promis
   return { id: session.id, token, tools, expires_at: session.expiresAt.toISOString() };
 }
 
-async function create(step: Step, request: Request, under?: { family: Family; parent: Session }): Promise<Opening> {
+async function create(
+  step: Step,
+  request: Request,
+  under?: { family: Family; parent: Session },
+): Promise<Opening> {
   const { actor, input, principal } = request;
   const id = uuid();
-  const tools = narrow(narrow(step.control.policy.agents.get(actor.agent) ?? [], under?.parent.tools), input.tools);
+  const tools = narrow(
+    narrow(step.control.policy.agents.get(actor.agent) ?? [], under?.parent.tools),
+    input.tools,
+  );
   const session = toSession(
     await step.tx.session.create({
       data: {
@@ -62,12 +69,23 @@ async function create(step: Step, request: Request, under?: { family: Family; pa
     action: "session.opened",
     resource: { type: "session", id },
     sessionId: id,
-    details: { agent: actor.agent, principal: principal.id, parent_id: session.parentId, trigger: input.trigger },
+    details: {
+      agent: actor.agent,
+      principal: principal.id,
+      parent_id: session.parentId,
+      trigger: input.trigger,
+    },
   });
   const before = under?.family ?? { root: session, revision: 0, sessions: [], parts: [] };
   const family = { ...before, sessions: new Map([...before.sessions, [id, session]]) };
   const intent = intentPart(session, 1, input);
-  const staged = await storeParts(step, { family, session, inputs: input.provenance ?? [], path: "/provenance", intent });
+  const staged = await storeParts(step, {
+    family,
+    session,
+    inputs: input.provenance ?? [],
+    path: "/provenance",
+    intent,
+  });
   await reviseFamily(step, session.rootId);
   step.afterCommit(() => request.runtime.families.remember(staged.family));
   return { session: await issueToken(step, session, tools), resumed: false };
@@ -103,7 +121,12 @@ async function findOpen(step: Step, { actor, input, principal }: Request): Promi
   return row?.id;
 }
 
-function openChild(runtime: Runtime, actor: AppActor, input: OpenSession, parentId: string): Promise<Opening> {
+function openChild(
+  runtime: Runtime,
+  actor: AppActor,
+  input: OpenSession,
+  parentId: string,
+): Promise<Opening> {
   return familyStep(runtime, { actor, sessionId: parentId }, async (step, family) => {
     const parent = openSessionFor(actor, family, parentId, step.now);
     const { principal } = parent;
@@ -129,5 +152,7 @@ export async function openSession(runtime: Runtime, actor: AppActor, input: Open
     async (step) => (await findOpen(step, request)) ?? create(step, request),
   );
   if (typeof opened !== "string") return opened;
-  return familyStep(runtime, { actor, sessionId: opened }, (step, family) => resume(step, request, family, opened));
+  return familyStep(runtime, { actor, sessionId: opened }, (step, family) =>
+    resume(step, request, family, opened),
+  );
 }

@@ -5,7 +5,12 @@ import { openSessionFor } from "./family";
 import { familyStep, reviseFamily, storeParts } from "./family-step";
 import { intentPart, lifetimeEnd } from "./intent";
 
-export function openTurn(runtime: Runtime, actor: AppActor, sessionId: string, input: OpenTurn): Promise<OpenedTurn> {
+export function openTurn(
+  runtime: Runtime,
+  actor: AppActor,
+  sessionId: string,
+  input: OpenTurn,
+): Promise<OpenedTurn> {
   return familyStep(runtime, { actor, sessionId }, async (step, family) => {
     const session = openSessionFor(actor, family, sessionId, step.now);
     const turn = session.turn + 1;
@@ -14,7 +19,10 @@ export function openTurn(runtime: Runtime, actor: AppActor, sessionId: string, i
     const resource = { type: "session", id: sessionId };
     step.audit({ action: "turn.opened", resource, sessionId, details: { turn, trigger: input.trigger } });
     await storeParts(step, { family, session, inputs: [], path: "", intent });
-    await step.tx.session.updateMany({ where: { id: sessionId }, data: { turn, trigger: input.trigger, expiresAt } });
+    await step.tx.session.updateMany({
+      where: { id: sessionId },
+      data: { turn, trigger: input.trigger, expiresAt },
+    });
     await reviseFamily(step, session.rootId);
     return { turn, part_id: intent.id, expires_at: expiresAt.toISOString() };
   });

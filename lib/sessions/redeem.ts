@@ -31,7 +31,12 @@ interface Attempt {
   idempotencyKey: string | undefined;
 }
 
-async function policyStillAllows(runtime: Runtime, step: Step, call: CallRow, session: Session): Promise<boolean> {
+async function policyStillAllows(
+  runtime: Runtime,
+  step: Step,
+  call: CallRow,
+  session: Session,
+): Promise<boolean> {
   if (!session.tools.has(call.tool)) return false;
   if (call.policyVersion === step.control.policy.version) return true;
   const { verdict } = judgeStored(step, await runtime.families.load(step.tx, call.rootId), call);
@@ -40,7 +45,9 @@ async function policyStillAllows(runtime: Runtime, step: Step, call: CallRow, se
 }
 
 function isRetry(call: CallRow, { actor, idempotencyKey }: Attempt): boolean {
-  return idempotencyKey !== undefined && call.redeemedBy === actor.id && call.redemptionKey === idempotencyKey;
+  return (
+    idempotencyKey !== undefined && call.redeemedBy === actor.id && call.redemptionKey === idempotencyKey
+  );
 }
 
 /** A retry passes every check again: its first answer may never have arrived, and stop means stop. */
@@ -50,7 +57,8 @@ async function findRefusal(
   { call, session, attempt }: { call: CallRow; session: Session; attempt: Attempt },
 ): Promise<Refusal | undefined> {
   const { actor } = attempt;
-  if (actor.type === "app_key" ? actor.agent !== call.agent : !actor.tools.includes(call.tool)) return "invalid";
+  if (actor.type === "app_key" ? actor.agent !== call.agent : !actor.tools.includes(call.tool))
+    return "invalid";
   if (attempt.tool !== call.tool || attempt.digest !== call.argsDigest) return "mismatch";
   if (call.status === "redeemed" && !isRetry(call, attempt)) return "already_used";
   const effect = step.control.policy.tools.get(call.tool)?.effect ?? call.effect;
@@ -70,31 +78,49 @@ export async function redeem(
 ): Promise<Redemption> {
   const attempt = { actor, tool: input.tool, digest: digestArgs(input.args), idempotencyKey };
   const verify = (keys: { id: string }[]): ReturnType<typeof verifyClaims> =>
-    verifyClaims(runtime.secret, keys.map((key) => key.id), input.confirmation_id);
+    verifyClaims(
+      runtime.secret,
+      keys.map((key) => key.id),
+      input.confirmation_id,
+    );
   // Another replica may have signed with a key that this one has not heard of yet.
   const claims =
-    (await verify(runtime.control.cached.signingKeys)) ?? (await verify((await runtime.control.fresh()).signingKeys));
+    (await verify(runtime.control.cached.signingKeys)) ??
+    (await verify((await runtime.control.fresh()).signingKeys));
 
-  const answer = await commit(runtime, { actor, call: claims?.call_id }, async (step): Promise<Redemption | Refusal> => {
-    const call = claims && (await step.tx.call.findUnique({ where: { id: claims.call_id } }));
-    if (!call) {
-      step.audit({ action: "confirmation.refused", resource: { type: "call", id: null }, result: "invalid" });
-      return "invalid";
-    }
-    const session = toSession(await step.tx.session.findUniqueOrThrow({ where: { id: call.sessionId } }));
-    const refusal = await findRefusal(runtime, step, { call, session, attempt });
-    if (refusal) {
-      step.audit(callEvent(call, "confirmation.refused", refusal));
-      return refusal;
-    }
-    if (call.status === "approved") {
-      const data = { status: "redeemed", redeemedAt: step.now, redeemedBy: actor.id, redemptionKey: idempotencyKey };
-      await step.tx.call.updateMany({ where: { id: call.id }, data });
-      step.audit(callEvent(call, "confirmation.redeemed"));
-      if (call.decision !== "ALLOW") step.announce("calls");
-    }
-    return { call_id: call.id, principal: session.principal, args: JSON.parse(call.argsJson) };
-  });
+  const answer = await commit(
+    runtime,
+    { actor, call: claims?.call_id },
+    async (step): Promise<Redemption | Refusal> => {
+      const call = claims && (await step.tx.call.findUnique({ where: { id: claims.call_id } }));
+      if (!call) {
+        step.audit({
+          action: "confirmation.refused",
+          resource: { type: "call", id: null },
+          result: "invalid",
+        });
+        return "invalid";
+      }
+      const session = toSession(await step.tx.session.findUniqueOrThrow({ where: { id: call.sessionId } }));
+      const refusal = await findRefusal(runtime, step, { call, session, attempt });
+      if (refusal) {
+        step.audit(callEvent(call, "confirmation.refused", refusal));
+        return refusal;
+      }
+      if (call.status === "approved") {
+        const data = {
+          status: "redeemed",
+          redeemedAt: step.now,
+          redeemedBy: actor.id,
+          redemptionKey: idempotencyKey,
+        };
+        await step.tx.call.updateMany({ where: { id: call.id }, data });
+        step.audit(callEvent(call, "confirmation.redeemed"));
+        if (call.decision !== "ALLOW") step.announce("calls");
+      }
+      return { call_id: call.id, principal: session.principal, args: JSON.parse(call.argsJson) };
+    },
+  );
   if (typeof answer === "string") throw new AppError(answer, REFUSALS[answer]);
   return answer;
 }

@@ -33,7 +33,11 @@ function keyPair(secret: string, kid: string): KeyPair {
   if (!pair) {
     const key = Buffer.concat([PKCS8_PREFIX, deriveKey(secret, `signing key ${kid}`)]);
     const privateKey = createPrivateKey({ key, format: "der", type: "pkcs8" });
-    pair = { privateKey, publicKey: createPublicKey(privateKey), header: encode({ alg: "EdDSA", typ: "JWT", kid }) };
+    pair = {
+      privateKey,
+      publicKey: createPublicKey(privateKey),
+      header: encode({ alg: "EdDSA", typ: "JWT", kid }),
+    };
     pairs.set(kid + secret, pair);
   }
   return pair;

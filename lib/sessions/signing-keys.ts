@@ -12,7 +12,9 @@ export async function ensureSigningKey(runtime: Runtime): Promise<void> {
     await commit(runtime, { actor: SYSTEM, changesControl: true }, async (step) => {
       if (step.control.signingKeys.length > 0) return;
       const id = randomBytes(12).toString("base64url");
-      await step.tx.signingKey.create({ data: { id, publicKey: publicKeyOf(runtime.secret, id), createdAt: step.now } });
+      await step.tx.signingKey.create({
+        data: { id, publicKey: publicKeyOf(runtime.secret, id), createdAt: step.now },
+      });
       step.audit({ action: "signing_key.created", resource: { type: "signing_key", id } });
     });
   }
@@ -27,6 +29,13 @@ export async function ensureSigningKey(runtime: Runtime): Promise<void> {
 export async function publicKeys(runtime: Runtime): Promise<Jwks> {
   const { signingKeys } = await runtime.control.fresh();
   return {
-    keys: signingKeys.map((key) => ({ kty: "OKP", crv: "Ed25519", alg: "EdDSA", use: "sig", kid: key.id, x: key.publicKey })),
+    keys: signingKeys.map((key) => ({
+      kty: "OKP",
+      crv: "Ed25519",
+      alg: "EdDSA",
+      use: "sig",
+      kid: key.id,
+      x: key.publicKey,
+    })),
   };
 }

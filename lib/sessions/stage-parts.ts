@@ -43,9 +43,14 @@ export function auditedSource(part: Part): JsonObject {
 
 function refuseClaims(input: PartInput, at: string): void {
   if (claimsTrust(input.authority)) {
-    throw fieldError(`${at}/authority`, `Only the app key can state ${input.authority} authority`, "forbidden");
+    throw fieldError(
+      `${at}/authority`,
+      `Only the app key can state ${input.authority} authority`,
+      "forbidden",
+    );
   }
-  if (input.call_id) throw fieldError(`${at}/call_id`, "Only the app key can tie a part to a call", "forbidden");
+  if (input.call_id)
+    throw fieldError(`${at}/call_id`, "Only the app key can tie a part to a call", "forbidden");
 }
 
 function checkQuota(own: HeldPart[]): void {
@@ -85,7 +90,11 @@ export async function stageParts(staging: Staging): Promise<StagedParts> {
     if (own.length > LIMITS.sessionParts) checkQuota(own);
   };
   if (intent) add(intent);
-  const known = { turn: family.root.turn, calls, isTrustedSource: (id: string) => trustById.get(id) === true };
+  const known = {
+    turn: family.root.turn,
+    calls,
+    isTrustedSource: (id: string) => trustById.get(id) === true,
+  };
   inputs.forEach((input, index) => {
     const at = `${staging.path}/${index}`;
     if (supplier === "agent") refuseClaims(input, at);
@@ -93,12 +102,20 @@ export async function stageParts(staging: Staging): Promise<StagedParts> {
     if (earlier) {
       const changed = SENT_FIELDS.find((field) => !isDeepStrictEqual(earlier[field], input[field]));
       if (!changed) return;
-      throw fieldError(`${at}/${changed}`, "Parts never change, and this id is stored with another value", "conflict");
+      throw fieldError(
+        `${at}/${changed}`,
+        "Parts never change, and this id is stored with another value",
+        "conflict",
+      );
     }
     if (supplier === "host" && RESERVED_ID.test(input.id)) {
       throw fieldError(`${at}/id`, "This id is kept for a turn's intent", "conflict");
     }
-    add({ ...input, supplied_by: supplier, ...(supplier === "host" ? judgeTrust(input, known) : { trusted: false }) });
+    add({
+      ...input,
+      supplied_by: supplier,
+      ...(supplier === "host" ? judgeTrust(input, known) : { trusted: false }),
+    });
   });
   if (added.length === 0) return { family, rows: [], events: [] };
   checkQuota(own);

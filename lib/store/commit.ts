@@ -50,7 +50,8 @@ export async function commit<Result>(
       actor,
       control,
       now,
-      audit: (event) => events.push(eventRow(event, { actor, at: now, policyVersion: control.policy.version })),
+      audit: (event) =>
+        events.push(eventRow(event, { actor, at: now, policyVersion: control.policy.version })),
       announce: (notice) => notices.add(notice),
       afterCommit: (action) => followUps.push(action),
     });

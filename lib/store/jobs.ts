@@ -15,7 +15,9 @@ export function startJobs(jobs: Job[]): () => Promise<void> {
     sleep(ms, true, { signal: stopping.signal, ref: false }).catch(() => false);
   const loops = jobs.map(async (job) => {
     while (await pause(job.everyMs)) {
-      await job.run().catch((error) => log.warn({ error, job: job.name }, "a background job failed and will run again"));
+      await job
+        .run()
+        .catch((error) => log.warn({ error, job: job.name }, "a background job failed and will run again"));
     }
   });
   return async () => {

@@ -55,6 +55,7 @@ export const callEndpoints: Endpoint[] = [
     summary: "Withdraw a call that is not yet redeemed",
     who: SESSION_HOLDERS,
     answer: Call,
-    handle: async ({ runtime, actor, id }) => presentCall(runtime, actor, await withdrawCall(runtime, actor, id)),
+    handle: async ({ runtime, actor, id }) =>
+      presentCall(runtime, actor, await withdrawCall(runtime, actor, id)),
   }),
 ];
