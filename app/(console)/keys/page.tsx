@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Keys" };
+
+export { KeysScreen as default } from "@/components/keys/keys-screen";

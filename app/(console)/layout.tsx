@@ -1,0 +1,15 @@
+import { headers } from "next/headers";
+import { redirect } from "next/navigation";
+import type { ReactNode } from "react";
+import { REQUESTED_PATH_HEADER, signInPath } from "@/components/auth/return-path";
+import { Shell } from "@/components/shell/shell";
+import { personFromCookies } from "@/lib/auth/person-from-cookies";
+import { getRuntime } from "@/lib/runtime";
+
+export default async function ConsoleLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
+  const request = await headers();
+  const runtime = await getRuntime();
+  const person = await personFromCookies(runtime, request.get("cookie") ?? undefined);
+  if (!person) redirect(signInPath(request.get(REQUESTED_PATH_HEADER) ?? "/"));
+  return <Shell viewer={{ person, publicUrl: runtime.settings.url }}>{children}</Shell>;
+}

@@ -1,0 +1,17 @@
+import type { Metadata } from "next";
+import { redirect } from "next/navigation";
+import type { ReactNode } from "react";
+import { SetUpLinkNeeded } from "@/components/setup/set-up-link-needed";
+import { SetUpScreen } from "@/components/setup/set-up-screen";
+import { needsSetup } from "@/lib/auth/set-up";
+import { getRuntime } from "@/lib/runtime";
+
+export const metadata: Metadata = { title: "Set up" };
+
+export default async function SetUpPage(props: {
+  searchParams: Promise<{ token?: string | string[] }>;
+}): Promise<ReactNode> {
+  const { token } = await props.searchParams;
+  if (!(await needsSetup(await getRuntime()))) redirect("/");
+  return typeof token === "string" ? <SetUpScreen token={token} /> : <SetUpLinkNeeded />;
+}

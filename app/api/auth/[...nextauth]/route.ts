@@ -1,0 +1,13 @@
+import type { NextRequest } from "next/server";
+import NextAuth from "next-auth";
+import { authOptions } from "@/lib/auth/next-auth-options";
+import { getRuntime } from "@/lib/runtime";
+
+async function handleAuth(
+  request: NextRequest,
+  context: { params: Promise<{ nextauth: string[] }> },
+): Promise<Response> {
+  return NextAuth(request, context, authOptions(await getRuntime()));
+}
+
+export { handleAuth as GET, handleAuth as POST };

@@ -1,0 +1,30 @@
+import type { Json, JsonObject } from "@/lib/schema/common";
+
+export interface ArgumentLeaf {
+  /** The JSON Pointer by which the trace names it. */
+  pointer: string;
+  /** As in code: `to[0]`, `headers["Reply To"]`. No two leaves share one. */
+  label: string;
+  /** An empty list or object is a leaf too. */
+  value: Json;
+}
+
+function childLabel(parent: string, key: string, inList: boolean): string {
+  if (inList) return `${parent}[${key}]`;
+  if (!/^[\p{L}_][\p{L}\p{N}_-]*$/u.test(key)) return `${parent}[${JSON.stringify(key)}]`;
+  return parent ? `${parent}.${key}` : key;
+}
+
+export function argumentLeaves(args: JsonObject): ArgumentLeaf[] {
+  const leaves: ArgumentLeaf[] = [];
+  function visit(value: Json, pointer: string, label: string): void {
+    const children = typeof value === "object" && value !== null ? Object.entries(value) : [];
+    if (children.length === 0 && pointer) leaves.push({ pointer, label, value });
+    for (const [key, child] of children) {
+      const segment = key.replaceAll("~", "~0").replaceAll("/", "~1");
+      visit(child, `${pointer}/${segment}`, childLabel(label, key, Array.isArray(value)));
+    }
+  }
+  visit(args, "", "");
+  return leaves;
+}

@@ -1,0 +1,24 @@
+import { ShieldAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
+import type { Call } from "@/lib/schema/call";
+import type { Risk } from "@/lib/schema/trace";
+import { describeStatus } from "./describe-status";
+
+export function StatusBadge({ call }: { call: Call }): ReactNode {
+  const { tone, label } = describeStatus(call);
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+/** Low risk is not green: it is advice, never a reason to approve. */
+export function RiskBadge({ risk }: { risk: Risk | undefined }): ReactNode {
+  if (risk === "high") {
+    return (
+      <Badge tone="danger" icon={ShieldAlert}>
+        High risk
+      </Badge>
+    );
+  }
+  if (risk === "medium") return <Badge tone="warning">Medium risk</Badge>;
+  return risk && <Badge>Low risk</Badge>;
+}

@@ -1,0 +1,40 @@
+import { signInPath } from "@/components/auth/return-path";
+import type { Problem } from "@/lib/schema/common";
+
+export class ApiError extends Error {
+  constructor(readonly problem: Problem) {
+    super(problem.detail);
+  }
+}
+
+export function hasStatus(error: unknown, status: number): boolean {
+  return error instanceof ApiError && error.problem.status === status;
+}
+
+interface ApiRequest {
+  method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  body?: unknown;
+  headers?: Record<string, string>;
+  /** For requests made before sign-in, where a 401 is about a link's token. */
+  anonymous?: boolean;
+}
+
+/** Calls `/api/v1` as the signed-in person. A refusal throws an `ApiError`; a lapsed session leads to sign-in. */
+export async function api<Answer>(path: string, request: ApiRequest = {}): Promise<Answer> {
+  const { method = "GET", body, headers, anonymous } = request;
+  const response = await fetch(`/api/v1${path}`, {
+    method,
+    headers: body === undefined ? headers : { "Content-Type": "application/json", ...headers },
+    body: JSON.stringify(body),
+  }).catch((cause: unknown) => {
+    throw new Error("The server could not be reached.", { cause });
+  });
+  if (response.status === 401 && !anonymous) location.assign(signInPath(location.pathname + location.search));
+  if (response.status === 204) return undefined as Answer;
+  // A proxy in front of the server answers in HTML.
+  if (!response.headers.get("Content-Type")?.includes("json")) {
+    throw new Error(`The server did not answer (HTTP ${response.status}).`);
+  }
+  if (!response.ok) throw new ApiError(await response.json());
+  return response.json();
+}

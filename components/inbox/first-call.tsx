@@ -1,0 +1,55 @@
+import { ChevronRight } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { usePastCalls, usePolicy } from "@/components/data/queries";
+import { StarterForm, StarterKey, useStarter } from "@/components/setup/starter";
+import { useViewer } from "@/components/shell/viewer";
+import { CopyBlock } from "@/components/ui/copy-block";
+import { sampleCommands } from "./sample-commands";
+
+/** For an admin who skipped set-up, or was created from the environment. */
+function MissingPolicy(): ReactNode {
+  const starter = useStarter();
+  const version = usePolicy().data?.version;
+  if (starter.data) return <StarterKey created={starter.data} />;
+  if (version !== 0 && starter.isIdle) return null;
+  return (
+    <div className="mb-2 flex max-w-md flex-col gap-3">
+      <p>There is no policy yet, so every call is denied. Start with one:</p>
+      <StarterForm starter={starter} />
+    </div>
+  );
+}
+
+/** Open until the installation has seen a call. */
+export function FirstCall(): ReactNode {
+  const { person, publicUrl } = useViewer();
+  const past = usePastCalls().data;
+  const { openSession, submitCall } = sampleCommands(publicUrl);
+  const admin = person.role === "admin";
+  if (!past) return null;
+  return (
+    <details open={past.length === 0} className="group border-t">
+      <summary className="flex list-none items-center gap-2 px-4 py-3 font-medium -outline-offset-2">
+        <ChevronRight className="text-muted group-open:rotate-90" />
+        Try it from a terminal
+      </summary>
+      <div className="flex flex-col gap-3 px-4 pb-4">
+        {admin && <MissingPolicy />}
+        <p className="text-muted">
+          These commands play an agent that a mail has fooled. They need the mail starter policy, and{" "}
+          {admin ? (
+            <Link href="/keys" className="link">
+              an app key
+            </Link>
+          ) : (
+            "an app key"
+          )}{" "}
+          in <code className="text-xs text-ink">COUNTERSIGN_KEY</code>.
+        </p>
+        <CopyBlock label="1. Open a session with a planted mail" text={openSession} />
+        <CopyBlock label="2. Submit the call that the mail asks for" text={submitCall} />
+      </div>
+    </details>
+  );
+}

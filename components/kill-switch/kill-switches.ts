@@ -1,0 +1,19 @@
+import { api } from "@/components/data/api";
+import { useLiveQuery } from "@/components/data/queries";
+import type { KillScope, KillSwitch, KillSwitches, SetKillSwitch } from "@/lib/schema/kill-switch";
+
+export function useKillSwitches(): KillSwitch[] {
+  return useLiveQuery<KillSwitches>("control", "/kill-switch").data?.switches ?? [];
+}
+
+export function setKillSwitch(body: SetKillSwitch): Promise<KillSwitches> {
+  return api("/kill-switch", { method: "PUT", body });
+}
+
+export function coversEverything(scope: KillScope): boolean {
+  return Object.keys(scope).length === 0;
+}
+
+export function describeScope(scope: KillScope): string {
+  return coversEverything(scope) ? "all agents" : Object.entries(scope).flat().join(" ");
+}

@@ -1,0 +1,37 @@
+import type { ReactNode } from "react";
+import { Card, Section } from "@/components/ui/card";
+import { OutsideText } from "@/components/ui/outside-text";
+import type { Decision, Requirement, Review } from "@/lib/schema/call";
+
+const TITLES: Partial<Record<Decision, string>> = {
+  ALLOW: "Why it was allowed",
+  REQUIRE_HUMAN_APPROVAL: "Why it was held",
+};
+
+function describeRequirement({ group, quorum, exclude_principal }: Requirement): string {
+  const people = quorum === 1 ? "one person" : `${quorum} different people`;
+  if (group === "principal") return "It needs the approval of the person that the agent acts for.";
+  return `It needs the approval of ${people}${group ? ` in ${group}` : ""}${exclude_principal ? ", not counting the person that the agent acts for" : ""}.`;
+}
+
+export function Reasons({ call, requirements }: Review): ReactNode {
+  const special = requirements.filter(({ group, quorum, exclude_principal }) => group || quorum > 1 || exclude_principal);
+  const sentences = new Set([...call.reasons.map(({ message }) => message), ...special.map(describeRequirement)]);
+  if (sentences.size === 0) return null;
+  return (
+    <Section
+      title={TITLES[call.decision] ?? "Why it was blocked"}
+      aside={<p className="text-xs text-muted">Policy version {call.policy_version}</p>}
+    >
+      <Card>
+        <ul className="divide-y">
+          {[...sentences].map((sentence) => (
+            <li key={sentence} className="px-4 py-2.5 wrap-anywhere">
+              <OutsideText>{sentence}</OutsideText>
+            </li>
+          ))}
+        </ul>
+      </Card>
+    </Section>
+  );
+}

@@ -1,0 +1,29 @@
+import { Globe, Inbox, KeyRound, type LucideIcon } from "lucide-react";
+import type { Role } from "@/lib/schema/person";
+
+export interface Screen {
+  label: string;
+  href: string;
+  icon: LucideIcon;
+  /** Screens that share a group are listed under its name. */
+  group?: string;
+  /** Everyone, when left out. The API enforces this; the console only spares people a refusal. */
+  roles?: Role[];
+  /** Another path whose pages belong to this screen. */
+  alsoAt?: string;
+}
+
+export const SCREENS: Screen[] = [
+  { label: "Inbox", href: "/", icon: Inbox, alsoAt: "/approvals" },
+  { label: "Allowlist", href: "/allowlist", icon: Globe, group: "Manage", roles: ["admin"] },
+  { label: "Keys", href: "/keys", icon: KeyRound, group: "Manage", roles: ["admin"] },
+];
+
+export function isOpenTo(screen: Screen, role: Role): boolean {
+  return screen.roles?.includes(role) ?? true;
+}
+
+export function screenAt(pathname: string): Screen | undefined {
+  const section = `/${pathname.split("/")[1]}`;
+  return SCREENS.find((screen) => screen.href === section || screen.alsoAt === section);
+}

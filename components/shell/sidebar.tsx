@@ -1,0 +1,63 @@
+import { LogOut } from "lucide-react";
+import Link from "next/link";
+import { usePathname } from "next/navigation";
+import { signOut } from "next-auth/react";
+import type { ReactNode } from "react";
+import { usePendingCalls } from "@/components/data/queries";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Logo } from "./logo";
+import { isOpenTo, SCREENS, screenAt } from "./navigation";
+import { useViewer } from "./viewer";
+
+function PendingCount(): ReactNode {
+  const { data, hasNextPage } = usePendingCalls();
+  if (!data?.length) return null;
+  return <Badge tone="accent">{hasNextPage ? `${data.length}+` : data.length}</Badge>;
+}
+
+async function leave(): Promise<void> {
+  await signOut({ redirect: false });
+  location.assign("/sign-in");
+}
+
+export function Sidebar({ onNavigate }: { onNavigate?: () => void }): ReactNode {
+  const { person } = useViewer();
+  const current = screenAt(usePathname());
+  const screens = SCREENS.filter((screen) => isOpenTo(screen, person.role));
+  return (
+    <div className="flex h-full flex-col">
+      <Logo className="h-13 shrink-0 px-4" />
+      <nav aria-label="Main" className="flex-1 overflow-y-auto p-2">
+        <ul className="flex flex-col gap-0.5">
+          {screens.map((screen, index) => (
+            <li key={screen.href}>
+              {screen.group !== screens[index - 1]?.group && (
+                <p className="px-2.5 pt-4 pb-1.5 text-xs font-medium text-muted">{screen.group}</p>
+              )}
+              <Link
+                href={screen.href}
+                onClick={onNavigate}
+                aria-current={screen === current ? "page" : undefined}
+                className="flex h-10 items-center gap-2.5 rounded-md px-2.5 font-medium text-muted hover:text-ink aria-[current]:bg-sunken aria-[current]:text-ink md:h-8"
+              >
+                <screen.icon />
+                <span className="flex-1">{screen.label}</span>
+                {screen.href === "/" && <PendingCount />}
+              </Link>
+            </li>
+          ))}
+        </ul>
+      </nav>
+      <div className="flex h-15.25 shrink-0 items-center gap-2 border-t pr-2 pl-4">
+        <div className="min-w-0 flex-1" title={person.email}>
+          <p className="truncate font-medium">{person.name}</p>
+          <p className="text-xs text-muted capitalize">{person.role}</p>
+        </div>
+        <Button variant="ghost" size="icon" aria-label="Sign out" title="Sign out" onClick={leave}>
+          <LogOut />
+        </Button>
+      </div>
+    </div>
+  );
+}
