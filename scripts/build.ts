@@ -43,6 +43,7 @@ const steps: Step[] = [
       "next.config.ts",
       "postcss.config.mjs",
       "proxy.ts",
+      "tsconfig.next.json",
     ],
     variant: bundler,
     output: ".next",

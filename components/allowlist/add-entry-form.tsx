@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from "react";
+import { useChange } from "@/components/data/use-change";
 import { Card } from "@/components/ui/card";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
-import { useChange } from "@/components/data/use-change";
 import type { DestinationKind, EgressEntry } from "@/lib/schema/policy";
 import { DESTINATION_KINDS } from "./destination-kinds";
 
@@ -16,7 +16,10 @@ export function AddEntryForm({ onAdd }: { onAdd: (entry: EgressEntry) => Promise
   const add = useChange("control", onAdd);
 
   function submit(): void {
-    add.mutate({ kind, match: match.trim(), note: note.trim() || undefined }, { onSuccess: () => setDraft(BLANK) });
+    add.mutate(
+      { kind, match: match.trim(), note: note.trim() || undefined },
+      { onSuccess: () => setDraft(BLANK) },
+    );
   }
 
   return (
@@ -42,7 +45,11 @@ export function AddEntryForm({ onAdd }: { onAdd: (entry: EgressEntry) => Promise
           />
         </Field>
         <Field label="Note">
-          <Input placeholder="Optional" value={note} onChange={(event) => setDraft({ match, note: event.target.value })} />
+          <Input
+            placeholder="Optional"
+            value={note}
+            onChange={(event) => setDraft({ match, note: event.target.value })}
+          />
         </Field>
         <SubmitButton busy={add.isPending}>Add</SubmitButton>
       </Form>

@@ -86,7 +86,12 @@ function Allowlist({ policy, version }: PolicyVersion): ReactNode {
       <AddEntryForm onAdd={add} />
       <ErrorNotice error={edit.error} />
       {allow.length > 0 ? (
-        <Table label="Allowlist" columns={columns} rows={allow} rowKey={({ match }, index) => `${index} ${match}`} />
+        <Table
+          label="Allowlist"
+          columns={columns}
+          rows={allow}
+          rowKey={({ match }, index) => `${index} ${match}`}
+        />
       ) : (
         <Card>
           <EmptyState icon={Globe} title="Nothing is listed yet">

@@ -1,7 +1,11 @@
 import type { DestinationKind } from "@/lib/schema/policy";
 
 export const DESTINATION_KINDS: Record<DestinationKind, { label: string; example: string; hint: string }> = {
-  email: { label: "Email", example: "*@example.com", hint: "One address, or *@example.com for a whole domain." },
+  email: {
+    label: "Email",
+    example: "*@example.com",
+    hint: "One address, or *@example.com for a whole domain.",
+  },
   url: {
     label: "URL",
     example: "api.example.com",

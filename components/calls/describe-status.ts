@@ -19,18 +19,35 @@ export function describeStatus({ status, decision, cancel_cause, outcome }: Call
       return { label: "Waiting", tone: "accent", sentence: "This call is waiting for a person." };
     case "approved":
       return decision === "ALLOW"
-        ? { label: "Allowed", tone: "success", sentence: "The policy needed no person. It can run once, and has not yet." }
-        : { label: "Approved", tone: "success", sentence: "It can run once with these arguments, and has not yet." };
+        ? {
+            label: "Allowed",
+            tone: "success",
+            sentence: "The policy needed no person. It can run once, and has not yet.",
+          }
+        : {
+            label: "Approved",
+            tone: "success",
+            sentence: "It can run once with these arguments, and has not yet.",
+          };
     case "denied":
       return decision === "REQUIRE_HUMAN_APPROVAL"
         ? { label: "Denied", tone: "danger", sentence: "This call did not run, and cannot." }
-        : { label: "Blocked", tone: "danger", sentence: "It was refused without asking anyone, and did not run." };
+        : {
+            label: "Blocked",
+            tone: "danger",
+            sentence: "It was refused without asking anyone, and did not run.",
+          };
     case "expired":
       return { label: "Expired", tone: "neutral", sentence: "Its time ran out. It did not run." };
     case "cancelled":
       return { label: "Cancelled", tone: "neutral", sentence: CANCEL_SENTENCES[cancel_cause ?? "withdrawn"] };
     case "redeemed":
-      if (!outcome) return { label: "Redeemed", tone: "success", sentence: "The tool took it up, and has reported no outcome yet." };
+      if (!outcome)
+        return {
+          label: "Redeemed",
+          tone: "success",
+          sentence: "The tool took it up, and has reported no outcome yet.",
+        };
       return outcome.ok
         ? { label: "Ran", tone: "success", sentence: "The tool ran once and reported success." }
         : { label: "Failed", tone: "warning", sentence: "The tool took it up and reported a failure." };

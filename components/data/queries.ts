@@ -23,7 +23,8 @@ export function useLiveList<Item>(
 ): UseInfiniteQueryResult<Item[]> {
   return useInfiniteQuery({
     queryKey: [topic, path, filters],
-    queryFn: ({ pageParam }) => api<Page<Item>>(`${path}?${new URLSearchParams({ ...filters, ...pageParam })}`),
+    queryFn: ({ pageParam }) =>
+      api<Page<Item>>(`${path}?${new URLSearchParams({ ...filters, ...pageParam })}`),
     initialPageParam: {},
     getNextPageParam: (page) => (page.next_cursor ? { cursor: page.next_cursor } : null),
     select: ({ pages }) => pages.flatMap((page) => page.data),

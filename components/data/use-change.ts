@@ -7,5 +7,8 @@ export function useChange<Answer, Input = void>(
   change: (input: Input) => Promise<Answer>,
 ): UseMutationResult<Answer, Error, Input> {
   const client = useQueryClient();
-  return useMutation({ mutationFn: change, onSettled: () => client.invalidateQueries({ queryKey: [topic] }) });
+  return useMutation({
+    mutationFn: change,
+    onSettled: () => client.invalidateQueries({ queryKey: [topic] }),
+  });
 }

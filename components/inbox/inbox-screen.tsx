@@ -55,7 +55,11 @@ export function InboxScreen(): ReactNode {
     { label: "History", href: "/?view=history", current: view === "history" },
   ];
   return (
-    <Page title="Inbox" description="A held call runs only after a person approves it." actions={<TabLinks label="Calls" tabs={tabs} />}>
+    <Page
+      title="Inbox"
+      description="A held call runs only after a person approves it."
+      actions={<TabLinks label="Calls" tabs={tabs} />}
+    >
       <Calls key={view} {...VIEWS[view]} />
     </Page>
   );

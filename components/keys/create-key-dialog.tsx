@@ -69,7 +69,9 @@ function KeyFields(): ReactNode {
 
 export function CreateKeyDialog(): ReactNode {
   const [open, setOpen] = useState(false);
-  const create = useChange("control", (body: CreateKey) => api<CreatedKey>("/keys", { method: "POST", body }));
+  const create = useChange("control", (body: CreateKey) =>
+    api<CreatedKey>("/keys", { method: "POST", body }),
+  );
   return (
     <Dialog
       trigger={

@@ -56,14 +56,19 @@ const COLUMNS: Column<Key>[] = [
   {
     title: "Actions",
     kind: "actions",
-    cell: ({ id, name, revoked_at }) => (revoked_at ? <Badge>Revoked</Badge> : <Revoke id={id} name={name} />),
+    cell: ({ id, name, revoked_at }) =>
+      revoked_at ? <Badge>Revoked</Badge> : <Revoke id={id} name={name} />,
   },
 ];
 
 export function KeysScreen(): ReactNode {
   const query = useLiveList<Key>("control", "/keys");
   return (
-    <Page title="Keys" description="How applications and tools identify themselves." actions={<CreateKeyDialog />}>
+    <Page
+      title="Keys"
+      description="How applications and tools identify themselves."
+      actions={<CreateKeyDialog />}
+    >
       <Loaded query={query}>
         {(keys) =>
           keys.length > 0 ? (

@@ -30,13 +30,17 @@ export function KillSwitchBanner(): ReactNode {
   const switches = useKillSwitches();
   if (switches.length === 0) return null;
   return (
-    <div role="alert" className="max-h-[30dvh] divide-y divide-white/25 overflow-y-auto bg-danger-solid text-white">
+    <div
+      role="alert"
+      className="max-h-[30dvh] divide-y divide-white/25 overflow-y-auto bg-danger-solid text-white"
+    >
       {switches.map(({ scope, reason, engaged_by, engaged_at }) => (
         <div key={describeScope(scope)} className="flex items-center gap-3 px-4 py-2 md:px-8">
           <OctagonX className="max-sm:hidden" />
           <div className="min-w-0 flex-1 wrap-anywhere">
             <p>
-              <strong className="font-semibold">Kill switch engaged for {describeScope(scope)}.</strong> {reason}
+              <strong className="font-semibold">Kill switch engaged for {describeScope(scope)}.</strong>{" "}
+              {reason}
             </p>
             <p className="text-xs">
               By {engaged_by}, <RelativeTime at={engaged_at} />.

@@ -14,8 +14,8 @@ export function CallState({ call, votes }: Review): ReactNode {
       <p>{sentence}</p>
       {votes.map(({ person, decision, comment, created_at }) => (
         <p key={person.id} className="mt-1 whitespace-pre-wrap">
-          <span className="font-medium">{person.name}</span> {decision === "approve" ? "approved" : "denied"} it{" "}
-          <RelativeTime at={created_at} />
+          <span className="font-medium">{person.name}</span> {decision === "approve" ? "approved" : "denied"}{" "}
+          it <RelativeTime at={created_at} />
           {comment ? <OutsideText>{`: “${comment}”`}</OutsideText> : "."}
         </p>
       ))}

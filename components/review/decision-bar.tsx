@@ -1,12 +1,12 @@
 import { ArrowRight, Check, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { StatusBadge } from "@/components/calls/call-badges";
 import { api } from "@/components/data/api";
 import { usePendingCalls } from "@/components/data/queries";
 import { useChange } from "@/components/data/use-change";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Textarea } from "@/components/ui/controls";
 import { ErrorNotice } from "@/components/ui/notice";
-import { StatusBadge } from "@/components/calls/call-badges";
 import type { Call, Decide, Review } from "@/lib/schema/call";
 
 /** Its link is at the far end from Approve, so that a double click cannot land on another call. */
@@ -52,7 +52,11 @@ export function DecisionBar({ call, barred }: Review): ReactNode {
               <X />
               Deny
             </Button>
-            <Button variant={call.risk === "high" ? "secondary" : "primary"} disabled={decide.isPending} onClick={() => decide.mutate("approve")}>
+            <Button
+              variant={call.risk === "high" ? "secondary" : "primary"}
+              disabled={decide.isPending}
+              onClick={() => decide.mutate("approve")}
+            >
               <Check />
               Approve
             </Button>

@@ -37,7 +37,10 @@ export function PartText({ part, matches, evidence }: { part: Part } & Highlight
       return (
         <mark
           key={start}
-          className={clsx("rounded-sm box-decoration-clone py-px", part.trusted ? "bg-success-soft text-success" : "bg-mark font-medium text-ink")}
+          className={clsx(
+            "rounded-sm box-decoration-clone py-px",
+            part.trusted ? "bg-success-soft text-success" : "bg-mark font-medium text-ink",
+          )}
         >
           {text}
         </mark>
@@ -46,8 +49,12 @@ export function PartText({ part, matches, evidence }: { part: Part } & Highlight
   }
 
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    <div ref={frame} tabIndex={0} className="relative max-h-[60dvh] overflow-y-auto px-4 py-3 leading-6 whitespace-pre-wrap wrap-anywhere -outline-offset-2">
+    <div
+      ref={frame}
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+      tabIndex={0}
+      className="relative max-h-[60dvh] overflow-y-auto px-4 py-3 leading-6 whitespace-pre-wrap wrap-anywhere -outline-offset-2"
+    >
       {splitHighlights({ start: 0, end: part.content.length }, evidence).map((stretch) => (
         <span
           key={stretch.start}

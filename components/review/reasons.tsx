@@ -15,8 +15,13 @@ function describeRequirement({ group, quorum, exclude_principal }: Requirement):
 }
 
 export function Reasons({ call, requirements }: Review): ReactNode {
-  const special = requirements.filter(({ group, quorum, exclude_principal }) => group || quorum > 1 || exclude_principal);
-  const sentences = new Set([...call.reasons.map(({ message }) => message), ...special.map(describeRequirement)]);
+  const special = requirements.filter(
+    ({ group, quorum, exclude_principal }) => group || quorum > 1 || exclude_principal,
+  );
+  const sentences = new Set([
+    ...call.reasons.map(({ message }) => message),
+    ...special.map(describeRequirement),
+  ]);
   if (sentences.size === 0) return null;
   return (
     <Section

@@ -8,16 +8,21 @@ import type { Call, CallContext } from "@/lib/schema/call";
 export function ReviewHeader({ call, context }: { call: Call; context: CallContext }): ReactNode {
   const { id, email, tenant } = context.principal;
   const pending = call.status === "pending";
-  const facts = [context.tool_description?.replace(/\.$/, ""), `For ${email ?? id}${tenant ? ` at ${tenant}` : ""}`];
+  const facts = [
+    context.tool_description?.replace(/\.$/, ""),
+    `For ${email ?? id}${tenant ? ` at ${tenant}` : ""}`,
+  ];
   return (
     <div className="flex flex-wrap items-start justify-between gap-x-6 gap-y-2">
       <div className="min-w-0 wrap-anywhere">
         <h1 className="text-xl font-semibold tracking-tight">
-          {call.agent} <span className="font-normal text-muted">{pending ? "wants to run" : "asked to run"}</span>{" "}
+          {call.agent}{" "}
+          <span className="font-normal text-muted">{pending ? "wants to run" : "asked to run"}</span>{" "}
           <OutsideText>{call.tool}</OutsideText>
         </h1>
         <p className="mt-1 text-muted">
-          <OutsideText>{facts.filter(Boolean).join(" · ")}</OutsideText> · <RelativeTime at={call.created_at} />
+          <OutsideText>{facts.filter(Boolean).join(" · ")}</OutsideText> ·{" "}
+          <RelativeTime at={call.created_at} />
         </p>
       </div>
       <div className="flex h-7 items-center gap-3">

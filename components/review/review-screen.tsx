@@ -53,7 +53,10 @@ function CallDetails({ review, context }: { review: Review; context: CallContext
         <div className="flex min-w-0 flex-col gap-5">
           <UntrustedSources parts={others.filter((part) => !part.trusted)} call={call} />
           {call.rationale && (
-            <Section title="The agent's explanation" aside={<p className="text-xs text-muted">Its own words, unchecked</p>}>
+            <Section
+              title="The agent's explanation"
+              aside={<p className="text-xs text-muted">Its own words, unchecked</p>}
+            >
               <Card className="px-4 py-3 whitespace-pre-wrap text-muted wrap-anywhere">
                 <OutsideText>{call.rationale}</OutsideText>
               </Card>
@@ -83,7 +86,11 @@ export function ReviewScreen({ callId }: { callId: string }): ReactNode {
 
   if (hasStatus(review.error, 404)) {
     return (
-      <EmptyState icon={SearchX} title="Call not found" action={<ButtonLink href="/">Go to the inbox</ButtonLink>}>
+      <EmptyState
+        icon={SearchX}
+        title="Call not found"
+        action={<ButtonLink href="/">Go to the inbox</ButtonLink>}
+      >
         There is no call at this address. The link may have been cut short.
       </EmptyState>
     );
@@ -93,7 +100,9 @@ export function ReviewScreen({ callId }: { callId: string }): ReactNode {
   return (
     <>
       <div className="mx-auto flex w-full max-w-7xl flex-1 flex-col gap-5 px-4 py-6 md:px-8">
-        <Loaded query={{ data, error: review.error ?? context.error }}>{(loaded) => <CallDetails {...loaded} />}</Loaded>
+        <Loaded query={{ data, error: review.error ?? context.error }}>
+          {(loaded) => <CallDetails {...loaded} />}
+        </Loaded>
       </div>
       {data && <DecisionBar {...data.review} />}
     </>

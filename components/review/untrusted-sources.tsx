@@ -14,7 +14,10 @@ function byRelevance(parts: Part[], call: Call): Part[] {
 
 export function UntrustedSources({ parts, call }: { parts: Part[]; call: Call }): ReactNode {
   return (
-    <Section title="Untrusted sources" aside={<p className="text-xs text-muted">Anyone could have written these</p>}>
+    <Section
+      title="Untrusted sources"
+      aside={<p className="text-xs text-muted">Anyone could have written these</p>}
+    >
       {byRelevance(parts, call).map((part) => (
         <SourceCard key={part.ref} part={part} call={call} alone={parts.length === 1} />
       ))}

@@ -25,7 +25,11 @@ export function SetUpScreen({ token }: { token: string }): ReactNode {
 
   if (starter.data) {
     return (
-      <EntryCard step="Step 3 of 3" title="Copy your app key" description="Your application uses it to open sessions and submit calls.">
+      <EntryCard
+        step="Step 3 of 3"
+        title="Copy your app key"
+        description="Your application uses it to open sessions and submit calls."
+      >
         <StarterKey created={starter.data} />
         <ButtonLink href="/" replace variant="primary">
           Go to the inbox
@@ -35,7 +39,11 @@ export function SetUpScreen({ token }: { token: string }): ReactNode {
   }
   if (admin.isSuccess) {
     return (
-      <EntryCard step="Step 2 of 3" title="Start with a policy" description="It says which tools an agent may call. Until there is one, every call is denied.">
+      <EntryCard
+        step="Step 2 of 3"
+        title="Start with a policy"
+        description="It says which tools an agent may call. Until there is one, every call is denied."
+      >
         <StarterForm starter={starter} />
         <ButtonLink href="/" replace variant="ghost" className="-mt-3">
           Skip for now
@@ -44,7 +52,11 @@ export function SetUpScreen({ token }: { token: string }): ReactNode {
     );
   }
   return (
-    <EntryCard step="Step 1 of 3" title="Create the first admin" description="This account manages the policy, keys and people.">
+    <EntryCard
+      step="Step 1 of 3"
+      title="Create the first admin"
+      description="This account manages the policy, keys and people."
+    >
       <Form<Omit<SetUp, "token">> onSubmit={(values) => admin.mutate({ ...values, token })}>
         <Field label="Name">
           <Input name="name" autoComplete="name" required />

@@ -25,7 +25,10 @@ export function useStarter(): StarterChange {
   return useChange("control", async ({ policy }: Starter) => {
     await savePolicy(policy, 0);
     const [agent = ""] = Object.keys(policy.agents);
-    return api<CreatedKey>("/keys", { method: "POST", body: { kind: "app", name: "First key", agent } satisfies CreateKey });
+    return api<CreatedKey>("/keys", {
+      method: "POST",
+      body: { kind: "app", name: "First key", agent } satisfies CreateKey,
+    });
   });
 }
 
@@ -41,8 +44,17 @@ export function StarterForm({ starter }: { starter: StarterChange }): ReactNode 
         >
           <div role="radiogroup" aria-label="Starter policy" className="flex flex-col gap-2">
             {starters.map(({ id, title, description }, index) => (
-              <label key={id} className="flex cursor-pointer gap-3 rounded-lg border p-3 has-checked:border-accent/60 has-checked:bg-accent-soft">
-                <input type="radio" name="choice" value={id} defaultChecked={index === 0} className="mt-0.5 size-4 shrink-0 accent-accent-solid" />
+              <label
+                key={id}
+                className="flex cursor-pointer gap-3 rounded-lg border p-3 has-checked:border-accent/60 has-checked:bg-accent-soft"
+              >
+                <input
+                  type="radio"
+                  name="choice"
+                  value={id}
+                  defaultChecked={index === 0}
+                  className="mt-0.5 size-4 shrink-0 accent-accent-solid"
+                />
                 <span>
                   <span className="block font-medium">{title}</span>
                   <span className="text-muted">{description}</span>

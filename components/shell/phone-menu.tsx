@@ -15,7 +15,10 @@ export function PhoneMenu(): ReactNode {
       </Dialog.Trigger>
       <Dialog.Portal>
         <Dialog.Overlay className="fixed inset-0 z-40 bg-scrim" />
-        <Dialog.Content aria-describedby={undefined} className="fixed inset-y-0 left-0 z-40 w-72 border-r bg-surface shadow-2xl">
+        <Dialog.Content
+          aria-describedby={undefined}
+          className="fixed inset-y-0 left-0 z-40 w-72 border-r bg-surface shadow-2xl"
+        >
           <Dialog.Title className="sr-only">Menu</Dialog.Title>
           <Dialog.Close asChild>
             <Button variant="ghost" size="icon" aria-label="Close" className="absolute top-2.5 right-2">

@@ -11,7 +11,8 @@ function createQueryClient(): QueryClient {
       queries: {
         // The server is often on this machine, where the browser's idea of "offline" means nothing.
         networkMode: "always",
-        retry: (failures, error) => failures < 2 && !(error instanceof ApiError && error.problem.status < 500),
+        retry: (failures, error) =>
+          failures < 2 && !(error instanceof ApiError && error.problem.status < 500),
       },
       // A decision must fail at once, not wait in a queue and be sent later.
       mutations: { networkMode: "always" },

@@ -31,15 +31,33 @@ function buttonClasses({ variant = "secondary", size = "regular", className }: L
 
 export type ButtonProps = ComponentProps<"button"> & Look & { busy?: boolean };
 
-export function Button({ variant, size, className, busy, disabled, children, ...rest }: ButtonProps): ReactNode {
+export function Button({
+  variant,
+  size,
+  className,
+  busy,
+  disabled,
+  children,
+  ...rest
+}: ButtonProps): ReactNode {
   return (
-    <button type="button" className={buttonClasses({ variant, size, className })} disabled={disabled || busy} {...rest}>
+    <button
+      type="button"
+      className={buttonClasses({ variant, size, className })}
+      disabled={disabled || busy}
+      {...rest}
+    >
       {busy && <LoaderCircle className="animate-spin" />}
       {children}
     </button>
   );
 }
 
-export function ButtonLink({ variant, size, className, ...rest }: ComponentProps<typeof Link> & Look): ReactNode {
+export function ButtonLink({
+  variant,
+  size,
+  className,
+  ...rest
+}: ComponentProps<typeof Link> & Look): ReactNode {
   return <Link className={buttonClasses({ variant, size, className })} {...rest} />;
 }

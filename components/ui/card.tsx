@@ -2,7 +2,12 @@ import { clsx } from "clsx";
 import { type ComponentProps, type ReactNode, useId } from "react";
 
 export function Card({ className, ...rest }: ComponentProps<"div">): ReactNode {
-  return <div className={clsx("min-w-0 overflow-clip rounded-lg border bg-surface shadow-xs", className)} {...rest} />;
+  return (
+    <div
+      className={clsx("min-w-0 overflow-clip rounded-lg border bg-surface shadow-xs", className)}
+      {...rest}
+    />
+  );
 }
 
 /** A titled region of a page. `aside` sits at the far end of the title's line. */

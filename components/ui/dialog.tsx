@@ -40,7 +40,13 @@ export function Dialog({ trigger, title, description, children, ...state }: Dial
   );
 }
 
-export function DialogActions({ dismiss = "Cancel", children }: { dismiss?: string; children?: ReactNode }): ReactNode {
+export function DialogActions({
+  dismiss = "Cancel",
+  children,
+}: {
+  dismiss?: string;
+  children?: ReactNode;
+}): ReactNode {
   return (
     <div className="mt-1 flex justify-end gap-2">
       <Radix.Close asChild>

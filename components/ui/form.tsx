@@ -9,7 +9,11 @@ interface FormProps<Values> {
 }
 
 /** Hands over its controls' values by name. */
-export function Form<Values>({ onSubmit, className = "flex flex-col gap-4", children }: FormProps<Values>): ReactNode {
+export function Form<Values>({
+  onSubmit,
+  className = "flex flex-col gap-4",
+  children,
+}: FormProps<Values>): ReactNode {
   return (
     <form
       // Without scripts, a GET form would put a password in the address.

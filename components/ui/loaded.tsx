@@ -12,7 +12,9 @@ interface LoadedProps<Data> {
 export function Loaded<Data>({ query, children }: LoadedProps<Data>): ReactNode {
   if (query.data !== undefined) return children(query.data);
   if (query.error) return <ErrorNotice error={query.error} />;
-  return <div role="status" aria-label="Loading" className="h-40 rounded-lg bg-sunken motion-safe:animate-pulse" />;
+  return (
+    <div role="status" aria-label="Loading" className="h-40 rounded-lg bg-sunken motion-safe:animate-pulse" />
+  );
 }
 
 export function LoadMore({ query }: { query: UseInfiniteQueryResult<unknown> }): ReactNode {

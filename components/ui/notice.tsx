@@ -21,7 +21,10 @@ interface NoticeProps {
 export function Notice({ tone = "neutral", title, role, children }: NoticeProps): ReactNode {
   const Icon = ICONS[tone];
   return (
-    <div role={role} className={clsx("flex gap-2.5 rounded-lg border border-current/15 px-3 py-2.5", TONE_CLASSES[tone])}>
+    <div
+      role={role}
+      className={clsx("flex gap-2.5 rounded-lg border border-current/15 px-3 py-2.5", TONE_CLASSES[tone])}
+    >
       <Icon className="mt-0.5" />
       <div className="flex min-w-0 flex-1 flex-col gap-0.5 wrap-anywhere">
         {title && <p className="font-semibold">{title}</p>}

@@ -3,7 +3,8 @@ import { spacingSigns, splitInvisible } from "./split-invisible";
 
 const PIECE_CLASSES = {
   spacing: "text-muted",
-  hidden: "mx-px rounded-sm border border-danger/40 bg-danger-soft px-1 font-mono text-[0.6875rem] text-danger",
+  hidden:
+    "mx-px rounded-sm border border-danger/40 bg-danger-soft px-1 font-mono text-[0.6875rem] text-danger",
 };
 
 /** Text from an agent or its sources: never markup or a link, and with nothing invisible. */
@@ -12,7 +13,11 @@ export function OutsideText({ children }: { children: string }): ReactNode {
     kind === "plain" ? (
       text
     ) : (
-      <span key={start} title={kind === "hidden" ? "Invisible characters" : undefined} className={PIECE_CLASSES[kind]}>
+      <span
+        key={start}
+        title={kind === "hidden" ? "Invisible characters" : undefined}
+        className={PIECE_CLASSES[kind]}
+      >
         {text}
       </span>
     ),

@@ -6,7 +6,8 @@ export interface TextPiece {
 }
 
 // Everything that draws nothing or passes for a space, except the space, tab and line feed themselves.
-const INVISIBLE = /\t+|\r(?=\n)|(?:(?![ \t\n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\uFFFC]){1,256}/gu;
+const INVISIBLE =
+  /\t+|\r(?=\n)|(?:(?![ \t\n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\uFFFC]){1,256}/gu;
 const SPACING_SIGNS: Record<string, string> = { "\t": "⇥\t", "\r": "␍", "\n": "↵\n", " ": "·" };
 const TAG_OFFSET = 0xe0000;
 

@@ -25,7 +25,11 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): R
         <thead className="text-xs text-muted">
           <tr>
             {columns.map(({ title, kind }) => (
-              <th key={title} scope="col" className={clsx("h-9 px-4 font-medium", kind && COLUMN_CLASSES[kind])}>
+              <th
+                key={title}
+                scope="col"
+                className={clsx("h-9 px-4 font-medium", kind && COLUMN_CLASSES[kind])}
+              >
                 <span className={clsx(kind === "actions" && "sr-only")}>{title}</span>
               </th>
             ))}
@@ -35,7 +39,10 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): R
           {rows.map((row, index) => (
             <tr key={rowKey(row, index)} className="border-t">
               {columns.map(({ title, kind, cell }) => (
-                <td key={title} className={clsx("h-12 px-4 py-2 wrap-anywhere", kind && COLUMN_CLASSES[kind])}>
+                <td
+                  key={title}
+                  className={clsx("h-12 px-4 py-2 wrap-anywhere", kind && COLUMN_CLASSES[kind])}
+                >
                   {cell(row)}
                 </td>
               ))}

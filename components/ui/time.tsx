@@ -17,7 +17,11 @@ function useClock<Reading extends string | boolean>(read: (now: number) => Readi
 
 function Time({ at, className, children }: { at: string; className?: string; children: string }): ReactNode {
   return (
-    <time dateTime={at} title={new Date(at).toLocaleString()} className={clsx("whitespace-nowrap", className)}>
+    <time
+      dateTime={at}
+      title={new Date(at).toLocaleString()}
+      className={clsx("whitespace-nowrap", className)}
+    >
       {children}
     </time>
   );

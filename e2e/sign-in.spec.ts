@@ -1,0 +1,59 @@
+import { ADMIN, expect, signIn, submitSignIn, test } from "./support/fixtures";
+
+test("a deep link leads through sign-in to its call", async ({ page, agent }) => {
+  const call = await agent.submit();
+  await page.goto(call.review_url);
+  await submitSignIn(page, { ...ADMIN, email: " Admin@Example.com " });
+  await expect(page.getByRole("button", { name: "Approve" })).toBeVisible();
+  await expect(page).toHaveURL(call.review_url);
+});
+
+test("sign-in never returns to another origin, and signing out ends the session", async ({ page, server }) => {
+  // The same server under its other name stands in for another site.
+  const elsewhere = `//127.0.0.1:${new URL(server.url).port}/keys`;
+  await page.goto(`/sign-in?${new URLSearchParams({ callbackUrl: elsewhere })}`);
+  await submitSignIn(page, ADMIN);
+  await expect(page).toHaveURL(`${server.url}/`);
+
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await expect(page).toHaveURL("/sign-in");
+  expect((await page.request.get("/api/v1/me")).status()).toBe(401);
+});
+
+test("a lapsed session leads to sign-in and back", async ({ page }) => {
+  await signIn(page);
+  await page.goto("/keys");
+  await page.getByRole("button", { name: "New key" }).click();
+  await page.context().clearCookies();
+  await page.getByLabel("Name").fill("Too late");
+  await page.getByLabel("Kind").selectOption("admin");
+  await page.getByRole("button", { name: "Create key" }).click();
+  await submitSignIn(page, ADMIN);
+  await expect(page).toHaveURL("/keys");
+});
+
+test("an invited reviewer chooses a password and gets no admin screens", async ({ page, admin }) => {
+  const invited = await admin("POST", "/users", { email: "invited@example.com", name: "Invited", role: "reviewer" });
+  await page.goto(invited.invitation_url);
+  await page.getByLabel("Password").fill("a chosen password");
+  await page.getByRole("button", { name: "Join" }).click();
+  await expect(page.getByRole("navigation", { name: "Main" }).getByRole("link")).toHaveText([/Inbox/]);
+  await page.goto("/keys");
+  await expect(page.getByText("Your role cannot open this page")).toBeVisible();
+});
+
+test("repeated failures slow sign-in, even with the right password", async ({ page, addPerson }) => {
+  const person = await addPerson("reviewer");
+  const alert = page.getByRole("main").getByRole("alert");
+  await page.goto("/sign-in");
+  await submitSignIn(page, { ...person, password: "wrong password" });
+  await expect(alert).toContainText("do not match");
+  await expect(async () => {
+    await submitSignIn(page, { ...person, password: "wrong password" });
+    expect(await alert.innerText()).toMatch(/Too many failed attempts. Try again in \d+/);
+  }).toPass({ intervals: [0], timeout: 30_000 });
+
+  await submitSignIn(page, person);
+  await expect(alert).toContainText("Too many failed attempts");
+  expect((await page.request.get("/api/v1/me")).status()).toBe(401);
+});
