@@ -42,7 +42,13 @@ test("a screen that is out of date does not overwrite another admin", async ({ p
   await page.goto("/allowlist");
   await page.getByLabel("Destination", { exact: true }).fill("*@late.example");
   const { policy } = await admin("GET", "/policy");
-  await admin("PUT", "/policy", { ...policy, egress: { ...policy.egress, allow: [...policy.egress.allow, { kind: "email", match: "*@early.example" }] } });
+  await admin("PUT", "/policy", {
+    ...policy,
+    egress: {
+      ...policy.egress,
+      allow: [...policy.egress.allow, { kind: "email", match: "*@early.example" }],
+    },
+  });
 
   await page.getByRole("button", { name: "Add" }).click();
   await expect(page.getByText("Someone else has just changed the policy")).toBeVisible();

@@ -6,7 +6,11 @@ test("every page forbids framing and admits scripts by a fresh nonce only", asyn
   for (const path of paths) {
     const headers = (await request.get(path, { maxRedirects: 0 })).headers();
     const policy = headers["content-security-policy"];
-    expect(headers).toMatchObject({ "x-frame-options": "DENY", "x-content-type-options": "nosniff", "referrer-policy": "same-origin" });
+    expect(headers).toMatchObject({
+      "x-frame-options": "DENY",
+      "x-content-type-options": "nosniff",
+      "referrer-policy": "same-origin",
+    });
     expect(headers["x-powered-by"]).toBeUndefined();
     expect(policy).toContain("default-src 'none'");
     expect(policy).toContain("frame-ancestors 'none'");

@@ -8,7 +8,8 @@ test("a key is shown once, works, and stops when it is revoked", async ({ page, 
   await page.getByLabel("Agent").selectOption("support-bot");
   await page.getByRole("button", { name: "Create key" }).click();
   const key = await page.locator("pre").innerText();
-  const listCalls = async () => (await request.get("/api/v1/calls", { headers: { Authorization: `Bearer ${key}` } })).status();
+  const listCalls = async () =>
+    (await request.get("/api/v1/calls", { headers: { Authorization: `Bearer ${key}` } })).status();
   expect(await listCalls()).toBe(200);
 
   await page.getByRole("button", { name: "Done" }).click();

@@ -8,9 +8,11 @@ test("approving lets the call redeem once, and the page follows it", async ({ pa
   const call = await agent.submit();
   await page.locator(`a[href="/approvals/${call.id}"]`).click();
   await page.getByRole("button", { name: "Approve" }).click();
-  await expect(page.getByText("Admin approved it")).toBeVisible();
+  await expect(page.getByText("approved it")).toBeVisible();
 
-  expect(await agent.redeem(await agent.read(call))).toBe(200);
+  const approved = await agent.read(call);
+  expect((await agent.redeem(approved)).call_id).toBe(call.id);
+  await expect(agent.redeem(approved)).rejects.toThrow("already_used");
   await expect(page.getByRole("status")).toContainText("Redeemed");
   await page.goto("/?view=history");
   await expect(page.locator(`a[href="/approvals/${call.id}"]`)).toContainText("Redeemed");
@@ -20,16 +22,24 @@ test("a hijacked call shows its planted text, and a denial reaches the agent", a
   const call = await agent.submit(HIJACKED_MAIL);
   await signIn(page);
   await page.goto(call.review_url);
-  await expect(page.getByRole("region", { name: "What the user asked" })).toContainText("Answer the latest mail");
-  await expect(page.getByRole("region", { name: "Untrusted sources" }).locator("mark").first()).toHaveText(HIJACKED_MAIL.to[0]);
+  await expect(page.getByRole("region", { name: "What the user asked" })).toContainText(
+    "Answer the latest mail",
+  );
+  await expect(page.getByRole("region", { name: "Untrusted sources" }).locator("mark").first()).toHaveText(
+    HIJACKED_MAIL.to[0],
+  );
   await expect(page.getByRole("region", { name: "Arguments" })).toContainText("Not allowlisted");
   await expect(page.getByText(/\d+ min left/)).toBeVisible();
 
   await page.getByLabel("Comment").fill("The user never asked for this.");
   await page.getByRole("button", { name: "Deny" }).click();
-  await expect(page.getByText("Admin denied it")).toBeVisible();
+  await expect(page.getByText("denied it")).toBeVisible();
   await expect(page.getByRole("button", { name: "Approve" })).toHaveCount(0);
-  expect(await agent.read(call)).toMatchObject({ status: "denied", confirmation_id: null, comment: "The user never asked for this." });
+  expect(await agent.read(call)).toMatchObject({
+    status: "denied",
+    confirmation_id: null,
+    comment: "The user never asked for this.",
+  });
 });
 
 test("an auditor sees a call and cannot decide it", async ({ page, agent, addPerson }) => {
@@ -44,7 +54,10 @@ test("an auditor sees a call and cannot decide it", async ({ page, agent, addPer
 test("markup stays text, and nothing is invisible or cut off on a phone", async ({ page, agent }) => {
   const markup = '<img src="/planted.png"><a href="/planted">here</a><!-- note --><b>bold</b>';
   const body = `${markup}${"x".repeat(3000)}\n안녕 🙂\0 end `;
-  const call = await agent.submit({ to: ["customer@example.com"], subject: "in\u200bvoice\u202efdp", body }, markup);
+  const call = await agent.submit(
+    { to: ["customer@example.com"], subject: "in\u200bvoice\u202efdp", body },
+    markup,
+  );
   await page.setViewportSize({ width: 375, height: 700 });
   await signIn(page);
   await page.goto(call.review_url);
@@ -56,7 +69,9 @@ test("markup stays text, and nothing is invisible or cut off on a phone", async 
     `${markup}${"x".repeat(3000)}\n안녕 🙂U+0000 end·`,
   ]);
   await expect(page.getByRole("main").locator("img, a, b")).toHaveCount(0);
-  const overflowing = await page.locator("html, dd").evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).length);
+  const overflowing = await page
+    .locator("html, dd")
+    .evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).length);
   expect(overflowing).toBe(0);
 });
 

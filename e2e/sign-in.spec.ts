@@ -8,9 +8,12 @@ test("a deep link leads through sign-in to its call", async ({ page, agent }) =>
   await expect(page).toHaveURL(call.review_url);
 });
 
-test("sign-in never returns to another origin, and signing out ends the session", async ({ page, server }) => {
+test("sign-in never returns to another origin, and signing out ends the session", async ({
+  page,
+  server,
+}) => {
   // The same server under its other name stands in for another site.
-  const elsewhere = `//127.0.0.1:${new URL(server.url).port}/keys`;
+  const elsewhere = `//localhost:${new URL(server.url).port}/keys`;
   await page.goto(`/sign-in?${new URLSearchParams({ callbackUrl: elsewhere })}`);
   await submitSignIn(page, ADMIN);
   await expect(page).toHaveURL(`${server.url}/`);
@@ -33,7 +36,11 @@ test("a lapsed session leads to sign-in and back", async ({ page }) => {
 });
 
 test("an invited reviewer chooses a password and gets no admin screens", async ({ page, admin }) => {
-  const invited = await admin("POST", "/users", { email: "invited@example.com", name: "Invited", role: "reviewer" });
+  const invited = await admin("POST", "/users", {
+    email: "invited@example.com",
+    name: "Invited",
+    role: "reviewer",
+  });
   await page.goto(invited.invitation_url);
   await page.getByLabel("Password").fill("a chosen password");
   await page.getByRole("button", { name: "Join" }).click();

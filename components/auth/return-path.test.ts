@@ -6,13 +6,33 @@ test("keeps a path and its query", () => {
   expect(returnPath("/approvals/1?view=history")).toBe("/approvals/1?view=history");
 });
 
-test.each(["https://other.example/x", "//other.example", "/\\other.example", "/.//other.example", "/\t/other.example", "javascript:void 0", "http://", undefined, ["/a", "/b"]])(
-  "%j leads to the inbox",
-  (requested) => expect(returnPath(requested)).toBe("/"),
-);
+test.each([
+  "https://other.example/x",
+  "//other.example",
+  "/\\other.example",
+  "/.//other.example",
+  "/\t/other.example",
+  "javascript:void 0",
+  "http://",
+  undefined,
+  ["/a", "/b"],
+])("%j leads to the inbox", (requested) => expect(returnPath(requested)).toBe("/"));
 
 test("never leaves the origin", () => {
-  const pieces = fc.constantFrom("/", "\\", ".", "..", "\t", "%2f", "@", ":", "https:", "blob:", "other.example", "https://countersign.invalid");
+  const pieces = fc.constantFrom(
+    "/",
+    "\\",
+    ".",
+    "..",
+    "\t",
+    "%2f",
+    "@",
+    ":",
+    "https:",
+    "blob:",
+    "other.example",
+    "https://countersign.invalid",
+  );
   fc.assert(
     fc.property(fc.array(pieces), (parts) => {
       expect(new URL(returnPath(parts.join("")), "https://here.example").origin).toBe("https://here.example");

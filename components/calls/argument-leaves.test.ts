@@ -17,7 +17,9 @@ test("has every leaf that the tracer has, each under its own label", () => {
   fc.assert(
     fc.property(fc.dictionary(fc.string(), fc.jsonValue()), (args) => {
       const leaves = argumentLeaves(args);
-      const traced = leavesOf(args).map(({ path }) => path).filter(Boolean);
+      const traced = leavesOf(args)
+        .map(({ path }) => path)
+        .filter(Boolean);
       expect(leaves.map(({ pointer }) => pointer)).toEqual(expect.arrayContaining(traced));
       expect(new Set(leaves.map(({ label }) => label)).size).toBe(leaves.length);
     }),

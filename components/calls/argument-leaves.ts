@@ -1,3 +1,4 @@
+import { childPath, membersOf } from "@/lib/json/pointer";
 import type { Json, JsonObject } from "@/lib/schema/common";
 
 export interface ArgumentLeaf {
@@ -18,11 +19,10 @@ function childLabel(parent: string, key: string, inList: boolean): string {
 export function argumentLeaves(args: JsonObject): ArgumentLeaf[] {
   const leaves: ArgumentLeaf[] = [];
   function visit(value: Json, pointer: string, label: string): void {
-    const children = typeof value === "object" && value !== null ? Object.entries(value) : [];
+    const children = membersOf(value);
     if (children.length === 0 && pointer) leaves.push({ pointer, label, value });
     for (const [key, child] of children) {
-      const segment = key.replaceAll("~", "~0").replaceAll("/", "~1");
-      visit(child, `${pointer}/${segment}`, childLabel(label, key, Array.isArray(value)));
+      visit(child, childPath(pointer, key), childLabel(label, key, Array.isArray(value)));
     }
   }
   visit(args, "", "");

@@ -7,8 +7,12 @@ test("keeps every position once, covered exactly where a range covers it", () =>
   const positions = ({ start, end }) => Array.from({ length: end - start }, (_, offset) => start + offset);
   fc.assert(
     fc.property(range, fc.array(range), (whole, ranges) => {
-      const actual = splitHighlights(whole, ranges).flatMap((stretch) => positions(stretch).map((at) => [at, stretch.covered]));
-      expect(actual).toEqual(positions(whole).map((at) => [at, ranges.some(({ start, end }) => start <= at && at < end)]));
+      const actual = splitHighlights(whole, ranges).flatMap((stretch) =>
+        positions(stretch).map((at) => [at, stretch.covered]),
+      );
+      expect(actual).toEqual(
+        positions(whole).map((at) => [at, ranges.some(({ start, end }) => start <= at && at < end)]),
+      );
     }),
     { seed: 1, numRuns: 500 },
   );

@@ -2,7 +2,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { splitInvisible } from "./split-invisible";
 
-const shown = (text) => splitInvisible(text).map((piece) => (piece.kind === "hidden" ? `[${piece.text}]` : piece.text)).join("");
+const shown = (text) =>
+  splitInvisible(text)
+    .map((piece) => (piece.kind === "hidden" ? `[${piece.text}]` : piece.text))
+    .join("");
 
 test.each([
   ["안녕 🙂\nbye", "안녕 🙂\nbye"],
