@@ -44,6 +44,9 @@ export function AddEntryForm({ onAdd }: { onAdd: (entry: EgressEntry) => Promise
             onChange={(event) => setDraft({ match: event.target.value, note })}
           />
         </Field>
+        <p className="-mt-1 text-xs text-muted sm:order-last sm:col-span-3 sm:col-start-2">
+          {DESTINATION_KINDS[kind].hint}
+        </p>
         <Field label="Note">
           <Input
             placeholder="Optional"
@@ -53,7 +56,6 @@ export function AddEntryForm({ onAdd }: { onAdd: (entry: EgressEntry) => Promise
         </Field>
         <SubmitButton busy={add.isPending}>Add</SubmitButton>
       </Form>
-      <p className="text-xs text-muted">{DESTINATION_KINDS[kind].hint}</p>
       <ErrorNotice error={add.error} />
     </Card>
   );

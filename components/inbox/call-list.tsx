@@ -22,7 +22,7 @@ function CallRow({ call }: { call: ListedCall }): ReactNode {
     <Link
       href={`/approvals/${call.id}`}
       prefetch={false}
-      className="flex items-center gap-4 px-4 py-3 -outline-offset-2 hover:bg-sunken/60"
+      className="flex gap-x-4 gap-y-2 px-4 py-3 max-sm:flex-col sm:items-center -outline-offset-2 hover:bg-sunken/60"
     >
       <div className="min-w-0 flex-1">
         <p className="truncate">
@@ -35,7 +35,7 @@ function CallRow({ call }: { call: ListedCall }): ReactNode {
           {call.agent} for <OutsideText>{`${call.principal_id}: “${call.intent}”`}</OutsideText>
         </p>
       </div>
-      <div className="flex flex-col items-end gap-1 text-xs text-muted sm:flex-row sm:items-center">
+      <div className="flex items-center justify-between gap-1 text-xs text-muted">
         {pending ? <RiskBadge risk={call.risk} /> : <StatusBadge call={call} />}
         <span className="text-right sm:w-22">
           {pending ? <Countdown until={call.expires_at} /> : <RelativeTime at={call.created_at} />}

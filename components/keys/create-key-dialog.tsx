@@ -14,7 +14,7 @@ import type { CreatedKey, CreateKey, Key } from "@/lib/schema/key";
 import { ShownOnce } from "./shown-once";
 
 const KIND_HINTS: Record<Key["kind"], string> = {
-  app: "For the application that runs one agent: it opens sessions and submits calls.",
+  app: "For one agent's application: it opens sessions and submits calls.",
   executor: "For the service that owns a tool: it redeems confirmations.",
   admin: "For automation: policy, kill switch and audit.",
 };

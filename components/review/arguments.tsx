@@ -46,7 +46,7 @@ function ArgumentList({ call, destinations }: Review): ReactNode {
               )}
               {origin && <Badge {...ORIGIN_BADGES[origin]} />}
             </dt>
-            <dd className="mt-1 font-mono text-[0.8125rem] whitespace-break-spaces wrap-anywhere [font-variant-ligatures:none]">
+            <dd className="mt-1 font-mono text-[0.8125rem] whitespace-break-spaces wrap-anywhere">
               <Value value={value} />
             </dd>
           </div>

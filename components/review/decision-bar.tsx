@@ -9,11 +9,11 @@ import { Textarea } from "@/components/ui/controls";
 import { ErrorNotice } from "@/components/ui/notice";
 import type { Call, Decide, Review } from "@/lib/schema/call";
 
-/** Its link is at the far end from Approve, so that a double click cannot land on another call. */
+/** The page never moves on by itself: a second click must not land on another call's Approve. */
 function Settled({ call, barred }: Pick<Review, "call" | "barred">): ReactNode {
   const next = usePendingCalls().data?.find(({ id }) => id !== call.id);
   return (
-    <div className="flex min-h-9 items-center gap-3">
+    <div className="flex min-h-9 flex-wrap items-center gap-x-3">
       <StatusBadge call={call} />
       {call.status === "pending" && <p className="text-muted">{barred}</p>}
       <ButtonLink href={next ? `/approvals/${next.id}` : "/"} variant="ghost" size="small">
