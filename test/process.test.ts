@@ -1,0 +1,141 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Client, ok } from "./support/client";
+import { emptyFolder, freshStorage } from "./support/database";
+import { type ServerProcess, signInWithPassword, spawnServer } from "./support/process";
+
+async function newStorage(make = freshStorage) {
+  const storage = await make();
+  onTestFinished(storage.dispose);
+  return storage;
+}
+
+async function launch(storage, env = {}) {
+  const server = await spawnServer(storage, env);
+  onTestFinished(async () => {
+    await server.stop("SIGKILL");
+  });
+  return server;
+}
+
+async function start(storage, env = {}) {
+  const server = await launch(storage, env);
+  await server.ready();
+  return server;
+}
+
+/** A signed-in admin, and an agent with two tools that wait for a person. */
+async function setUp({ url }: ServerProcess) {
+  const admin = Client.cookie(url, await signInWithPassword(url));
+  await admin.put("/policy", {
+    tools: { save: { effect: "write" }, erase: { effect: "write" } },
+    agents: { bot: { tools: ["save", "erase"] } },
+  });
+  const { key } = await ok(admin.post("/keys", { kind: "app", name: "host", agent: "bot" }));
+  const app = Client.bearer(url, key);
+  const session = await ok(app.post("/sessions", { principal: { id: "u1" }, intent: "Save my notes" }));
+  const submit = async (tool: string, note: string) =>
+    await ok(app.post(`/sessions/${session.id}/calls`, { tool, args: { note } }));
+  const read = async ({ id }) => await ok(app.get(`/calls/${id}`));
+  async function approve(call) {
+    await admin.post(`/calls/${call.id}/decision`, { decision: "approve", args_digest: call.args_digest });
+    return read(call);
+  }
+  const redeem = ({ confirmation_id, tool, args }) =>
+    app.post("/confirmations/redeem", { confirmation_id, tool, args });
+  return { admin, app, submit, read, approve, redeem };
+}
+
+test("after kill -9, calls and an engaged kill switch are as they were", async () => {
+  const storage = await newStorage();
+  const first = await start(storage);
+  const { admin, submit, read, approve, redeem } = await setUp(first);
+  const pending = await submit("save", "pending");
+  const approved = await approve(await submit("save", "approved"));
+  const redeemed = await approve(await submit("save", "redeemed"));
+  const killed = await approve(await submit("erase", "killed"));
+  expect((await redeem(redeemed)).status).toBe(200);
+  await admin.put("/kill-switch", { engaged: true, scope: { tool: "erase" }, reason: "drill" });
+  const readAll = () => Promise.all([pending, approved, redeemed, killed].map(read));
+  const before = await readAll();
+  expect(before.map((call) => call.status)).toEqual(["pending", "approved", "redeemed", "cancelled"]);
+
+  await first.stop("SIGKILL");
+  await start(storage, { PORT: String(first.port) });
+
+  expect(await readAll()).toEqual(before);
+  expect((await submit("erase", "again")).decision).toBe("DENY_KILL_SWITCH");
+  expect((await redeem(killed)).body.code).toBe("killed");
+  expect((await redeem(redeemed)).body.code).toBe("already_used");
+  expect((await redeem(approved)).status).toBe(200);
+  expect((await redeem(approved)).body.code).toBe("already_used");
+  expect((await redeem(await approve(pending))).status).toBe(200);
+});
+
+test("every submit that was answered survives a kill -9 in the middle of a burst", async () => {
+  const storage = await newStorage();
+  const first = await start(storage);
+  const { submit, read } = await setUp(first);
+  const answered = [];
+  await Promise.allSettled(
+    Array.from({ length: 8 }, async (_, worker) => {
+      for (let index = 0; index < 12; index++) {
+        answered.push(await submit("save", `${worker}-${index}`));
+        if (answered.length === 40) first.child.kill("SIGKILL");
+      }
+    }),
+  );
+  await first.exited;
+  await start(storage, { PORT: String(first.port) });
+  expect((await Promise.all(answered.map(read))).map((call) => call.status)).toEqual(
+    answered.map(() => "pending"),
+  );
+});
+
+test("SIGTERM answers a long poll and exits cleanly", async () => {
+  const server = await start(await newStorage());
+  const { app, submit } = await setUp(server);
+  const poll = app.get(`/calls/${(await submit("save", "waiting")).id}?wait=60`);
+  await sleep(500);
+  expect(await server.stop()).toBe(0);
+  expect(await poll).toMatchObject({ status: 200, body: { status: "pending" } });
+});
+
+test("a port in use, or a bad setting, is explained without a stack", async () => {
+  const first = await start(await newStorage());
+  const storage = await newStorage();
+  for (const [env, message] of [
+    [{ PORT: String(first.port) }, `Port ${first.port} on 127.0.0.1 is already in use`],
+    [{ COUNTERSIGN_RATE_LIMIT: "lots" }, "COUNTERSIGN_RATE_LIMIT: must be a whole number"],
+  ]) {
+    const refused = await launch(storage, env);
+    expect(await refused.exited).toBe(1);
+    expect(refused.output()).toContain(message);
+    expect(refused.output()).not.toMatch(/^\s+at /m);
+  }
+});
+
+describe.skipIf(process.env.TEST_DATABASE_URL)("on the embedded database", () => {
+  test("a second server on the same folder refuses and says why, even while the first is stopped", async () => {
+    const storage = await newStorage();
+    const first = await start(storage);
+    first.child.kill("SIGSTOP");
+    const second = await launch(storage);
+    expect(await second.exited).toBe(1);
+    expect(second.output()).toContain(`(process ${first.child.pid}) is already using ${storage.dataDir}`);
+    first.child.kill("SIGCONT");
+    expect((await (await setUp(first)).submit("save", "still here")).status).toBe("pending");
+  });
+
+  test("a kill -9 during the very first start leaves a folder that starts", async () => {
+    const storage = await newStorage(emptyFolder);
+    const first = await launch(storage);
+    const halfWritten = path.join(storage.dataDir, "database.incomplete", "base");
+    await vi.waitUntil(() => existsSync(halfWritten), { timeout: 40_000, interval: 5 });
+    await first.stop("SIGKILL");
+    const { submit } = await setUp(await start(storage));
+    expect((await submit("save", "first")).status).toBe("pending");
+  });
+});
