@@ -5,7 +5,14 @@ const config: NextConfig = {
   poweredByHeader: false,
   // No image is ever resized, so the optimiser's endpoint stays shut.
   images: { unoptimized: true },
-  serverExternalPackages: ["@electric-sql/pglite", "@prisma/adapter-pg", "@prisma/client", "pg", "pino"],
+  serverExternalPackages: [
+    "@electric-sql/pglite",
+    "@prisma/adapter-pg",
+    "@prisma/client",
+    "fs-native-extensions",
+    "pg",
+    "pino",
+  ],
   // `npm run typecheck` checks types. Next leaves a tsconfig alone when it extends another.
   typescript: { ignoreBuildErrors: true, tsconfigPath: "tsconfig.next.json" },
   headers: async () => [

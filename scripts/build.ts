@@ -42,6 +42,7 @@ const steps: Step[] = [
       "public",
       "next.config.ts",
       "postcss.config.mjs",
+      "tsconfig.next.json",
       "proxy.ts",
       "tsconfig.next.json",
     ],
