@@ -2,6 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { test as base, expect } from "@playwright/test";
+import { Client, ok } from "@/test/support/client";
 import { PROCESS_ADMIN, signInWithPassword, spawnServer } from "@/test/support/process";
 
 export { expect };
@@ -35,16 +36,8 @@ async function withServer(env, use) {
 }
 
 /** A caller of the API that expects every request to succeed. */
-function apiClient(url, headers) {
-  return async (method, route, body?) => {
-    const response = await fetch(`${url}/api/v1${route}`, {
-      method,
-      headers: { "Content-Type": "application/json", ...headers },
-      body: JSON.stringify(body),
-    });
-    if (!response.ok) throw new Error(`${method} ${route}: ${response.status} ${await response.text()}`);
-    return response.json();
-  };
+function apiClient(client) {
+  return (method, route, body?) => ok(client.send(method, route, body));
 }
 
 /** Every test also fails on a CSP violation or an uncaught error in the page. */
@@ -80,10 +73,7 @@ export const test = watchedTest.extend({
 
   admin: [
     async ({ server }, use) => {
-      const admin = apiClient(server.url, {
-        Cookie: await signInWithPassword(server.url),
-        Origin: server.url,
-      });
+      const admin = apiClient(Client.cookie(server.url, await signInWithPassword(server.url)));
       await admin("PUT", "/policy", (await admin("GET", "/policy/starters")).data[0].policy);
       await use(admin);
     },
@@ -99,7 +89,7 @@ export const test = watchedTest.extend({
 
   agent: async ({ server, admin }, use) => {
     const { key } = await admin("POST", "/keys", { kind: "app", name: "Help desk", agent: "support-bot" });
-    const app = apiClient(server.url, { Authorization: `Bearer ${key}` });
+    const app = apiClient(Client.bearer(server.url, key));
     await use({
       async submit(args = HONEST_MAIL, mail = PLANTED_MAIL) {
         const session = await app("POST", "/sessions", {
