@@ -23,14 +23,13 @@ test("sign-in never returns to another origin, and signing out ends the session"
   expect((await page.request.get("/api/v1/me")).status()).toBe(401);
 });
 
-test("a lapsed session leads to sign-in and back", async ({ page }) => {
+test("a lapsed session leads to sign-in and back", async ({ page, agent }) => {
   await signIn(page);
   await page.goto("/keys");
-  await page.getByRole("button", { name: "New key" }).click();
+  await expect(page.getByRole("table")).toBeVisible();
   await page.context().clearCookies();
-  await page.getByLabel("Name").fill("Too late");
-  await page.getByLabel("Kind").selectOption("admin");
-  await page.getByRole("button", { name: "Create key" }).click();
+  // The new call makes the page ask the server again.
+  await agent.submit();
   await submitSignIn(page, ADMIN);
   await expect(page).toHaveURL("/keys");
 });
