@@ -31,7 +31,7 @@ test("a bad entry is explained, stays in the form and is not saved", async ({ pa
   const destination = page.getByLabel("Destination", { exact: true });
   await destination.fill("not an address");
   await page.getByRole("button", { name: "Add" }).click();
-  await expect(page.getByRole("main").getByRole("alert")).toBeVisible();
+  await expect(page.getByRole("main").getByRole("alert")).toHaveText(/^Write a mail address/);
   await expect(destination).toHaveValue("not an address");
   expect(await admin("GET", "/policy")).toEqual(before);
 });

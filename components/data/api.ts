@@ -3,7 +3,8 @@ import type { Problem } from "@/lib/schema/common";
 
 export class ApiError extends Error {
   constructor(readonly problem: Problem) {
-    super(problem.detail);
+    // `detail` names fields by JSON Pointer, which means nothing beside a form.
+    super(problem.errors?.map(({ message }) => message).join(" ") || problem.detail);
   }
 }
 

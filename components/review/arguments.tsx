@@ -33,6 +33,8 @@ function ArgumentList({ call, destinations }: Review): ReactNode {
       {leaves.map(({ pointer, label, value }) => {
         const origin = origins.get(pointer);
         const listed = listings.get(pointer);
+        // An address that the user gave is no alarm, and red that is always there stops being seen.
+        const unlistedTone = origin === "trusted" ? "neutral" : "danger";
         return (
           <div key={pointer} className="px-4 py-2.5">
             <dt className="flex flex-wrap items-center gap-1.5">
@@ -40,7 +42,7 @@ function ArgumentList({ call, destinations }: Review): ReactNode {
                 <OutsideText>{label}</OutsideText>
               </code>
               {listed !== undefined && (
-                <Badge tone={listed ? "success" : "danger"} icon={Globe}>
+                <Badge tone={listed ? "success" : unlistedTone} icon={Globe}>
                   {listed ? "Allowlisted" : "Not allowlisted"}
                 </Badge>
               )}

@@ -50,9 +50,9 @@ export function Sidebar({ onNavigate }: { onNavigate?: () => void }): ReactNode 
         </ul>
       </nav>
       <div className="flex h-15.25 shrink-0 items-center gap-2 border-t pr-2 pl-4">
-        <div className="min-w-0 flex-1" title={person.email}>
+        <div className="min-w-0 flex-1" title={`${person.email} (${person.role})`}>
           <p className="truncate font-medium">{person.name}</p>
-          <p className="text-xs text-muted capitalize">{person.role}</p>
+          <p className="truncate text-xs text-muted">{person.email}</p>
         </div>
         <Button variant="ghost" size="icon" aria-label="Sign out" title="Sign out" onClick={leave}>
           <LogOut />
