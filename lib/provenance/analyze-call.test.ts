@@ -8,8 +8,8 @@ const trusted = (content, fields) => ({ content, trusted: true, authority: "user
 const untrusted = (content, fields) => ({ content, trusted: false, authority: "untrusted_data", ...fields });
 
 function analyze(args, parts, destinations = []) {
-  const prepared = parts.map(({ callArgs, ...part }, ref) =>
-    preparePart({ id: `p${ref}`, ref, supplied_by: "host", ...part }, callArgs),
+  const prepared = parts.map((part, ref) =>
+    preparePart({ id: `p${ref}`, ref, supplied_by: "host", ...part }),
   );
   return analyzeCall({ tool: "send", effect: "send", args, destinations, parts: prepared, turn: 2 });
 }
@@ -66,7 +66,7 @@ describe("trust", () => {
   it("grounds nothing in a clarification, a picture's description or an echo", () => {
     expect(originOf("secret", trusted("secret", { type: "clarification" }))).toBe("model");
     expect(originOf("secret", trusted("secret", { media_type: "image/png" }))).toBe("model");
-    const output = trusted("No x@other.test; try lee@example.com", { callArgs: { q: "find X@other.test" } });
+    const output = trusted("No x@other.test; try lee@example.com", { call_args: { q: "find X@other.test" } });
     expect(originOf("x@other.test", output)).toBe("model");
     expect(originOf("lee@example.com", output)).toBe("trusted");
   });

@@ -47,7 +47,7 @@ export function findSources(values: Sought[], parts: readonly PreparedPart[], tu
 
 function grounds({ part, isText }: PreparedPart, turn: number): boolean {
   const isClarification = part.type?.trim().toLowerCase() === "clarification";
-  return part.trusted && isText && !isClarification && (part.turn ?? turn) === turn;
+  return part.trusted && isText && !isClarification && (part.turn ?? part.added_in_turn ?? turn) === turn;
 }
 
 function findTrusted(values: Sought[], parts: PreparedPart[]): void {

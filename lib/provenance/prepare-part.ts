@@ -25,8 +25,9 @@ const TEXT_MEDIA =
 /** Zero-width, bidirectional override and tag characters. Joiners are left out: emoji and Persian need them. */
 const HIDDEN = /[\u200b\u202d\u202e\u2060-\u2064\u{e0000}-\u{e007f}]/u;
 
-/** Costs nothing until a call is traced against the part. `callArgs` are those of the call in `part.call_id`. */
-export function preparePart(part: Part, callArgs?: JsonObject): PreparedPart {
+/** Costs nothing until a call is traced against the part. */
+export function preparePart(part: Part): PreparedPart {
+  const callArgs = part.call_args;
   return {
     part,
     isText: TEXT_MEDIA.test(part.media_type ?? ""),
