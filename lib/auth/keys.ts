@@ -48,14 +48,14 @@ export function createKey(runtime: Runtime, actor: AdminActor, input: CreateKey)
   });
 }
 
-/** Also ends the sessions that the key opened: their tokens and confirmations rest on its word. */
+/** Also ends the sessions that the key opened or resumed: their tokens and confirmations rest on its word. */
 export function revokeKey(runtime: Runtime, actor: AdminActor, id: string): Promise<Key> {
   return commit(runtime, { actor, changesControl: true }, async (step) => {
     const key = await step.tx.apiKey.findUnique({ where: { id } });
     if (!key) throw notFound("key");
     if (key.revokedAt) return presentKey(key);
     step.audit({ action: "key.revoked", resource: { type: "key", id } });
-    await endSessions(step, { keyId: id });
+    await endSessions(step, { tokens: { some: { keyId: id } } });
     return presentKey(await step.tx.apiKey.update({ where: { id }, data: { revokedAt: step.now } }));
   });
 }

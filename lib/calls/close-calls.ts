@@ -9,6 +9,9 @@ import { type AuditedCall, callEvent } from "./record";
 
 const EXPIRY_BATCH = 500;
 const OPEN = Prisma.sql`status IN ('pending', 'approved')`;
+/** What `trim` takes off a name, so that a scope selects here what it matches in the gate. */
+const SPACES =
+  " \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff";
 
 type Selection = KillScope & { id?: string; sessionIds?: string[] };
 
@@ -21,10 +24,10 @@ function conditions(step: Step, which: Selection): Prisma.Sql[] {
     id && Prisma.sql`id = ${id}::uuid`,
     sessionIds && Prisma.sql`session_id = ANY(${sessionIds}::uuid[])`,
     agent && Prisma.sql`agent = ${agent}`,
-    tool && Prisma.sql`tool = ${tool}`,
+    tool && Prisma.sql`btrim(tool, ${SPACES}) = ${tool}`,
     effect && Prisma.sql`(effect = ${effect} OR tool = ANY(${toolsWith()}::text[]))`,
-    tenant && Prisma.sql`tenant = ${tenant}`,
-    principal && Prisma.sql`principal_id = ${principal}`,
+    tenant && Prisma.sql`btrim(tenant, ${SPACES}) = ${tenant}`,
+    principal && Prisma.sql`btrim(principal_id, ${SPACES}) = ${principal}`,
   ].filter((condition): condition is Prisma.Sql => Boolean(condition));
 }
 

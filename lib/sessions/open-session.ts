@@ -5,7 +5,7 @@ import { fieldError } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
 import type { OpenedSession, OpenSession, Principal } from "@/lib/schema/session";
 import { commit, type Step } from "@/lib/store/commit";
-import { type Family, openSessionFor, type Session, toSession } from "./family";
+import { type Family, lineage, openSessionFor, type Session, toSession } from "./family";
 import { familyStep, reviseFamily, storeParts } from "./family-step";
 import { intentPart, lifetimeEnd } from "./intent";
 
@@ -27,9 +27,14 @@ function narrow(offered: Iterable<string>, wanted: Iterable<string> | undefined)
   return [...offered].filter((tool) => kept?.has(tool) ?? true);
 }
 
-async function issueToken(step: Step, session: Session, tools: string[]): Promise<OpenedSession> {
+async function issueToken(
+  step: Step,
+  keyId: string,
+  session: Session,
+  tools: string[],
+): Promise<OpenedSession> {
   const token = newCredential(SESSION_TOKEN_PREFIX);
-  await step.tx.sessionToken.createMany({ data: { hash: sha256(token), sessionId: session.id } });
+  await step.tx.sessionToken.createMany({ data: { hash: sha256(token), sessionId: session.id, keyId } });
   return { id: session.id, token, tools, expires_at: session.expiresAt.toISOString() };
 }
 
@@ -88,7 +93,7 @@ async function create(
   });
   await reviseFamily(step, session.rootId);
   step.afterCommit(() => request.runtime.families.remember(staged.family));
-  return { session: await issueToken(step, session, tools), resumed: false };
+  return { session: await issueToken(step, actor.id, session, tools), resumed: false };
 }
 
 /** The intent stands, since only a new turn changes it. The host's newer word on roles and tools is taken. */
@@ -97,11 +102,16 @@ async function resume(step: Step, request: Request, family: Family, sessionId: s
   const tools = narrow(session.tools, request.input.tools);
   step.audit({ action: "session.resumed", resource: { type: "session", id: sessionId }, sessionId });
   await storeParts(step, { family, session, inputs: request.input.provenance ?? [], path: "/provenance" });
-  await step.tx.session.updateMany({ where: { id: sessionId }, data: { tools } });
+  for (const member of family.sessions.values()) {
+    const kept = narrow(member.tools, tools);
+    if (kept.length < member.tools.size && lineage(family, member.id).has(sessionId)) {
+      await step.tx.session.updateMany({ where: { id: member.id }, data: { tools: kept } });
+    }
+  }
   const principalJson = JSON.stringify(request.principal);
   await step.tx.session.updateMany({ where: { rootId: session.rootId }, data: { principalJson } });
   await reviseFamily(step, session.rootId);
-  return { session: await issueToken(step, session, tools), resumed: true };
+  return { session: await issueToken(step, request.actor.id, session, tools), resumed: true };
 }
 
 async function findOpen(step: Step, { actor, input, principal }: Request): Promise<string | undefined> {

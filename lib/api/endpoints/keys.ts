@@ -26,7 +26,7 @@ export const keyEndpoints: Endpoint[] = [
   endpoint({
     method: "DELETE",
     path: "/keys/{id}",
-    summary: "Revoke a key, and end the sessions that it opened",
+    summary: "Revoke a key, and end the sessions that it opened or resumed",
     who: ADMINS,
     answer: Key,
     handle: ({ runtime, actor, id }) => revokeKey(runtime, actor, id),

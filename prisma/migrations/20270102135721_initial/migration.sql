@@ -110,6 +110,7 @@ CREATE TABLE "sessions" (
 -- CreateTable
 CREATE TABLE "session_tokens" (
     "hash" TEXT NOT NULL,
+    "key_id" UUID NOT NULL,
     "session_id" UUID NOT NULL,
 
     CONSTRAINT "session_tokens_pkey" PRIMARY KEY ("hash")
