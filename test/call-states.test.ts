@@ -1,0 +1,54 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { ok } from "./support/client";
+import { serveWorld } from "./support/serve-world";
+
+const { world } = await serveWorld();
+
+/** For each move, the states that it changes and what they become. Any other state stays. */
+const MODEL: Record<string, Record<string, string>> = {
+  approve: { pending: "approved" },
+  deny: { pending: "denied" },
+  redeem: { approved: "redeemed" },
+  redeemOtherArgs: {},
+  withdraw: { pending: "cancelled", approved: "cancelled" },
+  kill: { pending: "cancelled", approved: "cancelled" },
+  end: { pending: "cancelled", approved: "cancelled" },
+};
+const move = fc.constantFrom("approve", "redeem", "redeem", ...Object.keys(MODEL));
+
+test("under any order of moves a call follows the model, and runs at most once", async () => {
+  const property = fc.asyncProperty(
+    fc.boolean(),
+    fc.array(move, { minLength: 3, maxLength: 7 }),
+    async (held, moves) => {
+      const session = await world.openSession();
+      const call = await session.submit(held ? "write_note" : "read_email", { n: 1 });
+      call.confirmation_id ??= "none yet";
+      const play = {
+        approve: () => world.decide(call, "approve"),
+        deny: () => world.decide(call, "deny"),
+        redeem: () => world.redeem(call),
+        redeemOtherArgs: () => world.redeem(call, { args: { n: 2 } }),
+        withdraw: () => session.agent.delete(`/calls/${call.id}`),
+        end: () => world.app.delete(session.path),
+        async kill() {
+          await ok(world.admin.put("/kill-switch", { engaged: true }));
+          return world.admin.put("/kill-switch", { engaged: false });
+        },
+      };
+      let state = held ? "pending" : "approved";
+      for (const name of moves) {
+        const next = MODEL[name]?.[state];
+        const { status } = await play[name as keyof typeof play]();
+        expect(status).toBeLessThan(500);
+        if (/^(approve|deny|redeem)/.test(name)) expect(status === 200).toBe(next !== undefined);
+        state = next ?? state;
+        const seen = await world.read(call);
+        expect([seen.status, seen.confirmation_id !== null]).toEqual([state, state === "approved"]);
+        call.confirmation_id = seen.confirmation_id ?? call.confirmation_id;
+      }
+    },
+  );
+  await fc.assert(property, { seed: 2, numRuns: 40 });
+});

@@ -1,0 +1,28 @@
+import { afterAll } from "vitest";
+import { startServer } from "./server";
+import { createWorld, POLICY } from "./world";
+
+/** The sample policy with these tools added or replaced, all of them given to its agent. */
+export function policyWith(extraTools: object = {}) {
+  const tools = { ...POLICY.tools, ...extraTools };
+  return { ...POLICY, tools, agents: { "support-bot": { tools: Object.keys(tools) } } };
+}
+
+/** One server for a test file. Await it at the top level. */
+export async function serveWorld(policy: { tools: object; agents: object } = POLICY) {
+  const server = await startServer();
+  afterAll(() => server.stop());
+  const { pool } = server.runtime.db;
+
+  /** Every row of every table, as text. */
+  const dump = async () => {
+    const { rows } = await pool.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+    const tables: Record<string, string[]> = {};
+    for (const { tablename } of rows) {
+      const table = await pool.query(`SELECT to_jsonb(t)::text AS row FROM "${tablename}" t ORDER BY 1`);
+      tables[tablename] = table.rows.map(({ row }) => row);
+    }
+    return tables;
+  };
+  return { server, world: await createWorld(server.admin, policy), dump };
+}
