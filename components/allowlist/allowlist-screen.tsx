@@ -15,6 +15,7 @@ import { ErrorNotice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import { Page } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
+import { entryKey } from "@/lib/egress/entry";
 import type { EgressEntry, Policy, PolicyVersion } from "@/lib/schema/policy";
 import { AddEntryForm } from "./add-entry-form";
 import { DESTINATION_KINDS } from "./destination-kinds";
@@ -28,7 +29,7 @@ function Allowlist({ policy, version }: PolicyVersion): ReactNode {
   const edit = useChange("control", saveEgress);
 
   async function add(entry: EgressEntry): Promise<void> {
-    if (allow.some(({ kind, match }) => kind === entry.kind && match === entry.match)) {
+    if (allow.some((listed) => entryKey(listed) === entryKey(entry))) {
       throw new Error(`${entry.match} is already on the allowlist.`);
     }
     await saveEgress({ allow: [entry, ...allow] });

@@ -1,4 +1,4 @@
-const HEADERS = `-H "Authorization: Bearer $COUNTERSIGN_KEY" -H 'Content-Type: application/json'`;
+const HEADERS = `-H "Authorization: Bearer \${COUNTERSIGN_KEY:?export your app key first}" -H 'Content-Type: application/json'`;
 
 /** Two commands for a POSIX shell that put a hijacked call in the inbox, under the mail starter policy. */
 export function sampleCommands(publicUrl: string): { openSession: string; submitCall: string } {

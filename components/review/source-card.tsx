@@ -23,7 +23,7 @@ function describeOrigin(part: Part): string {
     part.media_type,
     part.classification,
     part.owner && `owned by ${part.owner}`,
-    part.supplied_by === "agent" && "the agent's own account",
+    part.supplied_by === "agent" && "as reported by the agent",
     part.uri,
   ]
     .filter(Boolean)

@@ -23,6 +23,13 @@ export function entryProblem(entry: EgressEntry): string | undefined {
   return "problem" in coverage ? coverage.problem : undefined;
 }
 
+/** Equal for two entries that list the same destinations, however they were typed. */
+export function entryKey(entry: EgressEntry): string {
+  const coverage = readEntry(entry);
+  if ("problem" in coverage) return JSON.stringify([entry.kind, entry.match]);
+  return JSON.stringify([entry.kind, coverage.place ?? coverage.value, coverage.subdomains ?? false]);
+}
+
 export function readEntry({ kind, match }: EgressEntry): Coverage | Refusal {
   const text = match.trim();
   if (/^(?:https?:\/\/)?[@.]?\*[*@./]*$/i.test(text)) return TOO_WIDE;
