@@ -51,7 +51,5 @@ test("a screen that is out of date does not overwrite another admin", async ({ p
   });
 
   await page.getByRole("button", { name: "Add" }).click();
-  await expect(page.getByText("Someone else has just changed the policy")).toBeVisible();
-  await page.getByRole("button", { name: "Add" }).click();
   await expect(page.getByRole("row", { name: /(early|late)\.example/ })).toHaveCount(2);
 });

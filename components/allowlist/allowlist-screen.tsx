@@ -2,6 +2,7 @@
 
 import { Globe } from "lucide-react";
 import type { ReactNode } from "react";
+import { api } from "@/components/data/api";
 import { usePolicy } from "@/components/data/queries";
 import { savePolicy } from "@/components/data/save-policy";
 import { useChange } from "@/components/data/use-change";
@@ -15,7 +16,6 @@ import { ErrorNotice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import { Page } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
-import { entryKey } from "@/lib/egress/entry";
 import type { EgressEntry, Policy, PolicyVersion } from "@/lib/schema/policy";
 import { AddEntryForm } from "./add-entry-form";
 import { DESTINATION_KINDS } from "./destination-kinds";
@@ -28,12 +28,8 @@ function Allowlist({ policy, version }: PolicyVersion): ReactNode {
     savePolicy({ ...policy, egress: { ...policy.egress, ...changes } }, version);
   const edit = useChange("control", saveEgress);
 
-  async function add(entry: EgressEntry): Promise<void> {
-    if (allow.some((listed) => entryKey(listed) === entryKey(entry))) {
-      throw new Error(`${entry.match} is already on the allowlist.`);
-    }
-    await saveEgress({ allow: [entry, ...allow] });
-  }
+  const add = (entry: EgressEntry): Promise<unknown> =>
+    api("/policy/egress", { method: "POST", body: entry });
 
   const columns: Column<EgressEntry>[] = [
     {

@@ -1,8 +1,9 @@
 import { AppError } from "@/lib/errors";
+import { addEgressEntry } from "@/lib/policy/add-egress-entry";
 import { STARTERS } from "@/lib/policy/starters";
 import { currentPolicy, savePolicy } from "@/lib/policy/versions";
 import { pageOf } from "@/lib/schema/common";
-import { Policy, PolicyVersion, Starter } from "@/lib/schema/policy";
+import { EgressEntry, Policy, PolicyVersion, Starter } from "@/lib/schema/policy";
 import { wholePage } from "@/lib/store/page";
 import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 import type { ApiRequest } from "../http";
@@ -48,5 +49,14 @@ export const policyEndpoints: Endpoint[] = [
     who: ADMINS,
     answer: pageOf(Starter),
     handle: () => wholePage(STARTERS),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/policy/egress",
+    summary: "Save a version with one more allowlist entry",
+    who: ADMINS,
+    body: EgressEntry,
+    answer: PolicyVersion,
+    handle: ({ runtime, actor, body }) => addEgressEntry(runtime, actor, body),
   }),
 ];
