@@ -11,6 +11,7 @@ const CANCEL_SENTENCES: Record<CancelCause, string> = {
   withdrawn: "The agent withdrew this call. It did not run.",
   killed: "The kill switch stopped this call. It did not run.",
   session_ended: "Its session ended first. It did not run.",
+  grant_revoked: "The remembered approval that allowed it was revoked. It did not run.",
 };
 
 export function describeStatus({ status, decision, cancel_cause, outcome }: Call): StatusDescription {

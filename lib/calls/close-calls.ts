@@ -13,16 +13,17 @@ const OPEN = Prisma.sql`status IN ('pending', 'approved')`;
 const SPACES =
   " \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff";
 
-type Selection = KillScope & { id?: string; sessionIds?: string[] };
+type Selection = KillScope & { id?: string; sessionIds?: string[]; grantId?: string };
 
 function conditions(step: Step, which: Selection): Prisma.Sql[] {
-  const { id, sessionIds, agent, tool, effect, tenant, principal } = which;
+  const { id, sessionIds, grantId, agent, tool, effect, tenant, principal } = which;
   // A tool's effect may have been changed since the call was submitted, so both count.
   const toolsWith = (): string[] =>
     [...step.control.policy.tools.values()].flatMap((one) => (one.effect === effect ? [one.name] : []));
   return [
     id && Prisma.sql`id = ${id}::uuid`,
     sessionIds && Prisma.sql`session_id = ANY(${sessionIds}::uuid[])`,
+    grantId && Prisma.sql`grant_id = ${grantId}::uuid`,
     agent && Prisma.sql`agent = ${agent}`,
     tool && Prisma.sql`btrim(tool, ${SPACES}) = ${tool}`,
     effect && Prisma.sql`(effect = ${effect} OR tool = ANY(${toolsWith()}::text[]))`,

@@ -1,18 +1,36 @@
 import type { PersonActor } from "@/lib/auth/actor";
 import type { Call as CallRow } from "@/lib/db/generated/client";
-import { AppError } from "@/lib/errors";
+import { AppError, fieldError, isAppError } from "@/lib/errors";
 import { isSatisfied, whyBarred } from "@/lib/gate/requirements";
 import { DEFAULT_REDEEM_SECONDS } from "@/lib/policy/compile";
 import type { Runtime } from "@/lib/runtime";
-import type { Decide } from "@/lib/schema/call";
-import { openSessionFor } from "@/lib/sessions/family";
+import type { Decide, DeniedCalls, DenyCalls } from "@/lib/schema/call";
+import { Remember } from "@/lib/schema/grant";
+import { endSessions } from "@/lib/sessions/end-session";
+import { type Family, openSessionFor, type Session } from "@/lib/sessions/family";
 import { familyStep } from "@/lib/sessions/family-step";
 import type { Step } from "@/lib/store/commit";
 import { callsChanged } from "@/lib/store/notices";
+import { editCall } from "./edit-call";
 import { findCall } from "./find-call";
+import { createGrant } from "./grants";
 import { callEvent, deadline, statusAt } from "./record";
-import { requirementsNow } from "./review";
+import { canRemember, requirementsNow } from "./review";
 import { approversOf } from "./votes";
+
+interface Sitting {
+  step: Step;
+  family: Family;
+  session: Session;
+  person: PersonActor;
+  input: Decide;
+}
+
+function assertCoherent({ decision, args, remember, end_session }: Decide): void {
+  if (decision === "deny" && args) throw fieldError("/args", "Edited arguments go with an approval");
+  if (decision === "deny" && remember) throw fieldError("/remember", "Only an approval can be remembered");
+  if (decision === "approve" && end_session) throw fieldError("/end_session", "This goes with a denial");
+}
 
 function assertDecidable(call: CallRow, input: Decide, now: Date): void {
   const status = statusAt(call, now);
@@ -27,10 +45,9 @@ function assertDecidable(call: CallRow, input: Decide, now: Date): void {
 }
 
 /** A person has one vote on a call. They may turn their approval into a denial, but not give it twice. */
-async function castVote(step: Step, actor: PersonActor, call: CallRow, input: Decide): Promise<void> {
-  const key = { callId: call.id, userId: actor.id };
-  const earlier = await step.tx.vote.findUnique({ where: { callId_userId: key } });
-  if (earlier?.argsDigest === call.argsDigest && input.decision === "approve") {
+async function castVote({ step, person, input }: Sitting, call: CallRow): Promise<void> {
+  const key = { callId: call.id, userId: person.id };
+  if (input.decision === "approve" && (await step.tx.vote.count({ where: key }))) {
     throw new AppError("conflict", "You have already approved this call. It needs another person.");
   }
   const vote = {
@@ -42,39 +59,88 @@ async function castVote(step: Step, actor: PersonActor, call: CallRow, input: De
   await step.tx.vote.upsert({ where: { callId_userId: key }, create: { ...key, ...vote }, update: vote });
 }
 
+function auditVote({ step }: Sitting, call: CallRow, action: string, result: string): void {
+  const details = { args_digest: call.argsDigest, waited_ms: step.now.getTime() - call.createdAt.getTime() };
+  step.audit(callEvent(call, action, result, details));
+}
+
+async function deny(sitting: Sitting, call: CallRow): Promise<CallRow> {
+  const { step, input } = sitting;
+  await castVote(sitting, call);
+  auditVote(sitting, call, "call.denied", "denied");
+  const data = { status: "denied", decidedAt: step.now, comment: input.comment || null };
+  const denied = await step.tx.call.update({ where: { id: call.id }, data });
+  // The whole family, since a hijacked worker's parent would only hand the same text to another.
+  if (input.end_session) await endSessions(step, { id: call.rootId });
+  return denied;
+}
+
+async function approve(sitting: Sitting, reviewed: CallRow): Promise<CallRow> {
+  const { step, family, session, person, input } = sitting;
+  const call = input.args ? await editCall(step, family, reviewed, input.args) : reviewed;
+  await castVote(sitting, call);
+  const requirements = requirementsNow(step, family, call);
+  const isComplete = isSatisfied(requirements, await approversOf(step.tx, call), session.principal);
+  if (input.remember) {
+    if (!isComplete || !canRemember(step, family, call)) {
+      throw fieldError(
+        "/remember",
+        "A remembered approval cannot stand in for a rule, a data hold or a quorum",
+      );
+    }
+    await createGrant(
+      step,
+      { person, session, call },
+      input.remember === true ? Remember.parse({}) : input.remember,
+    );
+  }
+  if (!isComplete) {
+    auditVote(sitting, call, "call.voted", "pending");
+    return call;
+  }
+  auditVote(sitting, call, "call.approved", "approved");
+
+  const seconds = step.control.policy.tools.get(call.tool)?.redeem_within ?? DEFAULT_REDEEM_SECONDS;
+  const expiresAt = deadline(step.now, seconds, session);
+  const data = { status: "approved", decidedAt: step.now, comment: input.comment || null, expiresAt };
+  return step.tx.call.update({ where: { id: call.id }, data });
+}
+
 export async function decideCall(
   runtime: Runtime,
-  actor: PersonActor,
+  person: PersonActor,
   id: string,
   input: Decide,
 ): Promise<CallRow> {
-  const { sessionId } = await findCall(runtime.db.prisma, actor, id);
-  return familyStep(runtime, { actor, sessionId, call: id }, async (step, family) => {
-    const call = await findCall(step.tx, actor, id);
+  assertCoherent(input);
+  const { sessionId } = await findCall(runtime.db.prisma, person, id);
+  return familyStep(runtime, { actor: person, sessionId, call: id }, async (step, family) => {
+    const call = await findCall(step.tx, person, id);
     assertDecidable(call, input, step.now);
-    const session = openSessionFor(actor, family, sessionId, step.now);
-    const requirements = requirementsNow(step, family, call);
-    const barred = whyBarred(actor, requirements, session.principal);
+    const session = openSessionFor(person, family, sessionId, step.now);
+    const barred = whyBarred(person, requirementsNow(step, family, call), session.principal);
     if (barred) throw new AppError("forbidden", barred);
-
-    await castVote(step, actor, call, input);
     step.announce(callsChanged([id]));
-    const details = {
-      args_digest: call.argsDigest,
-      waited_ms: step.now.getTime() - call.createdAt.getTime(),
-    };
-    const closing = { decidedAt: step.now, comment: input.comment || null };
-    if (input.decision === "deny") {
-      step.audit(callEvent(call, "call.denied", "denied", details));
-      return step.tx.call.update({ where: { id }, data: { ...closing, status: "denied" } });
-    }
-    if (!isSatisfied(requirements, await approversOf(step.tx, call), session.principal)) {
-      step.audit(callEvent(call, "call.voted", "pending", details));
-      return call;
-    }
-    step.audit(callEvent(call, "call.approved", "approved", details));
-    const seconds = step.control.policy.tools.get(call.tool)?.redeem_within ?? DEFAULT_REDEEM_SECONDS;
-    const expiresAt = deadline(step.now, seconds, session);
-    return step.tx.call.update({ where: { id }, data: { ...closing, status: "approved", expiresAt } });
+    return (input.decision === "deny" ? deny : approve)({ step, family, session, person, input }, call);
   });
+}
+
+/** Each denial stands on its own: a call that someone else has just decided is skipped, with the reason. */
+export async function denyCalls(
+  runtime: Runtime,
+  person: PersonActor,
+  { ids, comment }: DenyCalls,
+): Promise<DeniedCalls> {
+  const result: DeniedCalls = { denied: [], skipped: [] };
+  for (const id of new Set(ids.map((one) => one.toLowerCase()))) {
+    try {
+      const { argsDigest } = await findCall(runtime.db.prisma, person, id);
+      await decideCall(runtime, person, id, { decision: "deny", args_digest: argsDigest, comment });
+      result.denied.push(id);
+    } catch (error) {
+      if (!isAppError(error)) throw error;
+      result.skipped.push({ id, reason: error.message });
+    }
+  }
+  return result;
 }

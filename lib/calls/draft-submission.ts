@@ -3,6 +3,7 @@ import { eventRow } from "@/lib/audit/event";
 import type { AppActor, TokenActor } from "@/lib/auth/actor";
 import type { Tx } from "@/lib/db/database";
 import type { Call as CallRow } from "@/lib/db/generated/client";
+import type { History } from "@/lib/gate/types";
 import type { PreparedPart } from "@/lib/provenance/prepare-part";
 import type { CallStatus, Decision, SubmitCall } from "@/lib/schema/call";
 import { type Family, openSessionFor, partsSeen } from "@/lib/sessions/family";
@@ -10,7 +11,8 @@ import { auditedSource, stageParts } from "@/lib/sessions/stage-parts";
 import type { Control } from "@/lib/store/control";
 import type { Submission } from "./group-commit";
 import { judge } from "./judge";
-import { type CallRecord, callEvent, deadline } from "./record";
+import { warnOfNewDestinations } from "./known-destinations";
+import { analysisColumns, type CallRecord, callEvent, deadline } from "./record";
 
 const INTENT_EXCERPT = 240;
 /** A call's event names its newest sources. The `provenance.added` events name them all. */
@@ -40,7 +42,7 @@ function intentExcerpt(parts: PreparedPart[], turn: number): string {
 
 /** Judges a call against one view of the world and lays out its rows, without storing anything. */
 export async function draftSubmission(
-  at: { tx: Tx; control: Control; now: Date },
+  at: { tx: Tx; control: Control; now: Date; history?: History },
   before: Family,
   request: SubmitRequest,
 ): Promise<Draft> {
@@ -62,18 +64,28 @@ export async function draftSubmission(
   const { family } = staged;
   const { turn, trigger } = family.root;
   const partsHeld = family.parts.length;
-  const { verdict, effect, analysis } = judge(at, family, {
-    sessionId,
-    tool,
-    args: request.args,
-    turn,
-    trigger,
-    partsHeld,
-  });
+  const judged = judge(
+    at,
+    family,
+    { sessionId, tool, args: request.args, turn, trigger, partsHeld },
+    at.history,
+  );
+  const { verdict, effect } = judged;
+  const { decision, reasons, destinations, requirements } = verdict;
+  // An allowed call that the gate did not need to trace is traced when someone reads it.
+  let analysis = judged.wasTraced || decision !== "ALLOW" ? judged.analyze() : undefined;
+  if (analysis && decision === "REQUIRE_HUMAN_APPROVAL") {
+    analysis = await warnOfNewDestinations(tx, session.agent, destinations, analysis);
+  }
 
-  const { decision, ...findings } = verdict;
   const seen = partsSeen(family, sessionId);
-  const record: CallRecord = { ...findings, intent: intentExcerpt(seen, turn), rationale: request.rationale };
+  const record: CallRecord = {
+    reasons,
+    destinations,
+    requirements,
+    intent: intentExcerpt(seen, turn),
+    rationale: request.rationale,
+  };
   const status = statusAfter(decision);
   const settings = policy.tools.get(tool);
   const seconds =
@@ -95,8 +107,8 @@ export async function draftSubmission(
     argsDigest: request.argsDigest,
     submittedDigest: request.argsDigest,
     recordJson: JSON.stringify(record),
-    analysisJson: analysis ? JSON.stringify(analysis) : null,
-    risk: analysis?.risk ?? null,
+    ...analysisColumns(analysis),
+    grantId: verdict.grantId ?? null,
     decision,
     status,
     cancelCause: null,

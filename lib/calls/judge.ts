@@ -1,7 +1,9 @@
 import type { Call as CallRow } from "@/lib/db/generated/client";
+import { readDestinations } from "@/lib/egress/read-destinations";
 import { notFound } from "@/lib/errors";
+import type { CompiledPolicy } from "@/lib/gate/compiled-policy";
 import { decide } from "@/lib/gate/decide";
-import type { Verdict } from "@/lib/gate/types";
+import { type History, NO_HISTORY, type Verdict } from "@/lib/gate/types";
 import { analyzeCall } from "@/lib/provenance/analyze-call";
 import type { CheckedDestination } from "@/lib/schema/call";
 import type { JsonObject } from "@/lib/schema/common";
@@ -19,8 +21,15 @@ export interface Subject extends Pick<CallRow, "sessionId" | "tool" | "turn" | "
 export interface Judgement {
   verdict: Verdict;
   effect: Effect | null;
-  /** Undefined for an allowed call whose decision did not depend on it. It is then traced when it is read. */
-  analysis: Analysis | undefined;
+  /** Whether the gate needed the trace. */
+  wasTraced: boolean;
+  /** Traces the call, at most once. */
+  analyze(): Analysis;
+}
+
+interface Moment {
+  control: Control;
+  now: Date;
 }
 
 export function subjectOf(call: CallRow): Subject {
@@ -28,50 +37,61 @@ export function subjectOf(call: CallRow): Subject {
 }
 
 export function analyze(
+  policy: CompiledPolicy,
   family: Family,
   subject: Subject,
   { effect, destinations }: { effect: Effect | null; destinations: CheckedDestination[] },
 ): Analysis {
+  const { tool, args, turn } = subject;
   const parts = partsSeen(family, subject.sessionId, subject.partsHeld);
-  return analyzeCall({
-    tool: subject.tool,
-    args: subject.args,
-    turn: subject.turn,
-    effect,
-    destinations,
-    parts,
-  });
+  const description = policy.tools.get(tool)?.description;
+  const analysis = analyzeCall({ tool, description, args, turn, effect, destinations, parts });
+  for (const value of analysis.trace.flatMap((row) => row.values ?? [])) {
+    if (value.kind === "number") continue;
+    const {
+      destinations: [link],
+    } = readDestinations({ link: value.text }, [{ path: "/link", kind: value.kind }], { undeclared: false });
+    value.listed = link !== undefined && policy.allowlist.find(link) !== undefined;
+  }
+  return analysis;
 }
 
 /** Puts a call to the gate. */
 export function judge(
-  { control, now }: { control: Control; now: Date },
+  { control, now }: Moment,
   family: Family,
   subject: Subject,
+  history: History = NO_HISTORY,
 ): Judgement {
   const session = family.sessions.get(subject.sessionId);
   if (!session) throw notFound("session");
-  const effect = control.policy.tools.get(subject.tool)?.effect ?? null;
+  const { policy, killSwitches } = control;
+  const effect = policy.tools.get(subject.tool)?.effect ?? null;
   let analysis: Analysis | undefined;
   const analyzeOnce = (destinations: CheckedDestination[]): Analysis => {
-    analysis ??= analyze(family, subject, { effect, destinations });
+    analysis ??= analyze(policy, family, subject, { effect, destinations });
     return analysis;
   };
   const { agent, principal, tools } = session;
   const verdict = decide({
-    policy: control.policy,
-    killSwitches: control.killSwitches,
+    policy,
+    killSwitches,
     session: { agent, principal, tools, trigger: subject.trigger as Trigger },
     tool: subject.tool,
     args: subject.args,
     now,
+    history,
     analyze: analyzeOnce,
   });
-  if (verdict.decision !== "ALLOW") analyzeOnce(verdict.destinations);
-  return { verdict, effect, analysis };
+  return {
+    verdict,
+    effect,
+    wasTraced: analysis !== undefined,
+    analyze: () => analyzeOnce(verdict.destinations),
+  };
 }
 
 /** What the gate would say today of a stored call, given the parts that were held at its submit. */
-export function judgeStored(at: { control: Control; now: Date }, family: Family, call: CallRow): Judgement {
-  return judge(at, family, subjectOf(call));
+export function judgeStored(at: Moment, family: Family, call: CallRow, history?: History): Judgement {
+  return judge(at, family, subjectOf(call), history);
 }

@@ -1,9 +1,10 @@
 import type { AppActor, PersonActor } from "@/lib/auth/actor";
 import type { Prisma } from "@/lib/db/generated/client";
+import { fieldError } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
 import type { CallStatus, CallsQuery, ListedCall } from "@/lib/schema/call";
 import type { Page } from "@/lib/schema/common";
-import type { Risk } from "@/lib/schema/trace";
+import { Risk } from "@/lib/schema/trace";
 import { toPage } from "@/lib/store/page";
 import { presentCall } from "./present";
 import { isOpen, recordOf } from "./record";
@@ -31,28 +32,51 @@ function matching(text: string): Prisma.CallWhereInput[] {
   ];
 }
 
-/** Newest first: ids are version 7 UUIDs, which sort by time. */
+// Ids are version 7 UUIDs, which sort by time.
+const ORDERS: Record<CallsQuery["sort"], Prisma.CallOrderByWithRelationInput[]> = {
+  newest: [{ id: "desc" }],
+  risk: [{ riskRank: "desc" }, { id: "desc" }],
+  expires: [{ expiresAt: "asc" }, { id: "desc" }],
+};
+
+/** The calls that follow the cursor's in this order, whether or not that one still matches the filters. */
+async function after(runtime: Runtime, id: string, sort: CallsQuery["sort"]): Promise<Prisma.CallWhereInput> {
+  const older = { id: { lt: id } };
+  if (sort === "newest") return older;
+  const last = await runtime.db.prisma.call.findUnique({
+    where: { id },
+    select: { riskRank: true, expiresAt: true },
+  });
+  if (!last) throw fieldError("/cursor", "Must be the `next_cursor` of an earlier page");
+  const { riskRank, expiresAt } = last;
+  if (sort === "risk") return { OR: [{ riskRank: { lt: riskRank } }, { riskRank, ...older }] };
+  return { OR: [{ expiresAt: { gt: expiresAt } }, { expiresAt, ...older }] };
+}
+
 export async function listCalls(
   runtime: Runtime,
   actor: AppActor | PersonActor,
   query: CallsQuery,
 ): Promise<Page<ListedCall>> {
   const now = new Date();
-  const conditions: Prisma.CallWhereInput[] = [{ agent: query.agent, tool: query.tool }];
+  const conditions: Prisma.CallWhereInput[] = [
+    { agent: query.agent, tool: query.tool, sessionId: query.session_id },
+  ];
+  if (query.risk) conditions.push({ riskRank: Risk.options.indexOf(query.risk) });
   if (actor.type === "app_key") conditions.push({ agent: actor.agent });
-  if (query.cursor) conditions.push({ id: { lt: query.cursor } });
+  if (query.cursor) conditions.push(await after(runtime, query.cursor, query.sort));
   if (query.status) conditions.push({ OR: query.status.flatMap((status) => withStatus(status, now)) });
   if (query.q) conditions.push({ OR: matching(query.q) });
   const rows = await runtime.db.prisma.call.findMany({
     where: { AND: conditions },
     omit: { analysisJson: true },
-    orderBy: { id: "desc" },
+    orderBy: ORDERS[query.sort],
     take: query.limit + 1,
   });
   const calls = rows.map((row) => {
     const call = { ...row, analysisJson: null };
-    const risk = (call.risk ?? undefined) as Risk | undefined;
-    return { ...presentCall(runtime, actor, call), intent: recordOf(call).intent, risk };
+    const { intent, destinations } = recordOf(call);
+    return { ...presentCall(runtime, actor, call), intent, destinations, risk: Risk.options[call.riskRank] };
   });
   return toPage(calls, query.limit);
 }

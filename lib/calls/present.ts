@@ -22,6 +22,7 @@ export function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Call
     effect: call.effect as Effect | null,
     args: JSON.parse(call.argsJson),
     args_digest: call.argsDigest,
+    edited: call.argsDigest !== call.submittedDigest,
     rationale: record.rationale ?? null,
     decision: call.decision as Decision,
     status,
@@ -46,7 +47,8 @@ async function analysisOf(runtime: Runtime, call: CallRow): Promise<Analysis> {
     cached?.sessions.has(call.sessionId) && cached.parts.length >= call.partsHeld
       ? cached
       : await runtime.families.load(runtime.db.prisma, call.rootId);
-  return analyze(family, subjectOf(call), { ...recordOf(call), effect: call.effect as Effect | null });
+  const findings = { ...recordOf(call), effect: call.effect as Effect | null };
+  return analyze(runtime.control.cached.policy, family, subjectOf(call), findings);
 }
 
 /** The agent never sees the trace: it could probe it until a hijacked call looked honest. */

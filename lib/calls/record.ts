@@ -3,12 +3,20 @@ import type { Call as CallRow } from "@/lib/db/generated/client";
 import type { Verdict } from "@/lib/gate/types";
 import type { CallStatus } from "@/lib/schema/call";
 import type { JsonObject } from "@/lib/schema/common";
+import { type Analysis, Risk } from "@/lib/schema/trace";
 
 /** The parts of a call that are only ever read whole. */
-export interface CallRecord extends Omit<Verdict, "decision"> {
+export interface CallRecord extends Omit<Verdict, "decision" | "waivable" | "grantId"> {
   /** The start of the turn's intent, for the inbox and its search. */
   intent: string;
   rationale?: string;
+  /** Kept once a reviewer has edited the arguments. */
+  submittedArgs?: JsonObject;
+}
+
+export function analysisColumns(analysis: Analysis | undefined): Pick<CallRow, "analysisJson" | "riskRank"> {
+  if (!analysis) return { analysisJson: null, riskRank: -1 };
+  return { analysisJson: JSON.stringify(analysis), riskRank: Risk.options.indexOf(analysis.risk) };
 }
 
 export function recordOf(call: CallRow): CallRecord {

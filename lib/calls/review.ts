@@ -23,6 +23,11 @@ export function requirementsNow(
   return distinctRequirements([...requirements, ...judgeStored(at, family, call).verdict.requirements]);
 }
 
+export function canRemember(at: { control: Control; now: Date }, family: Family, call: CallRow): boolean {
+  const needsOnePerson = recordOf(call).requirements.every(({ quorum }) => quorum === 1);
+  return needsOnePerson && judgeStored(at, family, call).verdict.waivable === true;
+}
+
 async function load(runtime: Runtime, actor: PersonActor, id: string): Promise<[CallRow, Family, Control]> {
   const call = await findCall(runtime.db.prisma, actor, id);
   return Promise.all([call, runtime.families.load(runtime.db.prisma, call.rootId), runtime.control.fresh()]);
@@ -30,13 +35,17 @@ async function load(runtime: Runtime, actor: PersonActor, id: string): Promise<[
 
 export async function reviewCall(runtime: Runtime, actor: PersonActor, id: string): Promise<Review> {
   const [call, family, control] = await load(runtime, actor, id);
-  const requirements = requirementsNow({ control, now: new Date() }, family, call);
+  const at = { control, now: new Date() };
+  const requirements = requirementsNow(at, family, call);
+  const record = recordOf(call);
   return {
     call: await presentWithTrace(runtime, actor, call),
-    destinations: recordOf(call).destinations,
+    destinations: record.destinations,
     requirements,
     votes: await listVotes(runtime.db.prisma, call),
     barred: whyBarred(actor, requirements, family.root.principal),
+    can_remember: call.status === "pending" && canRemember(at, family, call),
+    submitted_args: record.submittedArgs ?? null,
   };
 }
 

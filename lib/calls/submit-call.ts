@@ -8,6 +8,7 @@ import { familyStep } from "@/lib/sessions/family-step";
 import { sealArgs } from "./args";
 import { type Draft, draftSubmission, type SubmitRequest } from "./draft-submission";
 import { storeSubmission } from "./group-commit";
+import { dependsOnHistory, openLedger } from "./history";
 
 export interface Submitted {
   call: CallRow;
@@ -25,6 +26,7 @@ async function submitFromCache(runtime: Runtime, request: SubmitRequest): Promis
   const rootId = await runtime.families.rootOf(prisma, request.sessionId);
   const family = runtime.families.cached(rootId) ?? (await runtime.families.load(prisma, rootId));
   const control = runtime.control.cached;
+  if (dependsOnHistory(control.policy, family, request)) return null;
   let draft: Draft;
   try {
     assertStillValid(request.actor, control);
@@ -54,7 +56,9 @@ function submitUnderLock(runtime: Runtime, request: SubmitRequest): Promise<Subm
         "This Idempotency-Key was used for another tool or other arguments.",
       );
     }
-    const draft = await draftSubmission(step, family, request);
+    const ledger = await openLedger(step, family, request);
+    const draft = await draftSubmission({ ...step, history: ledger.history }, family, request);
+    await ledger.record(draft);
     // Under the lock nothing can be out of date, which leaves one reason to be turned away.
     if (!(await storeSubmission(step.tx, draft))) {
       const message = `A session has at most ${LIMITS.pendingCalls} pending calls. Wait for a decision or withdraw one.`;

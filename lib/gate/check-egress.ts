@@ -23,5 +23,6 @@ export function checkEgress(call: Case): Objection[] {
   return unlisted.slice(0, MOST_REASONS).map((destination) => ({
     effect: call.policy.unlisted === "ask" ? "ask" : "DENY_EGRESS",
     reason: { code: "unlisted_destination", message: `${destination.value} is not on the allowlist.` },
+    waivable: true,
   }));
 }

@@ -3,9 +3,10 @@ import type { CheckedDestination } from "@/lib/schema/call";
 import { checkApproval } from "./check-approval";
 import { checkEgress } from "./check-egress";
 import type { CompiledTool } from "./compiled-policy";
+import { pinOf } from "./grants";
 import { findKillSwitch } from "./kill-scope";
 import { distinctRequirements, needsPrincipalEmail } from "./requirements";
-import type { Case, Check, Denial, GateInput, Objection, Verdict } from "./types";
+import type { Case, Check, Denial, GateInput, Hold, Objection, Verdict } from "./types";
 
 function checkArgs({ tool, args }: Case): Objection[] {
   const message = tool.checkArgs(args);
@@ -42,8 +43,8 @@ function openCase(input: GateInput, tool: CompiledTool): Case {
 }
 
 function runChecks(call: Case): Verdict {
-  const { destinations, tool } = call;
-  const holds: Extract<Objection, { effect: "ask" }>[] = [];
+  const { destinations } = call;
+  const holds: Hold[] = [];
   for (const check of CHECKS) {
     const refusals: Extract<Objection, { effect: Denial }>[] = [];
     for (const objection of check(call)) {
@@ -55,23 +56,31 @@ function runChecks(call: Case): Verdict {
       return { decision: refusals[0].effect, reasons, destinations, requirements: [] };
     }
   }
-  if (holds.length === 0) {
-    const reasons = [
-      { code: "allowed", message: `The policy lets this ${tool.name} call run without a person.` },
-    ];
-    return { decision: "ALLOW", reasons, destinations, requirements: [] };
-  }
+  if (holds.length > 0) return hold(call, holds);
+  const reasons = [
+    { code: "allowed", message: `The policy lets this ${call.tool.name} call run without a person.` },
+  ];
+  return { decision: "ALLOW", reasons, destinations, requirements: [], waivable: true };
+}
 
-  const requirements = distinctRequirements([
-    tool.requirement,
-    ...holds.flatMap((hold) => hold.requirement ?? []),
-  ]);
+function hold(call: Case, holds: Hold[]): Verdict {
+  const { args, destinations } = call;
+  const { requirement } = call.tool;
+  const requirements = distinctRequirements([requirement, ...holds.flatMap((one) => one.requirement ?? [])]);
   if (!call.session.principal.email && requirements.some(needsPrincipalEmail)) {
     const message = "Who may review this call depends on the principal's email, and the session states none.";
     return deny("DENY_POLICY", "principal_email_missing", message, destinations);
   }
-  const reasons = holds.map((hold) => hold.reason);
-  return { decision: "REQUIRE_HUMAN_APPROVAL", reasons, destinations, requirements };
+  const waivable = requirement.quorum === 1 && holds.every((one) => one.waivable);
+  const grant =
+    waivable &&
+    call.history.grants.find(({ free, pin }) => pinOf({ args, destinations, requirement }, free) === pin);
+  if (grant) {
+    const reasons = [{ code: "remembered", message: "A reviewer approved such a call for this session." }];
+    return { decision: "ALLOW", reasons, destinations, requirements: [], waivable, grantId: grant.id };
+  }
+  const reasons = holds.map((one) => one.reason);
+  return { decision: "REQUIRE_HUMAN_APPROVAL", reasons, destinations, requirements, waivable };
 }
 
 /** The gate: a pure function that denies by default, and denies when one of its own checks fails. */

@@ -4,6 +4,16 @@ import type { KillSwitch } from "@/lib/schema/kill-switch";
 import type { Principal, Trigger } from "@/lib/schema/session";
 import type { Analysis } from "@/lib/schema/trace";
 import type { CompiledPolicy, CompiledTool } from "./compiled-policy";
+import type { UsableGrant } from "./grants";
+
+/** What the session's earlier calls mean for this one. */
+export interface History {
+  /** This turn already has a call to the tool with the same guarded values. */
+  isRepeat: boolean;
+  grants: UsableGrant[];
+}
+
+export const NO_HISTORY: History = { isRepeat: false, grants: [] };
 
 export interface GateInput {
   policy: CompiledPolicy;
@@ -12,6 +22,7 @@ export interface GateInput {
   tool: string;
   args: JsonObject;
   now: Date;
+  history: History;
   /** Traces the call on first use, so a decision that does not depend on the trace does not pay for it. */
   analyze(destinations: CheckedDestination[]): Analysis;
 }
@@ -27,8 +38,15 @@ export interface Case extends Omit<GateInput, "tool" | "analyze"> {
 export type Denial = Exclude<Decision, "ALLOW" | "REQUIRE_HUMAN_APPROVAL">;
 
 /** A check can only object: it refuses the call, or asks for a person. */
-export type Objection =
-  { effect: Denial; reason: Reason } | { effect: "ask"; reason: Reason; requirement?: Requirement };
+export type Objection = { effect: Denial; reason: Reason } | Hold;
+
+export interface Hold {
+  effect: "ask";
+  reason: Reason;
+  requirement?: Requirement;
+  /** Whether a remembered approval may stand in for the person. */
+  waivable?: boolean;
+}
 
 export type Check = (call: Case) => Objection[];
 
@@ -38,4 +56,8 @@ export interface Verdict {
   destinations: CheckedDestination[];
   /** Empty unless the call is held. */
   requirements: Requirement[];
+  /** Set if a remembered approval could stand in for the person. */
+  waivable?: boolean;
+  /** The remembered approval that allowed the call. */
+  grantId?: string;
 }

@@ -10,6 +10,8 @@ import { type TracedLeaf, traceLeaves } from "./trace-leaves";
 
 export interface CallToAnalyze {
   tool: string;
+  /** The admin's words for the tool. */
+  description?: string;
   effect: Effect | null;
   args: JsonObject;
   destinations: CheckedDestination[];

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { JsonObject, Label, Note, PageQuery, Timestamp } from "./common";
+import { Remember } from "./grant";
 import { Part, PartInput } from "./part";
 import { DestinationKind, Effect } from "./policy";
 import { Principal, Trigger } from "./session";
@@ -20,7 +21,7 @@ export type Decision = z.infer<typeof Decision>;
 export const CallStatus = z.enum(["pending", "approved", "denied", "expired", "cancelled", "redeemed"]);
 export type CallStatus = z.infer<typeof CallStatus>;
 
-export const CancelCause = z.enum(["withdrawn", "killed", "session_ended"]);
+export const CancelCause = z.enum(["withdrawn", "killed", "session_ended", "grant_revoked"]);
 export type CancelCause = z.infer<typeof CancelCause>;
 
 export const Reason = z.object({ code: z.string(), message: z.string() });
@@ -33,6 +34,14 @@ export const Requirement = z.object({
   exclude_principal: z.boolean(),
 });
 export type Requirement = z.infer<typeof Requirement>;
+
+export const CheckedDestination = z.object({
+  path: z.string(),
+  kind: DestinationKind,
+  value: z.string(),
+  listed: z.boolean(),
+});
+export type CheckedDestination = z.infer<typeof CheckedDestination>;
 
 export const SubmitCall = z.strictObject({
   tool: Label,
@@ -55,6 +64,8 @@ export const Call = z.object({
   effect: Effect.nullable(),
   args: JsonObject,
   args_digest: z.string(),
+  /** True if a reviewer changed `args` from what was submitted. */
+  edited: z.boolean(),
   rationale: z.string().nullable(),
   decision: Decision,
   status: CallStatus,
@@ -75,7 +86,7 @@ export const Call = z.object({
 export type Call = z.infer<typeof Call>;
 
 /** A row of the inbox. `intent` is the start of the turn's intent. */
-export const ListedCall = Call.extend({ intent: z.string(), risk: Risk.optional() });
+export const ListedCall = Call.extend({ intent: z.string(), destinations: z.array(CheckedDestination) });
 export type ListedCall = z.infer<typeof ListedCall>;
 
 export const CallsQuery = PageQuery.extend({
@@ -87,7 +98,11 @@ export const CallsQuery = PageQuery.extend({
     .optional(),
   agent: Label.optional(),
   tool: Label.optional(),
+  session_id: z.uuid().optional(),
+  risk: Risk.optional(),
   q: Label.optional(),
+  /** `risk` puts the highest first, and `expires` the call with the least time left. */
+  sort: z.enum(["newest", "risk", "expires"]).default("newest"),
 });
 export type CallsQuery = z.infer<typeof CallsQuery>;
 
@@ -95,8 +110,24 @@ export const Decide = z.strictObject({
   decision: z.enum(["approve", "deny"]),
   args_digest: z.string(),
   comment: Note.optional(),
+  /** With `approve`: the arguments to run instead. They pass the gate again, and earlier votes are discarded. */
+  args: JsonObject.optional(),
+  /** With `approve`: allow the same call for the rest of the session. `true` takes the defaults. */
+  remember: z.union([z.boolean(), Remember]).optional(),
+  /** With `deny`: also end the call's session, with its whole family. */
+  end_session: z.boolean().optional(),
 });
 export type Decide = z.infer<typeof Decide>;
+
+/** There is no such thing for approving: each approval is bound to arguments that someone saw. */
+export const DenyCalls = z.strictObject({ ids: z.array(z.uuid()).min(1).max(200), comment: Note.optional() });
+export type DenyCalls = z.infer<typeof DenyCalls>;
+
+export const DeniedCalls = z.object({
+  denied: z.array(z.string()),
+  skipped: z.array(z.object({ id: z.string(), reason: z.string() })),
+});
+export type DeniedCalls = z.infer<typeof DeniedCalls>;
 
 export const Vote = z.object({
   person: z.object({ id: z.string(), name: z.string(), email: z.string() }),
@@ -105,14 +136,6 @@ export const Vote = z.object({
   created_at: Timestamp,
 });
 export type Vote = z.infer<typeof Vote>;
-
-export const CheckedDestination = z.object({
-  path: z.string(),
-  kind: DestinationKind,
-  value: z.string(),
-  listed: z.boolean(),
-});
-export type CheckedDestination = z.infer<typeof CheckedDestination>;
 
 /** What the review page shows beside the call. It does not change, so it is fetched once. */
 export const CallContext = z.object({
@@ -134,6 +157,10 @@ export const Review = z.object({
   votes: z.array(Vote),
   /** Why this person cannot decide the call; null when they can. */
   barred: z.string().nullable(),
+  /** Whether "approve and remember" could stand in for this review next time. */
+  can_remember: z.boolean(),
+  /** What the agent submitted, if a reviewer has edited it since. */
+  submitted_args: JsonObject.nullable(),
 });
 export type Review = z.infer<typeof Review>;
 

@@ -12,14 +12,38 @@ export type Span = z.infer<typeof Span>;
 export const Origin = z.enum(["trusted", "untrusted", "mixed", "model"]);
 export type Origin = z.infer<typeof Origin>;
 
+/** A link, an address or a long number inside a leaf, or the whole leaf if it is one. Offsets are in the leaf. */
+export const InnerValue = z.object({
+  kind: z.enum(["url", "email", "number"]),
+  text: z.string(),
+  start: z.number().int(),
+  end: z.number().int(),
+  origin: Origin,
+  matches: z.array(Span),
+  /** For a link or an address: whether it is on the allowlist. */
+  listed: z.boolean().optional(),
+});
+export type InnerValue = z.infer<typeof InnerValue>;
+
 /** Where one leaf of the arguments came from. */
-export const TraceRow = z.object({ path: z.string(), origin: Origin, matches: z.array(Span) });
+export const TraceRow = z.object({
+  path: z.string(),
+  origin: Origin,
+  matches: z.array(Span),
+  values: z.array(InnerValue).optional(),
+});
 export type TraceRow = z.infer<typeof TraceRow>;
 
 export const Risk = z.enum(["low", "medium", "high"]);
 export type Risk = z.infer<typeof Risk>;
 
-export const Warning = z.object({ code: z.string(), message: z.string() });
+/** `path` is the argument that it is about, and `span` the passage. */
+export const Warning = z.object({
+  code: z.string(),
+  message: z.string(),
+  path: z.string().optional(),
+  span: Span.optional(),
+});
 export type Warning = z.infer<typeof Warning>;
 
 /** Advice for the reviewer. */

@@ -1,11 +1,14 @@
 import type { AppActor, ExecutorActor } from "@/lib/auth/actor";
+import { grantsBehind } from "@/lib/calls/grants";
 import { judgeStored } from "@/lib/calls/judge";
-import { callEvent } from "@/lib/calls/record";
+import { noteDestinations } from "@/lib/calls/known-destinations";
+import { callEvent, recordOf } from "@/lib/calls/record";
 import { approversOf } from "@/lib/calls/votes";
 import type { Call as CallRow } from "@/lib/db/generated/client";
 import { AppError, type ErrorCode } from "@/lib/errors";
 import { findKillSwitch } from "@/lib/gate/kill-scope";
 import { isSatisfied } from "@/lib/gate/requirements";
+import { NO_HISTORY } from "@/lib/gate/types";
 import { digestArgs } from "@/lib/json/digest";
 import type { Runtime } from "@/lib/runtime";
 import type { Redeem, Redemption } from "@/lib/schema/confirmation";
@@ -38,8 +41,11 @@ async function policyStillAllows(
   session: Session,
 ): Promise<boolean> {
   if (!session.tools.has(call.tool)) return false;
+  const grants = await grantsBehind(step, call);
+  if (call.grantId && grants.length === 0) return false;
   if (call.policyVersion === step.control.policy.version) return true;
-  const { verdict } = judgeStored(step, await runtime.families.load(step.tx, call.rootId), call);
+  const family = await runtime.families.load(step.tx, call.rootId);
+  const { verdict } = judgeStored(step, family, call, { ...NO_HISTORY, grants });
   if (verdict.decision !== "REQUIRE_HUMAN_APPROVAL") return verdict.decision === "ALLOW";
   return isSatisfied(verdict.requirements, await approversOf(step.tx, call), session.principal);
 }
@@ -115,6 +121,7 @@ export async function redeem(
           redemptionKey: idempotencyKey,
         };
         await step.tx.call.updateMany({ where: { id: call.id }, data });
+        await noteDestinations(step.tx, call.agent, recordOf(call).destinations);
         step.audit(callEvent(call, "confirmation.redeemed"));
         if (call.decision !== "ALLOW") step.announce("calls");
       }

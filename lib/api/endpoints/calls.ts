@@ -31,7 +31,7 @@ export const callEndpoints: Endpoint[] = [
   endpoint({
     method: "GET",
     path: "/calls",
-    summary: "List calls, newest first",
+    summary: "List calls",
     who: ["app_key", ...PEOPLE],
     query: CallsQuery,
     answer: pageOf(ListedCall),

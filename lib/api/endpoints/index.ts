@@ -4,6 +4,7 @@ import { openApiDocument } from "../openapi";
 import { auditEndpoints } from "./audit";
 import { callEndpoints } from "./calls";
 import { confirmationEndpoints } from "./confirmations";
+import { grantEndpoints } from "./grants";
 import { keyEndpoints } from "./keys";
 import { killSwitchEndpoints } from "./kill-switch";
 import { peopleEndpoints } from "./people";
@@ -16,6 +17,7 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...sessionEndpoints,
   ...callEndpoints,
   ...reviewEndpoints,
+  ...grantEndpoints,
   ...confirmationEndpoints,
   ...policyEndpoints,
   ...killSwitchEndpoints,

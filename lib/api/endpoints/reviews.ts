@@ -1,7 +1,7 @@
-import { decideCall } from "@/lib/calls/decide-call";
+import { decideCall, denyCalls } from "@/lib/calls/decide-call";
 import { presentWithTrace } from "@/lib/calls/present";
 import { callContext, reviewCall } from "@/lib/calls/review";
-import { Call, CallContext, Decide, Review } from "@/lib/schema/call";
+import { Call, CallContext, Decide, DeniedCalls, DenyCalls, Review } from "@/lib/schema/call";
 import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
 export const reviewEndpoints: Endpoint[] = [
@@ -30,5 +30,14 @@ export const reviewEndpoints: Endpoint[] = [
     answer: Call,
     handle: async ({ runtime, actor, id, body }) =>
       presentWithTrace(runtime, actor, await decideCall(runtime, actor, id, body)),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/denials",
+    summary: "Deny several calls",
+    who: ["admin", "reviewer"],
+    body: DenyCalls,
+    answer: DeniedCalls,
+    handle: ({ runtime, actor, body }) => denyCalls(runtime, actor, body),
   }),
 ];

@@ -1,0 +1,46 @@
+import type { Call as CallRow } from "@/lib/db/generated/client";
+import { fieldError } from "@/lib/errors";
+import { distinctRequirements } from "@/lib/gate/requirements";
+import type { JsonObject } from "@/lib/schema/common";
+import type { Family } from "@/lib/sessions/family";
+import type { Step } from "@/lib/store/commit";
+import { sealArgs } from "./args";
+import { judge, subjectOf } from "./judge";
+import { warnOfNewDestinations } from "./known-destinations";
+import { analysisColumns, type CallRecord, callEvent, recordOf } from "./record";
+
+/** Replaces a pending call's arguments, if the gate does not refuse the new ones. Earlier votes are discarded. */
+export async function editCall(
+  step: Step,
+  family: Family,
+  call: CallRow,
+  args: JsonObject,
+): Promise<CallRow> {
+  const sealed = sealArgs(args);
+  if (sealed.argsDigest === call.argsDigest) return call;
+  const judged = judge(step, family, { ...subjectOf(call), args });
+  const { verdict } = judged;
+  if (verdict.decision.startsWith("DENY")) {
+    const why = verdict.reasons.map((reason) => reason.message).join(" ");
+    throw fieldError("/args", `The gate refuses these arguments (${verdict.decision}). ${why}`);
+  }
+
+  const before = recordOf(call);
+  const record: CallRecord = {
+    ...before,
+    destinations: verdict.destinations,
+    reasons: verdict.decision === "ALLOW" ? before.reasons : verdict.reasons,
+    // An edit can call for more approvals, never for fewer: else one reviewer could edit their way past a quorum.
+    requirements: distinctRequirements([...before.requirements, ...verdict.requirements]),
+    submittedArgs: before.submittedArgs ?? JSON.parse(call.argsJson),
+  };
+  const analysis = await warnOfNewDestinations(step.tx, call.agent, verdict.destinations, judged.analyze());
+  await step.tx.vote.deleteMany({ where: { callId: call.id } });
+  step.audit(
+    callEvent(call, "call.edited", "ok", { from_digest: call.argsDigest, args_digest: sealed.argsDigest }),
+  );
+  return step.tx.call.update({
+    where: { id: call.id },
+    data: { ...sealed, ...analysisColumns(analysis), recordJson: JSON.stringify(record) },
+  });
+}

@@ -1,0 +1,47 @@
+import type { Tx } from "@/lib/db/database";
+import type { CompiledPolicy } from "@/lib/gate/compiled-policy";
+import { repeatKey } from "@/lib/gate/grounding";
+import type { History } from "@/lib/gate/types";
+import type { JsonObject } from "@/lib/schema/common";
+import type { Family } from "@/lib/sessions/family";
+import type { Step } from "@/lib/store/commit";
+import type { Draft } from "./draft-submission";
+import { spendGrant, usableGrants } from "./grants";
+
+interface Attempt {
+  sessionId: string;
+  tool: string;
+  args: JsonObject;
+}
+
+/** What earlier calls mean for this one, and how to add this one to them. */
+export interface Ledger {
+  history: History;
+  record(draft: Draft): Promise<void>;
+}
+
+/** Such a call cannot be judged from a cache: it is judged and stored under its family's lock. */
+export function dependsOnHistory(policy: CompiledPolicy, family: Family, attempt: Attempt): boolean {
+  const approval = policy.tools.get(attempt.tool)?.approval;
+  return approval === "ungrounded" || family.sessions.get(attempt.sessionId)?.hasGrants === true;
+}
+
+async function isKnown(tx: Tx, where: { rootId: string; turn: number; key: string }): Promise<boolean> {
+  return (await tx.guardedCall.count({ where })) > 0;
+}
+
+export async function openLedger(step: Step, family: Family, attempt: Attempt): Promise<Ledger> {
+  const tool = step.control.policy.tools.get(attempt.tool);
+  const { id: rootId, turn } = family.root;
+  const guarded = tool?.approval === "ungrounded" && { rootId, turn, key: repeatKey(tool, attempt.args) };
+  const isRepeat = guarded && (await isKnown(step.tx, guarded));
+  const grants = family.sessions.get(attempt.sessionId)?.hasGrants ? await usableGrants(step, attempt) : [];
+  return {
+    history: { isRepeat, grants },
+    async record({ call }) {
+      if (call.status === "denied") return;
+      if (guarded && !isRepeat) await step.tx.guardedCall.createMany({ data: guarded });
+      if (call.grantId) await spendGrant(step, call.grantId, call);
+    },
+  };
+}
