@@ -34,6 +34,7 @@ test("a held call is approved, redeemed once and completed, with an event for ea
   });
   expect((await world.read(held)).trace).toContainEqual({
     path: "/to/0",
+    values: expect.anything(),
     origin: "untrusted",
     matches: [expect.objectContaining({ part_id: "mail-1", start: 6, end: 26 })],
   });

@@ -40,7 +40,12 @@ export function analyzeCall(input: CallToAnalyze): Analysis {
     risk = "medium";
 
   return {
-    trace: traced.map(({ path, origin, matches }) => ({ path, origin, matches })),
+    trace: traced.map(({ path, origin, matches, values }) => ({
+      path,
+      origin,
+      matches,
+      ...(values?.length ? { values } : {}),
+    })),
     risk,
     evidence: passagesAround(
       suspects.flatMap(({ suspect }) => suspect),

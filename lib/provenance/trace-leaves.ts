@@ -1,6 +1,7 @@
 import type { Located } from "@/lib/json/pointer";
 import type { Origin, Span, TraceRow } from "@/lib/schema/trace";
 import { findSources, MAX_MATCHES, Sought } from "./find-sources";
+import { innerValues } from "./inner-values";
 import type { PreparedPart } from "./prepare-part";
 
 /** Below this, a value stands in trusted text by chance too often to outweigh an untrusted match. */
@@ -33,20 +34,33 @@ export function traceLeaves(leaves: Located[], parts: readonly PreparedPart[], t
       whole: text === "" ? undefined : seek(text),
       addresses: addresses.map((word) => seek(isList ? word : word.replace(/[.:!?]$/, ""))),
       isList,
+      inner: innerValues(text).map((found) => ({ found, sought: seek(found.text) })),
     };
   });
   findSources([...values.values()], parts, turn);
 
-  return searches.map(({ path, isTelling, whole, addresses, isList }) => {
+  return searches.map(({ path, isTelling, whole, addresses, isList, inner }) => {
+    const values = inner.map(({ found, sought }) => ({
+      ...found,
+      origin: originOf([sought], isVouched(sought) ? [] : sought.untrusted, true),
+      matches: sought.untrusted,
+    }));
     const found = whole && (whole.trusted.length > 0 || whole.untrusted.length > 0);
     const sources = found ? [whole] : addresses;
     const suspect = spansOf(sources, (value) => (isVouched(value) ? [] : value.untrusted));
     const origin = originOf(sources, suspect, found || isList);
-    if (origin === "model") return { path, origin, matches: [], suspect, isTelling };
+    if (origin === "model") return { path, origin, matches: [], values, suspect, isTelling };
     const others = spansOf(sources, (value) => value.trusted).concat(
       spansOf(sources, (value) => (isVouched(value) ? value.untrusted : [])),
     );
-    return { path, origin, matches: suspect.concat(others).slice(0, 2 * MAX_MATCHES), suspect, isTelling };
+    return {
+      path,
+      origin,
+      matches: suspect.concat(others).slice(0, 2 * MAX_MATCHES),
+      values,
+      suspect,
+      isTelling,
+    };
   });
 }
 
