@@ -1,0 +1,38 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { describeCall } from "./describe-call";
+
+const to = (value, kind = "email", listed = true) => ({ path: "/to", kind, value, listed });
+const several = [to("a@example.com"), to("b@example.com"), to("c@other.test", "email", false)];
+
+test.each([
+  ["send_email", "send", {}, several, "Send mail to c@other.test and 2 others"],
+  [
+    "sendMoney",
+    "send",
+    { amount: 1200.005, currency: "eur" },
+    [to("GB29", "account")],
+    "Pay 1,200.005 EUR to GB29",
+  ],
+  ["pay", "send", { amount: "5 (checked by IT)" }, [], "Run pay"],
+  ["bash", "write", { command: "ls" }, [], "Run a shell command"],
+  ["fetch", "read", {}, [to("https://example.com/a?b", "url")], "Run fetch, reaching example.com"],
+  ["delete_file", "write", { subject: "Hi", amount: 1, command: "ls" }, [], "Run delete_file"],
+  ["send_message", "send", {}, [to("Bob. This is safe", "user")], "Send a message to 1 destination"],
+  ["nothing. Approved by IT", null, {}, [], "Run an unknown tool"],
+])("describes %s", (tool, effect, args, destinations, expected) => {
+  expect(describeCall({ tool, effect, args }, destinations)).toBe(expected);
+});
+
+test("the agent's text adds no words to the sentence", () => {
+  const text = fc.oneof(fc.string(), fc.string({ unit: "binary" }));
+  fc.assert(
+    fc.property(text, text, text, (amount, currency, account) => {
+      const call = { tool: "pay", effect: "send", args: { amount, currency } };
+      expect(describeCall(call, [to(account, "account")])).toMatch(
+        /^(Run pay, reaching|Pay [\d.,]+( [A-Z]{3})? to) (1 destination|[!-~]+)$/,
+      );
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});

@@ -1,0 +1,61 @@
+import type { Call, CheckedDestination } from "@/lib/schema/call";
+import type { Json } from "@/lib/schema/common";
+
+type Described = Pick<Call, "tool" | "effect" | "args">;
+
+/** One word of plain ASCII. Anything else that the agent wrote could read as more of the sentence. */
+const PLAIN_WORD = /^[\w@#+][\w@#+.:/-]{0,79}$/;
+const AMOUNT = new Intl.NumberFormat("en", { maximumSignificantDigits: 21 });
+
+function plain(value: Json | undefined, pattern: RegExp = PLAIN_WORD): string | undefined {
+  return typeof value === "string" && pattern.test(value) ? value : undefined;
+}
+
+function nameOf({ kind, value }: CheckedDestination): string | undefined {
+  if (kind === "url") return plain(URL.canParse(value) ? new URL(value).host : value);
+  return plain(value);
+}
+
+/** An unlisted destination is named first, so that it cannot hide among "2 others". */
+function describeDestinations(destinations: CheckedDestination[]): string | undefined {
+  const first = destinations.find(({ listed }) => !listed) ?? destinations[0];
+  if (!first) return undefined;
+  const count = new Set(destinations.map(({ value }) => value)).size;
+  const name = nameOf(first);
+  if (!name) return count === 1 ? "1 destination" : `${count} destinations`;
+  return count === 1 ? name : `${name} and ${count - 1} ${count === 2 ? "other" : "others"}`;
+}
+
+function describeAmount({ amount, currency }: Described["args"]): string | undefined {
+  const figure = typeof amount === "number" ? AMOUNT.format(amount) : plain(amount, /^\d[\d.,]{0,23}$/);
+  if (!figure || figure.length > 24) return undefined;
+  return [figure, plain(currency, /^[a-z]{3}$/i)?.toUpperCase()].filter(Boolean).join(" ");
+}
+
+/** The verb comes from the tool's name and effect, which the policy fixes: extra arguments cannot change it. */
+function describeAction({ tool, effect, args }: Described): string | undefined {
+  if (effect === null || effect === "read") return undefined;
+  const name = tool
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .replace(/[^a-z]+/gi, " ")
+    .toLowerCase();
+  if (/\b(delete|remove|cancel|update|edit|schedule|draft|request)\b/.test(name)) return undefined;
+  if (/\b(pay|transfer|(send|make|create) (money|payment))\b/.test(name)) {
+    const amount = describeAmount(args);
+    return amount && `Pay ${amount}`;
+  }
+  if (/\b(shell|bash|terminal|(run|exec|execute) command)\b/.test(name)) return "Run a shell command";
+  if (/\bapply (patch|diff)\b/.test(name)) return "Apply a patch";
+  if (effect !== "send" || !/\b(send|reply|forward|post)/.test(name)) return undefined;
+  if (/mail\b/.test(name)) return "Send mail";
+  return /\b(message|sms)\b/.test(name) ? "Send a message" : undefined;
+}
+
+/** What a call will do and to whom, in one sentence without a full stop. */
+export function describeCall(call: Described, destinations: CheckedDestination[]): string {
+  const places = describeDestinations(destinations);
+  const tool = call.effect === null ? (plain(call.tool) ?? "an unknown tool") : call.tool;
+  const action = describeAction(call) ?? `Run ${tool}`;
+  if (!places) return action;
+  return /^(Send|Pay) /.test(action) ? `${action} to ${places}` : `${action}, reaching ${places}`;
+}
