@@ -1,59 +1,107 @@
-import { ChevronRight } from "lucide-react";
-import Link from "next/link";
-import type { ReactNode } from "react";
-import { argumentLeaves } from "@/components/calls/argument-leaves";
-import { RiskBadge, StatusBadge } from "@/components/calls/call-badges";
+import { ArrowUp } from "lucide-react";
+import { type ReactNode, useRef, useState } from "react";
+import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { OutsideText } from "@/components/ui/outside-text";
-import { Countdown, RelativeTime } from "@/components/ui/time";
 import type { ListedCall } from "@/lib/schema/call";
+import { BulkDeny } from "./bulk-deny";
+import { CallRow, SelectBox } from "./call-row";
+import { countCalls } from "./count-calls";
+import { useShortcuts } from "./use-shortcuts";
+import { useSteadyCalls } from "./use-steady-calls";
 
-/** Enough to tell calls apart. Nothing can be approved from here, so it may be cut short. */
-function preview({ args }: ListedCall): string {
-  return argumentLeaves(args)
-    .slice(0, 2)
-    .map(({ value }) => (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 120))
-    .join(" · ");
+interface CallListProps {
+  label: string;
+  live: ListedCall[];
+  hasMore: boolean;
+  isInbox: boolean;
+  canDeny: boolean;
+  empty: ReactNode;
 }
 
-function CallRow({ call }: { call: ListedCall }): ReactNode {
-  const pending = call.status === "pending";
-  return (
-    <Link
-      href={`/approvals/${call.id}`}
-      prefetch={false}
-      className="flex gap-x-4 gap-y-2 px-4 py-3 max-sm:flex-col sm:items-center -outline-offset-2 hover:bg-sunken/60"
-    >
-      <div className="min-w-0 flex-1">
-        <p className="truncate">
-          <code className="mr-2 text-[0.8125rem] font-semibold">
-            <OutsideText>{call.tool}</OutsideText>
-          </code>
-          <OutsideText>{preview(call)}</OutsideText>
-        </p>
-        <p className="mt-0.5 truncate text-muted">
-          {call.agent} for <OutsideText>{`${call.principal_id}: “${call.intent}”`}</OutsideText>
-        </p>
-      </div>
-      <div className="flex items-center justify-between gap-1 text-xs text-muted">
-        {pending ? <RiskBadge risk={call.risk} /> : <StatusBadge call={call} />}
-        <span className="text-right sm:w-22">
-          {pending ? <Countdown until={call.expires_at} /> : <RelativeTime at={call.created_at} />}
-        </span>
-      </div>
-      <ChevronRight className="text-muted max-sm:hidden" />
-    </Link>
-  );
-}
+export function CallList({ label, live, hasMore, isInbox, canDeny, empty }: CallListProps): ReactNode {
+  const { rows, arrivals, catchUp } = useSteadyCalls(live, hasMore);
+  const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
+  // The row that last had the focus, by id, so that the keys go on from there after a dialog or a search.
+  const cursor = useRef<string>(undefined);
+  const pending = rows.filter(({ status }) => status === "pending");
+  const selected = pending.filter(({ id }) => ticked.has(id));
 
-export function CallList({ label, calls }: { label: string; calls: ListedCall[] }): ReactNode {
+  function toggle(id: string): void {
+    const next = new Set(ticked);
+    if (!next.delete(id)) next.add(id);
+    setTicked(next);
+  }
+
+  function move(step: number): void {
+    const row = rows[rows.findIndex(({ id }) => id === cursor.current) + step];
+    document.getElementById(row?.id ?? cursor.current ?? "")?.focus();
+  }
+
+  function showArrivals(): void {
+    catchUp();
+    scrollTo({ top: 0 });
+  }
+
+  useShortcuts({
+    j: () => move(1),
+    k: () => move(-1),
+    n: showArrivals,
+    x: () => canDeny && cursor.current && toggle(cursor.current),
+    Escape: () => setTicked(new Set()),
+  });
+
+  if (rows.length === 0) return <Card>{empty}</Card>;
+  const total = isInbox ? `${pending.length} waiting` : countCalls(rows.length);
   return (
     <Card>
-      <ul aria-label={label} className="divide-y">
-        {calls.map((call) => (
-          <li key={call.id}>
-            <CallRow call={call} />
-          </li>
+      <div className="sticky top-13 z-10 -mb-px flex h-12 items-center gap-2 border-b bg-surface pr-2">
+        {canDeny && (
+          <SelectBox
+            label="Select all shown"
+            disabled={pending.length === 0}
+            checked={selected.length > 0 && selected.length === pending.length}
+            ref={(box) => {
+              if (box) box.indeterminate = selected.length > 0 && selected.length < pending.length;
+            }}
+            onChange={({ target }) => setTicked(new Set(target.checked ? pending.map(({ id }) => id) : []))}
+          />
+        )}
+        <p className={`flex-1 truncate text-muted ${canDeny ? "-ml-2" : "ml-4"}`}>
+          {selected.length > 0 ? `${selected.length} selected` : `${total}${hasMore ? " shown" : ""}`}
+        </p>
+        <div aria-live="polite" className="flex">
+          {arrivals > 0 && (
+            <Button variant="primary" size="small" aria-keyshortcuts="n" onClick={showArrivals}>
+              <ArrowUp />
+              {countCalls(arrivals, "new")}
+            </Button>
+          )}
+        </div>
+        {isInbox && arrivals === 0 && pending.length < rows.length && (
+          <Button variant="ghost" size="small" onClick={catchUp}>
+            Clear decided
+          </Button>
+        )}
+        {canDeny && (
+          <BulkDeny
+            selected={selected}
+            atCursor={() => pending.filter(({ id }) => id === cursor.current)}
+            onDone={() => setTicked(new Set())}
+          />
+        )}
+      </div>
+      <ul aria-label={label}>
+        {rows.map((call) => (
+          <CallRow
+            key={call.id}
+            call={call}
+            greyed={isInbox && call.status !== "pending"}
+            selected={ticked.has(call.id) && call.status === "pending"}
+            onToggle={canDeny ? () => toggle(call.id) : undefined}
+            onFocus={() => {
+              cursor.current = call.id;
+            }}
+          />
         ))}
       </ul>
     </Card>

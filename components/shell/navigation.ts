@@ -1,4 +1,4 @@
-import { Globe, Inbox, KeyRound, type LucideIcon } from "lucide-react";
+import { BookmarkCheck, Globe, History, Inbox, KeyRound, type LucideIcon } from "lucide-react";
 import type { Role } from "@/lib/schema/person";
 
 export interface Screen {
@@ -15,6 +15,8 @@ export interface Screen {
 
 export const SCREENS: Screen[] = [
   { label: "Inbox", href: "/", icon: Inbox, alsoAt: "/approvals" },
+  { label: "History", href: "/history", icon: History },
+  { label: "Remembered", href: "/grants", icon: BookmarkCheck },
   { label: "Allowlist", href: "/allowlist", icon: Globe, group: "Manage", roles: ["admin"] },
   { label: "Keys", href: "/keys", icon: KeyRound, group: "Manage", roles: ["admin"] },
 ];

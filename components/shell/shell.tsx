@@ -11,6 +11,7 @@ import { EmptyState } from "@/components/ui/empty-state";
 import { Logo } from "./logo";
 import { isOpenTo, screenAt } from "./navigation";
 import { OriginNotice } from "./origin-notice";
+import { usePendingCountInTitle } from "./pending-count";
 import { PhoneMenu } from "./phone-menu";
 import { Sidebar } from "./sidebar";
 import { type Viewer, ViewerContext } from "./viewer";
@@ -27,6 +28,7 @@ function LiveIndicator(): ReactNode {
 
 export function Shell({ viewer, children }: { viewer: Viewer; children: ReactNode }): ReactNode {
   const screen = screenAt(usePathname());
+  usePendingCountInTitle();
   return (
     <ViewerContext value={viewer}>
       <aside className="fixed inset-y-0 left-0 w-52 border-r bg-surface max-md:hidden">

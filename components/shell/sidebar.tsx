@@ -3,17 +3,16 @@ import Link from "next/link";
 import { usePathname } from "next/navigation";
 import { signOut } from "next-auth/react";
 import type { ReactNode } from "react";
-import { usePendingCalls } from "@/components/data/queries";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Logo } from "./logo";
 import { isOpenTo, SCREENS, screenAt } from "./navigation";
+import { usePendingCount } from "./pending-count";
 import { useViewer } from "./viewer";
 
 function PendingCount(): ReactNode {
-  const { data, hasNextPage } = usePendingCalls();
-  if (!data?.length) return null;
-  return <Badge tone="accent">{hasNextPage ? `${data.length}+` : data.length}</Badge>;
+  const count = usePendingCount();
+  return count && <Badge tone="accent">{count}</Badge>;
 }
 
 async function leave(): Promise<void> {

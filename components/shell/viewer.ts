@@ -13,3 +13,8 @@ export function useViewer(): Viewer {
   if (!viewer) throw new Error("useViewer needs the signed-in shell around it");
   return viewer;
 }
+
+/** Auditors only read. The API enforces this; the console only spares them a refusal. */
+export function useCanDecide(): boolean {
+  return useViewer().person.role !== "auditor";
+}

@@ -99,6 +99,8 @@ export const test = watchedTest.extend({
         });
         return app("POST", `/sessions/${session.id}/calls`, { tool: "send_email", args });
       },
+      submitAgain: ({ session_id, tool }, args) =>
+        app("POST", `/sessions/${session_id}/calls`, { tool, args }),
       read: ({ id }) => app("GET", `/calls/${id}`),
       redeem: ({ confirmation_id, tool, args }) =>
         app("POST", "/confirmations/redeem", { confirmation_id, tool, args }),

@@ -1,0 +1,75 @@
+import { clsx } from "clsx";
+import Link from "next/link";
+import type { ComponentProps, ReactNode } from "react";
+import { RiskBadge, StatusBadge } from "@/components/calls/call-badges";
+import { describeCall } from "@/components/calls/describe-call";
+import { OutsideText } from "@/components/ui/outside-text";
+import { Countdown, RelativeTime } from "@/components/ui/time";
+import type { ListedCall } from "@/lib/schema/call";
+
+/** A checkbox with room around it for a thumb. */
+export function SelectBox({ label, ...rest }: ComponentProps<"input"> & { label: string }): ReactNode {
+  return (
+    <label className="grid w-11 shrink-0 place-items-center self-stretch has-enabled:cursor-pointer">
+      <input type="checkbox" aria-label={label} className="size-4 accent-accent-solid" {...rest} />
+    </label>
+  );
+}
+
+interface CallRowProps {
+  call: ListedCall;
+  greyed: boolean;
+  selected: boolean;
+  /** Left out where nothing can be selected. */
+  onToggle?: () => void;
+  onFocus: () => void;
+}
+
+/** Its height is fixed, so that no change to one row moves another. Nothing is approved here, so text may be cut. */
+export function CallRow({ call, greyed, selected, onToggle, onFocus }: CallRowProps): ReactNode {
+  const pending = call.status === "pending";
+  const sentence = describeCall(call, call.destinations);
+  return (
+    <li
+      onFocus={onFocus}
+      className={clsx(
+        "flex h-26 border-t -outline-offset-2 outline-accent has-[a:focus-visible]:outline-2 sm:h-16",
+        selected ? "bg-accent-soft" : greyed ? "bg-canvas" : "hover:bg-sunken/60",
+      )}
+    >
+      {onToggle && (
+        <SelectBox label={`Select: ${sentence}`} checked={selected} disabled={!pending} onChange={onToggle} />
+      )}
+      <Link
+        id={call.id}
+        href={`/approvals/${call.id}`}
+        prefetch={false}
+        className={clsx(
+          "flex min-w-0 flex-1 scroll-mt-40 scroll-mb-4 justify-center gap-x-4 gap-y-1 pr-4 outline-none max-sm:flex-col sm:items-center",
+          !onToggle && "pl-4",
+        )}
+      >
+        <div className="min-w-0 sm:flex-1">
+          <p
+            className={clsx(
+              "line-clamp-2 wrap-anywhere sm:line-clamp-1",
+              greyed ? "text-muted" : "font-medium",
+            )}
+          >
+            <OutsideText>{sentence}</OutsideText>
+          </p>
+          <p className="mt-0.5 truncate text-muted">
+            <OutsideText>{`${call.agent} for ${call.principal_id}: “${call.intent}”`}</OutsideText>
+          </p>
+        </div>
+        <div className="flex items-center gap-1.5 text-xs text-muted">
+          {!greyed && (pending || call.risk === "high") && <RiskBadge risk={call.risk} />}
+          {!pending && <StatusBadge call={call} />}
+          <span className="ml-auto text-right sm:w-20">
+            {pending ? <Countdown until={call.expires_at} /> : <RelativeTime at={call.created_at} />}
+          </span>
+        </div>
+      </Link>
+    </li>
+  );
+}

@@ -1,0 +1,69 @@
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
+import { useLiveList } from "@/components/data/queries";
+import { Button } from "@/components/ui/button";
+import { Select } from "@/components/ui/controls";
+import type { ListedCall } from "@/lib/schema/call";
+import type { Filters } from "./filters";
+import { SearchBox } from "./search-box";
+import type { ChangeFilters } from "./use-filters";
+import type { View } from "./views";
+
+const RISKS = { "": "Any risk", high: "High risk", medium: "Medium risk", low: "Low risk" };
+
+interface FilterBarProps {
+  view: View;
+  filters: Filters;
+  onChange: ChangeFilters;
+}
+
+export function FilterBar({ view, filters, onChange }: FilterBarProps): ReactNode {
+  const recent = useLiveList<ListedCall>("calls", "/calls", { status: view.status }).data ?? [];
+
+  function namesOf(field: "agent" | "tool"): [string, string][] {
+    const names = [...new Set(recent.map((call) => call[field]))].sort();
+    return [["", `Any ${field}`], ...names.map((name): [string, string] => [name, name])];
+  }
+
+  function choice(name: keyof Filters, label: string, options: [string, string][]): ReactNode {
+    const value = filters[name] ?? "";
+    return (
+      <Select
+        aria-label={label}
+        className={name === "sort" ? "max-sm:last:even:col-span-full lg:w-36" : "lg:w-32"}
+        value={value}
+        onChange={({ target }) => onChange({ [name]: target.value })}
+      >
+        {options.map(([option, text]) => (
+          <option key={option} value={option}>
+            {text}
+          </option>
+        ))}
+        {!options.some(([option]) => option === value) && <option>{value}</option>}
+      </Select>
+    );
+  }
+
+  return (
+    <search className="flex flex-col gap-2">
+      <div className="grid grid-cols-2 gap-2 sm:grid-cols-4 lg:flex">
+        <SearchBox
+          value={filters.q ?? ""}
+          onSearch={(q) => onChange({ q }, filters.q && q ? "replace" : "push")}
+        />
+        {view.statuses && choice("status", "Status", Object.entries(view.statuses))}
+        {choice("risk", "Risk", Object.entries(RISKS))}
+        {choice("agent", "Agent", namesOf("agent"))}
+        {choice("tool", "Tool", namesOf("tool"))}
+        {choice("sort", "Sort", Object.entries(view.sorts))}
+      </div>
+      {filters.session_id && (
+        <Button size="small" className="self-start" onClick={() => onChange({ session_id: "" })}>
+          <span className="sr-only">Remove filter:</span>
+          Session <code className="text-xs">…{filters.session_id.slice(-8)}</code>
+          <X />
+        </Button>
+      )}
+    </search>
+  );
+}

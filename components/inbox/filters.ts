@@ -1,0 +1,33 @@
+import { CallStatus, CallsQuery } from "@/lib/schema/call";
+
+export type SearchParams = Record<string, string | string[] | undefined>;
+
+const NAMES = ["q", "status", "risk", "agent", "tool", "session_id", "sort"] as const;
+
+/** Named and spelt as in `GET /calls`, which is also how they stand in the page's address. */
+export type Filters = Partial<Record<(typeof NAMES)[number], string>>;
+
+/** Leaves out whatever the API would refuse. For the server only: zod's probe for `eval` breaks the page's CSP. */
+function readFilters(params: SearchParams): Filters {
+  const filters: Filters = {};
+  for (const name of NAMES) {
+    const text = [params[name]].flat()[0]?.trim();
+    if (!text) continue;
+    const isFreeText = name === "q" || name === "agent" || name === "tool";
+    const { data } = CallsQuery.shape[name].safeParse(isFreeText ? text : text.toLowerCase());
+    if (data) filters[name] = String(data);
+  }
+  return filters;
+}
+
+export function inboxFilters(params: SearchParams): Filters {
+  const { sort, ...filters } = readFilters({ ...params, status: undefined });
+  return sort && sort !== "newest" ? { ...filters, sort } : filters;
+}
+
+export function historyFilters(params: SearchParams): Filters {
+  const { status, sort, ...filters } = readFilters(params);
+  const asked = status?.split(",") ?? [];
+  const past = CallStatus.options.filter((one) => one !== "pending" && asked.includes(one));
+  return { ...filters, ...(past.length > 0 && { status: past.join() }), ...(sort === "risk" && { sort }) };
+}
