@@ -14,7 +14,7 @@ test("approving lets the call redeem once, and the page follows it", async ({ pa
   expect((await agent.redeem(approved)).call_id).toBe(call.id);
   await expect(agent.redeem(approved)).rejects.toThrow("already_used");
   await expect(page.getByRole("status")).toContainText("Redeemed");
-  await page.goto("/?view=history");
+  await page.goto("/history");
   await expect(page.locator(`a[href="/approvals/${call.id}"]`)).toContainText("Redeemed");
 });
 
