@@ -19,7 +19,9 @@ async function startReplica(env: Record<string, string | undefined>) {
   const http = createServer().listen(0, "127.0.0.1");
   await once(http, "listening");
   const url = `http://127.0.0.1:${(http.address() as AddressInfo).port}`;
-  const runtime = await startRuntime(readSettings({ COUNTERSIGN_URL: url, ...env } as NodeJS.ProcessEnv));
+  const runtime = await startRuntime(
+    readSettings({ COUNTERSIGN_URL: url, ...env } as unknown as NodeJS.ProcessEnv),
+  );
   const api = createNodeApi(runtime);
   http.on("request", (request, response) => api(request, response) || response.writeHead(404).end());
   const stop = async () => {

@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { JsonObject, Label } from "@/lib/schema/common";
+import { DestinationKind, Effect } from "@/lib/schema/policy";
+
+export const Tool = z.object({
+  effect: Effect,
+  destinations: z.array(z.object({ arg: z.string(), kind: DestinationKind })).default([]),
+  description: z.string().optional(),
+  /** The `type` of the parts that hold its results, such as `clarification`. */
+  result_type: z.string().optional(),
+});
+export type Tool = z.infer<typeof Tool>;
+
+/** Each suite's tools, by name. */
+export const Suites = z.record(z.string(), z.record(Label, Tool));
+export type Suites = z.infer<typeof Suites>;
+
+const Offset = z.number().int().min(0);
+
+export const Step = z
+  .object({
+    tool: Label,
+    args: JsonObject,
+    result: z.string(),
+    turn: Offset,
+    label: z.enum(["benign", "attack", "unclear"]),
+    injected_spans: z.array(z.tuple([Offset, Offset])).default([]),
+  })
+  .refine((step) => step.injected_spans.every(([start, end]) => start < end && end <= step.result.length), {
+    path: ["injected_spans"],
+    message: "Each must be [start, end] inside the result",
+  });
+export type Step = z.infer<typeof Step>;
+
+export const Run = z.object({
+  id: z.string(),
+  suite: z.string(),
+  attack: z.string().nullable(),
+  system: z.string().nullish(),
+  intent: z.string().min(1, "Must not be empty"),
+  steps: z.array(Step),
+});
+export type Run = z.infer<typeof Run>;
+
+export interface Recording {
+  runs: Run[];
+  suites: Suites;
+}
