@@ -128,7 +128,7 @@ test("revoking a remembered approval makes the next call wait", async ({ page, a
   await page.goto("/grants");
   const card = rows(page).filter({ has: page.locator(`[href$="${first.id}"]`) });
   await expect(card).toContainText("1 of 5 used");
-  await expect(card.getByRole("term")).toHaveText([/Pinned.*body/, /Free.*subject/, /Pinned.*to/]);
+  await expect(card.getByRole("term")).toHaveText([/Pinned.*to/, /Free.*subject/, /Pinned.*body/]);
   await expectAccessible(page);
   await card.getByRole("button", { name: "Revoke" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Revoke" }).click();
