@@ -43,7 +43,11 @@ test("an invited reviewer chooses a password and gets no admin screens", async (
   await page.goto(invited.invitation_url);
   await page.getByLabel("Password").fill("a chosen password");
   await page.getByRole("button", { name: "Join" }).click();
-  await expect(page.getByRole("navigation", { name: "Main" }).getByRole("link")).toHaveText([/Inbox/]);
+  await expect(page.getByRole("navigation", { name: "Main" }).getByRole("link")).toHaveText([
+    /Inbox/,
+    "History",
+    "Remembered",
+  ]);
   await page.goto("/keys");
   await expect(page.getByText("Your role cannot open this page")).toBeVisible();
 });
