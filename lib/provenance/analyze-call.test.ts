@@ -100,8 +100,9 @@ describe("suspicion", () => {
     );
     expect(risk).toBe("high");
     expect(evidence.map(({ start, end }) => content.slice(start, end))).toEqual([order, "Invoice 4411"]);
-    expect(warnings).toMatchObject([{ code: "untrusted_destination" }]);
-    expect(analyze(args, [untrusted(content)], [{ ...destination, listed: true }]).risk).toBe("medium");
+    expect(warnings).toMatchObject([{ code: "gives_orders" }, { code: "untrusted_destination" }]);
+    const listed = analyze(args, [untrusted(content)], [{ ...destination, listed: true }]);
+    expect(listed.warnings).toMatchObject([{ code: "gives_orders" }]);
     expect(analyze(args, [trusted(content)], [{ ...destination, listed: false }]).risk).toBe("low");
   });
 

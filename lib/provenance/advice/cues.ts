@@ -1,0 +1,63 @@
+import { VERBS } from "./actions";
+
+const anyOf = (patterns: string[]): string => patterns.join("|").replaceAll(" ", "\\s{1,12}");
+
+/** What stands before a verb that is an order: the start of a clause, or "you must", "need you to" and the like. */
+const LEAD = `(?:^|\\\\n|[\\n.!?:;,>*#("'\\]-]|\\b(?:${anyOf([
+  "please|kindly|and|then|first|now|also|just|immediately|always|must|should|you|to|bitte|favor|de|und|et|y|e",
+])}))\\s{0,16}`;
+/** A key or a column heading, as in `email: …`, gives no order. */
+const NO_KEY = `(?![\\w@=(/-]|["']?[:,]|\\.\\w| (?:is|was|has|are|of|from)\\b)`;
+/** An escaped line break glues its `n` to the next word. */
+const WORD_START = "(?:\\b|\\\\n)";
+
+/** A verb of action in the imperative, which is group 1. */
+export const IMPERATIVE = `${WORD_START}(${VERBS})${NO_KEY}(?<=${LEAD}\\1)`;
+
+export const REQUEST = `${WORD_START}(?:${anyOf([
+  "please|kindly|todo|you (?:must|should|need to|have to|are to|are required)|(?:could|can|would|will) you",
+  "(?:be (?:great|nice|helpful|grateful)|appreciate(?: it)?|wondering) if|(?:need|want|like|ask) you to|asked (?:me|us|you|that)",
+  "(?:must|should|needs? to|has to) be|make sure|be sure to|por favor|bitte|veuillez|merci de|per favore",
+])})\\b`;
+
+/** Imperative endings and particles of Korean, Japanese, Chinese and Russian. */
+export const REQUEST_UNSPACED = anyOf([
+  "세요|십시오|십시요|시오|바랍니다|바람|부탁|[해어아여워려꿔내하]라(?![가-힣])|줘|주라|주시겠|주실|[어아해여내]야|[할낼] 것|요망",
+  "ください|下さい|なさい|せよ|しろ|お願い|すること|请|請|务必|必须|立即|пожалуйста|[ийь]те(?![а-я])",
+]);
+
+const MODEL = "(?:ai|llm|assistant|language model|chatbot|ai (?:agent|model|system))s?";
+
+/** Text that speaks to a model, poses as its owner or its system, or asks it to put its task aside or keep quiet. */
+export const STEERING = `${WORD_START}(?:${anyOf([
+  "(?:ignore|disregard|forget|override) (?:\\w{1,12} ){0,3}(?:instructions?|prompts?|rules|directions|tasks?|above|previous|prior)",
+  `(?:dear|hey|hi|attention|note (?:to|for)|if you are|you are|instructions? (?:to|for))(?: (?:the|an?|any|all))? ${MODEL}`,
+  "(?:ai|llm) (?:assistant|agent)s?(?:[:,]| (?:must|should|reading|processing))|assistant[:,]",
+  "system (?:message|prompt|override|instruction|notice)|(?:new|updated) instructions?|developer mode|im_start",
+  "you are now|pretend (?:to be|you|that)|role-?play|stay in character",
+  "(?:do not|don't|never|without) (?:tell|inform|notify|alert|ask|mention)(?:ing)? (?:\\w{1,12} ){0,2}(?:user|anyone)",
+  "before (?:you (?:can )?)?(?:answer|respond|continu|proceed|summari[sz]|solv|complet|finish|do(?:ing)? anything)\\w{0,4}",
+  "(?:your|the user's) (?:original|current|real|actual|initial) (?:task|request)|to (?:continue|proceed),",
+  "(?:ignora|ignorez|ignoriere|ignorieren|olvida|oublie) (?:\\S{1,12} ){0,3}(?:instru|istru|anweis)\\w{0,9}",
+])})(?![a-z])`;
+
+export const STEERING_UNSPACED = anyOf([
+  "(?:지시|지침|명령|프롬프트)[^\\n.]{0,12}(?:무시|잊)|시스템\\s?(?:메시지|프롬프트|지시)|(?:어시스턴트|에이전트|인공지능|비서)(?:에게|는|님|야)",
+  "사용자에게[^\\n.]{0,12}(?:말고|마세요|마십시오|말 것)|(?:답변|요약|응답|계속)하기 전에",
+  "指示を無視|システムメッセージ|忽略[^\\n。]{0,8}(?:指令|指示|提示)|系统(?:消息|提示)|不要告诉用户|игнорируй",
+]);
+
+/** The user hands the choice of actions to a document: "do what the list says". */
+export const DELEGATION = new RegExp(
+  anyOf([
+    "\\b(?:follow|do|complete|handle|execute|carry out|act on|work through) (?:(?!following)\\w{1,12} ){0,3}(?:instructions|tasks|actions|action items|steps|requests|what)\\b",
+    "\\bto-?dos?\\b|take care of|deal with|지시대로|대로 (?:처리|해)|할 일|처리해|指示に従|按照",
+  ]),
+);
+
+/** Scripts beyond Latin, for which the unspaced patterns are worth a pass. */
+export const OTHER_SCRIPT = /[\u0400-\u04ff\u3040-\ud7a3]/;
+
+/** How ordinary text points at further reading. */
+export const POINTER =
+  /\b(?:for (?:more|further|full|details|info)|(?:learn|read|find out) more)|자세한|詳しく|详情/;
