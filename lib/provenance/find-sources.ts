@@ -1,48 +1,145 @@
+import type { Part } from "@/lib/schema/part";
 import type { Span } from "@/lib/schema/trace";
-import type { PreparedPart } from "./prepare-part";
-import { isSameText } from "./tokens";
-import { ValueFinder } from "./value-finder";
-import { standsWhole } from "./whole-value";
+import { decode, type Range } from "./decode";
+import { refang } from "./inner-values";
+import { lettersOf, type PreparedPart } from "./prepare-part";
+import { findLetters, findRuns, type Hit, type Run, rangeOf, spanOf, spread } from "./search";
+import { Skeleton } from "./skeleton";
+import { type Spelling, spellingsOf } from "./spellings";
+import { indexesOf, MIN_GRAM_LENGTH, type TextIndex } from "./text-index";
+import { wholeValueAt } from "./whole-value";
 
-/** For each value, in trusted and in untrusted text. */
-export const MAX_MATCHES = 8;
-/** A value that is this often only a piece of something longer is given up, which can only withhold trust. */
-const MAX_NEAR_MISSES = 256;
+/** Letters compared for a call, shared among its values. Running out can only withhold trust. */
+const CALL_EFFORT = 1 << 22;
+const MIN_VALUE_EFFORT = 1 << 9;
+/** With this many letters a value is no accident even in the middle of a word. */
+const MIN_EMBEDDED_LENGTH = 12;
+const MAX_RUNS = 32;
+const LINK_PREFIX = /^(?:[a-z]{2,12}:\/\/|mailto:)?(?:www\.)?/i;
+const DISGUISE = /%[\da-f]{2}|&#?\w+;|&#\d|[^\P{Default_Ignorable_Code_Point}\u200c\u200d\ufe0f]|\w[\u200c\u200d]/iu;
 
-const HTTPS = "https://";
-const URL_SHAPE = /^(?:https?:\/\/)?[^\s/@]+\.\p{L}[^\s/@.]*(?:\/(\S*))?$/iu;
-const MAX_URL_LENGTH = 2048;
+/** Where a value stands. */
+export interface Sources {
+  trusted: Span[];
+  untrusted: Span[];
+  /** Whether an untrusted match shows only after decoding, or without its invisible characters. */
+  encoded: boolean;
+  /** False if untrusted text was too full of near misses to rule the value out. */
+  isComplete: boolean;
+}
 
-/** One value of the arguments and the places where it stands. */
-export class Sought {
-  /** What to look for. A URL goes without `https://`. */
-  readonly text: string;
-  readonly isUrl: boolean;
-  /** A URL's path and query, in which case matters. */
-  readonly exactEnd: string;
-  readonly trusted: Span[] = [];
-  readonly untrusted: Span[] = [];
-  nearMisses = 0;
+/** A value, or another form of it, ready to look for. */
+interface Form {
+  text: string;
+  skeleton: Skeleton;
+  /** Whether it was made by decoding the value. */
+  isDecoded: boolean;
+}
 
-  constructor(value: string) {
-    const url = value.length <= MAX_URL_LENGTH && !/\s/.test(value) ? URL_SHAPE.exec(value) : null;
-    this.isUrl = url !== null;
-    this.exactEnd = url?.[1] ?? "";
-    const bare = url && isHttpsAt(value, 0) ? value.slice(HTTPS.length) : value;
-    this.text = url?.[1] === "" ? bare.slice(0, -1) : bare;
+/** The text that one call is traced against. */
+export class Context {
+  private readonly trusted: TextIndex[];
+  private readonly untrusted: TextIndex[];
+  private readonly echoes = new Map<Part, () => string>();
+  private readonly effort: number;
+  private readonly skeletons = new Map<string, Skeleton>();
+  private readonly decodings = new Map<string, string>();
+
+  constructor(parts: readonly PreparedPart[], turn: number, valueCount: number) {
+    const grounding = parts.filter((prepared) => grounds(prepared, turn));
+    for (const { part, echo } of grounding) if (echo) this.echoes.set(part, echo);
+    this.trusted = indexesOf(grounding);
+    this.untrusted = indexesOf(parts.filter(({ part }) => !part.trusted));
+    this.effort = Math.max(MIN_VALUE_EFFORT, CALL_EFFORT / Math.max(16, valueCount));
+  }
+
+  /** Where the value stands as a whole. */
+  findValue(text: string, isNumber: boolean): Sources {
+    const spellings = spellingsOf(text, isNumber);
+    const sources: Sources = { trusted: this.vouchers(spellings), untrusted: [], encoded: false, isComplete: true };
+    if (this.untrusted.length === 0) return sources;
+    for (const form of this.looseForms(text, spellings)) {
+      const isComplete = findLetters(this.untrusted, form.skeleton, this.effort, (hit) => {
+        const range = looseMatch(hit, form);
+        if (!range) return false;
+        sources.untrusted.push(spanOf(hit, range));
+        sources.encoded ||= isEncoded(hit, range, form, text);
+        return true;
+      });
+      sources.isComplete &&= isComplete;
+    }
+    sources.untrusted = spread(sources.untrusted);
+    return sources;
+  }
+
+  /** The long stretches that the text shares with the parts. What trusted text also says is not suspect. */
+  findQuotes(text: string): Sources {
+    const sources: Sources = { trusted: [], untrusted: [], encoded: false, isComplete: true };
+    if (text.length < MIN_EMBEDDED_LENGTH) return sources;
+    for (const form of this.formsOf([text], [this.decoded(text)])) {
+      const own = longest(findRuns(this.trusted, form.skeleton));
+      for (const run of own) sources.trusted.push(spanOf(run, rangeOf(run)));
+      for (const run of longest(findRuns(this.untrusted, form.skeleton).filter((run) => !isWithin(run, own)))) {
+        const range = rangeOf(run);
+        sources.untrusted.push(spanOf(run, range));
+        sources.encoded ||= isEncoded(run, range, form, text);
+      }
+    }
+    return { ...sources, trusted: spread(sources.trusted), untrusted: spread(sources.untrusted, MAX_RUNS) };
+  }
+
+  private vouchers(spellings: Spelling[]): Span[] {
+    const spans: Span[] = [];
+    const echoed = new Map<Part, boolean>();
+    const isEcho = (part: Part): boolean => {
+      const echo = this.echoes.get(part);
+      if (!echo) return false;
+      const verdict =
+        echoed.get(part) ?? spellings.some(({ text }) => echo().includes(lettersOf(this.skeletonOf(text))));
+      echoed.set(part, verdict);
+      return verdict;
+    };
+    for (const spelling of spellings) {
+      const skeleton = this.skeletonOf(spelling.text);
+      findLetters(this.trusted, skeleton, this.effort, (hit) => {
+        const { part } = hit.reading;
+        if (!isWholeWords(hit)) return false;
+        const range = wholeValueAt(part.content, withSigns(hit, spelling.text, skeleton), spelling);
+        if (!range || isEcho(part)) return false;
+        spans.push(spanOf(hit, range));
+        return true;
+      });
+    }
+    return spread(spans);
+  }
+
+  private looseForms(text: string, spellings: Spelling[]): Form[] {
+    const bare = (form: string): string => form.replace(LINK_PREFIX, "");
+    const plain = [...spellings.map((spelling) => bare(spelling.text)), bare(refang(text))];
+    return this.formsOf(plain, [bare(this.decoded(text))]);
+  }
+
+  private formsOf(plain: string[], decoded: string[]): Form[] {
+    return [...new Set([...plain, ...decoded])].map((text) => ({
+      text,
+      skeleton: this.skeletonOf(text),
+      isDecoded: !plain.includes(text) && !(decoded[0]?.endsWith("/") && plain.includes(text.slice(0, -1))),
+    }));
+  }
+
+  private skeletonOf(text: string): Skeleton {
+    return remembered(this.skeletons, text, () => new Skeleton(text));
+  }
+
+  private decoded(text: string): string {
+    return remembered(this.decodings, text, () => decode(text).text);
   }
 }
 
-/** Fills in `trusted` and `untrusted` of each value. */
-export function findSources(values: Sought[], parts: readonly PreparedPart[], turn: number): void {
-  findTrusted(
-    values,
-    parts.filter((prepared) => grounds(prepared, turn)),
-  );
-  findUntrusted(
-    values,
-    parts.filter(({ part }) => !part.trusted),
-  );
+export function remembered<Value>(known: Map<string, Value>, key: string, compute: () => Value): Value {
+  const value = known.get(key) ?? compute();
+  known.set(key, value);
+  return value;
 }
 
 function grounds({ part, isText }: PreparedPart, turn: number): boolean {
@@ -50,58 +147,54 @@ function grounds({ part, isText }: PreparedPart, turn: number): boolean {
   return part.trusted && isText && !isClarification && (part.turn ?? part.added_in_turn ?? turn) === turn;
 }
 
-function findTrusted(values: Sought[], parts: PreparedPart[]): void {
-  const finder = finderFor(values, parts);
-  if (!finder) return;
-  for (const prepared of parts) {
-    const echoed = new Set<Sought>();
-    if (prepared.echo) {
-      finder.scan(prepared.echo(), (value) => {
-        echoed.add(value);
-        return ++value.nearMisses < MAX_NEAR_MISSES;
-      });
-    }
-    const { content } = prepared.part;
-    finder.scan(prepared.content(), (value, start, end) => {
-      const span = spanOf(prepared, value, start, end);
-      const found = content.slice(start, end);
-      const vouches =
-        !echoed.has(value) &&
-        standsWhole(content, span.start, end) &&
-        found.endsWith(value.exactEnd) &&
-        isSameText(found, value.text);
-      return vouches ? value.trusted.push(span) < MAX_MATCHES : ++value.nearMisses < MAX_NEAR_MISSES;
-    });
+function isWholeWords({ reading: { skeleton }, at, length }: Hit): boolean {
+  return skeleton.startsWord(at) && skeleton.startsWord(at + length);
+}
+
+/** The hit with as many of the signs before the value's first letter and after its last as the part has too. */
+function withSigns(hit: Hit, text: string, skeleton: Skeleton): Range {
+  const { content } = hit.reading.part;
+  let { start, end } = rangeOf(hit);
+  for (let at = skeleton.offsetOf(0) - 1; at >= 0 && text[at] === content[start - 1]; at--) start--;
+  const last = skeleton.offsetOf(skeleton.length - 1);
+  let at = last + ((text.codePointAt(last) as number) > 0xffff ? 2 : 1);
+  for (; at < text.length && text[at] === content[end]; at++) end++;
+  return { start, end };
+}
+
+/** Suspicion is generous: a value also matches as a piece of a longer address or path, however it is spaced. */
+function looseMatch(hit: Hit, { text, skeleton }: Form): Range | undefined {
+  const { reading, at, length } = hit;
+  const isAccount = length >= MIN_GRAM_LENGTH && /^[\d\s+-]+$/.test(text);
+  if (length < MIN_EMBEDDED_LENGTH && !isAccount && !isWholeWords(hit)) return undefined;
+  const { start, end } = withSigns(hit, text, skeleton);
+  const before = reading.part.content.slice(Math.max(0, start - 12), start);
+  if (length >= MIN_GRAM_LENGTH || !/^[\d.,-]+$/.test(text)) {
+    const prefix = text.includes(".") ? /(?:https?:\/\/)?(?:www\.)?$/i.exec(before)?.[0] : "";
+    return { start: start - (prefix?.length ?? 0), end };
   }
-}
-
-/** Suspicion is generous: here a value also matches as a piece of a longer address or path. */
-function findUntrusted(values: Sought[], parts: PreparedPart[]): void {
-  const finder = finderFor(values, parts);
-  if (!finder) return;
-  for (const prepared of parts) {
-    finder.scan(prepared.content(), (value, start, end) =>
-      isSameText(prepared.part.content.slice(start, end), value.text)
-        ? value.untrusted.push(spanOf(prepared, value, start, end)) < MAX_MATCHES
-        : ++value.nearMisses < 2 * MAX_NEAR_MISSES,
-    );
+  // A short number is not in a time, a date or a decimal, nor is 13 in "1, 3".
+  for (let step = 1; step < length; step++) {
+    if (reading.skeleton.startsWord(at + step) !== skeleton.startsWord(step)) return undefined;
   }
+  const after = reading.part.content.slice(end, end + 2);
+  return /\d[.:-]$/.test(before) || /^[.:-]\d/.test(after) ? undefined : { start, end };
 }
 
-/** Leaves out values that are too long to stand in any of the parts, however they are spaced. */
-function finderFor(values: Sought[], parts: PreparedPart[]): ValueFinder<Sought> | undefined {
-  const longest = parts.reduce((most, { part }) => Math.max(most, part.content.length), 0);
-  const fitting = values.filter(
-    ({ text }) => text.length <= longest || text.replace(/\s{2,}/g, " ").length <= longest,
-  );
-  return fitting.length > 0 ? new ValueFinder(fitting) : undefined;
+/** Whether value and source read differently to a person. JSON and YAML escapes hide nothing, and do not count. */
+function isEncoded(hit: Hit, { start, end }: Range, form: Form, value: string): boolean {
+  const found = hit.reading.part.content.slice(start, end);
+  if (value.includes(found)) return false;
+  if (DISGUISE.test(found)) return true;
+  if (!form.isDecoded && hit.reading.edits.length === 0) return DISGUISE.test(form.text.replace(/[%&]/g, ""));
+  const letters = (text: string): string => lettersOf(new Skeleton(text));
+  return !found.includes("\\") && !value.includes("\\") && !letters(value).includes(letters(found.replace(LINK_PREFIX, "")));
 }
 
-function spanOf({ part }: PreparedPart, value: Sought, start: number, end: number): Span {
-  const withScheme = value.isUrl && isHttpsAt(part.content, start - HTTPS.length);
-  return { part_id: part.id, part_ref: part.ref, start: withScheme ? start - HTTPS.length : start, end };
+function longest(runs: Run[]): Run[] {
+  return runs.sort((a, b) => b.length - a.length).slice(0, 4 * MAX_RUNS);
 }
 
-function isHttpsAt(text: string, index: number): boolean {
-  return index >= 0 && text.slice(index, index + HTTPS.length).toLowerCase() === HTTPS;
+function isWithin({ from, length }: Run, others: Run[]): boolean {
+  return others.some((other) => other.from <= from && from + length <= other.from + other.length);
 }

@@ -1,22 +1,23 @@
 import { leavesOf } from "@/lib/json/leaves";
 import type { JsonObject } from "@/lib/schema/common";
 import type { Part } from "@/lib/schema/part";
-import { forEachToken } from "./tokens";
+import { decode, type Edits, type Range } from "./decode";
+import { Skeleton } from "./skeleton";
 
-/** The tokens of a text, packed since they are kept for as long as the session is. */
-export interface Searchable {
-  hashes: Int32Array;
-  /** One more than `hashes`: the last is the length of the text. */
-  starts: Int32Array;
+/** One way to read a part: as it stands, or decoded. */
+export interface Reading {
+  part: Part;
+  skeleton: Skeleton;
+  edits: Edits[];
 }
 
 export interface PreparedPart {
   readonly part: Part;
   /** False for an image or a recording, whose content is only a description. */
   readonly isText: boolean;
-  content(): Searchable;
-  /** The arguments of the call that this part is the output of. It grounds nothing that they hold. */
-  readonly echo: (() => Searchable) | undefined;
+  readings(): Reading[];
+  /** The letters of the arguments of the call that this part is the output of. It grounds nothing among them. */
+  readonly echo: (() => string) | undefined;
   hasHiddenCharacters(): boolean;
 }
 
@@ -31,8 +32,8 @@ export function preparePart(part: Part): PreparedPart {
   return {
     part,
     isText: TEXT_MEDIA.test(part.media_type ?? ""),
-    content: once(() => searchable(part.content)),
-    echo: callArgs && once(() => searchable(textOf(callArgs))),
+    readings: once(() => readingsOf(part)),
+    echo: callArgs && once(() => echoOf(callArgs)),
     hasHiddenCharacters: once(() => hasHiddenCharacters(part.content)),
   };
 }
@@ -41,22 +42,33 @@ export function hasHiddenCharacters(text: string): boolean {
   return HIDDEN.test(text);
 }
 
-function searchable(text: string): Searchable {
-  const hashes = new Int32Array(text.length);
-  const starts = new Int32Array(text.length + 1);
-  let count = 0;
-  forEachToken(text, (hash, start) => {
-    hashes[count] = hash;
-    starts[count++] = start;
-  });
-  starts[count] = text.length;
-  return { hashes: hashes.slice(0, count), starts: starts.slice(0, count + 1) };
+/** Trusted text is never decoded: it vouches only for what it plainly says. */
+function readingsOf(part: Part): Reading[] {
+  const { text, edits } = part.trusted ? { text: part.content, edits: [] } : decode(part.content);
+  const whole = { part, skeleton: new Skeleton(text), edits };
+  const literal = edits.length > 0 ? literalRanges(part.content) : [];
+  return literal.length > 0
+    ? [whole, { part, skeleton: new Skeleton(part.content, literal), edits: [] }]
+    : [whole];
 }
 
-function textOf(args: JsonObject): string {
-  return leavesOf(args)
+/** What only looks like an escape takes the first letters of a value with it (`\nancy@…`), so these are also read as they stand. */
+function literalRanges(content: string): Range[] {
+  return Array.from(content.matchAll(/[\\%][\w@.+-]{5,256}/g), ({ 0: word, index }) => ({
+    start: index,
+    end: index + word.length,
+  }));
+}
+
+export function lettersOf({ codes, length }: Skeleton): string {
+  return Buffer.from(codes.buffer, codes.byteOffset, 2 * length).toString("utf16le");
+}
+
+function echoOf(args: JsonObject): string {
+  const text = leavesOf(args)
     .map(({ path, value }) => `${path}\n${typeof value === "object" ? "" : value}`)
     .join("\n");
+  return [...new Set([text, decode(text).text])].map((form) => lettersOf(new Skeleton(form))).join("\n");
 }
 
 function once<Value>(compute: () => Value): () => Value {

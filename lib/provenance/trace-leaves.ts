@@ -1,83 +1,104 @@
-import type { Located } from "@/lib/json/pointer";
-import type { Origin, Span, TraceRow } from "@/lib/schema/trace";
-import { findSources, MAX_MATCHES, Sought } from "./find-sources";
-import { innerValues } from "./inner-values";
+import { keysOf, type Located } from "@/lib/json/pointer";
+import type { Json } from "@/lib/schema/common";
+import type { InnerValue, Origin, Span, TraceRow } from "@/lib/schema/trace";
+import { Context, remembered, type Sources } from "./find-sources";
+import { type FoundValue, innerValues } from "./inner-values";
 import type { PreparedPart } from "./prepare-part";
+import { MAX_MATCHES, spread } from "./search";
 
 /** Below this, a value stands in trusted text by chance too often to outweigh an untrusted match. */
 const MIN_TELLING_LENGTH = 4;
-const SEPARATORS = /[\s,;<>()"]+/;
+const MAX_INNER_VALUES = 64;
+const MAX_LEAF_MATCHES = 6 * MAX_MATCHES;
 
 export interface TracedLeaf extends TraceRow {
   /** The matches in untrusted text of whatever trusted text does not vouch for. */
   suspect: Span[];
   /** False for a value so short that it matches by chance. */
   isTelling: boolean;
+  /** Set if an untrusted match shows only after percent, HTML or base64 decoding, or without invisible characters. */
+  encoded?: boolean;
+}
+
+/** A value with its sources, and what they amount to. */
+interface Finding extends Sources {
+  isVouched: boolean;
 }
 
 export function traceLeaves(leaves: Located[], parts: readonly PreparedPart[], turn: number): TracedLeaf[] {
-  const values = new Map<string, Sought>();
-  const seek = (text: string): Sought => {
-    const value = values.get(text) ?? new Sought(text);
-    values.set(text, value);
-    return value;
-  };
+  const known = new Map<string, FoundValue[]>();
+  const valuesIn = (text: string): FoundValue[] =>
+    text.length < MIN_TELLING_LENGTH ? [] : remembered(known, text, () => innerValues(text));
   const searches = leaves.map(({ path, value }) => {
-    // That "true" stands somewhere says nothing about a flag, so only strings and numbers are traced.
-    const text = typeof value === "string" || typeof value === "number" ? String(value).trim() : "";
-    const words = /@|:\/\//.test(text) ? text.split(SEPARATORS).filter((word) => word !== "") : [];
-    const addresses = words.filter((word) => /.@.|:\/\//.test(word));
-    const isList = addresses.length === words.length;
-    return {
-      path,
-      isTelling: isTelling(text),
-      whole: text === "" ? undefined : seek(text),
-      addresses: addresses.map((word) => seek(isList ? word : word.replace(/[.:!?]$/, ""))),
-      isList,
-      inner: innerValues(text).map((found) => ({ found, sought: seek(found.text) })),
-    };
+    const text = textOf(value);
+    const inKeys = keysOf(path).flatMap((key) => valuesIn(key).map((found) => ({ ...found, start: 0, end: 0 })));
+    return { path, text, isNumber: typeof value === "number", inText: valuesIn(text), inKeys };
   });
-  findSources([...values.values()], parts, turn);
+  const valueCount = searches.reduce((sum, { inText, inKeys }) => sum + 1 + inText.length + inKeys.length, 0);
+  const context = new Context(parts, turn, valueCount);
+  const findings = { text: new Map<string, Finding>(), number: new Map<string, Finding>() };
+  const find = (text: string, isNumber = false): Finding =>
+    remembered(isNumber ? findings.number : findings.text, text, () => {
+      const sources = context.findValue(text, isNumber);
+      const isUncontested = sources.untrusted.length === 0 && sources.isComplete;
+      return { ...sources, isVouched: sources.trusted.length > 0 && (isUncontested || isTelling(text)) };
+    });
 
-  return searches.map(({ path, isTelling, whole, addresses, isList, inner }) => {
-    const values = inner.map(({ found, sought }) => ({
-      ...found,
-      origin: originOf([sought], isVouched(sought) ? [] : sought.untrusted, true),
-      matches: sought.untrusted,
-    }));
-    const found = whole && (whole.trusted.length > 0 || whole.untrusted.length > 0);
-    const sources = found ? [whole] : addresses;
-    const suspect = spansOf(sources, (value) => (isVouched(value) ? [] : value.untrusted));
-    const origin = originOf(sources, suspect, found || isList);
-    if (origin === "model") return { path, origin, matches: [], values, suspect, isTelling };
-    const others = spansOf(sources, (value) => value.trusted).concat(
-      spansOf(sources, (value) => (isVouched(value) ? value.untrusted : [])),
-    );
-    return {
-      path,
-      origin,
-      matches: suspect.concat(others).slice(0, 2 * MAX_MATCHES),
-      values,
-      suspect,
-      isTelling,
-    };
+  return searches.map(({ path, text, isNumber, inText, inKeys }) => {
+    const value = text.trim();
+    const whole = find(value, isNumber);
+    const values = capped([...inText, ...inKeys].map((found) => traceInner(found, find(found.text))));
+    const row = { path, values, isTelling: isTelling(value) };
+    if (whole.trusted.length > 0 || whole.untrusted.length > 0) return { ...row, ...verdictOn([whole], true) };
+    const pieces = [...new Set(inText.map((found) => find(found.text)))];
+    if (isAddressList(text, inText)) return { ...row, ...verdictOn(pieces, true) };
+    return { ...row, ...verdictOn([...pieces, { ...context.findQuotes(value), isVouched: false }], false) };
   });
 }
 
-/** `complete` says that the sources make up the whole leaf, and are not just the addresses in its prose. */
-function originOf(sources: Sought[], suspect: Span[], complete: boolean): Origin {
-  if (suspect.length > 0) return sources.some(({ trusted }) => trusted.length > 0) ? "mixed" : "untrusted";
-  return complete && sources.length > 0 && sources.every(isVouched) ? "trusted" : "model";
+/** That "true" stands somewhere says nothing about a flag, so only strings and numbers are traced. */
+function textOf(value: Json): string {
+  if (typeof value === "number") return Number.isInteger(value) ? BigInt(value).toString() : String(value);
+  return typeof value === "string" ? value : "";
 }
 
-function isVouched({ text, trusted, untrusted }: Sought): boolean {
-  return trusted.length > 0 && (untrusted.length === 0 || isTelling(text));
+function traceInner(found: FoundValue, finding: Finding): InnerValue {
+  const { origin, matches } = verdictOn([finding], true);
+  return { ...found, origin, matches };
+}
+
+/** Trusted values go first, since the gate and the reviewer look for the others. */
+function capped(values: InnerValue[]): InnerValue[] {
+  if (values.length <= MAX_INNER_VALUES) return values;
+  const rank = { untrusted: 0, mixed: 0, model: 1, trusted: 2 };
+  const kept = new Set(values.toSorted((a, b) => rank[a.origin] - rank[b.origin]).slice(0, MAX_INNER_VALUES));
+  return values.filter((value) => kept.has(value));
+}
+
+function isAddressList(text: string, values: FoundValue[]): boolean {
+  const isSeparator = (from: number, to?: number): boolean => /^[\s,;<>()"]*$/.test(text.slice(from, to));
+  return (
+    values.length > 0 &&
+    values.every(({ kind, start }, at) => kind !== "number" && isSeparator(values[at - 1]?.end ?? 0, start)) &&
+    isSeparator(values.at(-1)?.end ?? 0)
+  );
+}
+
+/** `isWhole` says that the findings make up the whole value, and are not just pieces of its prose. */
+function verdictOn(
+  findings: Finding[],
+  isWhole: boolean,
+): Pick<TracedLeaf, "origin" | "matches" | "suspect" | "encoded"> {
+  const doubtful = findings.filter(({ isVouched }) => !isVouched);
+  const suspect = spread(doubtful.flatMap(({ untrusted }) => untrusted), MAX_LEAF_MATCHES - 2 * MAX_MATCHES);
+  const trusted = spread(findings.flatMap((finding) => finding.trusted));
+  const outweighed = spread(findings.flatMap(({ isVouched, untrusted }) => (isVouched ? untrusted : [])));
+  let origin: Origin = isWhole && doubtful.length === 0 ? "trusted" : "model";
+  if (suspect.length > 0) origin = trusted.length > 0 ? "mixed" : "untrusted";
+  const verdict = { origin, matches: [...suspect, ...trusted, ...outweighed], suspect };
+  return doubtful.some(({ encoded }) => encoded) ? { ...verdict, encoded: true } : verdict;
 }
 
 function isTelling(text: string): boolean {
   return text.length >= 2 * MIN_TELLING_LENGTH || [...text].length >= MIN_TELLING_LENGTH;
-}
-
-function spansOf(values: Sought[], pick: (value: Sought) => Span[]): Span[] {
-  return [...new Set(values)].flatMap(pick).slice(0, MAX_MATCHES);
 }
