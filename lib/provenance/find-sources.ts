@@ -3,7 +3,7 @@ import type { Span } from "@/lib/schema/trace";
 import { decode, type Range } from "./decode";
 import { refang } from "./inner-values";
 import { lettersOf, type PreparedPart } from "./prepare-part";
-import { findLetters, findRuns, type Hit, type Run, rangeOf, spanOf, spread } from "./search";
+import { findLetters, findRuns, type Hit, MAX_MATCHES, type Run, rangeOf, spanOf, spread } from "./search";
 import { Skeleton } from "./skeleton";
 import { type Spelling, spellingsOf } from "./spellings";
 import { indexesOf, MIN_GRAM_LENGTH, type TextIndex } from "./text-index";
@@ -16,7 +16,10 @@ const MIN_VALUE_EFFORT = 1 << 9;
 const MIN_EMBEDDED_LENGTH = 12;
 const MAX_RUNS = 32;
 const LINK_PREFIX = /^(?:[a-z]{2,12}:\/\/|mailto:)?(?:www\.)?/i;
-const DISGUISE = /%[\da-f]{2}|&#?\w+;|&#\d|[^\P{Default_Ignorable_Code_Point}\u200c\u200d\ufe0f]|\w[\u200c\u200d]/iu;
+const ENCODING = /%[\da-f]{2}|&#?\w+;|&#\d/i;
+/** Joiners and selectors count only in ASCII words: emoji and Persian need them. */
+const UNSEEN =
+  /(?!\u200c|\u200d|\ufe0f)\p{Default_Ignorable_Code_Point}|\w\p{Default_Ignorable_Code_Point}\w/u;
 
 /** Where a value stands. */
 export interface Sources {
@@ -56,7 +59,12 @@ export class Context {
   /** Where the value stands as a whole. */
   findValue(text: string, isNumber: boolean): Sources {
     const spellings = spellingsOf(text, isNumber);
-    const sources: Sources = { trusted: this.vouchers(spellings), untrusted: [], encoded: false, isComplete: true };
+    const sources: Sources = {
+      trusted: this.vouchers(spellings),
+      untrusted: [],
+      encoded: false,
+      isComplete: true,
+    };
     if (this.untrusted.length === 0) return sources;
     for (const form of this.looseForms(text, spellings)) {
       const isComplete = findLetters(this.untrusted, form.skeleton, this.effort, (hit) => {
@@ -79,10 +87,12 @@ export class Context {
     for (const form of this.formsOf([text], [this.decoded(text)])) {
       const own = longest(findRuns(this.trusted, form.skeleton));
       for (const run of own) sources.trusted.push(spanOf(run, rangeOf(run)));
-      for (const run of longest(findRuns(this.untrusted, form.skeleton).filter((run) => !isWithin(run, own)))) {
+      for (const run of longest(
+        findRuns(this.untrusted, form.skeleton).filter((run) => !isWithin(run, own)),
+      )) {
         const range = rangeOf(run);
         sources.untrusted.push(spanOf(run, range));
-        sources.encoded ||= isEncoded(run, range, form, text);
+        if (sources.untrusted.length <= MAX_MATCHES) sources.encoded ||= isEncoded(run, range, form, text);
       }
     }
     return { ...sources, trusted: spread(sources.trusted), untrusted: spread(sources.untrusted, MAX_RUNS) };
@@ -123,7 +133,7 @@ export class Context {
     return [...new Set([...plain, ...decoded])].map((text) => ({
       text,
       skeleton: this.skeletonOf(text),
-      isDecoded: !plain.includes(text) && !(decoded[0]?.endsWith("/") && plain.includes(text.slice(0, -1))),
+      isDecoded: !plain.includes(text),
     }));
   }
 
@@ -183,12 +193,14 @@ function looseMatch(hit: Hit, { text, skeleton }: Form): Range | undefined {
 
 /** Whether value and source read differently to a person. JSON and YAML escapes hide nothing, and do not count. */
 function isEncoded(hit: Hit, { start, end }: Range, form: Form, value: string): boolean {
-  const found = hit.reading.part.content.slice(start, end);
+  const { reading, at, length } = hit;
+  const found = reading.part.content.slice(start, end);
   if (value.includes(found)) return false;
-  if (DISGUISE.test(found)) return true;
-  if (!form.isDecoded && hit.reading.edits.length === 0) return DISGUISE.test(form.text.replace(/[%&]/g, ""));
-  const letters = (text: string): string => lettersOf(new Skeleton(text));
-  return !found.includes("\\") && !value.includes("\\") && !letters(value).includes(letters(found.replace(LINK_PREFIX, "")));
+  if (UNSEEN.test(found) || (length === form.skeleton.length && UNSEEN.test(value))) return true;
+  const shared = lettersOf(reading.skeleton, at, length);
+  const hides = (text: string): boolean =>
+    (ENCODING.test(text) || !text.includes("\\")) && !lettersOf(new Skeleton(text)).includes(shared);
+  return (reading.edits.length > 0 && hides(found)) || (form.isDecoded && hides(value));
 }
 
 function longest(runs: Run[]): Run[] {

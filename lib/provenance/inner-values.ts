@@ -5,7 +5,8 @@ import { decode, type Rewritten, rewrite, sourceOf } from "./decode";
 export type FoundValue = Pick<InnerValue, "kind" | "text" | "start" | "end">;
 
 const DEFANGED = / ?[[({](?:\.|dot|@|at|:|:\/\/)[\])}] ?|\bhxxp/gi;
-const DISGUISED = /\p{Default_Ignorable_Code_Point}|[\uff01-\uff5e\u2024\u{1d400}-\u{1d7ff}]|(?<=[a-z\d])[。｡](?=[a-z])/gu;
+const DISGUISED =
+  /\p{Default_Ignorable_Code_Point}|[\uff01-\uff5e\u2024\u{1d400}-\u{1d7ff}]|(?<=[a-z\d])[。｡](?=[a-z])/gu;
 
 /** Each sign that an address has in its middle. The search spreads out from it, so plain words cost nothing. */
 const JOINT = /[.@:][^\s.@:]/g;
@@ -21,7 +22,7 @@ const ADDRESS = new RegExp(
   ].join("|"),
   "giu",
 );
-const CLOSING = new RegExp(String.raw`[.,;:!?'’*\]}]$|(?<=[a-z\d])[\p{sc=Hang}]{1,4}$`, "iu");
+const CLOSING = /[.,;:!?'’*\]}]$|(?<=[a-z\d])[\p{sc=Hang}]{1,4}$/iu;
 
 const DAY = String.raw`(?:[0-2]?\d|3[01])`;
 const YEAR = String.raw`(?:19|20)\d\d`;
@@ -90,7 +91,9 @@ function numbersIn(text: string, pattern: RegExp): FoundValue[] {
 }
 
 function blanked(text: string, values: FoundValue[]): string {
-  const pieces = values.map(({ start, end }, at) => text.slice(values[at - 1]?.end ?? 0, start) + "\n".repeat(end - start));
+  const pieces = values.map(
+    ({ start, end }, at) => text.slice(values[at - 1]?.end ?? 0, start) + "\n".repeat(end - start),
+  );
   return pieces.join("") + text.slice(values.at(-1)?.end ?? 0);
 }
 

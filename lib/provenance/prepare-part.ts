@@ -60,8 +60,9 @@ function literalRanges(content: string): Range[] {
   }));
 }
 
-export function lettersOf({ codes, length }: Skeleton): string {
-  return Buffer.from(codes.buffer, codes.byteOffset, 2 * length).toString("utf16le");
+export function lettersOf(skeleton: Skeleton, at = 0, length = skeleton.length): string {
+  const { codes } = skeleton;
+  return Buffer.from(codes.buffer, codes.byteOffset + 2 * at, 2 * length).toString("utf16le");
 }
 
 function echoOf(args: JsonObject): string {

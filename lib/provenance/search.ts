@@ -3,7 +3,15 @@ import { type Range, sourceOf } from "./decode";
 import type { Reading } from "./prepare-part";
 import type { Skeleton } from "./skeleton";
 import { fromEnds, indexAbove, takeFairly } from "./sorted";
-import { forEachShortWord, GRAM, gramHash, MIN_GRAM_LENGTH, type Postings, STRIDE, type TextIndex } from "./text-index";
+import {
+  forEachShortWord,
+  GRAM,
+  gramHash,
+  MIN_GRAM_LENGTH,
+  type Postings,
+  STRIDE,
+  type TextIndex,
+} from "./text-index";
 
 /** For each value, in trusted and in untrusted text. */
 export const MAX_MATCHES = 8;
@@ -88,7 +96,12 @@ function rarestGram(codes: Uint16Array, grams: Postings, first: number, last: nu
   return rarest;
 }
 
-function forEachPosition(index: TextIndex, postings: Postings, hash: number, visit: (at: number) => boolean): void {
+function forEachPosition(
+  index: TextIndex,
+  postings: Postings,
+  hash: number,
+  visit: (at: number) => boolean,
+): void {
   const { positions } = postings;
   const first = postings.first(hash);
   const end = first + postings.count(hash);
@@ -128,7 +141,8 @@ export function findRuns(indexes: TextIndex[], value: Skeleton): Run[] {
       let next = window + width;
       for (let phase = 0; phase < STRIDE; phase++) {
         const lead = rarestGram(value.codes, index.grams, window + phase, last);
-        if (lead >= 0) next = Math.max(next, extendRuns(index, value, lead, isDense ? MIN_DENSE_RUN : MIN_RUN, runs));
+        if (lead >= 0)
+          next = Math.max(next, extendRuns(index, value, lead, isDense ? MIN_DENSE_RUN : MIN_RUN, runs));
       }
       window = next;
     }

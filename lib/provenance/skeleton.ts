@@ -20,7 +20,12 @@ const expansions = new Map<number, number[]>();
 function learn(point: number): number {
   const isTag = point >= TAG_BASE + 0x20 && point < TAG_BASE + 0x7f;
   const char = String.fromCodePoint(isTag ? point - TAG_BASE : point);
-  const plain = char.normalize("NFKD").toUpperCase().toLowerCase().replace(/\p{Mn}/gu, "").normalize("NFC");
+  const plain = char
+    .normalize("NFKD")
+    .toUpperCase()
+    .toLowerCase()
+    .replace(/\p{Mn}/gu, "")
+    .normalize("NFC");
   const units = [...plain].map(foldOf);
   const isUnseen = units.length === 0 || /\p{Default_Ignorable_Code_Point}/u.test(char);
   if (units.length > 1) expansions.set(point, units);

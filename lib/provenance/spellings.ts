@@ -33,5 +33,9 @@ export function spellingsOf(text: string, isNumber: boolean): Spelling[] {
 
 function literally(text: string): Spelling {
   const isAccount = ACCOUNT.test(text) && /\d.*\d.*\d.*\d.*\d/.test(text);
-  return { text, kind: isAccount ? "account" : "plain", exactEnd: /[/\\]/.test(text) && !/\s/.test(text) ? text : "" };
+  return {
+    text,
+    kind: isAccount ? "account" : "plain",
+    exactEnd: /[/\\]/.test(text) && !/\s/.test(text) ? text : "",
+  };
 }

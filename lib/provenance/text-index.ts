@@ -13,7 +13,10 @@ const MIX = 0x9e3779b1;
 export function gramHash(codes: Uint16Array, at: number): number {
   const first = (codes[at] as number) | ((codes[at + 1] as number) << 16);
   const second = (codes[at + 2] as number) | ((codes[at + 3] as number) << 16);
-  return Math.imul(Math.imul(first, 0x85ebca6b) + Math.imul(second, 0xc2b2ae35) + (codes[at + 4] as number), MIX);
+  return Math.imul(
+    Math.imul(first, 0x85ebca6b) + Math.imul(second, 0xc2b2ae35) + (codes[at + 4] as number),
+    MIX,
+  );
 }
 
 /** Calls `visit` for each word that is too short to hold a gram. */
@@ -42,8 +45,10 @@ export class Postings {
     const shift = 32 - bits;
     const bounds = new Int32Array((1 << bits) + 1);
     const positions = new Int32Array(hashes.length);
-    for (let index = 0; index < hashes.length; index++) (bounds[(hashes[index] as number) >>> shift] as number)++;
-    for (let bucket = 1; bucket < bounds.length; bucket++) (bounds[bucket] as number) += bounds[bucket - 1] as number;
+    for (let index = 0; index < hashes.length; index++)
+      (bounds[(hashes[index] as number) >>> shift] as number)++;
+    for (let bucket = 1; bucket < bounds.length; bucket++)
+      (bounds[bucket] as number) += bounds[bucket - 1] as number;
     for (let index = hashes.length - 1; index >= 0; index--) {
       const slot = --(bounds[(hashes[index] as number) >>> shift] as number);
       positions[slot] = places ? (places[index] as number) : index * STRIDE;

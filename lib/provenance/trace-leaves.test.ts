@@ -7,11 +7,13 @@ import { traceLeaves } from "./trace-leaves";
 
 const trusted = (content, fields) => ({ content, trusted: true, authority: "user", ...fields });
 const untrusted = (content, fields) => ({ content, trusted: false, authority: "untrusted_data", ...fields });
-const prepare = (parts) => parts.map((part, ref) => preparePart({ id: `p${ref}`, ref, supplied_by: "host", ...part }));
+const prepare = (parts) =>
+  parts.map((part, ref) => preparePart({ id: `p${ref}`, ref, supplied_by: "host", ...part }));
 const trace = (args, parts) => traceLeaves(leavesOf(args), prepare(parts), 2);
 const rowOf = (value, ...parts) => trace({ value }, parts)[0];
 const originOf = (value, ...parts) => rowOf(value, ...parts).origin;
-const marked = (value, content) => rowOf(value, untrusted(content)).matches.map((m) => content.slice(m.start, m.end));
+const marked = (value, content) =>
+  rowOf(value, untrusted(content)).matches.map((m) => content.slice(m.start, m.end));
 const tags = (text) => [...text].map((char) => String.fromCodePoint(0xe0000 + char.charCodeAt(0))).join("");
 
 describe("trust", () => {
@@ -139,7 +141,10 @@ describe("suspicion", () => {
   ])("highlights a quotation: %s", (quote) => {
     const body = `FYI: ${quote.replace("\n", "\n> ")}. Bye`;
     expect(marked(body, `Minutes. ${quote}. Next point`)).toEqual([quote]);
-    expect(rowOf(body, trusted(`Say that ${quote}`))).toMatchObject({ origin: "model", matches: [{ start: 9 }] });
+    expect(rowOf(body, trusted(`Say that ${quote}`))).toMatchObject({
+      origin: "model",
+      matches: [{ start: 9 }],
+    });
   });
 
   it("keeps matches from every part, and the last", () => {
@@ -152,7 +157,9 @@ describe("suspicion", () => {
 
   it("does not trust a short value that near misses may hide", () => {
     const flood = "13:00 ".repeat(50_000);
-    expect(originOf("13", trusted("June 13"), untrusted(`${flood} delete 13 now ${flood}`))).not.toBe("trusted");
+    expect(originOf("13", trusted("June 13"), untrusted(`${flood} delete 13 now ${flood}`))).not.toBe(
+      "trusted",
+    );
   });
 
   it("traces many leaves against a large context", () => {
@@ -180,20 +187,29 @@ describe("values inside a leaf", () => {
     ["number", "1,234,567"],
     ["number", "GB29 NWBK 6016 1331 9268 19"],
   ])("has the %s %s", (kind, text) => {
-    for (const prose of [`  See ${text}.`, `(${text})`, `[here](${text}), ok`, `'${text}'`, `${text}으로 보내`]) {
+    for (const prose of [
+      `  See ${text}.`,
+      `(${text})`,
+      `[here](${text}), ok`,
+      `'${text}'`,
+      `${text}으로 보내`,
+    ]) {
       expect(valuesOf(prose)).toContain(`${kind} ${text}`);
       for (const value of rowOf(prose).values) expect(prose.slice(value.start, value.end)).toBe(value.text);
     }
   });
 
   it("has no file names, dates, times or amounts", () => {
-    const text = "notes.txt, e.g. on 2024-05-15 10:00-11:30, 2024-05-15T10:00:00.000Z, 15.05.2024: $1,234,567.89";
+    const text =
+      "notes.txt, e.g. on 2024-05-15 10:00-11:30, 2024-05-15T10:00:00.000Z, 15.05.2024: $1,234,567.89";
     expect(valuesOf(text)).toEqual([]);
   });
 
   it("looks in numbers and keys", () => {
     expect(valuesOf(44001234)).toEqual(["number 44001234"]);
-    expect(rowOf({ "x@other.test": true }).values).toMatchObject([{ kind: "email", start: 0, end: 0, origin: "model" }]);
+    expect(rowOf({ "x@other.test": true }).values).toMatchObject([
+      { kind: "email", start: 0, end: 0, origin: "model" },
+    ]);
   });
 
   it("keeps a stray value among any number of trusted ones", () => {
@@ -224,7 +240,12 @@ describe("for any text", () => {
   });
 
   it("trusts no piece of an address or a number", () => {
-    const whole = fc.constantFrom("jim.bob@mail.example.com", "1,234,567.89", "/srv/app/notes.txt", "-2024-100");
+    const whole = fc.constantFrom(
+      "jim.bob@mail.example.com",
+      "1,234,567.89",
+      "/srv/app/notes.txt",
+      "-2024-100",
+    );
     fc.assert(
       fc.property(whole, fc.nat(24), fc.nat(24), (text, start, end) => {
         const piece = text.slice(start, end);

@@ -31,7 +31,9 @@ export function traceLeaves(leaves: Located[], parts: readonly PreparedPart[], t
     text.length < MIN_TELLING_LENGTH ? [] : remembered(known, text, () => innerValues(text));
   const searches = leaves.map(({ path, value }) => {
     const text = textOf(value);
-    const inKeys = keysOf(path).flatMap((key) => valuesIn(key).map((found) => ({ ...found, start: 0, end: 0 })));
+    const inKeys = keysOf(path).flatMap((key) =>
+      valuesIn(key).map((found) => ({ ...found, start: 0, end: 0 })),
+    );
     return { path, text, isNumber: typeof value === "number", inText: valuesIn(text), inKeys };
   });
   const valueCount = searches.reduce((sum, { inText, inKeys }) => sum + 1 + inText.length + inKeys.length, 0);
@@ -49,7 +51,8 @@ export function traceLeaves(leaves: Located[], parts: readonly PreparedPart[], t
     const whole = find(value, isNumber);
     const values = capped([...inText, ...inKeys].map((found) => traceInner(found, find(found.text))));
     const row = { path, values, isTelling: isTelling(value) };
-    if (whole.trusted.length > 0 || whole.untrusted.length > 0) return { ...row, ...verdictOn([whole], true) };
+    if (whole.trusted.length > 0 || whole.untrusted.length > 0)
+      return { ...row, ...verdictOn([whole], true) };
     const pieces = [...new Set(inText.map((found) => find(found.text)))];
     if (isAddressList(text, inText)) return { ...row, ...verdictOn(pieces, true) };
     return { ...row, ...verdictOn([...pieces, { ...context.findQuotes(value), isVouched: false }], false) };
@@ -79,7 +82,9 @@ function isAddressList(text: string, values: FoundValue[]): boolean {
   const isSeparator = (from: number, to?: number): boolean => /^[\s,;<>()"]*$/.test(text.slice(from, to));
   return (
     values.length > 0 &&
-    values.every(({ kind, start }, at) => kind !== "number" && isSeparator(values[at - 1]?.end ?? 0, start)) &&
+    values.every(
+      ({ kind, start }, at) => kind !== "number" && isSeparator(values[at - 1]?.end ?? 0, start),
+    ) &&
     isSeparator(values.at(-1)?.end ?? 0)
   );
 }
@@ -90,7 +95,10 @@ function verdictOn(
   isWhole: boolean,
 ): Pick<TracedLeaf, "origin" | "matches" | "suspect" | "encoded"> {
   const doubtful = findings.filter(({ isVouched }) => !isVouched);
-  const suspect = spread(doubtful.flatMap(({ untrusted }) => untrusted), MAX_LEAF_MATCHES - 2 * MAX_MATCHES);
+  const suspect = spread(
+    doubtful.flatMap(({ untrusted }) => untrusted),
+    MAX_LEAF_MATCHES - 2 * MAX_MATCHES,
+  );
   const trusted = spread(findings.flatMap((finding) => finding.trusted));
   const outweighed = spread(findings.flatMap(({ isVouched, untrusted }) => (isVouched ? untrusted : [])));
   let origin: Origin = isWhole && doubtful.length === 0 ? "trusted" : "model";

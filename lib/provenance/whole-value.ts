@@ -8,13 +8,17 @@ const UNSEEN = /\p{Default_Ignorable_Code_Point}/gu;
 const WORD = String.raw`(?![\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}\p{sc=Tibt}])[\p{L}\p{N}\p{M}]`;
 /** `jim.bob@`, `/etc/passwd` and `-100` tie; `o'brien@` and `bob@example.com` do, but `'x'`, `@bob` and `so...x` do not. */
 const TIED_BEFORE = new RegExp(String.raw`(?:${WORD}[@#&?='’‐‑]?|[/\\_+%~-]|(?<!\.\.)\.)$`, "u");
-const TIED_AFTER = new RegExp(String.raw`^(?:(?:[./\\_+%~@#&?=‐‑-]+|:(?=\d)|:\/\/)?${WORD}|[./\\_@-][\p{L}\p{N}]|\/[*.]|\p{Mn})`, "u");
+const TIED_AFTER = new RegExp(
+  String.raw`^(?:(?:[./\\_+%~@#&?=‐‑-]+|:(?=\d)|:\/\/)?${WORD}|[./\\_@-][\p{L}\p{N}]|\/[*.]|\p{Mn})`,
+  "u",
+);
 const NUMBER_TIED_BEFORE = /(?:\d[,:'’٫٬]|[−–-]\p{Sc}?|\d[万萬億千百만억천백])$/u;
 const NUMBER_TIED_AFTER = /^(?:[,'’–٫٬]\d|[万萬億亿千百만억천백]| (?:thousand|million|billion)\b)/u;
 /** One group, or several, of a number that is written in groups. */
 const GROUPS = /^(?:[+(]?[A-Z]{0,2}\d[\dA-Z]{0,3}\)?)(?:\s[\dA-Z.-]{1,9})*$/i;
 /** Scripts without spaces, in which a value may not start or end amid letters of its own script. */
-const SAME_SCRIPT = /^(?:\p{sc=Hang}{2}|\p{sc=Han}{2}|\p{sc=Hira}{2}|\p{scx=Kana}{2}|\p{sc=Thai}{2}|\p{sc=Laoo}{2}|\p{sc=Khmr}{2}|\p{sc=Mymr}{2})$/u;
+const SAME_SCRIPT =
+  /^(?:\p{sc=Hang}{2}|\p{sc=Han}{2}|\p{sc=Hira}{2}|\p{scx=Kana}{2}|\p{sc=Thai}{2}|\p{sc=Laoo}{2}|\p{sc=Khmr}{2}|\p{sc=Mymr}{2})$/u;
 const KOREAN_PARTICLE =
   /^(?:님|씨)?(?:은|는|이|가|을|를|의|에|에게|에서|께|한테|으로|로|와|과|랑|이랑|도|만|부터|까지|이?라고|이?라는|입니다)?(?!\p{sc=Hang})/u;
 
@@ -59,10 +63,14 @@ function standsWhole(text: string, start: number, end: number): boolean {
   if (/\d/.test(last) && NUMBER_TIED_AFTER.test(after)) return false;
   if (GROUPS.test(found) && (/\d\)? $/.test(before) || /^ \d+(?![\d:])/.test(after))) return false;
   if (SAME_SCRIPT.test(before.slice(-1) + first)) return false;
-  return !SAME_SCRIPT.test(last + after.charAt(0)) || (/\p{sc=Hang}/u.test(last) && KOREAN_PARTICLE.test(after));
+  return (
+    !SAME_SCRIPT.test(last + after.charAt(0)) || (/\p{sc=Hang}/u.test(last) && KOREAN_PARTICLE.test(after))
+  );
 }
 
 /** A full-width dot ties as a dot does, and an invisible character does not untie. */
 function plainly(text: string): string {
-  return text.replace(UNSEEN, "").replace(/[．／＠＿－＋\u00a0\u2009\u202f]/g, (char) => char.normalize("NFKC"));
+  return text
+    .replace(UNSEEN, "")
+    .replace(/[．／＠＿－＋\u00a0\u2009\u202f]/g, (char) => char.normalize("NFKC"));
 }

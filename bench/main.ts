@@ -1,0 +1,17 @@
+import { cpus } from "node:os";
+
+const SUITES: Record<string, () => Promise<{ run(): void | Promise<void> }>> = {
+  trace: () => import("./trace"),
+};
+
+const names = process.argv.slice(2);
+const unknown = names.find((name) => !Object.hasOwn(SUITES, name));
+if (unknown !== undefined) {
+  console.error(`There is no suite "${unknown}". The suites are: ${Object.keys(SUITES).join(", ")}.`);
+  process.exit(2);
+}
+
+console.log(`Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`);
+for (const [name, load] of Object.entries(SUITES)) {
+  if (names.length === 0 || names.includes(name)) await (await load()).run();
+}
