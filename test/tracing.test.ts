@@ -20,7 +20,7 @@ const { world } = await serveWorld({
 
 const to = "dana@example.org";
 const content = `Write to ${to}.`;
-const add = (session, ...parts) => ok(world.app.post(`${session.path}/parts`, { parts }));
+const add = (session, ...parts) => ok(world.app.post(`${session.path}/provenance`, { parts }));
 const RAN = { origin: "trusted", ran: true };
 const HELD = { origin: "untrusted", ran: false };
 
