@@ -1,10 +1,12 @@
 import { clsx } from "clsx";
 import Link from "next/link";
 import type { ComponentProps, ReactNode } from "react";
+import { argumentLeaves } from "@/components/calls/argument-leaves";
 import { RiskBadge, StatusBadge } from "@/components/calls/call-badges";
 import { describeCall } from "@/components/calls/describe-call";
 import { OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
+import { isUnder } from "@/lib/json/pointer";
 import type { ListedCall } from "@/lib/schema/call";
 
 /** A checkbox with room around it for a thumb. */
@@ -14,6 +16,14 @@ export function SelectBox({ label, ...rest }: ComponentProps<"input"> & { label:
       <input type="checkbox" aria-label={label} className="size-4 accent-accent-solid" {...rest} />
     </label>
   );
+}
+
+/** The first argument that is no destination, to tell apart calls that have the same sentence. */
+function preview({ args, destinations }: ListedCall): string {
+  const leaf = argumentLeaves(args).find(
+    ({ pointer }) => !destinations.some(({ path }) => isUnder(pointer, path)),
+  );
+  return leaf ? `${leaf.label}: ${JSON.stringify(leaf.value)}`.slice(0, 160) : "";
 }
 
 interface CallRowProps {
@@ -50,13 +60,18 @@ export function CallRow({ call, greyed, selected, onToggle, onFocus }: CallRowPr
         )}
       >
         <div className="min-w-0 sm:flex-1">
-          <p
-            className={clsx(
-              "line-clamp-2 wrap-anywhere sm:line-clamp-1",
-              greyed ? "text-muted" : "font-medium",
-            )}
-          >
-            <OutsideText>{sentence}</OutsideText>
+          <p className="flex items-baseline gap-2.5 text-muted">
+            <span
+              className={clsx(
+                "line-clamp-2 max-w-full shrink-0 wrap-anywhere sm:line-clamp-1",
+                !greyed && "font-medium text-ink",
+              )}
+            >
+              <OutsideText>{sentence}</OutsideText>
+            </span>
+            <code className="truncate text-xs max-sm:hidden">
+              <OutsideText>{preview(call)}</OutsideText>
+            </code>
           </p>
           <p className="mt-0.5 truncate text-muted">
             <OutsideText>{`${call.agent} for ${call.principal_id}: “${call.intent}”`}</OutsideText>
