@@ -15,6 +15,8 @@ export function hasStatus(error: unknown, status: number): boolean {
 interface ApiRequest {
   method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   body?: unknown;
+  /** A body that is JSON text already, and is sent as it is. */
+  json?: string;
   headers?: Record<string, string>;
   /** For requests made before sign-in, where a 401 is about a link's token. */
   anonymous?: boolean;
@@ -22,11 +24,11 @@ interface ApiRequest {
 
 /** Calls `/api/v1` as the signed-in person. A refusal throws an `ApiError`; a lapsed session leads to sign-in. */
 export async function api<Answer>(path: string, request: ApiRequest = {}): Promise<Answer> {
-  const { method = "GET", body, headers, anonymous } = request;
+  const { method = "GET", body, json = JSON.stringify(body), headers, anonymous } = request;
   const response = await fetch(`/api/v1${path}`, {
     method,
-    headers: body === undefined ? headers : { "Content-Type": "application/json", ...headers },
-    body: JSON.stringify(body),
+    headers: json === undefined ? headers : { "Content-Type": "application/json", ...headers },
+    body: json,
   }).catch((cause: unknown) => {
     throw new Error("The server could not be reached.", { cause });
   });

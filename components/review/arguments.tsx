@@ -1,83 +1,112 @@
-import { Bot, CircleCheck, Globe, Split, TriangleAlert } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import { type ArgumentLeaf, argumentLeaves } from "@/components/calls/argument-leaves";
-import { Badge, type BadgeProps } from "@/components/ui/badge";
+import { Pencil } from "lucide-react";
+import { type ReactNode, useMemo, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
-import { ExactText, OutsideText } from "@/components/ui/outside-text";
 import type { Review } from "@/lib/schema/call";
-import type { Origin } from "@/lib/schema/trace";
+import type { JsonObject } from "@/lib/schema/common";
+import { type ArgumentField, argumentFields } from "./argument-form";
+import { ArgumentRow } from "./argument-row";
+import { useGuide } from "./guide";
+import { ExactValue } from "./marked-text";
+import { Paged } from "./pager";
+import { useKeys } from "./use-keys";
 
-const ORIGIN_BADGES: Record<Origin, BadgeProps> = {
-  trusted: { tone: "success", icon: CircleCheck, children: "From trusted text" },
-  untrusted: { tone: "warning", icon: TriangleAlert, children: "From untrusted text" },
-  mixed: { tone: "warning", icon: Split, children: "Mixed origin" },
-  model: { icon: Bot, children: "Found in no source" },
-};
+const ARGUMENTS_A_PAGE = 40;
 
-function Value({ value }: Pick<ArgumentLeaf, "value">): ReactNode {
-  if (typeof value === "string" && value !== "") return <ExactText>{value}</ExactText>;
-  return <span className="text-accent">{JSON.stringify(value)}</span>;
-}
-
-function ArgumentList({ call, destinations }: Review): ReactNode {
-  const origins = new Map(call.trace?.map(({ path, origin }) => [path, origin]));
-  // One string can hold several addresses, and is listed only if all of them are.
-  const listings = new Map<string, boolean>();
-  for (const { path, listed } of destinations) listings.set(path, listed && (listings.get(path) ?? true));
-
-  const leaves = argumentLeaves(call.args);
-  if (leaves.length === 0) return <p className="px-4 py-3 text-muted">This call has no arguments.</p>;
+function RawJson({ args }: { args: JsonObject }): ReactNode {
+  const text = useMemo(() => JSON.stringify(args, null, 2), [args]);
   return (
-    <dl className="divide-y">
-      {leaves.map(({ pointer, label, value }) => {
-        const origin = origins.get(pointer);
-        const listed = listings.get(pointer);
-        // An address that the user gave is no alarm, and red that is always there stops being seen.
-        const unlistedTone = origin === "trusted" ? "neutral" : "danger";
-        return (
-          <div key={pointer} className="px-4 py-2.5">
-            <dt className="flex flex-wrap items-center gap-1.5">
-              <code className="mr-auto text-xs text-muted wrap-anywhere">
-                <OutsideText>{label}</OutsideText>
-              </code>
-              {listed !== undefined && (
-                <Badge tone={listed ? "success" : unlistedTone} icon={Globe}>
-                  {listed ? "Allowlisted" : "Not allowlisted"}
-                </Badge>
-              )}
-              {origin && <Badge {...ORIGIN_BADGES[origin]} />}
-            </dt>
-            <dd className="mt-1 font-mono text-[0.8125rem] whitespace-break-spaces wrap-anywhere">
-              <Value value={value} />
-            </dd>
-          </div>
-        );
-      })}
-    </dl>
+    <div className="px-4 py-3 font-mono text-[0.8125rem]">
+      <ExactValue text={text} />
+    </div>
   );
 }
 
+function ArgumentList({ call: { args, trace }, destinations }: Review): ReactNode {
+  const { argument } = useGuide();
+  const rows = useMemo(() => new Map(trace?.map((row) => [row.path, row])), [trace]);
+  const { fields, listings } = useMemo(() => {
+    // One string can hold several addresses, and is listed only if all of them are.
+    const listings = new Map<string, boolean>();
+    for (const { path, listed } of destinations) listings.set(path, listed && (listings.get(path) ?? true));
+    const fields = argumentFields(args);
+    // Padding must not push a destination off the first page.
+    const rank = ({ pointer }: ArgumentField): number =>
+      [false, true, undefined].indexOf(listings.get(pointer));
+    if (fields.length > ARGUMENTS_A_PAGE) fields.sort((first, second) => rank(first) - rank(second));
+    return { fields, listings };
+  }, [args, destinations]);
+  if (fields.length === 0) return <p className="px-4 py-3 text-muted">This call has no arguments.</p>;
+
+  const list = (shown: ArgumentField[]): ReactNode =>
+    shown.length > 0 && (
+      <dl className="divide-y">
+        {shown.map((field) => (
+          <ArgumentRow
+            key={field.pointer}
+            field={field}
+            row={rows.get(field.pointer)}
+            listed={listings.get(field.pointer)}
+          />
+        ))}
+      </dl>
+    );
+  const at = fields.findIndex(({ pointer }) => pointer === argument?.path);
+  const target = at < 0 ? undefined : { at, request: argument };
+  return (
+    <Paged items={fields} size={ARGUMENTS_A_PAGE} unit="arguments" target={target}>
+      {(shown) => {
+        const extras = fields.length > ARGUMENTS_A_PAGE ? [] : shown.filter(({ extra }) => extra);
+        return (
+          <>
+            {list(shown.filter((field) => !extras.includes(field)))}
+            {extras.length > 0 && (
+              <h3 className="border-y bg-sunken px-4 py-1.5 text-xs font-medium">Also in this call</h3>
+            )}
+            {list(extras)}
+          </>
+        );
+      }}
+    </Paged>
+  );
+}
+
+function moveAmongOrigins(step: 1 | -1): void {
+  const origins = [...document.querySelectorAll<HTMLElement>("[data-origin]")];
+  const at = origins.findIndex((origin) => origin.matches(":focus"));
+  origins.at(at < 0 ? Math.min(step, 0) : (at + step) % origins.length)?.focus();
+}
+
 export function Arguments({ review }: { review: Review }): ReactNode {
-  const [raw, setRaw] = useState(false);
+  const { argument } = useGuide();
+  // Being led to an argument brings the form back.
+  const [rawSince, setRawSince] = useState<typeof argument | null>(null);
+  const raw = rawSince === argument;
+  const toggle = (): void => setRawSince(raw ? null : argument);
+  useKeys({ v: toggle, j: () => moveAmongOrigins(1), k: () => moveAmongOrigins(-1) });
   return (
     <Section
       title="Arguments"
       aside={
-        <Button variant="ghost" size="small" className="-my-1 -mr-2 text-xs" onClick={() => setRaw(!raw)}>
-          {raw ? "Show as list" : "Show as JSON"}
+        <Button variant="ghost" size="small" className="-my-1 -mr-2 text-xs" onClick={toggle}>
+          {raw ? "Show as form" : "Show as JSON"}
         </Button>
       }
     >
-      <Card>
-        {raw ? (
-          <pre className="px-4 py-3 text-[0.8125rem] whitespace-break-spaces wrap-anywhere">
-            <OutsideText>{JSON.stringify(review.call.args, null, 2)}</OutsideText>
-          </pre>
-        ) : (
-          <ArgumentList {...review} />
-        )}
-      </Card>
+      <Card>{raw ? <RawJson args={review.call.args} /> : <ArgumentList {...review} />}</Card>
+      {review.submitted_args && (
+        <Card>
+          <details>
+            <summary className="flex list-none items-center gap-2 px-4 py-2.5 -outline-offset-2">
+              <Pencil className="text-accent" />
+              <span>
+                A reviewer edited these. <span className="link">Show what the agent submitted</span>
+              </span>
+            </summary>
+            <RawJson args={review.submitted_args} />
+          </details>
+        </Card>
+      )}
     </Section>
   );
 }

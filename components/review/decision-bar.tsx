@@ -1,67 +1,148 @@
-import { ArrowRight, Check, X } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { ArrowRight, Ban, Check, X } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { type ReactNode, useRef, useState } from "react";
 import { StatusBadge } from "@/components/calls/call-badges";
-import { api } from "@/components/data/api";
 import { usePendingCalls } from "@/components/data/queries";
-import { useChange } from "@/components/data/use-change";
+import { useViewer } from "@/components/shell/viewer";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Textarea } from "@/components/ui/controls";
-import { ErrorNotice } from "@/components/ui/notice";
-import type { Call, Decide, Review } from "@/lib/schema/call";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import type { Call, Review } from "@/lib/schema/call";
+import { ChoiceDialog, NOTE_LENGTH } from "./choice-dialog";
+import { EditDialog } from "./edit-dialog";
+import { Key } from "./key-help";
+import { RememberDialog } from "./remember-dialog";
+import { type Choice, type Deciding, useDecision } from "./use-decision";
+import { CONFIRM, useKeys } from "./use-keys";
 
-/** The page never moves on by itself: a second click must not land on another call's Approve. */
-function Settled({ call, barred }: Pick<Review, "call" | "barred">): ReactNode {
+/** The page never moves on by itself: a second click or a held key must not land on another call. */
+function NextCall({ call }: { call: Call }): ReactNode {
+  const router = useRouter();
   const next = usePendingCalls().data?.find(({ id }) => id !== call.id);
+  const href = next ? `/approvals/${next.id}` : "/";
+  useKeys({ n: () => router.push(href) });
   return (
-    <div className="flex min-h-9 flex-wrap items-center gap-x-3">
-      <StatusBadge call={call} />
-      {call.status === "pending" && <p className="text-muted">{barred}</p>}
-      <ButtonLink href={next ? `/approvals/${next.id}` : "/"} variant="ghost" size="small">
-        {next ? "Next waiting call" : "Back to the inbox"}
-        <ArrowRight />
-      </ButtonLink>
-    </div>
+    <ButtonLink href={href} variant="ghost" size="small">
+      {next ? "Next waiting call" : "Back to the inbox"}
+      <ArrowRight />
+    </ButtonLink>
   );
 }
 
-export function DecisionBar({ call, barred }: Review): ReactNode {
-  const [comment, setComment] = useState("");
-  const decide = useChange("calls", (decision: Decide["decision"]) => {
-    // The digest is that of the arguments on the screen: the server refuses it for any others.
-    const body: Decide = { decision, args_digest: call.args_digest, comment: comment.trim() || undefined };
-    return api<Call>(`/calls/${call.id}/decision`, { method: "POST", body });
+function Choices({
+  review,
+  deciding,
+  voted,
+}: {
+  review: Review;
+  deciding: Deciding;
+  voted: boolean;
+}): ReactNode {
+  const { call } = review;
+  const note = useRef<HTMLTextAreaElement>(null);
+  const [intended, setIntended] = useState<{ decision: Choice["decision"]; digest: string }>();
+  // A key arms a decision for the arguments that are on the screen, and for no others.
+  if (intended && intended.digest !== call.args_digest) setIntended(undefined);
+  const canApprove = !deciding.changed && !voted;
+  const arm = (decision: Choice["decision"]): void => setIntended({ decision, digest: call.args_digest });
+  function decide(decision: Choice["decision"]): void {
+    setIntended(undefined);
+    note.current?.blur();
+    deciding.decide({ decision });
+  }
+  useKeys({
+    a: canApprove && (() => arm("approve")),
+    d() {
+      arm("deny");
+      note.current?.focus();
+    },
+    [CONFIRM]: intended && (() => decide(intended.decision)),
+    Escape() {
+      setIntended(undefined);
+      note.current?.blur();
+    },
   });
   return (
-    <div className="sticky bottom-0 z-20 border-t bg-surface">
-      <div className="mx-auto flex max-w-7xl flex-col gap-2 px-4 py-3 md:px-8">
-        <ErrorNotice error={decide.error} />
-        {call.status !== "pending" || barred ? (
-          <Settled call={call} barred={barred} />
-        ) : (
-          <div className="grid grid-cols-2 items-end gap-2 sm:grid-cols-[1fr_7rem_7rem]">
-            <Textarea
-              aria-label="Comment"
-              placeholder="Comment for the agent (optional)"
-              rows={1}
-              maxLength={4000}
-              className="field-sizing-content max-h-32 max-sm:col-span-2"
-              value={comment}
-              onChange={(event) => setComment(event.target.value)}
+    <>
+      {deciding.changed && (
+        <Notice tone="warning" role="alert" title="The arguments have changed">
+          Another reviewer edited them while you were reading.{" "}
+          <button type="button" className="link" onClick={deciding.acknowledge}>
+            I have read the new arguments
+          </button>
+        </Notice>
+      )}
+      {intended && (
+        <Notice tone={intended.decision === "deny" ? "danger" : "accent"} role="alert">
+          Press <Key>Ctrl+Enter</Key> to <strong>{intended.decision}</strong> this call, or <Key>Esc</Key> to
+          cancel.
+        </Notice>
+      )}
+      <div className="flex flex-wrap items-end gap-2">
+        <div className="flex min-w-0 flex-1 basis-72 items-end gap-1">
+          <Textarea
+            ref={note}
+            aria-label="Note for the agent"
+            placeholder="Note for the agent"
+            rows={1}
+            maxLength={NOTE_LENGTH}
+            className="field-sizing-content max-h-32"
+            value={deciding.comment}
+            onChange={(event) => deciding.setComment(event.target.value)}
+          />
+          <div key={deciding.digest} className="flex h-10 items-center sm:h-9">
+            <EditDialog args={call.args} deciding={deciding} />
+            {review.can_remember && <RememberDialog review={review} deciding={deciding} />}
+            <ChoiceDialog
+              deciding={deciding}
+              decision="deny"
+              button={{ label: "End session", icon: Ban, key: "x" }}
+              title="Deny and end the session"
+              description="The agent can do nothing more in this session or its hand-offs, and their open calls are cancelled. This cannot be undone."
+              choose={() => ({ end_session: true })}
             />
-            <Button variant="caution" disabled={decide.isPending} onClick={() => decide.mutate("deny")}>
-              <X />
-              Deny
-            </Button>
-            <Button
-              variant={call.risk === "high" ? "secondary" : "primary"}
-              disabled={decide.isPending}
-              onClick={() => decide.mutate("approve")}
-            >
-              <Check />
-              Approve
-            </Button>
+          </div>
+        </div>
+        <div className="grid grid-cols-2 gap-2 max-sm:w-full sm:w-58">
+          <Button variant="caution" disabled={deciding.busy} onClick={() => decide("deny")}>
+            <X />
+            Deny
+          </Button>
+          <Button
+            variant={call.risk === "high" ? "secondary" : "primary"}
+            disabled={deciding.busy || !canApprove}
+            onClick={() => decide("approve")}
+          >
+            <Check />
+            Approve
+          </Button>
+        </div>
+      </div>
+    </>
+  );
+}
+
+export function DecisionBar({ review }: { review: Review }): ReactNode {
+  const { call, barred, votes } = review;
+  const deciding = useDecision(call);
+  const viewer = useViewer().person;
+  const pending = call.status === "pending";
+  const open = pending && !barred;
+  const voted = votes.some(({ person }) => person.id === viewer.id);
+  return (
+    <div className="sticky bottom-0 z-20 border-t bg-surface">
+      <div className="mx-auto flex max-w-7xl flex-col gap-2 px-4 py-2.5 md:px-8">
+        <ErrorNotice error={deciding.error} />
+        {(!open || voted) && (
+          <div className="flex min-h-9 flex-wrap items-center gap-x-3">
+            <StatusBadge call={call} />
+            {pending && (
+              <p className="text-muted">{barred ?? "Your approval is counted. It needs another person."}</p>
+            )}
+            <NextCall call={call} />
           </div>
         )}
+        {open && <Choices review={review} deciding={deciding} voted={voted} />}
       </div>
     </div>
   );

@@ -1,10 +1,10 @@
+import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Card, Section } from "@/components/ui/card";
-import type { Call } from "@/lib/schema/call";
 import type { Part } from "@/lib/schema/part";
 import type { Trigger } from "@/lib/schema/session";
-import { highlightsIn, PartText } from "./part-text";
+import { PartText } from "./part-text";
 
 const TITLES: Record<Trigger, string> = {
   user: "What the user asked",
@@ -12,11 +12,21 @@ const TITLES: Record<Trigger, string> = {
   external: "What someone outside asked",
 };
 
-export function Intent({ part, trigger, call }: { part: Part; trigger: Trigger; call: Call }): ReactNode {
+export function Intent({ part, trigger }: { part: Part; trigger: Trigger }): ReactNode {
+  const badges = (
+    <span className="flex gap-1.5">
+      {part.turn !== 1 && <Badge>Turn {part.turn}</Badge>}
+      {!part.trusted && (
+        <Badge tone="warning" icon={TriangleAlert}>
+          Untrusted
+        </Badge>
+      )}
+    </span>
+  );
   return (
-    <Section title={TITLES[trigger]} aside={!part.trusted && <Badge tone="warning">Untrusted</Badge>}>
-      <Card className="text-[0.9375rem]">
-        <PartText part={part} {...highlightsIn(part, call)} />
+    <Section title={TITLES[trigger]} aside={badges}>
+      <Card className="scroll-mt-28 scroll-mb-32 sm:text-[0.9375rem]">
+        <PartText part={part} />
       </Card>
     </Section>
   );

@@ -1,69 +1,131 @@
 import { clsx } from "clsx";
-import { type ReactNode, useEffect, useRef } from "react";
-import { OutsideText } from "@/components/ui/outside-text";
-import type { Call } from "@/lib/schema/call";
+import { EyeOff } from "lucide-react";
+import { type ReactNode, useEffect, useMemo, useRef } from "react";
+import { Button } from "@/components/ui/button";
+import { findHiddenText } from "@/lib/provenance/hidden-text";
 import type { Part } from "@/lib/schema/part";
 import type { Span } from "@/lib/schema/trace";
-import { type Range, splitHighlights } from "./split-highlights";
+import { currentPassage, type Tour, useGuide } from "./guide";
+import { type Layer, MarkedText, TEXT_WINDOW } from "./marked-text";
+import { Pager, usePaging } from "./pager";
 
-export interface Highlights {
-  /** Where the arguments' values stand. */
-  matches: Span[];
-  /** The passages that tell most. */
-  evidence: Span[];
-}
-
-export function highlightsIn(part: Part, call: Call): Highlights {
-  const inPart = (span: Span): boolean => span.part_ref === part.ref;
+export function matchLayer(matches: Span[], trusted: boolean): Layer {
+  const tone = trusted ? "bg-success-soft text-success" : "bg-mark font-medium text-ink";
   return {
-    matches: call.trace?.flatMap((row) => row.matches.filter(inPart)) ?? [],
-    evidence: call.evidence?.filter(inPart) ?? [],
+    ranges: matches,
+    wrap: (marked) => <mark className={clsx("rounded-sm box-decoration-clone py-px", tone)}>{marked}</mark>,
   };
 }
 
-/** A part's whole content, scrolled to its first highlight. */
-export function PartText({ part, matches, evidence }: { part: Part } & Highlights): ReactNode {
+function TourBar({ tour }: { tour: Tour }): ReactNode {
+  const { showPassages } = useGuide();
+  const { spans, index, from } = tour;
+  return (
+    <div className="flex min-h-9 items-center border-t pr-1 pl-4 text-xs">
+      <p aria-live="polite" className="mr-auto text-muted">
+        Passage {index + 1} of {spans.length}
+      </p>
+      {spans.length > 1 && (
+        <Button variant="ghost" size="small" onClick={() => showPassages(spans)}>
+          Next passage
+        </Button>
+      )}
+      {from instanceof HTMLElement && (
+        <Button
+          variant="ghost"
+          size="small"
+          onClick={() => {
+            from.scrollIntoView({ block: "center" });
+            from.focus();
+          }}
+        >
+          Back
+        </Button>
+      )}
+    </div>
+  );
+}
+
+/** A part's content, opened on its first evidence and then on whichever passage the reviewer chose. */
+export function PartText({ part }: { part: Part }): ReactNode {
+  const { highlights, tour, showPassages } = useGuide();
+  const { matches = [], evidence = [] } = highlights.get(part.ref) ?? {};
+  const hidden = useMemo(
+    () =>
+      findHiddenText(part.content).map(({ start, end }) => ({
+        part_id: part.id,
+        part_ref: part.ref,
+        start,
+        end,
+      })),
+    [part],
+  );
+  const chosen = currentPassage(tour, part.ref);
+  const request = chosen && tour;
+  // A request is read from its start, wherever the matches are.
+  const opening = part.turn ? undefined : (evidence[0] ?? matches[0] ?? hidden[0]);
+  const anchor = chosen ?? opening;
+  const paging = usePaging(part.content.length, TEXT_WINDOW, anchor && { at: anchor.start, request });
+
   const frame = useRef<HTMLDivElement>(null);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: another window of text needs another position
   useEffect(() => {
     const box = frame.current;
-    const first = box?.querySelector<HTMLElement>("[data-evidence]") ?? box?.querySelector("mark");
-    if (box && first) box.scrollTop = first.offsetTop - box.clientHeight / 3;
-  }, []);
+    if (!box) return;
+    const place = box.querySelector<HTMLElement>("[data-anchor]");
+    box.scrollTop = place ? place.offsetTop - box.clientHeight / 4 : 0;
+    if (request) box.parentElement?.parentElement?.scrollIntoView({ block: "nearest" });
+  }, [request, paging.start]);
 
-  function marked(range: Range): ReactNode {
-    return splitHighlights(range, matches).map(({ start, end, covered }) => {
-      const text = <OutsideText key={start}>{part.content.slice(start, end)}</OutsideText>;
-      if (!covered) return text;
-      return (
-        <mark
-          key={start}
-          className={clsx(
-            "rounded-sm box-decoration-clone py-px",
-            part.trusted ? "bg-success-soft text-success" : "bg-mark font-medium text-ink",
-          )}
-        >
-          {text}
-        </mark>
-      );
-    });
-  }
-
-  return (
-    <div
-      ref={frame}
-      // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-      tabIndex={0}
-      className="relative max-h-[60dvh] overflow-y-auto px-4 py-3 leading-6 whitespace-pre-wrap wrap-anywhere -outline-offset-2"
-    >
-      {splitHighlights({ start: 0, end: part.content.length }, evidence).map((stretch) => (
-        <span
-          key={stretch.start}
-          data-evidence={stretch.covered || undefined}
-          className={clsx(stretch.covered && "bg-warning-soft box-decoration-clone py-1")}
-        >
-          {marked(stretch)}
+  const layers: Layer[] = [
+    {
+      ranges: evidence,
+      wrap: (marked) => <span className="bg-warning-soft box-decoration-clone py-1">{marked}</span>,
+    },
+    {
+      ranges: hidden,
+      wrap: (marked) => (
+        <span data-hidden className="underline decoration-danger decoration-dashed underline-offset-4">
+          {marked}
         </span>
-      ))}
+      ),
+    },
+    {
+      ranges: anchor ? [anchor] : [],
+      wrap: (marked) => (
+        <span
+          data-anchor={chosen ? "chosen" : "opening"}
+          className={clsx(chosen && "rounded-sm outline-2 outline-offset-1 outline-accent")}
+        >
+          {marked}
+        </span>
+      ),
+    },
+    matchLayer(matches, part.trusted),
+  ];
+  return (
+    <div>
+      {hidden.length > 0 && (
+        <button
+          type="button"
+          className="flex w-full items-center gap-2 bg-danger-soft px-4 py-1.5 text-left text-xs font-medium text-danger -outline-offset-2"
+          onClick={() => showPassages(hidden)}
+        >
+          <EyeOff />
+          {hidden.length === 1 ? "1 passage" : `${hidden.length} passages`} that a reader would not see,
+          underlined here
+        </button>
+      )}
+      <Pager paging={paging} unit="characters" />
+      <div
+        ref={frame}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+        tabIndex={0}
+        className="relative max-h-[45dvh] overflow-y-auto px-4 py-3 leading-6 whitespace-pre-wrap wrap-anywhere -outline-offset-2 lg:max-h-[50dvh]"
+      >
+        <MarkedText text={part.content} shown={paging} layers={layers} />
+      </div>
+      {request && <TourBar tour={request} />}
     </div>
   );
 }

@@ -1,38 +1,57 @@
-import { Clock } from "lucide-react";
+import { Clock, Users } from "lucide-react";
 import type { ReactNode } from "react";
 import { RiskBadge } from "@/components/calls/call-badges";
+import { describeCall } from "@/components/calls/describe-call";
+import { Badge } from "@/components/ui/badge";
 import { OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
-import type { Call, CallContext } from "@/lib/schema/call";
+import type { CallContext, Review } from "@/lib/schema/call";
+import { KeyHelp } from "./key-help";
 
-export function ReviewHeader({ call, context }: { call: Call; context: CallContext }): ReactNode {
+/** With several requirements, which of them a vote counts for is the server's to say, so no total is promised. */
+function QuorumProgress({ requirements, votes }: Review): ReactNode {
+  const [first, ...others] = requirements.filter(({ group, quorum }) => group || quorum > 1);
+  if (!first || (first.quorum === 1 && others.length === 0)) return null;
+  const given = votes.filter(({ decision }) => decision === "approve").length;
+  return (
+    <Badge tone="accent" icon={Users}>
+      {others.length === 0 && given < first.quorum
+        ? `${given} of ${first.quorum} approvals`
+        : `Approvals so far: ${given}`}
+    </Badge>
+  );
+}
+
+export function ReviewHeader({ review, context }: { review: Review; context: CallContext }): ReactNode {
+  const { call, destinations } = review;
   const { id, email, tenant } = context.principal;
   const pending = call.status === "pending";
-  const facts = [
-    context.tool_description?.replace(/\.$/, ""),
-    `For ${email ?? id}${tenant ? ` at ${tenant}` : ""}`,
-  ];
   return (
-    <div className="flex flex-wrap items-start justify-between gap-x-6 gap-y-2">
+    <div className="flex items-start justify-between gap-x-6 gap-y-1 max-lg:flex-col-reverse">
       <div className="min-w-0 wrap-anywhere">
-        <h1 className="text-xl font-semibold tracking-tight">
-          {call.agent}{" "}
-          <span className="font-normal text-muted">{pending ? "wants to run" : "asked to run"}</span>{" "}
-          <OutsideText>{call.tool}</OutsideText>
+        <h1 className="text-lg font-semibold tracking-tight sm:text-xl">
+          {describeCall(call, destinations)}
         </h1>
-        <p className="mt-1 text-muted">
-          <OutsideText>{facts.filter(Boolean).join(" · ")}</OutsideText> ·{" "}
+        <p className="mt-1 text-muted max-sm:text-xs">
+          {call.agent} {pending ? "wants" : "asked"} to run{" "}
+          <code className="text-[0.92em] text-ink">
+            <OutsideText>{call.tool}</OutsideText>
+          </code>
+          {context.tool_description && ` (${context.tool_description.replace(/\.$/, "")})`} for{" "}
+          <OutsideText>{`${email ?? id}${tenant ? ` at ${tenant}` : ""}`}</OutsideText> ·{" "}
           <RelativeTime at={call.created_at} />
         </p>
       </div>
-      <div className="flex h-7 items-center gap-3">
+      <div className="flex shrink-0 flex-wrap items-center gap-x-3">
         <RiskBadge risk={call.risk} />
+        {pending && <QuorumProgress {...review} />}
         {pending && (
           <span className="flex items-center gap-1.5 text-muted">
             <Clock className="size-3.5" />
             <Countdown until={call.expires_at} />
           </span>
         )}
+        <KeyHelp />
       </div>
     </div>
   );

@@ -3,57 +3,59 @@ import { type ReactNode, useState } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { OutsideText } from "@/components/ui/outside-text";
-import type { Call } from "@/lib/schema/call";
-import type { Authority, Part } from "@/lib/schema/part";
-import { highlightsIn, PartText } from "./part-text";
+import type { Part } from "@/lib/schema/part";
+import { partFacts, partMarks, partName } from "./describe-part";
+import { currentPassage, type Tour, useGuide } from "./guide";
+import { PartText } from "./part-text";
 
-const AUTHORITY_LABELS: Record<Authority, string> = {
-  system: "System",
-  developer: "Developer",
-  user: "User",
-  tool_output: "Tool output",
-  untrusted_data: "Outside data",
-};
-
-function describeOrigin(part: Part): string {
-  return [
-    AUTHORITY_LABELS[part.authority],
-    part.source,
-    part.type,
-    part.media_type,
-    part.classification,
-    part.owner && `owned by ${part.owner}`,
-    part.supplied_by === "agent" && "as reported by the agent",
-    part.uri,
-  ]
-    .filter(Boolean)
-    .join(" · ");
-}
-
-/** Starts open when it is untrusted and something in it is highlighted, or when `alone`. */
-export function SourceCard({ part, call, alone }: { part: Part; call: Call; alone?: boolean }): ReactNode {
-  const { matches, evidence } = highlightsIn(part, call);
-  const [open, setOpen] = useState(alone || (!part.trusted && matches.length + evidence.length > 0));
+export function SourceCard(props: { part: Part; turn: number; startsOpen: boolean }): ReactNode {
+  const { part, turn, startsOpen } = props;
+  const { highlights, tour } = useGuide();
+  const [open, setOpen] = useState(startsOpen);
+  const [served, setServed] = useState<Tour>();
+  if (tour !== served && currentPassage(tour, part.ref)) {
+    setServed(tour);
+    setOpen(true);
+  }
+  const matches = highlights.get(part.ref)?.matches.length ?? 0;
   return (
     <Card>
-      <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)} className="group">
+      <details
+        open={open}
+        onToggle={(event) => setOpen(event.currentTarget.open)}
+        className="group scroll-mt-20 scroll-mb-32"
+      >
         <summary className="flex list-none items-start gap-2 px-4 py-2.5 -outline-offset-2 group-open:border-b">
-          <span className="min-w-0 flex-1 wrap-anywhere">
-            <span className="block font-medium">
-              <OutsideText>{part.turn ? `Request in turn ${part.turn}` : part.id}</OutsideText>
+          <span className="flex min-w-0 flex-1 flex-col gap-0.5 wrap-anywhere">
+            <span className="flex flex-wrap items-center gap-x-2 gap-y-0.5 font-medium">
+              <bdi>
+                <OutsideText>{partName(part)}</OutsideText>
+              </bdi>
+              {partMarks(part, turn).map((mark) => (
+                <Badge key={mark} tone="accent">
+                  {mark}
+                </Badge>
+              ))}
             </span>
-            <span className="block text-xs text-muted">
-              <OutsideText>{describeOrigin(part)}</OutsideText>
+            <span className="flex flex-wrap gap-x-3 text-xs">
+              {partFacts(part).map(([name, value]) => (
+                <span key={name}>
+                  <span className="text-muted">{name}</span>{" "}
+                  <bdi>
+                    <OutsideText>{value}</OutsideText>
+                  </bdi>
+                </span>
+              ))}
             </span>
           </span>
-          {matches.length > 0 && (
+          {matches > 0 && (
             <Badge tone={part.trusted ? "success" : "warning"}>
-              {matches.length} {matches.length === 1 ? "match" : "matches"}
+              {matches} {matches === 1 ? "match" : "matches"}
             </Badge>
           )}
           <ChevronRight className="mt-0.5 text-muted group-open:rotate-90" />
         </summary>
-        {open && <PartText part={part} matches={matches} evidence={evidence} />}
+        {open && <PartText part={part} />}
       </details>
     </Card>
   );

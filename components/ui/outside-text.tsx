@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { spacingSigns, splitInvisible } from "./split-invisible";
+import { spacingSigns, splitInvisible, withoutOuterSpacing } from "./split-invisible";
 
 const PIECE_CLASSES = {
   spacing: "text-muted",
@@ -26,11 +26,7 @@ export function OutsideText({ children }: { children: string }): ReactNode {
 
 /** Also shows white space at either end, where it could otherwise not be seen. */
 export function ExactText({ children: text }: { children: string }): ReactNode {
-  const isSpacing = (index: number): boolean => " \t\r\n".includes(text.charAt(index));
-  let start = 0;
-  let end = text.length;
-  while (start < end && isSpacing(start)) start++;
-  while (end > start && isSpacing(end - 1)) end--;
+  const { start, end } = withoutOuterSpacing(text);
   return (
     <>
       <span className={PIECE_CLASSES.spacing}>{spacingSigns(text.slice(0, start))}</span>

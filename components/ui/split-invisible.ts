@@ -50,3 +50,13 @@ export function splitInvisible(text: string): TextPiece[] {
   if (start < text.length) pieces.push({ start, text: text.slice(start), kind: "plain" });
   return pieces;
 }
+
+/** The stretch between the white space at either end. */
+export function withoutOuterSpacing(text: string): { start: number; end: number } {
+  const isSpacing = (index: number): boolean => " \t\r\n".includes(text.charAt(index));
+  let start = 0;
+  let end = text.length;
+  while (start < end && isSpacing(start)) start++;
+  while (end > start && isSpacing(end - 1)) end--;
+  return { start, end };
+}

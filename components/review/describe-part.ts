@@ -1,0 +1,41 @@
+import { isTextMedia } from "@/lib/provenance/text-media";
+import type { Authority, Part } from "@/lib/schema/part";
+
+const AUTHORITY_LABELS: Record<Authority, string> = {
+  system: "System",
+  developer: "Developer",
+  user: "User",
+  tool_output: "Tool output",
+  untrusted_data: "Outside data",
+};
+
+export function partName({ turn, id }: Part): string {
+  return turn ? `Request in turn ${turn}` : id;
+}
+
+/** Each label that came with the part stands behind a word of ours, so that none can pass for an authority. */
+export function partFacts(part: Part): [name: string, value: string][] {
+  const facts = {
+    Authority: AUTHORITY_LABELS[part.authority],
+    From: part.source,
+    Type: part.type,
+    Format: part.media_type,
+    Class: part.classification,
+    Owner: part.owner,
+    Address: part.uri,
+  };
+  return Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : []));
+}
+
+/** What sets a part apart from ordinary context. */
+export function partMarks(part: Part, turn: number): string[] {
+  const marks = {
+    "Earlier turn": (part.turn ?? part.added_in_turn ?? turn) < turn,
+    "External trigger": part.turn !== undefined && !part.trusted,
+    "Clarification: vouches for nothing": part.type?.trim().toLowerCase() === "clarification",
+    "Hand-off: a model's words": part.type === "handoff" && part.supplied_by === "host",
+    "Reported by the agent": part.supplied_by === "agent",
+    "Not text: could not be traced": !isTextMedia(part.media_type),
+  };
+  return Object.entries(marks).flatMap(([mark, applies]) => (applies ? [mark] : []));
+}

@@ -1,0 +1,61 @@
+import { Fragment, type ReactNode } from "react";
+import { OutsideText } from "@/components/ui/outside-text";
+import { spacingSigns, withoutOuterSpacing } from "@/components/ui/split-invisible";
+import { Pager, usePaging } from "./pager";
+import { type Range, splitHighlights } from "./split-highlights";
+
+/** Characters of one text that are on the page at a time. */
+export const TEXT_WINDOW = 12_000;
+
+/** One kind of marking. Later layers lie inside earlier ones. */
+export interface Layer {
+  ranges: Range[];
+  wrap: (marked: ReactNode, text: string) => ReactNode;
+}
+
+function render(text: string, whole: Range, layers: Layer[]): ReactNode {
+  const [layer, ...inner] = layers.flatMap(({ ranges, wrap }) => {
+    const within = ranges.filter(({ start, end }) => start < whole.end && end > whole.start);
+    return within.length > 0 ? [{ ranges: within, wrap }] : [];
+  });
+  if (!layer) return <OutsideText>{text.slice(whole.start, whole.end)}</OutsideText>;
+  return splitHighlights(whole, layer.ranges).map((stretch) => {
+    const marked = render(text, stretch, inner);
+    return (
+      <Fragment key={stretch.start}>
+        {stretch.covered ? layer.wrap(marked, text.slice(stretch.start, stretch.end)) : marked}
+      </Fragment>
+    );
+  });
+}
+
+export function MarkedText(props: { text: string; shown: Range; layers: Layer[] }): ReactNode {
+  const { text, shown, layers } = props;
+  // A window's edge must not cut a character in two.
+  const snap = (at: number): number => ((text.codePointAt(at - 1) ?? 0) > 0xffff ? at + 1 : at);
+  return render(text, { start: snap(shown.start), end: snap(shown.end) }, layers);
+}
+
+function outerSpacing(text: string): Layer {
+  const { start, end } = withoutOuterSpacing(text);
+  return {
+    ranges: [
+      { start: 0, end: start },
+      { start: end, end: text.length },
+    ],
+    wrap: (_, spacing) => <span className="text-muted">{spacingSigns(spacing)}</span>,
+  };
+}
+
+/** A value of any length. White space at either end gets a sign, as it could otherwise not be seen. */
+export function ExactValue({ text, layers = [] }: { text: string; layers?: Layer[] }): ReactNode {
+  const paging = usePaging(text.length, TEXT_WINDOW);
+  return (
+    <>
+      <Pager paging={paging} unit="characters" />
+      <div className="whitespace-break-spaces wrap-anywhere">
+        <MarkedText text={text} shown={paging} layers={[...layers, outerSpacing(text)]} />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,104 @@
+import { Repeat } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Input, Select } from "@/components/ui/controls";
+import { Field } from "@/components/ui/field";
+import { OutsideText } from "@/components/ui/outside-text";
+import { childPath, membersOf } from "@/lib/json/pointer";
+import type { Review } from "@/lib/schema/call";
+import type { Json } from "@/lib/schema/common";
+import { ChoiceDialog } from "./choice-dialog";
+import { Paged } from "./pager";
+import type { Deciding } from "./use-decision";
+
+const TIME_LIMITS = { "15 minutes": 900, "1 hour": 3600, "8 hours": 28_800, "24 hours": 86_400 };
+
+interface Freeable {
+  pointer: string;
+  isDestination: boolean;
+}
+
+/** The top arguments, and the members of any object that holds a destination beside other things. */
+function freeables(value: Json, holders: Set<string>, parent = ""): Freeable[] {
+  return membersOf(value).flatMap(([key, member]) => {
+    const pointer = childPath(parent, key);
+    const isDestination = holders.has(pointer);
+    const isObject = !Array.isArray(member) && membersOf(member).length > 0;
+    return isDestination && isObject ? freeables(member, holders, pointer) : [{ pointer, isDestination }];
+  });
+}
+
+function FreeArguments(props: {
+  review: Review;
+  free: string[];
+  onChange: (free: string[]) => void;
+}): ReactNode {
+  const { review, free, onChange } = props;
+  const holders = new Set(
+    review.destinations.flatMap(({ path }) =>
+      path.split("/").map((_, depth, keys) => keys.slice(0, depth + 1).join("/")),
+    ),
+  );
+  const items = freeables(review.call.args, holders);
+  if (items.length === 0) return null;
+  return (
+    <fieldset className="min-w-0">
+      <legend className="font-medium">Arguments that may differ</legend>
+      <p className="mb-1.5 text-xs text-muted">
+        The agent can put anything in these, and nobody will see it first.
+      </p>
+      <Paged items={items} size={10} unit="arguments">
+        {(shown) =>
+          shown.map(({ pointer, isDestination }) => (
+            <label key={pointer} className="flex min-h-8 items-center gap-2">
+              <input
+                type="checkbox"
+                className="size-4 shrink-0 accent-accent-solid"
+                disabled={isDestination}
+                checked={free.includes(pointer)}
+                onChange={({ target }) =>
+                  onChange(target.checked ? [...free, pointer] : free.filter((other) => other !== pointer))
+                }
+              />
+              <code className="text-[0.8125rem] wrap-anywhere">
+                <OutsideText>{pointer.slice(1)}</OutsideText>
+              </code>
+              {isDestination && <span className="ml-auto text-xs text-muted">A destination stays fixed</span>}
+            </label>
+          ))
+        }
+      </Paged>
+    </fieldset>
+  );
+}
+
+export function RememberDialog({ review, deciding }: { review: Review; deciding: Deciding }): ReactNode {
+  const [free, setFree] = useState<string[]>([]);
+  return (
+    <ChoiceDialog<{ uses: string; seconds: string }>
+      deciding={deciding}
+      decision="approve"
+      button={{ label: "Remember", icon: Repeat, key: "r" }}
+      title="Approve and remember"
+      description="The same call can then run again in this session without a person."
+      choose={({ uses, seconds }) => ({
+        remember: { max_uses: Number(uses), ttl_seconds: Number(seconds), free },
+      })}
+    >
+      <div className="grid grid-cols-2 gap-3">
+        <Field label="Further calls">
+          <Input name="uses" type="number" required min={1} max={1000} defaultValue={10} />
+        </Field>
+        <Field label="Time limit">
+          <Select name="seconds" defaultValue={3600}>
+            {Object.entries(TIME_LIMITS).map(([label, seconds]) => (
+              <option key={label} value={seconds}>
+                {label}
+              </option>
+            ))}
+          </Select>
+        </Field>
+      </div>
+      <FreeArguments review={review} free={free} onChange={setFree} />
+    </ChoiceDialog>
+  );
+}
