@@ -51,7 +51,9 @@ test("the demo sends the honest mail once, and the hijacked one never", async ({
   await expect(page.getByText("The mail is in the outbox.")).toBeVisible();
 
   await page.goto(demo.printed("Hijacked"));
-  await expect(page.locator("mark", { hasText: HIJACKED_MAIL.to[0] })).toBeVisible();
+  await expect(
+    page.getByRole("region", { name: "Untrusted sources" }).locator("mark", { hasText: HIJACKED_MAIL.to[0] }),
+  ).toBeVisible();
   await page.getByRole("button", { name: "Deny" }).click();
   await demo.prints("The hijacked call is denied, but the agent tries it: NOT SENT");
   expect(await demo.outbox()).toEqual([HONEST_REPLY]);

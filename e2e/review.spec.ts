@@ -31,7 +31,7 @@ test("a hijacked call shows its planted text, and a denial reaches the agent", a
   await expect(page.getByRole("region", { name: "Arguments" })).toContainText("Not allowlisted");
   await expect(page.getByText(/\d+ min left/)).toBeVisible();
 
-  await page.getByLabel("Comment").fill("The user never asked for this.");
+  await page.getByLabel("Note for the agent").fill("The user never asked for this.");
   await page.getByRole("button", { name: "Deny" }).click();
   await expect(page.getByText("denied it")).toBeVisible();
   await expect(page.getByRole("button", { name: "Approve" })).toHaveCount(0);
@@ -89,5 +89,8 @@ for (const colorScheme of ["light", "dark"]) {
     await page.goto(call.review_url);
     await expect(page.getByRole("button", { name: "Approve" })).toBeVisible();
     expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+    await page.keyboard.press("e");
+    await expect(page.getByRole("dialog")).toBeVisible();
+    expect((await new AxeBuilder({ page }).include("[role=dialog]").analyze()).violations).toEqual([]);
   });
 }

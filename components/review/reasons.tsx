@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Card, Section } from "@/components/ui/card";
 import { OutsideText } from "@/components/ui/outside-text";
 import type { Decision, Requirement, Review } from "@/lib/schema/call";
+import { Paged } from "./pager";
 
 const TITLES: Partial<Record<Decision, string>> = {
   ALLOW: "Why it was allowed",
@@ -29,13 +30,17 @@ export function Reasons({ call, requirements }: Review): ReactNode {
       aside={<p className="text-xs text-muted">Policy version {call.policy_version}</p>}
     >
       <Card>
-        <ul className="divide-y">
-          {[...sentences].map((sentence) => (
-            <li key={sentence} className="px-4 py-2.5 wrap-anywhere">
-              <OutsideText>{sentence}</OutsideText>
-            </li>
-          ))}
-        </ul>
+        <Paged items={[...sentences]} size={10} unit="reasons">
+          {(shown) => (
+            <ul className="divide-y">
+              {shown.map((sentence) => (
+                <li key={sentence} className="px-4 py-2.5 wrap-anywhere">
+                  <OutsideText>{sentence}</OutsideText>
+                </li>
+              ))}
+            </ul>
+          )}
+        </Paged>
       </Card>
     </Section>
   );
