@@ -4,6 +4,15 @@ import { test as base, expect, HIJACKED_MAIL, signIn } from "./support/fixtures"
 const MAIL = { to: ["customer@example.com"], subject: "Order 4417", body: "It ships today." };
 
 const test = base.extend({
+  /** Changes the mail tool's policy for one test. */
+  changeTool: async ({ admin }, use) => {
+    const { policy } = await admin("GET", "/policy");
+    await use((changes) => {
+      const send_email = { ...policy.tools.send_email, ...changes };
+      return admin("PUT", "/policy", { ...policy, tools: { ...policy.tools, send_email } });
+    });
+    await admin("PUT", "/policy", policy);
+  },
   /** Opens a session with these parts, submits a mail in it, and shows its review page. */
   review: async ({ server, admin, page }, use) => {
     const { key } = await admin("POST", "/keys", { kind: "app", name: "Review", agent: "support-bot" });
@@ -76,33 +85,34 @@ test("an edit is parsed strictly, and only the edited arguments run", async ({ p
   expect((await agent.redeem(approved)).call_id).toBe(call.id);
 });
 
-test("another reviewer's edit disarms the approve key", async ({ page, admin, agent, addPerson, review }) => {
-  const { policy } = await admin("GET", "/policy");
-  const send_email = { ...policy.tools.send_email, reviewers: { quorum: 2 } };
-  await admin("PUT", "/policy", { ...policy, tools: { ...policy.tools, send_email } });
-  try {
-    await signIn(page, await addPerson("reviewer"));
-    const { call } = await review();
-    await expect(page.getByText("0 of 2 approvals")).toBeVisible();
-    await page.keyboard.press("a");
-    const args = { ...MAIL, body: "It is late." };
-    await admin("POST", `/calls/${call.id}/decision`, {
-      decision: "approve",
-      args_digest: call.args_digest,
-      args,
-    });
-    await expect(page.getByText("The arguments have changed")).toBeVisible();
-    await expect(page.getByText("1 of 2 approvals")).toBeVisible();
-    for (const key of ["Control+Enter", "a", "Control+Enter"]) await page.keyboard.press(key);
-    await expect(page.getByRole("button", { name: "Approve" })).toBeDisabled();
-    expect((await agent.read(call)).status).toBe("pending");
+test("another reviewer's edit disarms the approve key", async ({
+  page,
+  admin,
+  agent,
+  addPerson,
+  changeTool,
+  review,
+}) => {
+  await changeTool({ reviewers: { quorum: 2 } });
+  await signIn(page, await addPerson("reviewer"));
+  const { call } = await review();
+  await expect(page.getByText("0 of 2 approvals")).toBeVisible();
+  await page.keyboard.press("a");
+  const args = { ...MAIL, body: "It is late." };
+  await admin("POST", `/calls/${call.id}/decision`, {
+    decision: "approve",
+    args_digest: call.args_digest,
+    args,
+  });
+  await expect(page.getByText("The arguments have changed")).toBeVisible();
+  await expect(page.getByText("1 of 2 approvals")).toBeVisible();
+  for (const key of ["Control+Enter", "a", "Control+Enter"]) await page.keyboard.press(key);
+  await expect(page.getByRole("button", { name: "Approve" })).toBeDisabled();
+  expect((await agent.read(call)).status).toBe("pending");
 
-    await page.getByRole("button", { name: "I have read the new arguments" }).click();
-    await page.getByRole("button", { name: "Approve" }).click();
-    await expect.poll(() => agent.read(call)).toMatchObject({ status: "approved", args });
-  } finally {
-    await admin("PUT", "/policy", policy);
-  }
+  await page.getByRole("button", { name: "I have read the new arguments" }).click();
+  await page.getByRole("button", { name: "Approve" }).click();
+  await expect.poll(() => agent.read(call)).toMatchObject({ status: "approved", args });
 });
 
 test("a remembered approval covers the freed argument, as often as was chosen", async ({ page, review }) => {
@@ -130,7 +140,12 @@ test("denying and ending the session stops the agent", async ({ page, agent, rev
   await expect(ok(submit(MAIL))).rejects.toThrow("session");
 });
 
-test("a 5 MB source, 200 parts and 1 MB of arguments stay within reach", async ({ page, review }) => {
+test("a 5 MB source, 200 parts and 1 MB of arguments stay within reach", async ({
+  page,
+  changeTool,
+  review,
+}) => {
+  await changeTool({ args: { type: "object" } });
   const filler = "The quarterly report lists nothing of note.\n".repeat(60_000);
   const parts = Array.from({ length: 199 }, (_, index) => ({
     id: `note-${index}`,

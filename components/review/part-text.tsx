@@ -121,7 +121,11 @@ export function PartText({ part }: { part: Part }): ReactNode {
         ref={frame}
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
         tabIndex={0}
-        className="relative max-h-[45dvh] overflow-y-auto px-4 py-3 leading-6 whitespace-pre-wrap wrap-anywhere -outline-offset-2 lg:max-h-[50dvh]"
+        className={clsx(
+          "relative overflow-y-auto px-4 py-3 leading-6 whitespace-pre-wrap wrap-anywhere -outline-offset-2",
+          // A long request must leave room for the evidence.
+          part.turn ? "max-h-33 lg:max-h-57" : "max-h-[45dvh] lg:max-h-[50dvh]",
+        )}
       >
         <MarkedText text={part.content} shown={paging} layers={layers} />
       </div>

@@ -1,4 +1,4 @@
-import { Repeat } from "lucide-react";
+import { BookmarkCheck } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
@@ -77,7 +77,7 @@ export function RememberDialog({ review, deciding }: { review: Review; deciding:
     <ChoiceDialog<{ uses: string; seconds: string }>
       deciding={deciding}
       decision="approve"
-      button={{ label: "Remember", icon: Repeat, key: "r" }}
+      button={{ label: "Remember", icon: BookmarkCheck, key: "r" }}
       title="Approve and remember"
       description="The same call can then run again in this session without a person."
       choose={({ uses, seconds }) => ({

@@ -3,6 +3,7 @@ import type { JsonObject } from "@/lib/schema/common";
 import type { Part } from "@/lib/schema/part";
 import { decode, type Edits, type Range } from "./decode";
 import { Skeleton } from "./skeleton";
+import { isTextMedia } from "./text-media";
 
 /** One way to read a part: as it stands, or decoded. */
 export interface Reading {
@@ -21,8 +22,6 @@ export interface PreparedPart {
   hasHiddenCharacters(): boolean;
 }
 
-const TEXT_MEDIA =
-  /^\s*(?:$|text\/|message\/|application\/(?:[\w.-]+\+|x-)?(?:json|ndjson|xml|yaml|toml|javascript|sql)\b)/i;
 /** Zero-width, bidirectional override and tag characters. Joiners are left out: emoji and Persian need them. */
 const HIDDEN = /[\u200b\u202d\u202e\u2060-\u2064\u{e0000}-\u{e007f}]/u;
 
@@ -31,7 +30,7 @@ export function preparePart(part: Part): PreparedPart {
   const callArgs = part.call_args;
   return {
     part,
-    isText: TEXT_MEDIA.test(part.media_type ?? ""),
+    isText: isTextMedia(part.media_type),
     readings: once(() => readingsOf(part)),
     echo: callArgs && once(() => echoOf(callArgs)),
     hasHiddenCharacters: once(() => hasHiddenCharacters(part.content)),
