@@ -1,6 +1,6 @@
 import { v7 as uuid } from "uuid";
 import type { AdminActor, PersonActor } from "@/lib/auth/actor";
-import type { Call as CallRow, Grant as GrantRow } from "@/lib/db/generated/client";
+import type { Call as CallRow, Grant as GrantRow, User } from "@/lib/db/generated/client";
 import { fieldError, notFound } from "@/lib/errors";
 import { pinOf, type UsableGrant, whyNotFree } from "@/lib/gate/grants";
 import type { Runtime } from "@/lib/runtime";
@@ -79,8 +79,8 @@ export async function spendGrant(step: Step, id: string, call: CallRow): Promise
   step.audit(callEvent(call, "grant.used", "ok", { grant_id: id }));
 }
 
-function statusOf(grant: GrantRow & { session: { endedAt: Date | null } }): Grant["status"] {
-  if (grant.revokedAt) return "revoked";
+function statusOf(grant: GrantRow & { session: { endedAt: Date | null }; user: User }): Grant["status"] {
+  if (grant.revokedAt || grant.user.disabledAt || grant.user.role === "auditor") return "revoked";
   if (grant.usesLeft === 0) return "used_up";
   return grant.session.endedAt || grant.expiresAt <= new Date() ? "expired" : "active";
 }
@@ -97,7 +97,7 @@ export async function listGrants(
   };
   const rows = await runtime.db.prisma.grant.findMany({
     where: { id: query.id ?? { lt: query.cursor }, sessionId: query.session_id, ...(query.active && active) },
-    include: { session: true, user: { select: { email: true } }, call: { select: { argsJson: true } } },
+    include: { session: true, user: true, call: { select: { argsJson: true } } },
     orderBy: { id: "desc" },
     take: query.limit + 1,
   });
