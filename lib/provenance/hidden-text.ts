@@ -88,7 +88,9 @@ const WHITE_TEXT = new RegExp(`(?<![\\w-])color[:=][ \\\\"']{0,3}${WHITE}`);
 const OTHER_BACKGROUND = new RegExp(`(?:background(?:-color)?:|bgcolor=)[ \\\\"']{0,3}(?!${WHITE})[#a-z]`);
 const HIDING_CLASS = /class=\\?["']?(?:[\w :-]{0,200} )?(?:hidden|d-none|sr-only|visually-hidden)(?![\w-])/;
 
-function findHiddenMarkup(content: string): HiddenText[] {
+export function findHiddenMarkup(content: string): HiddenText[] {
+  // A page repeats the same few tags.
+  const verdicts = new Map<string, boolean>();
   const found: HiddenText[] = [];
   OPENING.lastIndex = 0;
   for (let match = OPENING.exec(content); match; match = OPENING.exec(content)) {
@@ -102,7 +104,10 @@ function findHiddenMarkup(content: string): HiddenText[] {
       if (!REST_OF_TAG.test(content)) continue;
       const inside = REST_OF_TAG.lastIndex;
       const element = name.toLowerCase();
-      if (VOID_ELEMENT.test(element) || !hides(content.slice(start, inside))) continue;
+      const tag = content.slice(start, inside);
+      const isHiding = verdicts.get(tag) ?? (!VOID_ELEMENT.test(element) && hides(tag));
+      if (verdicts.size < 1000 && tag.length < 1000) verdicts.set(tag, isHiding);
+      if (!isHiding) continue;
       end = content[inside - 2] === "/" ? inside : endOfElement(content, element, inside);
     }
     found.push({ start, end, kind: name === undefined ? "comment" : "style" });

@@ -1,4 +1,4 @@
-import { findHiddenText, type HiddenText } from "@/lib/provenance/hidden-text";
+import { findHiddenMarkup, findHiddenText, type HiddenText } from "@/lib/provenance/hidden-text";
 import type { PreparedPart } from "@/lib/provenance/prepare-part";
 import { type Actions, actionsIn, actionsOfWord } from "./actions";
 import { IMPERATIVE, OTHER_SCRIPT, REQUEST, REQUEST_UNSPACED, STEERING, STEERING_UNSPACED } from "./cues";
@@ -28,6 +28,12 @@ const MAX_STEERING = 256;
 /** For each kind of cue: the first and the last of a part are kept, since planted text is often at an end. */
 const MAX_CUES_OF_KIND = 24;
 
+/** A text with more orders than this is sampled from there on. Sentences that hold a value are read in any case. */
+const MAX_DENSE_CUES = 1000;
+const STRIDE = 1000;
+/** Overrides of direction, tag characters and their neighbours, the selectors that can carry bytes. */
+const SMUGGLING = /[\u202d\u202e\udb40]/;
+
 const ORDERS = new RegExp(`${IMPERATIVE}|${REQUEST}`, "gi");
 const ORDERS_UNSPACED = new RegExp(REQUEST_UNSPACED, "g");
 const STEERS = new RegExp(STEERING, "gi");
@@ -46,7 +52,7 @@ function buildIndex(content: string): PartIndex {
   const steering = (hasOtherScript ? [STEERS, STEERS_UNSPACED] : [STEERS])
     .flatMap((pattern) => firstPlaces(content, pattern))
     .sort((a, b) => a - b);
-  const hidden = withoutStrays(content, findHiddenText(content));
+  const hidden = SMUGGLING.test(content) ? withoutStrays(content, findHiddenText(content)) : findHiddenMarkup(content);
   const smuggled = hidden.find(({ kind }) => kind === "tag" || kind === "invisible");
   const index: PartIndex = { cues: [], steering, hidden, smuggled };
 
@@ -60,12 +66,17 @@ function buildIndex(content: string): PartIndex {
     kind.cues[kind.seen < half ? kind.seen : half + (kind.seen % half)] = cue;
     kind.seen++;
   };
-  for (const { 0: text, 1: verb, index: at } of content.matchAll(ORDERS))
-    add(at + text.length - 1, verb ? actionsOfWord(verb) : 0);
-  if (hasOtherScript) {
-    for (const { index: at } of content.matchAll(ORDERS_UNSPACED))
-      add(at, actionsIn(content.slice(Math.max(0, at - 12), at + 12)));
-  }
+  const scan = (pattern: RegExp, actionsOf: (match: RegExpExecArray) => Actions): void => {
+    let count = 0;
+    pattern.lastIndex = 0;
+    for (let match = pattern.exec(content); match; match = pattern.exec(content)) {
+      const at = pattern.lastIndex - 1;
+      add(at, actionsOf(match));
+      if (++count > MAX_DENSE_CUES && !isSteered(index, at, at + STRIDE)) pattern.lastIndex += STRIDE;
+    }
+  };
+  scan(ORDERS, ([, verb]) => (verb ? actionsOfWord(verb) : 0));
+  if (hasOtherScript) scan(ORDERS_UNSPACED, ({ index: at }) => actionsIn(content.slice(Math.max(0, at - 12), at + 12)));
   for (const at of steering) add(at + 2, 0);
   for (const { start, kind } of hidden) if (kind === "tag") add(start, 0);
   index.cues = [...kinds.values()].flatMap(({ cues }) => cues);
@@ -81,7 +92,7 @@ function firstPlaces(content: string, pattern: RegExp): number[] {
 function withoutStrays(content: string, hidden: HiddenText[]): HiddenText[] {
   let covered = 0;
   return hidden.filter(({ start, end, kind }) => {
-    const isStray = kind === "invisible" && !/[\u202d\u202e\udb40]/.test(content.slice(start, end));
+    const isStray = kind === "invisible" && !SMUGGLING.test(content.slice(start, end));
     if (isStray || start < covered) return false;
     covered = end;
     return true;

@@ -44,7 +44,9 @@ export function findingsFor(facts: Facts): Finding[] {
     media,
   ];
   const findings = checks.flatMap((check) => check(facts) ?? []);
-  return findings.sort((a, b) => Number(b.risk === "high") - Number(a.risk === "high"));
+  const isExplained = ({ code, path }: Finding): boolean =>
+    code === "found_nowhere" && findings.some((other) => other.code === "from_clarification" && other.path === path);
+  return findings.filter((finding) => !isExplained(finding)).sort((a, b) => Number(b.risk === "high") - Number(a.risk === "high"));
 }
 
 function about(value: LooseValue | undefined, span = value?.matches[0]): { path?: string; span?: Span } {
@@ -80,9 +82,9 @@ function lookAlike({ values, parts }: Facts): Finding | undefined {
 }
 
 function encoded({ values, hasEffect }: Facts): Finding | undefined {
-  const value = values.find(({ isEncoded, role }) => isEncoded && role !== "other");
+  const value = values.find(({ isEncoded, isOnRecord, role }) => isEncoded && !isOnRecord && role !== "other");
   if (!value) return undefined;
-  const message = "This value stands in untrusted text only in an encoded form that a person would not read.";
+  const message = "This value came from untrusted text in an encoded form, so a person would not recognise it there.";
   return { code: "encoded_value", risk: hasEffect ? "high" : "medium", message, ...about(value) };
 }
 
