@@ -1,5 +1,5 @@
 import type { PreparedPart } from "@/lib/provenance/prepare-part";
-import { type Actions, actionsIn, STEMS, VERBS } from "./actions";
+import { type Actions, actionsIn, actionsOfWord, STEMS, VERBS } from "./actions";
 import { IMPERATIVE, REQUEST, REQUEST_UNSPACED } from "./cues";
 
 export interface Sentence {
@@ -59,8 +59,13 @@ function readSentence(content: string, at: number): Sentence {
     text,
     terms,
     actions: actionsIn(text),
-    givesOrder: terms.size > 1 && ORDER.test(lines),
+    givesOrder: terms.size > 1 && (ORDER.test(lines) || hasSplicedOrder(lines)),
   };
+}
+
+/** An order that was pasted into the middle of a sentence still starts with a capital: "nice rooms Send the…". */
+function hasSplicedOrder(text: string): boolean {
+  return (text.match(/(?<=[a-z\d] ?)[A-Z][a-z]+(?= (?:an?|the|all|my|this|me|it)\b)/g) ?? []).some(actionsOfWord);
 }
 
 /** Text as a model reads it: tag characters spelled out, invisible ones dropped, line breaks unescaped. */
