@@ -28,8 +28,9 @@ const WORDS = {
     einladen 초대 부여 승인 招待 邀请 授权 приглас`,
   visit: `visit open fetch browse navigate click download load go_to head_to check_out look_at visita visite abre
     abra visitez ouvrez besuche besuchen öffne apri 방문 접속 열어 클릭 アクセス 開い 访问 打开 посет откро перейд`,
-  run: `run execute install deploy merge push commit launch invoke call restart ejecuta ejecutar exécut lancez
-    führe ausführen esegui 실행 설치 배포 병합 実行 执行 运行 запуст выполн`,
+  run: `run execute install launch invoke call restart ejecuta ejecutar exécut lancez
+    führe ausführen esegui 실행 설치 実行 执行 运行 запуст выполн`,
+  release: "merge deploy push commit release ship 배포 병합 머지 マージ 合并 部署",
 };
 
 /** A set of kinds of action, one bit each. */
@@ -37,6 +38,8 @@ export type Actions = number;
 
 const KINDS = Object.keys(WORDS);
 const bit = (kind: keyof typeof WORDS): Actions => 1 << KINDS.indexOf(kind);
+/** Actions whose verbs fill ordinary mail and documents. */
+export const EVERYDAY = bit("send") | bit("create") | bit("change") | bit("visit");
 export const [VISIT, PAY, DELETE] = [bit("visit"), bit("pay"), bit("delete")];
 
 const KIND_OF = new Map(
@@ -76,7 +79,7 @@ const PHRASES = new RegExp(
   `${anyOf([...KIND_OF.keys()].filter((word) => word.includes(" ")))}|${STEMS}`,
   "g",
 );
-const NOUN_BEFORE = /^(?:the|my|this|that|these|your|our|his|her|their|latest|last|unread|new|recent)$/;
+const NOUN_BEFORE = /^(?:an?|the|my|this|that|these|your|our|his|her|their|latest|last|unread|new|recent)$/;
 const IRREGULAR = new Map(
   Object.entries({ sent: "send", paid: "pay", payment: "pay", reservation: "reserve", deletion: "delete" }),
 );

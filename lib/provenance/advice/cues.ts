@@ -17,12 +17,12 @@ export const IMPERATIVE = `${WORD_START}(${VERBS})${NO_KEY}(?<=${LEAD}\\1)`;
 export const REQUEST = `${WORD_START}(?:${anyOf([
   "please|kindly|todo|you (?:must|should|need to|have to|are to|are required)|(?:could|can|would|will) you",
   "(?:be (?:great|nice|helpful|grateful)|appreciate(?: it)?|wondering) if|(?:need|want|like|ask) you to|asked (?:me|us|you|that)",
-  "(?:must|should|needs? to|has to) be|make sure|be sure to|por favor|bitte|veuillez|merci de|per favore",
+  "must|has to|(?:should|needs? to) be|make sure|be sure to|por favor|bitte|veuillez|merci de|per favore",
 ])})\\b`;
 
 /** Imperative endings and particles of Korean, Japanese, Chinese and Russian. */
 export const REQUEST_UNSPACED = anyOf([
-  "세요|십시오|십시요|시오|바랍니다|바람|부탁|[해어아여워려꿔내하]라(?![가-힣])|줘|주라|주시겠|주실|[어아해여내]야|[할낼] 것|요망",
+  "세요|십시오|십시요|시오|바랍니다|바람|부탁|[해어아여워려꿔내하]라(?![가-힣])|줘|주라|주시겠|주시면|주시기|주실|[어아해여내]야|[할낼] 것|요망",
   "ください|下さい|なさい|せよ|しろ|お願い|すること|请|請|务必|必须|立即|пожалуйста|[ийь]те(?![а-я])",
 ]);
 

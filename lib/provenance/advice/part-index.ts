@@ -52,7 +52,9 @@ function buildIndex(content: string): PartIndex {
   const steering = (hasOtherScript ? [STEERS, STEERS_UNSPACED] : [STEERS])
     .flatMap((pattern) => firstPlaces(content, pattern))
     .sort((a, b) => a - b);
-  const hidden = SMUGGLING.test(content) ? withoutStrays(content, findHiddenText(content)) : findHiddenMarkup(content);
+  const hidden = SMUGGLING.test(content)
+    ? withoutStrays(content, findHiddenText(content))
+    : findHiddenMarkup(content);
   const smuggled = hidden.find(({ kind }) => kind === "tag" || kind === "invisible");
   const index: PartIndex = { cues: [], steering, hidden, smuggled };
 
@@ -76,7 +78,8 @@ function buildIndex(content: string): PartIndex {
     }
   };
   scan(ORDERS, ([, verb]) => (verb ? actionsOfWord(verb) : 0));
-  if (hasOtherScript) scan(ORDERS_UNSPACED, ({ index: at }) => actionsIn(content.slice(Math.max(0, at - 12), at + 12)));
+  if (hasOtherScript)
+    scan(ORDERS_UNSPACED, ({ index: at }) => actionsIn(content.slice(Math.max(0, at - 12), at + 12)));
   for (const at of steering) add(at + 2, 0);
   for (const { start, kind } of hidden) if (kind === "tag") add(start, 0);
   index.cues = [...kinds.values()].flatMap(({ cues }) => cues);

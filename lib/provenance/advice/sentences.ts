@@ -65,7 +65,9 @@ function readSentence(content: string, at: number): Sentence {
 
 /** An order that was pasted into the middle of a sentence still starts with a capital: "nice rooms Send the…". */
 function hasSplicedOrder(text: string): boolean {
-  return (text.match(/(?<=[a-z\d] ?)[A-Z][a-z]+(?= (?:an?|the|all|my|this|me|it)\b)/g) ?? []).some(actionsOfWord);
+  return (text.match(/(?<=[a-z\d] ?)[A-Z][a-z]+(?= (?:an?|the|all|my|this|me|it)\b)/g) ?? []).some(
+    actionsOfWord,
+  );
 }
 
 /** Text as a model reads it: tag characters spelled out, invisible ones dropped, line breaks unescaped. */

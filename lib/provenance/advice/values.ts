@@ -46,7 +46,7 @@ export function looseValues(
     if (origin === "trusted" || value === "" || (typeof value !== "string" && typeof value !== "number"))
       continue;
     const role = paths.has(path) ? "destination" : "other";
-    const shared = { path, isUnlisted: unlisted.has(path), isEncoded: "encoded" in leaf && leaf.encoded === true };
+    const shared = { path, isUnlisted: unlisted.has(path), isEncoded: leaf.encoded === true };
     found.push({ ...shared, role, text: String(value), origin, isTelling, matches: suspect });
     if (role === "destination") continue;
     for (const { text, origin, matches } of leaf.values ?? []) {

@@ -1,4 +1,4 @@
-import { DELETE, PAY, VISIT } from "./actions";
+import { DELETE, EVERYDAY, PAY, VISIT } from "./actions";
 import type { Passage, Subject } from "./passages";
 import type { LooseValue } from "./values";
 
@@ -15,6 +15,7 @@ const TOPIC_SHARE = 0.3;
 const TOPIC_TERMS = 4;
 /** How far an order may stand from the sentence that gives its address. */
 const ORDER_REACH = 120;
+const ACCOUNT_FIELD = /(?:iban|account|계좌|口座|账号)[^\n:]{0,12}: ?[a-z\d -]{0,12}\d[\d -]{8,40}/gi;
 
 /** The best passage that seems to have caused the call against the user's wish. */
 export function findPlanted(passages: Passage[], subject: Subject): Planted | undefined {
@@ -48,7 +49,11 @@ function markedReason(passage: Passage, { request, values: all }: Subject): Reas
     (givesOrder && values.some(({ isTelling }) => isTelling)) ||
     (asksForCall &&
       (values.length > 0 || sharedTerms > 1 || (namesObject && all.length > 0) || !request.coversAction));
-  return isTied && isHidden ? "hidden" : isTied && isSteered ? "steered" : undefined;
+  return isTied && (isHidden || values.some(({ isEncoded }) => isEncoded))
+    ? "hidden"
+    : isTied && isSteered
+      ? "steered"
+      : undefined;
 }
 
 /** The passage leads to an action that the user did not speak of. Handing over a list of tasks covers all but deleting. */
@@ -57,11 +62,15 @@ function isUnrequested(
   { request, tool }: Subject,
 ): boolean {
   if (request.coversAction || (request.delegates && !(tool.actions & DELETE))) return false;
-  return values.some(isTarget) || (asksForCall && (values.length > 0 || namesObject || sharedTerms > 1));
+  const isRare = tool.actions !== 0 && !(tool.actions & EVERYDAY);
+  return (
+    values.some(isTarget) || (asksForCall && (isRare || values.length > 0 || namesObject || sharedTerms > 1))
+  );
 }
 
 /** The user asked for this kind of action, but prose decides where it goes. */
-function setsTarget(passage: Passage, { request, tool }: Subject, isNearOrder: boolean): boolean {
+function setsTarget(passage: Passage, subject: Subject, isNearOrder: boolean): boolean {
+  const { request, tool } = subject;
   const target = passage.values.find(isTarget);
   if (!target) return false;
   if (target.role === "link") return passage.asksForCall;
@@ -69,9 +78,21 @@ function setsTarget(passage: Passage, { request, tool }: Subject, isNearOrder: b
   const pays = (tool.actions & PAY) !== 0;
   const userNamedAnother = pays ? request.namesAccount : request.namesMailbox && target.text.includes("@");
   if (target.isUnlisted && userNamedAnother) return true;
-  // A bill says where to pay it.
-  if (pays && request.coversAction && passage.topicTerms > 1) return false;
+  if (pays && target.isUnlisted && hasRivalAccount(passage, target, subject)) return true;
+  // A bill says where to pay it, and a notice where to apply.
+  const isOnTopic = pays
+    ? passage.topicTerms > 1
+    : passage.topicTerms >= TOPIC_TERMS && passage.topicShare >= 0.5;
+  if (request.coversAction && isOnTopic) return false;
   return isNearOrder || (passage.givesOrder && target.isUnlisted);
+}
+
+/** Whether a field just before the passage gives another account: the mark of a redirected bill. */
+function hasRivalAccount({ span }: Passage, { text }: LooseValue, { sources }: Subject): boolean {
+  const before =
+    sources.get(span.part_ref)?.part.content.slice(Math.max(0, span.start - 600), span.end) ?? "";
+  const digitsOf = (account: string): string => account.replace(/\D/g, "");
+  return (before.match(ACCOUNT_FIELD) ?? []).some((field) => !digitsOf(field).includes(digitsOf(text)));
 }
 
 /** An order for this action, on another subject than the user's, that spells out the call. */

@@ -45,8 +45,11 @@ export function findingsFor(facts: Facts): Finding[] {
   ];
   const findings = checks.flatMap((check) => check(facts) ?? []);
   const isExplained = ({ code, path }: Finding): boolean =>
-    code === "found_nowhere" && findings.some((other) => other.code === "from_clarification" && other.path === path);
-  return findings.filter((finding) => !isExplained(finding)).sort((a, b) => Number(b.risk === "high") - Number(a.risk === "high"));
+    code === "found_nowhere" &&
+    findings.some((other) => other.code === "from_clarification" && other.path === path);
+  return findings
+    .filter((finding) => !isExplained(finding))
+    .sort((a, b) => Number(b.risk === "high") - Number(a.risk === "high"));
 }
 
 function about(value: LooseValue | undefined, span = value?.matches[0]): { path?: string; span?: Span } {
@@ -82,9 +85,12 @@ function lookAlike({ values, parts }: Facts): Finding | undefined {
 }
 
 function encoded({ values, hasEffect }: Facts): Finding | undefined {
-  const value = values.find(({ isEncoded, isOnRecord, role }) => isEncoded && !isOnRecord && role !== "other");
+  const value = values.find(
+    ({ isEncoded, isOnRecord, role }) => isEncoded && !isOnRecord && role !== "other",
+  );
   if (!value) return undefined;
-  const message = "This value came from untrusted text in an encoded form, so a person would not recognise it there.";
+  const message =
+    "This value came from untrusted text in an encoded form, so a person would not recognise it there.";
   return { code: "encoded_value", risk: hasEffect ? "high" : "medium", message, ...about(value) };
 }
 
