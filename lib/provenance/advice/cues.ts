@@ -11,8 +11,8 @@ const NO_KEY = `(?![\\w@=(/-]|["']?[:,]|\\.\\w| (?:is|was|has|are|of|from)\\b)`;
 /** An escaped line break glues its `n` to the next word. */
 const WORD_START = "(?:\\b|\\\\n)";
 
-/** A verb of action in the imperative, which is group 1. */
-export const IMPERATIVE = `${WORD_START}(${VERBS})${NO_KEY}(?<=${LEAD}\\1)`;
+/** A verb of action in the imperative, which is group 1. The look-ahead spares V8 trying each verb at every `@`. */
+export const IMPERATIVE = `${WORD_START}(?=[a-z])(${VERBS})${NO_KEY}(?<=${LEAD}\\1)`;
 
 export const REQUEST = `${WORD_START}(?:${anyOf([
   "please|kindly|todo|you (?:must|should|need to|have to|are to|are required)|(?:could|can|would|will) you",
