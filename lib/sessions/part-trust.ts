@@ -1,14 +1,11 @@
 import type { Tx } from "@/lib/db/database";
 import type { CompiledPolicy } from "@/lib/gate/compiled-policy";
+import { isTextMedia } from "@/lib/provenance/text-media";
 import type { JsonObject } from "@/lib/schema/common";
 import type { Authority, Part, PartInput } from "@/lib/schema/part";
 
 export function claimsTrust(authority: Authority): boolean {
   return authority === "system" || authority === "developer" || authority === "user";
-}
-
-function isText(mediaType: string | undefined): boolean {
-  return !mediaType || /^\s*(text\/|application\/([\w.-]+\+|x-)?(json|xml|yaml)\s*(;|$))/i.test(mediaType);
 }
 
 /** By call id, the arguments of the allowed calls among these parts' whose tool has `output: trusted`. */
@@ -41,7 +38,7 @@ export function judgeTrust(
   const trusted =
     (claimsTrust(input.authority) || callArgs !== undefined) &&
     input.type !== "clarification" &&
-    isText(input.media_type) &&
+    isTextMedia(input.media_type) &&
     (input.derived_from ?? []).every(known.isTrustedSource);
   if (!trusted) return { trusted };
   return { trusted, added_in_turn: input.authority === "user" ? known.turn : undefined, call_args: callArgs };
