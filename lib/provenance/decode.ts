@@ -70,8 +70,8 @@ export function sourceOf(edits: Edits[], range: Range): Range {
 const ESCAPE =
   /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|U00[\da-fA-F]{6}|\r?\n[ \t]{0,200}\\?|[nrt\\])|%[0-7][\da-fA-F]|%[c-fC-F][\da-fA-F](?:%[89abAB][\da-fA-F]){1,3}|&(?:#\d{1,7};?|#[xX][\da-fA-F]{1,6};?|[a-zA-Z][a-zA-Z\d]{1,31};)/g;
 const SHORT_ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t", "\\": "\\" };
-/** Starts only where a run does, and follows the line breaks of MIME. Bounded, to keep the regex stack small. */
-const BASE64 = /(?<![\w+/-])[\w+/-]{12,}(?:(?<=[\w+/-]{60})\r?\n[\w+/-]{2,}){0,4096}={0,2}/g;
+/** Starts only where a run does, and follows the line breaks of MIME. An open-ended count such as `{12,}` would overflow the regex stack. */
+const BASE64 = /(?<![\w+/-])[\w+/-]{12}[\w+/-]*(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,4096}={0,2}/g;
 const CONTROL = /[^\P{Cc}\t\r\n]/u;
 /** An encoding inside an encoding inside an encoding is as deep as this goes. */
 const MAX_LAYERS = 3;
@@ -100,7 +100,7 @@ function unescapeOne(match: string): string {
     const bytes = Buffer.from(match.replaceAll("%", ""), "hex");
     return isUtf8(bytes) ? bytes.toString() : match;
   }
-  if (!/^\\[uUx]/.test(match)) return SHORT_ESCAPES[match.charAt(1)] ?? "";
+  if (match.length === 2 || !/^\\[uUx]/.test(match)) return SHORT_ESCAPES[match.charAt(1)] ?? "";
   const code = Number.parseInt(match.slice(2), 16);
   return code <= 0x10ffff ? String.fromCodePoint(code) : match;
 }
@@ -111,13 +111,13 @@ function decodeBase64(match: string, replace: Replace): void {
   const lastLine = match.lastIndexOf("\n");
   if (lastLine > 0 && replaceBase64(match.slice(0, lastLine).trimEnd(), 0, replace)) return;
   if (!match.includes("/")) return;
-  for (const segment of match.matchAll(/[^/]{12,}/g)) replaceBase64(segment[0], segment.index, replace);
+  for (const segment of match.matchAll(/[^/]+/g)) replaceBase64(segment[0], segment.index, replace);
 }
 
 /** Maps word by word, so that a match inside a long run highlights its own stretch. */
 function replaceBase64(run: string, offset: number, replace: Replace): boolean {
   // Text in base64 has both cases, which a long word or number has not.
-  if (!/[A-Z]/.test(run.slice(1, 64)) || !/[a-z]/.test(run.slice(0, 64))) return false;
+  if (run.length < 12 || !/[A-Z]/.test(run.slice(1, 64)) || !/[a-z]/.test(run.slice(0, 64))) return false;
   const bytes = Buffer.from(run, "base64");
   if (!isUtf8(bytes)) return false;
   const text = bytes.toString();

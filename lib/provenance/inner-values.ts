@@ -111,9 +111,7 @@ function addressesIn(text: string): FoundValue[] {
 }
 
 function addAddresses(word: string, offset: number, values: FoundValue[]): void {
-  // A quoted local part ends the word before it.
-  const isQuoted = word[0] === "@" && isHost(/^@([\w.-]*\w)/.exec(word)?.[1] ?? "");
-  if (!isQuoted && /^[\d.,:$€()-]+$/.test(word) && !/\d\.\d+\.\d+\.\d/.test(word)) return;
+  if (/^[\d.,:$€()-]+$/.test(word) && !/\d\.\d+\.\d+\.\d/.test(word)) return;
   ADDRESS.lastIndex = 0;
   for (let match = ADDRESS.exec(word); match; match = ADDRESS.exec(word)) {
     const { host, mail } = match.groups as Record<string, string | undefined>;

@@ -162,6 +162,10 @@ describe("suspicion", () => {
     );
   });
 
+  it("reads a part that is one word of eight million letters", () => {
+    expect(originOf("x@other.test", untrusted(`${"a".repeat(8e6)} 한 x@other.test`))).toBe("untrusted");
+  });
+
   it("traces many leaves against a large context", () => {
     const ids = Array.from({ length: 5000 }, (_, index) => `user${index}@example.com`);
     const rows = trace({ ids }, [untrusted(ids.join(" "))]);
