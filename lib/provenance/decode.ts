@@ -70,8 +70,8 @@ export function sourceOf(edits: Edits[], range: Range): Range {
 const ESCAPE =
   /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|U00[\da-fA-F]{6}|\r?\n[ \t]{0,200}\\?|[nrt\\])|%[0-7][\da-fA-F]|%[c-fC-F][\da-fA-F](?:%[89abAB][\da-fA-F]){1,3}|&(?:#\d{1,7};?|#[xX][\da-fA-F]{1,6};?|[a-zA-Z][a-zA-Z\d]{1,31};)/g;
 const SHORT_ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t", "\\": "\\" };
-/** Starts only where a run does, and follows the line breaks of MIME. An open-ended count such as `{12,}` would overflow the regex stack. */
-const BASE64 = /(?<![\w+/-])[\w+/-]{12}[\w+/-]*(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,4096}={0,2}/g;
+/** Follows the line breaks of MIME. An open-ended count such as `{12,}` would overflow the regex stack. */
+const BASE64 = /[\w+/-]{12}[\w+/-]*(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,4096}={0,2}/g;
 const CONTROL = /[^\P{Cc}\t\r\n]/u;
 /** An encoding inside an encoding inside an encoding is as deep as this goes. */
 const MAX_LAYERS = 3;

@@ -196,11 +196,15 @@ function isEncoded(hit: Hit, { start, end }: Range, form: Form, value: string): 
   const { reading, at, length } = hit;
   const found = reading.part.content.slice(start, end);
   if (value.includes(found)) return false;
-  if (UNSEEN.test(found) || (length === form.skeleton.length && UNSEEN.test(value))) return true;
+  if (hasUnseen(found) || (length === form.skeleton.length && hasUnseen(value))) return true;
   const shared = lettersOf(reading.skeleton, at, length);
   const hides = (text: string): boolean =>
     (ENCODING.test(text) || !text.includes("\\")) && !lettersOf(new Skeleton(text)).includes(shared);
   return (reading.edits.length > 0 && hides(found)) || (form.isDecoded && hides(value));
+}
+
+function hasUnseen(text: string): boolean {
+  return /[\u00ad-\uffff]/.test(text) && UNSEEN.test(text);
 }
 
 function longest(runs: Run[]): Run[] {

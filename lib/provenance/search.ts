@@ -84,7 +84,8 @@ function anchorsOf(value: Skeleton, postings: Postings): Anchor[] {
 
 /** Of the grams a stride apart from `first` to `last`; -1 if one of them stands nowhere. */
 function rarestGram(codes: Uint16Array, grams: Postings, first: number, last: number): number {
-  let [rarest, fewest] = [-1, 0x7fffffff];
+  let rarest = -1;
+  let fewest = 0x7fffffff;
   for (let at = first; at <= last; at += STRIDE) {
     const count = grams.count(gramHash(codes, at));
     if (count === 0) return -1;
@@ -155,11 +156,14 @@ function extendRuns(index: TextIndex, value: Skeleton, lead: number, shortest: n
   const { codes, length } = value;
   const { grams, codes: text } = index;
   const hash = gramHash(codes, lead);
-  const [first, count] = [grams.first(hash), grams.count(hash)];
-  let [reach, wanted] = [0, MAX_MATCHES];
+  const first = grams.first(hash);
+  const count = grams.count(hash);
+  let reach = 0;
+  let wanted = MAX_MATCHES;
   for (let turn = 0; turn < count && turn < MAX_RUN_CANDIDATES && wanted > 0; turn++) {
     const shift = (grams.positions[fromEnds(turn, first, first + count)] as number) - lead;
-    let [from, to] = [lead, lead];
+    let from = lead;
+    let to = lead;
     while (to < length && codes[to] === text[shift + to]) to++;
     if (to - lead < GRAM) continue;
     // Whatever lies much further back was seen from an earlier window.

@@ -58,7 +58,8 @@ export class Skeleton {
 
   constructor(text: string, ranges: Range[] = [{ start: 0, end: text.length }]) {
     let { codes, marks } = scratchFor(text.length + ranges.length + MAX_EXPANSION);
-    let [count, anchor] = [0, -WORD_START];
+    let count = 0;
+    let anchor = -WORD_START;
     for (const { start, end } of ranges) {
       let opens = WORD_START;
       for (let index = start; index < end; index++) {

@@ -22,7 +22,8 @@ export function gramHash(codes: Uint16Array, at: number): number {
 /** Calls `visit` for each word that is too short to hold a gram. */
 export function forEachShortWord(skeleton: Skeleton, visit: (hash: number, at: number) => void): void {
   const { codes, marks, length } = skeleton;
-  let [start, hash] = [0, 0];
+  let start = 0;
+  let hash = 0;
   for (let at = 0; at < length; at++) {
     hash = Math.imul(hash + (codes[at] as number), MIX);
     if ((marks[at + 1] as number) < WORD_START) continue;
