@@ -19,11 +19,7 @@ export interface PreparedPart {
   readings(): Reading[];
   /** The letters of the arguments of the call that this part is the output of. It grounds nothing among them. */
   readonly echo: (() => string) | undefined;
-  hasHiddenCharacters(): boolean;
 }
-
-/** Zero-width, bidirectional override and tag characters. Joiners are left out: emoji and Persian need them. */
-const HIDDEN = /[\u200b\u202d\u202e\u2060-\u2064\u{e0000}-\u{e007f}]/u;
 
 /** Costs nothing until a call is traced against the part. */
 export function preparePart(part: Part): PreparedPart {
@@ -33,12 +29,7 @@ export function preparePart(part: Part): PreparedPart {
     isText: isTextMedia(part.media_type),
     readings: once(() => readingsOf(part)),
     echo: callArgs && once(() => echoOf(callArgs)),
-    hasHiddenCharacters: once(() => hasHiddenCharacters(part.content)),
   };
-}
-
-export function hasHiddenCharacters(text: string): boolean {
-  return HIDDEN.test(text);
 }
 
 /** Trusted text is never decoded: it vouches only for what it plainly says. */

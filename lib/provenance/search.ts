@@ -4,11 +4,11 @@ import type { Reading } from "./prepare-part";
 import type { Skeleton } from "./skeleton";
 import { fromEnds, indexAbove, takeFairly } from "./sorted";
 import {
-  forEachShortWord,
   GRAM,
   gramHash,
   MIN_GRAM_LENGTH,
   type Postings,
+  ShortWords,
   STRIDE,
   type TextIndex,
 } from "./text-index";
@@ -69,9 +69,12 @@ export function findLetters(
 function anchorsOf(value: Skeleton, postings: Postings): Anchor[] {
   if (value.length < MIN_GRAM_LENGTH) {
     let rarest: Anchor | undefined;
-    forEachShortWord(value, (hash, at) => {
-      if (!rarest || postings.count(hash) < postings.count(rarest[0])) rarest = [hash, at];
-    });
+    const { hashes, places, count } = new ShortWords(value.length).add(value);
+    for (let word = 0; word < count; word++) {
+      const hash = hashes[word] as number;
+      if (!rarest || postings.count(hash) < postings.count(rarest[0]))
+        rarest = [hash, places[word] as number];
+    }
     return rarest ? [rarest] : [];
   }
   const anchors: Anchor[] = [];

@@ -1,7 +1,7 @@
 import type { Range } from "./decode";
 import { indexAbove } from "./sorted";
 
-// What a character folds to: a code unit, with one of these above it.
+// What a character folds to: a code unit, with one of these above it. The loop below relies on their bits.
 const LETTER = 1 << 16;
 const ALONE = 2 << 16;
 const BREAK = 3 << 16;
@@ -70,20 +70,21 @@ export class Skeleton {
           if (point > 0xffff) index++;
         }
         const fold = folds[point] || learn(point);
-        if (fold === BREAK) opens = WORD_START;
-        if (fold === BREAK || fold === UNSEEN) continue;
         if (offset - anchor >= WORD_START) {
           anchor = offset;
           this.anchors.push(count);
           this.anchorOffsets.push(offset);
         }
-        if (fold !== SEVERAL) {
-          const alone = fold >= ALONE ? WORD_START : 0;
+        if (fold < UNSEEN) {
+          // Without branches, since word ends cannot be predicted: a break is written too, and then overwritten.
+          const standsApart = (fold >> 10) & WORD_START;
           codes[count] = fold;
-          marks[count++] = (offset - anchor) | opens | alone;
-          opens = alone;
+          marks[count] = (offset - anchor) | opens | standsApart;
+          count += ((fold >> 16) ^ (fold >> 17)) & 1;
+          opens = standsApart;
           continue;
         }
+        if (fold === UNSEEN) continue;
         const needed = count + text.length - index + ranges.length + MAX_EXPANSION;
         if (needed > codes.length) ({ codes, marks } = grown({ codes, marks }, 2 * needed));
         for (const unit of expansions.get(point) as number[]) {

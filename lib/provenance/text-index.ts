@@ -19,17 +19,34 @@ export function gramHash(codes: Uint16Array, at: number): number {
   );
 }
 
-/** Calls `visit` for each word that is too short to hold a gram. */
-export function forEachShortWord(skeleton: Skeleton, visit: (hash: number, at: number) => void): void {
-  const { codes, marks, length } = skeleton;
-  let start = 0;
-  let hash = 0;
-  for (let at = 0; at < length; at++) {
-    hash = Math.imul(hash + (codes[at] as number), MIX);
-    if ((marks[at + 1] as number) < WORD_START) continue;
-    if (at + 1 - start < MIN_GRAM_LENGTH) visit(hash, start);
-    start = at + 1;
-    hash = 0;
+/** Words that are too short to hold a gram: the hash of each, and where it starts. */
+export class ShortWords {
+  readonly hashes: Int32Array;
+  readonly places: Int32Array;
+  count = 0;
+
+  constructor(letters: number) {
+    this.hashes = new Int32Array(letters);
+    this.places = new Int32Array(letters);
+  }
+
+  /** Has no branches, since word ends cannot be predicted: each letter writes a word, and only an end keeps it. */
+  add({ codes, marks, length }: Skeleton, base = 0): this {
+    const { hashes, places } = this;
+    let { count } = this;
+    let size = 0;
+    let hash = 0;
+    for (let at = 0; at < length; at++) {
+      hash = Math.imul(hash + (codes[at] as number), MIX);
+      hashes[count] = hash;
+      places[count] = base + at - size++;
+      const ends = ((marks[at + 1] as number) & WORD_START) >> 7;
+      count += ends & ((size - MIN_GRAM_LENGTH) >>> 31);
+      hash &= ends - 1;
+      size &= ends - 1;
+    }
+    this.count = count;
+    return this;
   }
 }
 
@@ -85,20 +102,16 @@ export class TextIndex {
       this.bases.push(size);
     }
     this.codes = new Uint16Array(size);
-    const [hashes, places] = [new Int32Array(size), new Int32Array(size)];
-    let count = 0;
+    const words = new ShortWords(size);
     for (const [index, { skeleton }] of this.readings.entries()) {
       const base = this.bases[index] as number;
       this.codes.set(skeleton.codes, base);
       // The letters are kept once.
       skeleton.codes = this.codes.subarray(base, this.bases[index + 1]);
-      forEachShortWord(skeleton, (hash, at) => {
-        hashes[count] = hash;
-        places[count++] = base + at;
-      });
+      words.add(skeleton, base);
     }
-    this.words = new Postings(hashes.subarray(0, count), places);
-    this.grams = new Postings(gramHashes(this.codes, hashes));
+    this.words = new Postings(words.hashes.subarray(0, words.count), words.places);
+    this.grams = new Postings(gramHashes(this.codes, words.hashes));
   }
 
   readingAt(position: number): number {
