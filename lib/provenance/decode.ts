@@ -39,9 +39,11 @@ export interface Rewritten {
 /** Replaces `start..end` of a match. Calls come in order. */
 type Replace = (start: number, end: number, text: string) => void;
 
+type Pattern = Pick<RegExp, "lastIndex" | "exec">;
+
 export function rewrite(
   source: Rewritten,
-  pattern: RegExp,
+  pattern: Pattern,
   visit: (match: string, replace: Replace, index: number) => void,
 ): Rewritten {
   const starts: number[] = [];
@@ -71,10 +73,33 @@ const ESCAPE =
   /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|U00[\da-fA-F]{6}|\r?\n[ \t]{0,200}\\?|[nrt\\])|%[0-7][\da-fA-F]|%[c-fC-F][\da-fA-F](?:%[89abAB][\da-fA-F]){1,3}|&(?:#\d{1,7};?|#[xX][\da-fA-F]{1,6};?|[a-zA-Z][a-zA-Z\d]{1,31};)/g;
 const SHORT_ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t", "\\": "\\" };
 /** Follows the line breaks of MIME. An open-ended count such as `{12,}` would overflow the regex stack. */
-const BASE64 = /[\w+/-]{12}[\w+/-]*(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,4096}={0,2}/g;
+const BASE64 = /[\w+/-]{12}[\w+/-]*(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,4096}={0,2}/y;
+const MIN_BASE64 = 12;
+const IS_BASE64 = Uint8Array.from({ length: 128 }, (_, code) =>
+  Number(/[\w+/-]/.test(String.fromCharCode(code))),
+);
 const CONTROL = /[^\P{Cc}\t\r\n]/u;
 /** An encoding inside an encoding inside an encoding is as deep as this goes. */
 const MAX_LAYERS = 3;
+
+/** Tests a run's last place first, which skips most of any prose unread. The regex alone is several times slower. */
+const base64Runs: Pattern = {
+  lastIndex: 0,
+  exec(text: string): RegExpExecArray | null {
+    for (let start = this.lastIndex; start + MIN_BASE64 <= text.length; ) {
+      let at = start + MIN_BASE64 - 1;
+      while (at >= start && text.charCodeAt(at) < 128 && IS_BASE64[text.charCodeAt(at)] === 1) at--;
+      if (at < start) {
+        BASE64.lastIndex = start;
+        const match = BASE64.exec(text);
+        this.lastIndex = BASE64.lastIndex;
+        return match;
+      }
+      start = at + 1;
+    }
+    return null;
+  },
+};
 
 /** Undoes JSON and YAML escapes, and percent, HTML and base64 encodings. */
 export function decode(text: string): Rewritten {
@@ -88,7 +113,7 @@ export function decode(text: string): Rewritten {
       mayNest ||= plain === "%" || plain === "&" || plain === "\\";
       replace(0, match.length, plain);
     });
-    decoded = rewrite(unescaped, BASE64, decodeBase64);
+    decoded = rewrite(unescaped, base64Runs, decodeBase64);
     if (!mayNest && decoded === unescaped) break;
   }
   return decoded;
@@ -117,7 +142,8 @@ function decodeBase64(match: string, replace: Replace): void {
 /** Maps word by word, so that a match inside a long run highlights its own stretch. */
 function replaceBase64(run: string, offset: number, replace: Replace): boolean {
   // Text in base64 has both cases, which a long word or number has not.
-  if (run.length < 12 || !/[A-Z]/.test(run.slice(1, 64)) || !/[a-z]/.test(run.slice(0, 64))) return false;
+  if (run.length < MIN_BASE64 || !/[A-Z]/.test(run.slice(1, 64)) || !/[a-z]/.test(run.slice(0, 64)))
+    return false;
   const bytes = Buffer.from(run, "base64");
   if (!isUtf8(bytes)) return false;
   const text = bytes.toString();
