@@ -131,8 +131,8 @@ function isHost(name: string): boolean {
   if (/^www\./i.test(name)) return true;
   // A sentence may run on after a host without a space, and Markdown wraps it in underscores.
   const labels = name.replace(/^[_-]+|(?<![_-])[_-]+$/g, "").replace(/(?<=\.[a-z]{2,24})\.\P{ASCII}+$/iu, "");
-  const { isIcann, isIp, domain } = parse(labels, { validateHostname: false });
-  return isIp === true || (isIcann === true && domain !== null);
+  const { isIcann, domain } = parse(labels, { validateHostname: false });
+  return /^\d+(?:\.\d+){3}$/.test(labels) || (isIcann === true && domain !== null);
 }
 
 /** Leaves out the punctuation of the sentence, and a bracket that the address did not open. */

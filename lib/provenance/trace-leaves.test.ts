@@ -205,7 +205,7 @@ describe("values inside a leaf", () => {
 
   it("has no file names, dates, times or amounts", () => {
     const text =
-      "notes.txt, e.g. on 2024-05-15 10:00-11:30, 2024-05-15T10:00:00.000Z, 15.05.2024: $1,234,567.89";
+      "notes.txt, up 7.2%, e.g. on 2024-05-15 10:00-11:30, 2024-05-15T10:00:00.000Z, 15.05.2024: $1,234,567.89";
     expect(valuesOf(text)).toEqual([]);
   });
 
