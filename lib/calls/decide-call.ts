@@ -14,8 +14,9 @@ import { callsChanged } from "@/lib/store/notices";
 import { editCall } from "./edit-call";
 import { findCall } from "./find-call";
 import { createGrant } from "./grants";
+import type { Judgement } from "./judge";
 import { callEvent, deadline, statusAt } from "./record";
-import { canRemember, requirementsNow } from "./review";
+import { canRemember, rejudge, requirementsNow } from "./rejudge";
 import { approversOf } from "./votes";
 
 interface Sitting {
@@ -44,6 +45,14 @@ function assertDecidable(call: CallRow, input: Decide, now: Date): void {
   }
 }
 
+/** Judges the call as of now, since other approvals may have filled a limit, and checks that the person has a say. */
+async function admit({ step, family, session, person }: Sitting, call: CallRow): Promise<Judgement> {
+  const judged = await rejudge(step, family, call, { lock: true });
+  const barred = whyBarred(person, requirementsNow(call, judged), session.principal);
+  if (barred) throw new AppError("forbidden", barred);
+  return judged;
+}
+
 /** A person has one vote on a call. They may turn their approval into a denial, but not give it twice. */
 async function castVote({ step, person, input }: Sitting, call: CallRow): Promise<void> {
   const key = { callId: call.id, userId: person.id };
@@ -66,6 +75,7 @@ function auditVote({ step }: Sitting, call: CallRow, action: string, result: str
 
 async function deny(sitting: Sitting, call: CallRow): Promise<CallRow> {
   const { step, input } = sitting;
+  await admit(sitting, call);
   await castVote(sitting, call);
   auditVote(sitting, call, "call.denied", "denied");
   const data = { status: "denied", decidedAt: step.now, comment: input.comment || null };
@@ -77,12 +87,18 @@ async function deny(sitting: Sitting, call: CallRow): Promise<CallRow> {
 
 async function approve(sitting: Sitting, reviewed: CallRow): Promise<CallRow> {
   const { step, family, session, person, input } = sitting;
+  if (input.args) await admit(sitting, reviewed);
   const call = input.args ? await editCall(step, family, reviewed, input.args) : reviewed;
+  const judged = await admit(sitting, call);
+  const overLimit =
+    judged.verdict.decision === "DENY_POLICY" &&
+    judged.verdict.reasons.find(({ code }) => code.startsWith("limit"));
+  if (overLimit) throw new AppError("conflict", `This call cannot be approved now. ${overLimit.message}`);
   await castVote(sitting, call);
-  const requirements = requirementsNow(step, family, call);
+  const requirements = requirementsNow(call, judged);
   const isComplete = isSatisfied(requirements, await approversOf(step.tx, call), session.principal);
   if (input.remember) {
-    if (!isComplete || !canRemember(step, family, call)) {
+    if (!isComplete || !canRemember(call, judged)) {
       throw fieldError(
         "/remember",
         "A remembered approval cannot stand in for a rule, a data hold or a quorum",
@@ -118,8 +134,6 @@ export async function decideCall(
     const call = await findCall(step.tx, person, id);
     assertDecidable(call, input, step.now);
     const session = openSessionFor(person, family, sessionId, step.now);
-    const barred = whyBarred(person, requirementsNow(step, family, call), session.principal);
-    if (barred) throw new AppError("forbidden", barred);
     step.announce(callsChanged([id]));
     return (input.decision === "deny" ? deny : approve)({ step, family, session, person, input }, call);
   });

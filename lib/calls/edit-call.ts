@@ -5,9 +5,9 @@ import type { JsonObject } from "@/lib/schema/common";
 import type { Family } from "@/lib/sessions/family";
 import type { Step } from "@/lib/store/commit";
 import { sealArgs } from "./args";
-import { judge, subjectOf } from "./judge";
 import { warnOfNewDestinations } from "./known-destinations";
 import { analysisColumns, type CallRecord, callEvent, recordOf } from "./record";
+import { rejudge } from "./rejudge";
 
 /** Replaces a pending call's arguments, if the gate does not refuse the new ones. Earlier votes are discarded. */
 export async function editCall(
@@ -18,7 +18,7 @@ export async function editCall(
 ): Promise<CallRow> {
   const sealed = sealArgs(args);
   if (sealed.argsDigest === call.argsDigest) return call;
-  const judged = judge(step, family, { ...subjectOf(call), args });
+  const judged = await rejudge(step, family, { ...call, ...sealed });
   const { verdict } = judged;
   if (verdict.decision.startsWith("DENY")) {
     const why = verdict.reasons.map((reason) => reason.message).join(" ");

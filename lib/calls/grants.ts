@@ -1,5 +1,6 @@
 import { v7 as uuid } from "uuid";
 import type { AdminActor, PersonActor } from "@/lib/auth/actor";
+import type { Tx } from "@/lib/db/database";
 import type { Call as CallRow, Grant as GrantRow, User } from "@/lib/db/generated/client";
 import { fieldError, notFound } from "@/lib/errors";
 import { pinOf, type UsableGrant, whyNotFree } from "@/lib/gate/grants";
@@ -69,9 +70,9 @@ export async function usableGrants(
 }
 
 /** The grant that allowed a call, if it still stands, for judging that call again. */
-export async function grantsBehind(step: Step, call: CallRow): Promise<UsableGrant[]> {
+export async function grantsBehind(tx: Tx, call: CallRow): Promise<UsableGrant[]> {
   if (!call.grantId) return [];
-  return (await step.tx.grant.findMany({ where: { id: call.grantId, ...STANDING } })).map(toUsable);
+  return (await tx.grant.findMany({ where: { id: call.grantId, ...STANDING } })).map(toUsable);
 }
 
 export async function spendGrant(step: Step, id: string, call: CallRow): Promise<void> {

@@ -7,6 +7,7 @@ import type { Family } from "@/lib/sessions/family";
 import type { Step } from "@/lib/store/commit";
 import type { Draft } from "./draft-submission";
 import { spendGrant, usableGrants } from "./grants";
+import { limitTotals } from "./limit-totals";
 
 interface Attempt {
   sessionId: string;
@@ -22,8 +23,10 @@ export interface Ledger {
 
 /** Such a call cannot be judged from a cache: it is judged and stored under its family's lock. */
 export function dependsOnHistory(policy: CompiledPolicy, family: Family, attempt: Attempt): boolean {
-  const approval = policy.tools.get(attempt.tool)?.approval;
-  return approval === "ungrounded" || family.sessions.get(attempt.sessionId)?.hasGrants === true;
+  const tool = policy.tools.get(attempt.tool);
+  if (!tool) return false;
+  const hasGrants = family.sessions.get(attempt.sessionId)?.hasGrants ?? false;
+  return hasGrants || tool.approval === "ungrounded" || tool.limits().length > 0;
 }
 
 async function isKnown(tx: Tx, where: { rootId: string; turn: number; key: string }): Promise<boolean> {
@@ -36,8 +39,9 @@ export async function openLedger(step: Step, family: Family, attempt: Attempt): 
   const guarded = tool?.approval === "ungrounded" && { rootId, turn, key: repeatKey(tool, attempt.args) };
   const isRepeat = guarded && (await isKnown(step.tx, guarded));
   const grants = family.sessions.get(attempt.sessionId)?.hasGrants ? await usableGrants(step, attempt) : [];
+  const totals = await limitTotals(step.tx, tool?.limits() ?? [], family.root, { now: step.now, lock: true });
   return {
-    history: { isRepeat, grants },
+    history: { isRepeat, grants, totals },
     async record({ call }) {
       if (call.status === "denied") return;
       if (guarded && !isRepeat) await step.tx.guardedCall.createMany({ data: guarded });

@@ -3,12 +3,14 @@ import { readDestinations } from "@/lib/egress/read-destinations";
 import { notFound } from "@/lib/errors";
 import type { CompiledPolicy } from "@/lib/gate/compiled-policy";
 import { decide } from "@/lib/gate/decide";
+import { once } from "@/lib/gate/once";
 import { type History, NO_HISTORY, type Verdict } from "@/lib/gate/types";
 import { analyzeCall } from "@/lib/provenance/analyze-call";
 import type { CheckedDestination } from "@/lib/schema/call";
 import type { JsonObject } from "@/lib/schema/common";
 import type { Effect } from "@/lib/schema/policy";
 import type { Trigger } from "@/lib/schema/session";
+import type { GateStep } from "@/lib/schema/simulation";
 import type { Analysis } from "@/lib/schema/trace";
 import { type Family, partsSeen } from "@/lib/sessions/family";
 import type { Control } from "@/lib/store/control";
@@ -20,6 +22,7 @@ export interface Subject extends Pick<CallRow, "sessionId" | "tool" | "turn" | "
 
 export interface Judgement {
   verdict: Verdict;
+  steps: GateStep[];
   effect: Effect | null;
   /** Whether the gate needed the trace. */
   wasTraced: boolean;
@@ -27,7 +30,7 @@ export interface Judgement {
   analyze(): Analysis;
 }
 
-interface Moment {
+export interface Moment {
   control: Control;
   now: Date;
 }
@@ -73,6 +76,7 @@ export function judge(
     return analysis;
   };
   const { agent, principal, tools } = session;
+  const steps: GateStep[] = [];
   const verdict = decide({
     policy,
     killSwitches,
@@ -81,17 +85,15 @@ export function judge(
     args: subject.args,
     now,
     history,
+    parts: once(() => partsSeen(family, subject.sessionId, subject.partsHeld)),
+    observe: (step) => steps.push(step),
     analyze: analyzeOnce,
   });
   return {
     verdict,
+    steps,
     effect,
     wasTraced: analysis !== undefined,
     analyze: () => analyzeOnce(verdict.destinations),
   };
-}
-
-/** What the gate would say today of a stored call, given the parts that were held at its submit. */
-export function judgeStored(at: Moment, family: Family, call: CallRow, history?: History): Judgement {
-  return judge(at, family, subjectOf(call), history);
 }

@@ -42,11 +42,7 @@ export function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Call
 
 async function analysisOf(runtime: Runtime, call: CallRow): Promise<Analysis> {
   if (call.analysisJson !== null) return JSON.parse(call.analysisJson);
-  const cached = runtime.families.cached(call.rootId);
-  const family =
-    cached?.sessions.has(call.sessionId) && cached.parts.length >= call.partsHeld
-      ? cached
-      : await runtime.families.load(runtime.db.prisma, call.rootId);
+  const family = await runtime.families.holding(runtime.db.prisma, call);
   const findings = { ...recordOf(call), effect: call.effect as Effect | null };
   return analyze(runtime.control.cached.policy, family, subjectOf(call), findings);
 }

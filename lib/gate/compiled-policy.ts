@@ -1,7 +1,20 @@
 import type { Allowlist } from "@/lib/egress/allowlist";
 import type { Requirement } from "@/lib/schema/call";
 import type { JsonObject } from "@/lib/schema/common";
-import type { DestinationRule, Policy, ToolPolicy } from "@/lib/schema/policy";
+import type {
+  DestinationRule,
+  Limit,
+  Policy,
+  ResourceVariable,
+  Rule,
+  RuleVariable,
+  ToolPolicy,
+} from "@/lib/schema/policy";
+import type { Condition } from "./condition";
+
+export interface CompiledRule extends Rule {
+  condition: Condition<RuleVariable>;
+}
 
 /** A tool's policy with its defaults filled in. */
 export interface CompiledTool extends ToolPolicy {
@@ -13,6 +26,10 @@ export interface CompiledTool extends ToolPolicy {
   redeem_within: number;
   /** What is wrong with these arguments, if anything. */
   checkArgs(args: JsonObject): string | undefined;
+  /** Those that name this tool or none, so that a decision never looks at another tool's. */
+  rules(): CompiledRule[];
+  limits(): Limit[];
+  resourceRule: Condition<ResourceVariable> | undefined;
 }
 
 /** Maps rather than objects, so that a tool named `constructor` is as unknown as any other. */

@@ -1,10 +1,13 @@
 import { readDestinations } from "@/lib/egress/read-destinations";
 import type { CheckedDestination } from "@/lib/schema/call";
+import type { GateStage } from "@/lib/schema/simulation";
 import { checkApproval } from "./check-approval";
 import { checkEgress } from "./check-egress";
+import { checkLimits } from "./check-limits";
+import { checkRules } from "./check-rules";
+import { checkKillSwitch, checkTool } from "./check-tool";
 import type { CompiledTool } from "./compiled-policy";
 import { pinOf } from "./grants";
-import { findKillSwitch } from "./kill-scope";
 import { distinctRequirements, needsPrincipalEmail } from "./requirements";
 import type { Case, Check, Denial, GateInput, Hold, Objection, Verdict } from "./types";
 
@@ -14,7 +17,37 @@ function checkArgs({ tool, args }: Case): Objection[] {
 }
 
 /** The first refusal is the answer, and any refusal beats any hold: nobody is asked about a refused call. */
-const CHECKS: Check[] = [checkArgs, checkEgress, checkApproval];
+const CHECKS: [GateStage, Check][] = [
+  ["args", checkArgs],
+  ["rules", checkRules],
+  ["limits", checkLimits],
+  ["egress", checkEgress],
+  ["approval", checkApproval],
+];
+
+/** Returns the stage's refusal, if it has one. */
+function report(
+  input: Pick<GateInput, "observe">,
+  stage: GateStage,
+  objections: Objection[],
+): Omit<Verdict, "destinations"> | undefined {
+  const refusals = objections.filter((objection) => objection.effect !== "ask");
+  input.observe?.({
+    stage,
+    result: refusals.length > 0 ? "deny" : objections.length > 0 ? "ask" : "pass",
+    reasons: objections.map((one) => ({
+      ...one.reason,
+      detail: one.effect === "ask" ? undefined : one.detail,
+    })),
+  });
+  return (
+    refusals[0] && {
+      decision: refusals[0].effect,
+      reasons: refusals.map(({ reason }) => reason),
+      requirements: [],
+    }
+  );
+}
 
 function deny(
   decision: Denial,
@@ -45,16 +78,11 @@ function openCase(input: GateInput, tool: CompiledTool): Case {
 function runChecks(call: Case): Verdict {
   const { destinations } = call;
   const holds: Hold[] = [];
-  for (const check of CHECKS) {
-    const refusals: Extract<Objection, { effect: Denial }>[] = [];
-    for (const objection of check(call)) {
-      if (objection.effect === "ask") holds.push(objection);
-      else refusals.push(objection);
-    }
-    if (refusals[0]) {
-      const reasons = refusals.map((refusal) => refusal.reason);
-      return { decision: refusals[0].effect, reasons, destinations, requirements: [] };
-    }
+  for (const [stage, check] of CHECKS) {
+    const objections = check(call);
+    const refusal = report(call, stage, objections);
+    if (refusal) return { ...refusal, destinations };
+    holds.push(...objections.filter((objection) => objection.effect === "ask"));
   }
   if (holds.length > 0) return hold(call, holds);
   const reasons = [
@@ -85,31 +113,15 @@ function hold(call: Case, holds: Hold[]): Verdict {
 
 /** The gate: a pure function that denies by default, and denies when one of its own checks fails. */
 export function decide(input: GateInput): Verdict {
-  const { policy, session } = input;
-  const tool = policy.tools.get(input.tool);
-  const killSwitch = findKillSwitch(input.killSwitches, {
-    agent: session.agent,
-    tool: input.tool,
-    effect: tool?.effect,
-    tenant: session.principal.tenant,
-    principal: session.principal.id,
-  });
-  if (killSwitch)
-    return deny("DENY_KILL_SWITCH", "kill_switch", "A kill switch that covers this call is engaged.");
-  if (!tool) return deny("DENY_TOOL", "unknown_tool", "The policy has no such tool.");
-  if (!policy.agents.get(session.agent)?.has(tool.name)) {
-    return deny(
-      "DENY_TOOL",
-      "tool_not_for_agent",
-      `The policy does not give ${tool.name} to ${session.agent}.`,
-    );
-  }
-  if (!session.tools.has(tool.name)) {
-    return deny("DENY_TOOL", "tool_not_in_session", `${tool.name} is not among this session's tools.`);
-  }
+  const tool = input.policy.tools.get(input.tool);
+  const refusal =
+    report(input, "kill_switch", checkKillSwitch(input, tool)) ??
+    report(input, "tool", checkTool(input, tool));
+  if (refusal) return { ...refusal, destinations: [] };
   try {
-    return runChecks(openCase(input, tool));
+    if (tool) return runChecks(openCase(input, tool));
   } catch {
-    return deny("DENY_POLICY", "gate_error", "The gate could not finish its checks, so it refused the call.");
+    // Whatever failed, the answer is the one below.
   }
+  return deny("DENY_POLICY", "gate_error", "The gate could not finish its checks, so it refused the call.");
 }

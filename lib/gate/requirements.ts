@@ -3,7 +3,7 @@ import type { Person } from "@/lib/schema/person";
 import type { Principal } from "@/lib/schema/session";
 
 /** The group whose one member is the person that the agent acts for. */
-const PRINCIPAL_GROUP = "principal";
+export const PRINCIPAL_GROUP = "principal";
 
 type Reviewer = Pick<Person, "email" | "role" | "groups">;
 

@@ -1,7 +1,9 @@
+import type { PreparedPart } from "@/lib/provenance/prepare-part";
 import type { CheckedDestination, Decision, Reason, Requirement } from "@/lib/schema/call";
 import type { JsonObject } from "@/lib/schema/common";
 import type { KillSwitch } from "@/lib/schema/kill-switch";
 import type { Principal, Trigger } from "@/lib/schema/session";
+import type { GateStep } from "@/lib/schema/simulation";
 import type { Analysis } from "@/lib/schema/trace";
 import type { CompiledPolicy, CompiledTool } from "./compiled-policy";
 import type { UsableGrant } from "./grants";
@@ -11,9 +13,11 @@ export interface History {
   /** This turn already has a call to the tool with the same guarded values. */
   isRepeat: boolean;
   grants: UsableGrant[];
+  /** By limit id, what the calls in its window add up to, as a decimal. A limit without one refuses. */
+  totals: ReadonlyMap<string, string>;
 }
 
-export const NO_HISTORY: History = { isRepeat: false, grants: [] };
+export const NO_HISTORY: History = { isRepeat: false, grants: [], totals: new Map() };
 
 export interface GateInput {
   policy: CompiledPolicy;
@@ -23,6 +27,10 @@ export interface GateInput {
   args: JsonObject;
   now: Date;
   history: History;
+  /** The parts that the session held at submit. */
+  parts(): readonly PreparedPart[];
+  /** Told of each stage that the call reaches. */
+  observe?(step: GateStep): void;
   /** Traces the call on first use, so a decision that does not depend on the trace does not pay for it. */
   analyze(destinations: CheckedDestination[]): Analysis;
 }
@@ -38,7 +46,14 @@ export interface Case extends Omit<GateInput, "tool" | "analyze"> {
 export type Denial = Exclude<Decision, "ALLOW" | "REQUIRE_HUMAN_APPROVAL">;
 
 /** A check can only object: it refuses the call, or asks for a person. */
-export type Objection = { effect: Denial; reason: Reason } | Hold;
+export type Objection = Refusal | Hold;
+
+export interface Refusal {
+  effect: Denial;
+  reason: Reason;
+  /** For admins only. */
+  detail?: string;
+}
 
 export interface Hold {
   effect: "ask";

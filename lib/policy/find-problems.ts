@@ -1,40 +1,93 @@
 import { entryProblem } from "@/lib/egress/entry";
-import type { FieldError } from "@/lib/errors";
-import { pointerTo } from "@/lib/schema/parse";
-import type { Policy } from "@/lib/schema/policy";
+import { type ConditionError, compileCondition } from "@/lib/gate/condition";
+import { PRINCIPAL_GROUP } from "@/lib/gate/requirements";
+import { invalidRequest, pointerTo } from "@/lib/schema/parse";
+import {
+  type Consequence,
+  type Policy,
+  RESOURCE_VARIABLES,
+  RULE_VARIABLES,
+  type ToolPolicy,
+} from "@/lib/schema/policy";
+import type { PolicyRemark } from "@/lib/schema/simulation";
 import { compileArgsSchema } from "./args-schema";
 
-/** What is wrong with a policy that has the right shape. */
-export function findProblems(policy: Policy): FieldError[] {
-  const problems: FieldError[] = [];
-  const report = (path: PropertyKey[], message: string): void => {
-    problems.push({ path: pointerTo(path), message });
-  };
+type Path = PropertyKey[];
 
+function remark(path: Path, message: string, offset?: number): PolicyRemark {
+  return { path: pointerTo(path), message, offset };
+}
+
+function* conditionProblems(
+  path: Path,
+  source: string | undefined,
+  names: readonly string[],
+): Generator<PolicyRemark> {
+  try {
+    if (source) compileCondition(source, names);
+  } catch (error) {
+    yield remark(path, (error as ConditionError).message, (error as ConditionError).offset);
+  }
+}
+
+function* reviewerProblems(path: Path, reviewers: ToolPolicy["reviewers"] = {}): Generator<PolicyRemark> {
+  const { group, quorum = 1, exclude_principal } = reviewers;
+  if (group === PRINCIPAL_GROUP && (quorum > 1 || exclude_principal)) {
+    yield remark(path, "The group “principal” is one person, so nobody could approve this");
+  }
+}
+
+/** A misspelt tool in a rule would silently protect nothing. */
+function* unknownTools(policy: Policy, path: Path, tools: string[] = []): Generator<PolicyRemark> {
+  for (const [index, tool] of tools.entries()) {
+    if (!Object.hasOwn(policy.tools, tool))
+      yield remark([...path, "tools", index], `The policy has no tool “${tool}”`);
+  }
+}
+
+function* consequenceProblems(
+  policy: Policy,
+  section: string,
+  items: Consequence[] = [],
+): Generator<PolicyRemark> {
+  const ids = new Set<string>();
+  for (const [index, item] of items.entries()) {
+    if (ids.has(item.id)) yield remark([section, index, "id"], `The id “${item.id}” is used twice`);
+    ids.add(item.id);
+    yield* unknownTools(policy, [section, index], item.tools);
+    yield* reviewerProblems([section, index, "group"], item);
+  }
+}
+
+function* problemsOf(policy: Policy): Generator<PolicyRemark> {
   for (const [name, tool] of Object.entries(policy.tools)) {
     try {
       if (tool.args) compileArgsSchema(tool.args);
     } catch (error) {
-      report(["tools", name, "args"], `Not a usable JSON Schema: ${(error as Error).message}`);
+      yield remark(["tools", name, "args"], `Not a usable JSON Schema: ${(error as Error).message}`);
     }
-    const { group, quorum = 1, exclude_principal } = tool.reviewers ?? {};
-    if (group === "principal" && (quorum > 1 || exclude_principal)) {
-      report(
-        ["tools", name, "reviewers"],
-        "The group “principal” is one person, so nobody could approve this",
-      );
-    }
+    yield* conditionProblems(["tools", name, "resource"], tool.resource, RESOURCE_VARIABLES);
+    yield* reviewerProblems(["tools", name, "reviewers"], tool.reviewers);
   }
-  for (const [name, agent] of Object.entries(policy.agents)) {
-    agent.tools.forEach((tool, index) => {
-      if (!Object.hasOwn(policy.tools, tool)) {
-        report(["agents", name, "tools", index], `The policy has no tool “${tool}”`);
-      }
-    });
+  for (const [name, agent] of Object.entries(policy.agents))
+    yield* unknownTools(policy, ["agents", name], agent.tools);
+  yield* consequenceProblems(policy, "rules", policy.rules);
+  yield* consequenceProblems(policy, "limits", policy.limits);
+  for (const [index, rule] of (policy.rules ?? []).entries()) {
+    yield* conditionProblems(["rules", index, "when"], rule.when, RULE_VARIABLES);
   }
-  policy.egress?.allow?.forEach((entry, index) => {
+  for (const [index, entry] of (policy.egress?.allow ?? []).entries()) {
     const problem = entryProblem(entry);
-    if (problem) report(["egress", "allow", index, "match"], problem);
-  });
-  return problems;
+    if (problem) yield remark(["egress", "allow", index, "match"], problem);
+  }
+}
+
+/** What is wrong with a policy that has the right shape. */
+export function findProblems(policy: Policy): PolicyRemark[] {
+  return [...problemsOf(policy)];
+}
+
+export function assertSound(policy: Policy): void {
+  const problems = findProblems(policy);
+  if (problems.length > 0) throw invalidRequest(problems);
 }

@@ -1,12 +1,12 @@
 import { type AdminActor, displayName } from "@/lib/auth/actor";
 import type { PolicyVersion as VersionRow } from "@/lib/db/generated/client";
-import { AppError } from "@/lib/errors";
+import { AppError, notFound } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
-import { invalidRequest } from "@/lib/schema/parse";
-import type { Policy, PolicyVersion } from "@/lib/schema/policy";
+import type { Page } from "@/lib/schema/common";
+import type { Policy, PolicyVersion, VersionSummary } from "@/lib/schema/policy";
 import { commit } from "@/lib/store/commit";
 import { EMPTY_POLICY } from "./compile";
-import { findProblems } from "./find-problems";
+import { assertSound } from "./find-problems";
 
 function presentVersion(row: VersionRow): PolicyVersion {
   return {
@@ -22,14 +22,38 @@ export async function currentPolicy(runtime: Runtime): Promise<PolicyVersion> {
   return row ? presentVersion(row) : { version: 0, policy: EMPTY_POLICY, author: null, created_at: null };
 }
 
+export async function policyVersion(runtime: Runtime, version: number): Promise<PolicyVersion> {
+  const row = await runtime.db.prisma.policyVersion.findUnique({ where: { version } });
+  if (!row) throw notFound("version of the policy");
+  return presentVersion(row);
+}
+
+export async function listVersions(
+  runtime: Runtime,
+  query: { cursor?: number; limit: number },
+): Promise<Page<VersionSummary>> {
+  const rows = await runtime.db.prisma.policyVersion.findMany({
+    where: { version: { lt: query.cursor } },
+    omit: { documentJson: true },
+    orderBy: { version: "desc" },
+    take: query.limit,
+  });
+  const oldest = rows.at(-1)?.version ?? 1;
+  const data = rows.map(({ version, author, createdAt }) => ({
+    version,
+    author,
+    created_at: createdAt.toISOString(),
+  }));
+  return { data, next_cursor: oldest > 1 ? String(oldest) : null };
+}
+
 /** With `basedOn`, the save is refused if someone else has saved since that version. */
 export async function savePolicy(
   runtime: Runtime,
   actor: AdminActor,
   { policy, basedOn }: { policy: Policy; basedOn?: number },
 ): Promise<PolicyVersion> {
-  const problems = findProblems(policy);
-  if (problems.length > 0) throw invalidRequest(problems);
+  assertSound(policy);
   return commit(runtime, { actor, changesControl: true }, async (step) => {
     const current = step.control.policy.version;
     if (basedOn !== undefined && basedOn !== current) {

@@ -24,7 +24,8 @@ export type CallStatus = z.infer<typeof CallStatus>;
 export const CancelCause = z.enum(["withdrawn", "killed", "session_ended", "grant_revoked"]);
 export type CancelCause = z.infer<typeof CancelCause>;
 
-export const Reason = z.object({ code: z.string(), message: z.string() });
+/** `rule` is the id of the rule or limit behind it. */
+export const Reason = z.object({ code: z.string(), message: z.string(), rule: z.string().optional() });
 export type Reason = z.infer<typeof Reason>;
 
 /** Approvals that a held call needs: `quorum` different people, of `group` if there is one. */

@@ -10,7 +10,13 @@ export const Redeem = z.strictObject({
 });
 export type Redeem = z.infer<typeof Redeem>;
 
-export const Redemption = z.object({ call_id: z.string(), principal: Principal, args: JsonObject });
+export const Redemption = z.object({
+  call_id: z.string(),
+  principal: Principal,
+  args: JsonObject,
+  /** If present, the only fields that the executor may hand back. */
+  fields: z.array(z.string()).optional(),
+});
 export type Redemption = z.infer<typeof Redemption>;
 
 export const Jwks = z.object({ keys: z.array(z.record(z.string(), z.string())) });

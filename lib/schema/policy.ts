@@ -15,11 +15,37 @@ export type DestinationRule = z.infer<typeof DestinationRule>;
 
 const Seconds = z.number().int().min(1);
 
+const Quorum = z.number().int().min(1).max(20);
+const Expression = z.string().trim().min(1, "Must not be empty").max(4000);
+
+/** What a rule's `when` can read. */
+export const RULE_VARIABLES = [
+  "tool",
+  "effect",
+  "args",
+  "agent",
+  "principal",
+  "destinations",
+  "origins",
+  "tainted",
+  "clarified",
+  "trigger",
+  "classification",
+  "now",
+] as const;
+export type RuleVariable = (typeof RULE_VARIABLES)[number];
+
+/** What a tool's `resource` rule can read. */
+export const RESOURCE_VARIABLES = ["resource", "principal", "args", "agent", "tool"] as const;
+export type ResourceVariable = (typeof RESOURCE_VARIABLES)[number];
+
 export const ToolPolicy = z.strictObject({
   effect: Effect,
   description: Note.optional(),
   args: JsonObject.optional(),
   destinations: z.array(DestinationRule).optional(),
+  resource: Expression.optional(),
+  fields: z.array(Name).optional(),
   internal: z.boolean().optional(),
   output: z.enum(["trusted", "untrusted"]).optional(),
   approval: z.enum(["always", "ungrounded", "never"]).optional(),
@@ -27,7 +53,7 @@ export const ToolPolicy = z.strictObject({
   reviewers: z
     .strictObject({
       group: Name.optional(),
-      quorum: z.number().int().min(1).max(20).optional(),
+      quorum: Quorum.optional(),
       exclude_principal: z.boolean().optional(),
     })
     .optional(),
@@ -39,9 +65,37 @@ export type ToolPolicy = z.infer<typeof ToolPolicy>;
 export const EgressEntry = z.strictObject({ kind: DestinationKind, match: Name, note: Note.optional() });
 export type EgressEntry = z.infer<typeof EgressEntry>;
 
+/** What a rule and a limit share. Without `tools`, it is for all. */
+const Consequence = z.strictObject({
+  id: Name,
+  description: Note.optional(),
+  tools: z.array(Label).min(1, "Name a tool, or leave `tools` out for all of them").optional(),
+  // biome-ignore lint/suspicious/noThenProperty: a string, so nothing takes the object for a promise
+  then: z.enum(["ask", "deny"]),
+  quorum: Quorum.optional(),
+  group: Name.optional(),
+  exclude_principal: z.boolean().optional(),
+});
+export type Consequence = z.infer<typeof Consequence>;
+
+export const Rule = Consequence.extend({ when: Expression });
+export type Rule = z.infer<typeof Rule>;
+
+export const Limit = Consequence.extend({
+  /** Without it, calls are counted. */
+  sum: PathPattern.optional(),
+  /** Whose calls count together; `principal` if left out. */
+  per: z.enum(["principal", "tenant", "agent", "session", "all"]).optional(),
+  window: Seconds.max(366 * 86_400),
+  max: z.number().min(0),
+});
+export type Limit = z.infer<typeof Limit>;
+
 export const Policy = z.strictObject({
   tools: z.record(Label, ToolPolicy),
   agents: z.record(Label, z.strictObject({ tools: z.array(Label) })),
+  rules: z.array(Rule).optional(),
+  limits: z.array(Limit).optional(),
   egress: z
     .strictObject({ unlisted: z.enum(["deny", "ask"]).optional(), allow: z.array(EgressEntry).optional() })
     .optional(),
@@ -56,6 +110,9 @@ export const PolicyVersion = z.object({
   created_at: Timestamp.nullable(),
 });
 export type PolicyVersion = z.infer<typeof PolicyVersion>;
+
+export const VersionSummary = PolicyVersion.omit({ policy: true });
+export type VersionSummary = z.infer<typeof VersionSummary>;
 
 export const Starter = z.object({
   id: z.string(),

@@ -129,6 +129,14 @@ export class FamilyCache {
     return family;
   }
 
+  /** The family with at least the parts that a call saw. Those never change, so any such copy will do. */
+  async holding(tx: Tx, call: { rootId: string; sessionId: string; partsHeld: number }): Promise<Family> {
+    const known = this.families.get(call.rootId);
+    return known?.sessions.has(call.sessionId) && known.parts.length >= call.partsHeld
+      ? known
+      : this.load(tx, call.rootId);
+  }
+
   remember(family: Family): void {
     const known = this.families.peek(family.root.id);
     if (!known || known.revision < family.revision) this.families.set(family.root.id, family);

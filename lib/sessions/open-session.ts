@@ -109,7 +109,10 @@ async function resume(step: Step, request: Request, family: Family, sessionId: s
     }
   }
   const principalJson = JSON.stringify(request.principal);
-  await step.tx.session.updateMany({ where: { rootId: session.rootId }, data: { principalJson } });
+  await step.tx.session.updateMany({
+    where: { rootId: session.rootId, principalJson: { not: principalJson } },
+    data: { principalJson, principalChangedAt: step.now },
+  });
   await reviseFamily(step, session.rootId);
   return { session: await issueToken(step, request.actor.id, session, tools), resumed: true };
 }

@@ -1,14 +1,14 @@
 import type { AppActor, ExecutorActor } from "@/lib/auth/actor";
 import { grantsBehind } from "@/lib/calls/grants";
-import { judgeStored } from "@/lib/calls/judge";
 import { noteDestinations } from "@/lib/calls/known-destinations";
 import { callEvent, recordOf } from "@/lib/calls/record";
+import { rejudge } from "@/lib/calls/rejudge";
 import { approversOf } from "@/lib/calls/votes";
 import type { Call as CallRow } from "@/lib/db/generated/client";
 import { AppError, type ErrorCode } from "@/lib/errors";
+import { mayAccess } from "@/lib/gate/check-resource";
 import { findKillSwitch } from "@/lib/gate/kill-scope";
 import { isSatisfied } from "@/lib/gate/requirements";
-import { NO_HISTORY } from "@/lib/gate/types";
 import { digestArgs } from "@/lib/json/digest";
 import type { Runtime } from "@/lib/runtime";
 import type { Redeem, Redemption } from "@/lib/schema/confirmation";
@@ -22,14 +22,14 @@ const REFUSALS = {
   expired: "The confirmation has expired.",
   already_used: "The confirmation has been used.",
   revoked: "The call was withdrawn, its session was ended, or the policy no longer allows it.",
+  resource_denied: "There is no such resource, or it is not this principal's.",
   killed: "A kill switch stopped this call.",
 } satisfies Partial<Record<ErrorCode, string>>;
 
 type Refusal = keyof typeof REFUSALS;
 
-interface Attempt {
+interface Attempt extends Redeem {
   actor: AppActor | ExecutorActor;
-  tool: string;
   digest: string;
   idempotencyKey: string | undefined;
 }
@@ -41,11 +41,10 @@ async function policyStillAllows(
   session: Session,
 ): Promise<boolean> {
   if (!session.tools.has(call.tool)) return false;
-  const grants = await grantsBehind(step, call);
-  if (call.grantId && grants.length === 0) return false;
-  if (call.policyVersion === step.control.policy.version) return true;
-  const family = await runtime.families.load(step.tx, call.rootId);
-  const { verdict } = judgeStored(step, family, call, { ...NO_HISTORY, grants });
+  if (call.grantId && (await grantsBehind(step.tx, call)).length === 0) return false;
+  const samePrincipal = !session.principalChangedAt || session.principalChangedAt < call.createdAt;
+  if (call.policyVersion === step.control.policy.version && samePrincipal) return true;
+  const { verdict } = await rejudge(step, await runtime.families.load(step.tx, call.rootId), call);
   if (verdict.decision !== "REQUIRE_HUMAN_APPROVAL") return verdict.decision === "ALLOW";
   return isSatisfied(verdict.requirements, await approversOf(step.tx, call), session.principal);
 }
@@ -73,7 +72,15 @@ async function findRefusal(
   if (call.status === "cancelled" || session.endedAt) return "revoked";
   if (call.status === "expired" || call.expiresAt <= step.now) return "expired";
   if (call.status !== "approved" && call.status !== "redeemed") return "invalid";
-  return (await policyStillAllows(runtime, step, call, session)) ? undefined : "revoked";
+  const tool = step.control.policy.tools.get(call.tool);
+  if (!tool || !(await policyStillAllows(runtime, step, call, session))) return "revoked";
+  const access = {
+    agent: call.agent,
+    principal: session.principal,
+    args: attempt.args,
+    resource: attempt.resource,
+  };
+  return mayAccess(tool, access) ? undefined : "resource_denied";
 }
 
 /** Spends a confirmation, once. A refusal is audited and leaves the confirmation as it was. */
@@ -82,7 +89,7 @@ export async function redeem(
   actor: AppActor | ExecutorActor,
   { input, idempotencyKey }: { input: Redeem; idempotencyKey: string | undefined },
 ): Promise<Redemption> {
-  const attempt = { actor, tool: input.tool, digest: digestArgs(input.args), idempotencyKey };
+  const attempt = { ...input, actor, digest: digestArgs(input.args), idempotencyKey };
   const verify = (keys: { id: string }[]): ReturnType<typeof verifyClaims> =>
     verifyClaims(
       runtime.secret,
@@ -125,7 +132,8 @@ export async function redeem(
         step.audit(callEvent(call, "confirmation.redeemed"));
         if (call.decision !== "ALLOW") step.announce("calls");
       }
-      return { call_id: call.id, principal: session.principal, args: JSON.parse(call.argsJson) };
+      const fields = step.control.policy.tools.get(call.tool)?.fields;
+      return { call_id: call.id, principal: session.principal, args: JSON.parse(call.argsJson), fields };
     },
   );
   if (typeof answer === "string") throw new AppError(answer, REFUSALS[answer]);

@@ -1,12 +1,21 @@
+import { z } from "zod";
+import { explainCall, previewPolicy } from "@/lib/calls/simulate";
 import { AppError } from "@/lib/errors";
 import { addEgressEntry } from "@/lib/policy/add-egress-entry";
 import { STARTERS } from "@/lib/policy/starters";
-import { currentPolicy, savePolicy } from "@/lib/policy/versions";
-import { pageOf } from "@/lib/schema/common";
-import { EgressEntry, Policy, PolicyVersion, Starter } from "@/lib/schema/policy";
+import { currentPolicy, listVersions, policyVersion, savePolicy } from "@/lib/policy/versions";
+import { PageQuery, pageOf } from "@/lib/schema/common";
+import { EgressEntry, Policy, PolicyVersion, Starter, VersionSummary } from "@/lib/schema/policy";
+import { Explain, Explanation, Preview } from "@/lib/schema/simulation";
 import { wholePage } from "@/lib/store/page";
 import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 import type { ApiRequest } from "../http";
+
+const VersionNumber = z.coerce
+  .number()
+  .int()
+  .min(1)
+  .max(2 ** 31 - 1);
 
 function basedOn(request: ApiRequest): number | undefined {
   const header = request.header("if-match")?.trim();
@@ -58,5 +67,42 @@ export const policyEndpoints: Endpoint[] = [
     body: EgressEntry,
     answer: PolicyVersion,
     handle: ({ runtime, actor, body }) => addEgressEntry(runtime, actor, body),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/policy/versions",
+    summary: "The policy's versions, newest first",
+    who: ADMINS,
+    query: PageQuery.extend({ cursor: VersionNumber.optional() }),
+    answer: pageOf(VersionSummary),
+    handle: ({ runtime, query }) => listVersions(runtime, query),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/policy/versions/{version}",
+    summary: "One version of the policy. To roll back, save it again",
+    who: ADMINS,
+    answer: PolicyVersion,
+    handle: ({ runtime, params }) => policyVersion(runtime, VersionNumber.catch(0).parse(params.version)),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/policy/preview",
+    summary: "Replay recent calls under a draft, and list those whose answer would change",
+    who: ADMINS,
+    query: z.object({ limit: PageQuery.shape.limit.unwrap().default(500) }),
+    body: Policy,
+    acceptsYaml: true,
+    answer: Preview,
+    handle: ({ runtime, body, query }) => previewPolicy(runtime, body, query.limit),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/policy/explain",
+    summary: "Explain one call's decision step by step, without storing anything",
+    who: ADMINS,
+    body: Explain,
+    answer: Explanation,
+    handle: ({ runtime, actor, body }) => explainCall(runtime, actor, body),
   }),
 ];

@@ -1,0 +1,96 @@
+import { z } from "zod";
+import { CheckedDestination, Decision, Reason, Requirement } from "./call";
+import { JsonObject, Label, Timestamp } from "./common";
+import { PartInput } from "./part";
+import { Policy } from "./policy";
+import { Principal, Trigger } from "./session";
+import { TraceRow } from "./trace";
+
+export const GateStage = z.enum([
+  "kill_switch",
+  "tool",
+  "args",
+  "rules",
+  "limits",
+  "egress",
+  "data",
+  "approval",
+]);
+export type GateStage = z.infer<typeof GateStage>;
+
+export const GateStep = z.object({
+  stage: GateStage,
+  result: z.enum(["pass", "ask", "deny", "skipped"]),
+  /** `detail` is the evaluator's own message for a rule that errored. */
+  reasons: z.array(Reason.extend({ detail: z.string().optional() })),
+});
+export type GateStep = z.infer<typeof GateStep>;
+
+export const ImaginedCall = z.strictObject({
+  agent: Label,
+  tool: Label,
+  args: JsonObject,
+  principal: Principal.default({ id: "playground" }),
+  intent: z.string().default(""),
+  trigger: Trigger.default("user"),
+  provenance: z.array(PartInput).default([]),
+});
+export type ImaginedCall = z.infer<typeof ImaginedCall>;
+
+/** One of `call` and `call_id`. Without `policy`, the one in force. */
+export const Explain = z.strictObject({
+  policy: Policy.optional(),
+  call: ImaginedCall.optional(),
+  call_id: z.uuid().optional(),
+});
+export type Explain = z.infer<typeof Explain>;
+
+export const Explanation = z.object({
+  decision: Decision,
+  reasons: z.array(Reason),
+  steps: z.array(GateStep),
+  destinations: z.array(CheckedDestination),
+  requirements: z.array(Requirement),
+  trace: z.array(TraceRow),
+});
+export type Explanation = z.infer<typeof Explanation>;
+
+const Answer = Explanation.pick({ decision: true, reasons: true, requirements: true });
+
+/** The recent calls that a draft would answer differently from the policy in force. */
+export const Preview = z.object({
+  replayed: z.number().int(),
+  changes: z.array(
+    z.object({
+      call_id: z.string(),
+      agent: z.string(),
+      tool: z.string(),
+      created_at: Timestamp,
+      before: Answer,
+      after: Answer,
+    }),
+  ),
+});
+export type Preview = z.infer<typeof Preview>;
+
+/** `path` is a JSON Pointer into the policy, and `offset` a place in the CEL expression there. */
+export const PolicyRemark = z.object({
+  path: z.string(),
+  message: z.string(),
+  offset: z.number().int().optional(),
+});
+export type PolicyRemark = z.infer<typeof PolicyRemark>;
+
+/** A policy with problems cannot be saved; one with warnings can. */
+export const PolicyCheck = z.object({ problems: z.array(PolicyRemark), warnings: z.array(PolicyRemark) });
+export type PolicyCheck = z.infer<typeof PolicyCheck>;
+
+export const SuggestedTool = z.object({
+  name: z.string(),
+  agents: z.array(z.string()),
+  attempts: z.number().int(),
+  last_attempt_at: Timestamp,
+  /** Drafted from the attempts, which the agent wrote: an admin must read it. */
+  draft: Policy.shape.tools.valueType,
+});
+export type SuggestedTool = z.infer<typeof SuggestedTool>;
