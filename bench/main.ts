@@ -2,6 +2,7 @@ import { cpus } from "node:os";
 
 const SUITES: Record<string, () => Promise<{ run(): void | Promise<void> }>> = {
   trace: () => import("./trace"),
+  decision: () => import("./decision"),
 };
 
 const names = process.argv.slice(2);

@@ -1,0 +1,91 @@
+import { decide } from "@/lib/gate/decide";
+import { type GateInput, NO_HISTORY } from "@/lib/gate/types";
+import { compilePolicy } from "@/lib/policy/compile";
+import { Policy } from "@/lib/schema/policy";
+import { median, time } from "./measure";
+import { printTable } from "./table";
+
+const RULES_A_TOOL = 5;
+const CALLS_A_SAMPLE = 2000;
+
+function policyOf(toolCount: number, entryCount: number): Policy {
+  const names = Array.from({ length: toolCount }, (_, index) => `tool_${index}`);
+  const destinations = [
+    { path: "/to", kind: "email" },
+    { path: "/url", kind: "url" },
+  ];
+  const tool = {
+    effect: "send",
+    approval: "never",
+    args: { type: "object", required: ["to"] },
+    destinations,
+  };
+  const rulesFor = (name: string): object[] =>
+    Array.from({ length: RULES_A_TOOL }, (_, index) => ({
+      id: `${name}-${index}`,
+      tools: [name],
+      when: `args.amount > ${10_000 + index} && agent != "other"`,
+      // biome-ignore lint/suspicious/noThenProperty: a field of the policy
+      then: "deny",
+    }));
+  const allow = Array.from({ length: entryCount }, (_, index) =>
+    index % 2
+      ? { kind: "url", match: `*.site-${index}.example.com` }
+      : { kind: "email", match: `*@firm-${index}.example.com` },
+  );
+  return Policy.parse({
+    tools: Object.fromEntries(names.map((name) => [name, tool])),
+    agents: { bot: { tools: names } },
+    rules: names.flatMap(rulesFor),
+    egress: { allow },
+  });
+}
+
+/** Calls that go round every tool and across the whole allowlist. */
+function callsUnder(toolCount: number, entryCount: number): GateInput[] {
+  const policy = compilePolicy(policyOf(toolCount, entryCount), 1);
+  const session = {
+    agent: "bot",
+    principal: { id: "user" },
+    tools: new Set(policy.tools.keys()),
+    trigger: "user" as const,
+  };
+  return Array.from({ length: CALLS_A_SAMPLE }, (_, index) => {
+    const entry = 2 * ((index * 7919) % (entryCount / 2));
+    const args = {
+      to: `desk@firm-${entry}.example.com`,
+      url: `https://a.site-${entry + 1}.example.com/x`,
+      amount: index,
+    };
+    const analyze = (): never => {
+      throw new Error("These calls need no trace.");
+    };
+    const unused = { killSwitches: [], history: NO_HISTORY, parts: () => [], analyze };
+    return { policy, session, tool: `tool_${index % toolCount}`, args, now: new Date(), ...unused };
+  });
+}
+
+export function run(): void {
+  const sizes = [
+    { name: "10 rules, 10 entries", calls: callsUnder(2, 10), samples: [] as number[] },
+    { name: "1,000 rules, 10,000 entries", calls: callsUnder(200, 10_000), samples: [] as number[] },
+  ];
+  for (let round = 0; round < 15; round++) {
+    for (const { calls, samples } of sizes) {
+      const allowAll = (): void => {
+        if (!calls.every((call) => decide(call).decision === "ALLOW"))
+          throw new Error("A call was not allowed.");
+      };
+      samples.push((1000 * time(allowAll)) / CALLS_A_SAMPLE);
+    }
+  }
+  const base = median(sizes[0]?.samples ?? []);
+  printTable(
+    "One decision, with five rules for each tool and two destinations.",
+    sizes.map(({ name, samples }) => ({
+      policy: name,
+      decision: `${median(samples).toFixed(1)} µs`,
+      ratio: (median(samples) / base).toFixed(2),
+    })),
+  );
+}
