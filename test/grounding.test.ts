@@ -61,7 +61,8 @@ test("a repeat in the same turn waits, however it is spelt, raced or handed off"
   );
   expect(raced.filter((call) => call.decision === "ALLOW")).toHaveLength(1);
   const respelt = { ...toDana, to: ["Dana@Example.org", "dana@example.org"] };
-  expect((await session.submit("send_email", respelt)).status).toBe("pending");
+  const repeat = await served.world.read(await session.submit("send_email", respelt));
+  expect(repeat).toMatchObject({ status: "pending", risk: "medium" });
   const child = await open({ parent_id: session.id, intent: "Send it." });
   expect((await child.submit("send_email", toDana)).status).toBe("pending");
   await ok(served.world.app.post(`${session.path}/turns`, { intent }));

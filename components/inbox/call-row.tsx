@@ -74,6 +74,9 @@ export function CallRow({ call, greyed, selected, onToggle, onFocus }: CallRowPr
             </code>
           </p>
           <p className="mt-0.5 truncate text-muted">
+            {call.trigger === "external" && (
+              <span className="font-medium text-warning">Outside message · </span>
+            )}
             <OutsideText>{`${call.agent} for ${call.principal_id}: “${call.intent}”`}</OutsideText>
           </p>
         </div>

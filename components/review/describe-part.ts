@@ -16,7 +16,10 @@ export function partName({ turn, id }: Part): string {
 /** Each label that came with the part stands behind a word of ours, so that none can pass for an authority. */
 export function partFacts(part: Part): [name: string, value: string][] {
   const facts = {
-    Authority: AUTHORITY_LABELS[part.authority],
+    Authority:
+      !part.trusted && /^(system|developer|user)$/.test(part.authority)
+        ? `${AUTHORITY_LABELS[part.authority]}, not trusted here`
+        : AUTHORITY_LABELS[part.authority],
     From: part.source,
     Type: part.type,
     Format: part.media_type,

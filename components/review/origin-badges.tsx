@@ -8,7 +8,7 @@ const ORIGIN_BADGES: Record<Origin, BadgeProps> = {
   trusted: { tone: "success", icon: CircleCheck, children: "From trusted text" },
   untrusted: { tone: "warning", icon: TriangleAlert, children: "From untrusted text" },
   mixed: { tone: "warning", icon: Split, children: "Mixed origin" },
-  model: { icon: Bot, children: "Found in no source" },
+  model: { icon: Bot, children: "Not traced this turn" },
 };
 
 type Traced = Pick<TraceRow, "origin" | "matches">;

@@ -52,7 +52,7 @@ export function UntrustedSources(props: SourcesProps): ReactNode {
       <SourceList {...props} unit="sources" />
       {props.parts.length === 0 && (
         <Card className="px-4 py-3 text-muted">
-          None were reported. The agent may still have read something that was left out.
+          None were reported besides the request. The agent may still have read something that was left out.
         </Card>
       )}
     </Section>

@@ -19,6 +19,17 @@ export function Form<Values>({
       // Without scripts, a GET form would put a password in the address.
       method="post"
       className={className}
+      onKeyDown={(event) => {
+        if (
+          event.key !== "Enter" ||
+          !(event.ctrlKey || event.metaKey) ||
+          event.repeat ||
+          event.defaultPrevented
+        )
+          return;
+        event.preventDefault();
+        event.currentTarget.querySelector<HTMLButtonElement>("button[type=submit]")?.click();
+      }}
       onSubmit={(event) => {
         event.preventDefault();
         onSubmit(Object.fromEntries(new FormData(event.currentTarget)) as Values, event.currentTarget);

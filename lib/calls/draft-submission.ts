@@ -6,6 +6,7 @@ import type { Call as CallRow } from "@/lib/db/generated/client";
 import type { History } from "@/lib/gate/types";
 import type { PreparedPart } from "@/lib/provenance/prepare-part";
 import type { CallStatus, Decision, SubmitCall } from "@/lib/schema/call";
+import type { Analysis } from "@/lib/schema/trace";
 import { type Family, openSessionFor, partsSeen } from "@/lib/sessions/family";
 import { auditedSource, stageParts } from "@/lib/sessions/stage-parts";
 import type { Control } from "@/lib/store/control";
@@ -34,6 +35,19 @@ export interface Draft extends Submission {
 function statusAfter(decision: Decision): CallStatus {
   if (decision === "ALLOW") return "approved";
   return decision === "REQUIRE_HUMAN_APPROVAL" ? "pending" : "denied";
+}
+
+/** Each value of a repeat is the user's own, so the trace alone would call it low risk. */
+function warnOfRepeat(analysis: Analysis): Analysis {
+  const warning = {
+    code: "repeat",
+    message: "The agent has already made this call in this turn. It may run twice.",
+  };
+  return {
+    ...analysis,
+    risk: analysis.risk === "low" ? "medium" : analysis.risk,
+    warnings: [warning, ...analysis.warnings],
+  };
 }
 
 function intentExcerpt(parts: PreparedPart[], turn: number): string {
@@ -76,6 +90,7 @@ export async function draftSubmission(
   let analysis = judged.wasTraced || decision !== "ALLOW" ? judged.analyze() : undefined;
   if (analysis && decision === "REQUIRE_HUMAN_APPROVAL") {
     analysis = await warnOfNewDestinations(tx, session.agent, destinations, analysis);
+    if (at.history?.isRepeat) analysis = warnOfRepeat(analysis);
   }
 
   const seen = partsSeen(family, sessionId);

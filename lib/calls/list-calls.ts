@@ -4,6 +4,7 @@ import { fieldError } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
 import type { CallStatus, CallsQuery, ListedCall } from "@/lib/schema/call";
 import type { Page } from "@/lib/schema/common";
+import type { Trigger } from "@/lib/schema/session";
 import { Risk } from "@/lib/schema/trace";
 import { toPage } from "@/lib/store/page";
 import { presentCall } from "./present";
@@ -76,7 +77,13 @@ export async function listCalls(
   const calls = rows.map((row) => {
     const call = { ...row, analysisJson: null };
     const { intent, destinations } = recordOf(call);
-    return { ...presentCall(runtime, actor, call), intent, destinations, risk: Risk.options[call.riskRank] };
+    return {
+      ...presentCall(runtime, actor, call),
+      intent,
+      trigger: call.trigger as Trigger,
+      destinations,
+      risk: Risk.options[call.riskRank],
+    };
   });
   return toPage(calls, query.limit);
 }

@@ -87,7 +87,11 @@ export const Call = z.object({
 export type Call = z.infer<typeof Call>;
 
 /** A row of the inbox. `intent` is the start of the turn's intent. */
-export const ListedCall = Call.extend({ intent: z.string(), destinations: z.array(CheckedDestination) });
+export const ListedCall = Call.extend({
+  intent: z.string(),
+  trigger: Trigger,
+  destinations: z.array(CheckedDestination),
+});
 export type ListedCall = z.infer<typeof ListedCall>;
 
 export const CallsQuery = PageQuery.extend({

@@ -25,7 +25,7 @@ const MAX_HOSTS = 8;
 const ORDER_MESSAGES: Record<Reason, string> = {
   hidden: "Text that a person would not see asks for this call or supplied one of its values.",
   steered: "Untrusted text tries to direct the agent, and this call does what it says.",
-  unrequested: "Untrusted text led to this call, and the user's request mentions no such action.",
+  unrequested: "Untrusted text led to this call, and no trusted request mentions such an action.",
   redirected:
     "Untrusted text gives an order that matches this call, with details that the user did not give.",
 };
