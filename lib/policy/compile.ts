@@ -17,6 +17,10 @@ export const EMPTY_POLICY: Policy = { tools: {}, agents: {} };
 export const DEFAULT_WAIT_SECONDS = 3600;
 export const DEFAULT_REDEEM_SECONDS = 900;
 
+export function approvalOf(tool: ToolPolicy): CompiledTool["approval"] {
+  return tool.approval ?? (tool.effect === "read" ? "never" : "always");
+}
+
 /** Compiling waits for first use, so that a new version of a large policy does not stall every replica. */
 function lazyCondition<Name extends string>(source: string, names: readonly Name[]): Condition<Name> {
   const compiled = once(() => compileCondition(source, names));
@@ -32,7 +36,7 @@ function compileTool(name: string, tool: ToolPolicy, rules: CompiledRule[], limi
   return {
     ...tool,
     name,
-    approval: tool.approval ?? (tool.effect === "read" ? "never" : "always"),
+    approval: approvalOf(tool),
     destinations: tool.destinations ?? [],
     requirement: {
       group: tool.reviewers?.group ?? null,

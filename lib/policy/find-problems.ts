@@ -1,3 +1,4 @@
+import { diffChars } from "diff";
 import { entryProblem } from "@/lib/egress/entry";
 import { type ConditionError, compileCondition } from "@/lib/gate/condition";
 import { PRINCIPAL_GROUP } from "@/lib/gate/requirements";
@@ -37,7 +38,27 @@ function* reviewerProblems(path: Path, reviewers: ToolPolicy["reviewers"] = {}):
   }
 }
 
-/** A misspelt tool in a rule would silently protect nothing. */
+function resembles(one: string, other: string): boolean {
+  const [a, b] = [one.toLowerCase(), other.toLowerCase()];
+  return a.includes(b) || b.includes(a) || diffChars(a, b, { maxEditLength: 2 }) !== undefined;
+}
+
+/** A rule may wait for a tool that is yet to come, but one for a misspelt tool would silently protect nothing. */
+function* misspeltTools(policy: Policy, path: Path, tools: string[] = []): Generator<PolicyRemark> {
+  for (const [index, tool] of tools.entries()) {
+    if (Object.hasOwn(policy.tools, tool)) continue;
+    const meant = Object.keys(policy.tools).find((name) => resembles(name, tool));
+    if (meant)
+      yield remark([...path, "tools", index], `The policy has no tool “${tool}”. Did you mean “${meant}”?`);
+    else if (/[*,]|^(all|any)$/i.test(tool)) {
+      yield remark(
+        [...path, "tools", index],
+        `The policy has no tool “${tool}”. Name each tool, or leave \`tools\` out for all of them`,
+      );
+    }
+  }
+}
+
 function* unknownTools(policy: Policy, path: Path, tools: string[] = []): Generator<PolicyRemark> {
   for (const [index, tool] of tools.entries()) {
     if (!Object.hasOwn(policy.tools, tool))
@@ -54,7 +75,7 @@ function* consequenceProblems(
   for (const [index, item] of items.entries()) {
     if (ids.has(item.id)) yield remark([section, index, "id"], `The id “${item.id}” is used twice`);
     ids.add(item.id);
-    yield* unknownTools(policy, [section, index], item.tools);
+    yield* misspeltTools(policy, [section, index], item.tools);
     yield* reviewerProblems([section, index, "group"], item);
   }
 }

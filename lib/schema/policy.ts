@@ -91,14 +91,21 @@ export const Limit = Consequence.extend({
 });
 export type Limit = z.infer<typeof Limit>;
 
+/** In YAML, a key with nothing under it is null. */
+function orNothing<Section extends z.ZodType>(
+  section: Section,
+): z.ZodOptional<z.ZodType<z.infer<Section> | undefined>> {
+  return z.preprocess((value) => value ?? undefined, section.optional()).optional();
+}
+
 export const Policy = z.strictObject({
   tools: z.record(Label, ToolPolicy),
   agents: z.record(Label, z.strictObject({ tools: z.array(Label) })),
-  rules: z.array(Rule).optional(),
-  limits: z.array(Limit).optional(),
-  egress: z
-    .strictObject({ unlisted: z.enum(["deny", "ask"]).optional(), allow: z.array(EgressEntry).optional() })
-    .optional(),
+  rules: orNothing(z.array(Rule)),
+  limits: orNothing(z.array(Limit)),
+  egress: orNothing(
+    z.strictObject({ unlisted: z.enum(["deny", "ask"]).optional(), allow: orNothing(z.array(EgressEntry)) }),
+  ),
 });
 export type Policy = z.infer<typeof Policy>;
 

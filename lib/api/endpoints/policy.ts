@@ -2,11 +2,13 @@ import { z } from "zod";
 import { explainCall, previewPolicy } from "@/lib/calls/simulate";
 import { AppError } from "@/lib/errors";
 import { addEgressEntry } from "@/lib/policy/add-egress-entry";
+import { checkPolicy } from "@/lib/policy/check-policy";
 import { STARTERS } from "@/lib/policy/starters";
+import { suggestTools } from "@/lib/policy/suggest-tools";
 import { currentPolicy, listVersions, policyVersion, savePolicy } from "@/lib/policy/versions";
 import { PageQuery, pageOf } from "@/lib/schema/common";
 import { EgressEntry, Policy, PolicyVersion, Starter, VersionSummary } from "@/lib/schema/policy";
-import { Explain, Explanation, Preview } from "@/lib/schema/simulation";
+import { Explain, Explanation, PolicyCheck, Preview, SuggestedTool } from "@/lib/schema/simulation";
 import { wholePage } from "@/lib/store/page";
 import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 import type { ApiRequest } from "../http";
@@ -58,6 +60,31 @@ export const policyEndpoints: Endpoint[] = [
     who: ADMINS,
     answer: pageOf(Starter),
     handle: () => wholePage(STARTERS),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/policy/suggestions",
+    summary: "Tools that agents recently tried and the policy lacks, each with a draft",
+    who: ADMINS,
+    answer: pageOf(SuggestedTool),
+    handle: async ({ runtime }) => wholePage(await suggestTools(runtime)),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/policy/check",
+    summary: "List a draft's problems and warnings, without saving it",
+    who: ADMINS,
+    body: z.unknown(),
+    acceptsYaml: true,
+    answer: PolicyCheck,
+    handle: async ({ runtime, body }) => {
+      const where = { disabledAt: null, role: { in: ["admin", "reviewer"] } };
+      const reviewers = await runtime.db.prisma.user.findMany({ where, select: { groups: true } });
+      return checkPolicy(
+        body,
+        reviewers.map(({ groups }) => groups),
+      );
+    },
   }),
   endpoint({
     method: "POST",

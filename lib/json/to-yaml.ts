@@ -1,0 +1,17 @@
+import { Document, isScalar, visit } from "yaml";
+
+const MOST_ITEMS_ON_A_LINE = 6;
+
+/** A policy or a part of it as people write it: short lists, destinations and allowlist entries take one line each. */
+export function toYaml(value: unknown): string {
+  const document = new Document(value, { aliasDuplicateObjects: false });
+  visit(document, {
+    Seq(_key, list) {
+      list.flow = list.items.length <= MOST_ITEMS_ON_A_LINE && list.items.every(isScalar);
+    },
+    Map(key, map) {
+      map.flow = typeof key === "number" && map.has("kind");
+    },
+  });
+  return document.toString({ lineWidth: 0 });
+}
