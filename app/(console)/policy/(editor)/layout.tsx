@@ -1,0 +1,1 @@
+export { PolicyFrame as default } from "@/components/policy/policy-frame";

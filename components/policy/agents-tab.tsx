@@ -1,0 +1,68 @@
+"use client";
+
+import { Bot } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { withEntry, withoutEntry } from "./edits";
+import { EntryList } from "./entry-list";
+import type { Editing } from "./form/entry-dialog";
+import { EntryForm } from "./form/entry-form";
+import { NameField, NamesField } from "./form/fields";
+import { QuotedNameNotice } from "./form/quoted-name-notice";
+import { FormTab } from "./form-tab";
+
+function AgentForm({ editing, previous }: { editing: Editing; previous?: string }): ReactNode {
+  const { policy } = editing.draft;
+  const agent = previous ? policy.agents[previous] : undefined;
+  const [name = "", setName] = useState(previous);
+  const [tools = [], setTools] = useState(agent?.tools);
+  const candidate = { ...policy, agents: withEntry(policy.agents, previous, [name, { ...agent, tools }]) };
+
+  return (
+    <EntryForm editing={editing} candidate={candidate} path={["agents", name]} started={name !== ""}>
+      <NameField
+        label="Name"
+        placeholder="support-bot"
+        hint={
+          previous ? "Keys keep the old name, so a renamed agent needs new ones." : "The name on its app key."
+        }
+        taken={name !== previous && Object.hasOwn(policy.agents, name)}
+        value={name}
+        onChange={setName}
+      />
+      {previous && name !== previous && <QuotedNameNotice policy={policy} name={previous} />}
+      <NamesField
+        label="Tools that it may call"
+        at="tools"
+        names={Object.keys(policy.tools)}
+        value={tools}
+        onChange={setTools}
+      />
+    </EntryForm>
+  );
+}
+
+export function AgentsTab(): ReactNode {
+  return (
+    <FormTab>
+      {(draft) => (
+        <EntryList
+          draft={draft}
+          noun="agent"
+          icon={Bot}
+          intro="Each agent may call only its own tools."
+          empty="Name an agent and choose its tools, then create a key for it."
+          form={(editing, name) => <AgentForm editing={editing} previous={name} />}
+          entries={Object.entries(draft.policy.agents).map(([name, agent]) => ({
+            name,
+            path: ["agents", name],
+            value: agent,
+            saved: draft.base.agents[name],
+            details: agent.tools.join(", ") || "No tools",
+            removal: "All of its calls will be denied.",
+            remove: () => draft.set({ ...draft.policy, agents: withoutEntry(draft.policy.agents, name) }),
+          }))}
+        />
+      )}
+    </FormTab>
+  );
+}

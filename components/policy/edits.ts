@@ -1,0 +1,102 @@
+import type { Consequence, Policy, ToolPolicy } from "@/lib/schema/policy";
+import { isSame } from "./merge";
+
+/** Puts `value` where `previous` was, or else at the end. */
+export function withEntry<Value>(
+  entries: Record<string, Value>,
+  previous: string | undefined,
+  [name, value]: [string, Value],
+): Record<string, Value> {
+  const list = Object.entries(entries).map((entry) => (entry[0] === previous ? [name, value] : entry));
+  return Object.fromEntries([...list, [name, value]]);
+}
+
+export function withoutEntry<Value>(entries: Record<string, Value>, name: string): Record<string, Value> {
+  return Object.fromEntries(Object.entries(entries).filter(([other]) => other !== name));
+}
+
+/** A rule that loses its last tool goes with it: without `tools`, it would be for all of them. */
+function retarget(policy: Policy, from: string, to: string[]): Policy {
+  const swap = (tools: string[]): string[] => tools.flatMap((tool) => (tool === from ? to : [tool]));
+  const swapEach = <Item extends Consequence>(items: Item[]): Item[] =>
+    items
+      .map((item) => (item.tools ? { ...item, tools: swap(item.tools) } : item))
+      .filter((item) => item.tools?.length !== 0);
+  const agents = Object.entries(policy.agents).map(([name, agent]) => [
+    name,
+    { ...agent, tools: swap(agent.tools) },
+  ]);
+  return {
+    ...policy,
+    agents: Object.fromEntries(agents),
+    ...(policy.rules && { rules: swapEach(policy.rules) }),
+    ...(policy.limits && { limits: swapEach(policy.limits) }),
+  };
+}
+
+export function withTool(
+  policy: Policy,
+  previous: string | undefined,
+  [name, tool]: [string, ToolPolicy],
+): Policy {
+  const edited = { ...policy, tools: withEntry(policy.tools, previous, [name, tool]) };
+  return previous === undefined ? edited : retarget(edited, previous, [name]);
+}
+
+export function withoutTool(policy: Policy, name: string): Policy {
+  return retarget({ ...policy, tools: withoutEntry(policy.tools, name) }, name, []);
+}
+
+export function agentsOf(policy: Policy, tool: string | undefined): string[] {
+  return Object.entries(policy.agents)
+    .filter(([, agent]) => tool !== undefined && agent.tools.includes(tool))
+    .map(([name]) => name);
+}
+
+/** Gives the tool to exactly these agents, and adds those that the policy lacks. */
+export function withToolFor(policy: Policy, tool: string, names: string[]): Policy {
+  const agents = new Map(Object.entries(policy.agents));
+  for (const name of new Set([...agents.keys(), ...names])) {
+    const agent = agents.get(name) ?? { tools: [] };
+    const tools = names.includes(name)
+      ? [...new Set([...agent.tools, tool])]
+      : agent.tools.filter((other) => other !== tool);
+    agents.set(name, { ...agent, tools });
+  }
+  return { ...policy, agents: Object.fromEntries(agents) };
+}
+
+/** The rules whose condition quotes a name. A rename cannot safely rewrite those. */
+export function rulesQuoting(policy: Policy, name: string): string[] {
+  return (policy.rules ?? [])
+    .filter(({ when }) => when.includes(`"${name}"`) || when.includes(`'${name}'`))
+    .map(({ id }) => id);
+}
+
+/** Adds the starter's tools, agents, rules and limits that the policy lacks. The allowlist stays the admin's own. */
+export function withStarter(policy: Policy, starter: Policy): Policy {
+  const addNamed = <Value>(
+    own: Record<string, Value>,
+    offered: Record<string, Value>,
+  ): Record<string, Value> => ({
+    ...own,
+    ...Object.fromEntries(Object.entries(offered).filter(([name]) => !Object.hasOwn(own, name))),
+  });
+  const addListed = <Item extends Consequence>(own: Item[] = [], offered: Item[]): Item[] => {
+    const ids = new Set(own.map(({ id }) => id));
+    // A starter's tool must not arrive without its rule just because the id is taken.
+    const freeId = (id: string): string => (ids.has(id) ? freeId(`${id}-starter`) : id);
+    const isNeeded = (item: Item): boolean =>
+      !ids.has(item.id) ||
+      (!own.some((other) => isSame(other, item)) &&
+        Boolean(item.tools?.some((tool) => !Object.hasOwn(policy.tools, tool))));
+    return [...own, ...offered.filter(isNeeded).map((item) => ({ ...item, id: freeId(item.id) }))];
+  };
+  return {
+    ...policy,
+    tools: addNamed(policy.tools, starter.tools),
+    agents: addNamed(policy.agents, starter.agents),
+    ...(starter.rules && { rules: addListed(policy.rules, starter.rules) }),
+    ...(starter.limits && { limits: addListed(policy.limits, starter.limits) }),
+  };
+}

@@ -1,0 +1,125 @@
+import { type LucideIcon, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { Input } from "@/components/ui/controls";
+import { Dialog, DialogActions } from "@/components/ui/dialog";
+import { EmptyState } from "@/components/ui/empty-state";
+import { OutsideText } from "@/components/ui/outside-text";
+import { pointerTo } from "@/lib/schema/parse";
+import { remarksUnder, usePolicyCheck } from "./check";
+import type { Draft } from "./draft";
+import { type Editing, EntryDialog } from "./form/entry-dialog";
+import { isSame } from "./merge";
+import { Remarks } from "./remarks";
+
+const SEARCH_FROM = 10;
+
+export interface Entry {
+  name: string;
+  path: PropertyKey[];
+  value: unknown;
+  /** The same entry in the policy in force. */
+  saved: unknown;
+  badges?: ReactNode;
+  details: ReactNode;
+  /** What removing it does. */
+  removal: string;
+  remove: () => void;
+}
+
+interface EntryListProps {
+  draft: Draft;
+  noun: string;
+  icon: LucideIcon;
+  intro: string;
+  empty: string;
+  actions?: ReactNode;
+  entries: Entry[];
+  /** The form for an entry, or for a new one. */
+  form: (editing: Editing, name?: string) => ReactNode;
+}
+
+function RemoveButton({ entry }: { entry: Entry }): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <Dialog
+      trigger={
+        <Button variant="ghost" size="icon" aria-label={`Remove ${entry.name}`}>
+          <Trash2 />
+        </Button>
+      }
+      title={`Remove ${entry.name}?`}
+      description={entry.removal}
+      open={open}
+      onOpenChange={setOpen}
+    >
+      <DialogActions>
+        <Button variant="danger" onClick={entry.remove}>
+          Remove from draft
+        </Button>
+      </DialogActions>
+    </Dialog>
+  );
+}
+
+/** One section of the draft: its tools, agents, rules or limits. */
+export function EntryList({ draft, noun, entries, form, ...text }: EntryListProps): ReactNode {
+  const check = usePolicyCheck(draft.policy);
+  const [search, setSearch] = useState("");
+  const shown = entries.filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase()));
+
+  return (
+    <>
+      <div className="flex flex-wrap items-center gap-2">
+        <p className="min-w-60 flex-1 text-muted">{text.intro}</p>
+        {(entries.length >= SEARCH_FROM || search) && (
+          <Input
+            type="search"
+            aria-label={`Find a ${noun}`}
+            placeholder="Find by name"
+            className="sm:w-44"
+            value={search}
+            onChange={(event) => setSearch(event.target.value)}
+          />
+        )}
+        {text.actions}
+        <EntryDialog draft={draft} noun={noun}>
+          {form}
+        </EntryDialog>
+      </div>
+      <Card>
+        {shown.length === 0 ? (
+          <EmptyState icon={text.icon} title={search ? "Nothing matches" : `No ${noun}s yet`}>
+            {search ? "Try a shorter part of the name." : text.empty}
+          </EmptyState>
+        ) : (
+          <ul aria-label={`The draft's ${noun}s`} className="divide-y">
+            {shown.map((entry) => (
+              <li key={entry.name} className="flex items-start gap-1 py-3 pr-2 pl-4">
+                <div className="flex min-w-0 flex-1 flex-col gap-0.5 wrap-anywhere">
+                  <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+                    <span className="font-semibold">
+                      <OutsideText>{entry.name}</OutsideText>
+                    </span>
+                    {entry.badges}
+                    {!isSame(entry.value, entry.saved) && (
+                      <Badge tone="accent">{entry.saved ? "Edited" : "New"}</Badge>
+                    )}
+                  </div>
+                  <div className="text-muted">{entry.details}</div>
+                  <Remarks check={remarksUnder(check, pointerTo(entry.path))} />
+                </div>
+                <EntryDialog draft={draft} noun={noun} name={entry.name}>
+                  {(editing) => form(editing, entry.name)}
+                </EntryDialog>
+                <RemoveButton entry={entry} />
+              </li>
+            ))}
+          </ul>
+        )}
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,71 @@
+import { useMutation } from "@tanstack/react-query";
+import { createContext, type ReactNode, use } from "react";
+import { DialogActions } from "@/components/ui/dialog";
+import { Form, SubmitButton } from "@/components/ui/form";
+import { ErrorNotice } from "@/components/ui/notice";
+import { pointerTo } from "@/lib/schema/parse";
+import type { Policy } from "@/lib/schema/policy";
+import type { PolicyCheck } from "@/lib/schema/simulation";
+import { checkPolicy, filterRemarks, NO_REMARKS, remarksUnder, usePolicyCheck } from "../check";
+import { Remarks } from "../remarks";
+import type { Editing } from "./entry-dialog";
+
+const EntryRemarks = createContext({ check: NO_REMARKS, pointer: "" });
+
+/** The remarks on one field of the entry, such as `reviewers/group`. */
+export function useFieldRemarks(field: string | undefined): PolicyCheck {
+  const { check, pointer } = use(EntryRemarks);
+  return field ? remarksUnder(check, `${pointer}/${field}`) : NO_REMARKS;
+}
+
+interface EntryFormProps {
+  editing: Editing;
+  /** The draft with this entry in it, at `path`. */
+  candidate: Policy;
+  path: PropertyKey[];
+  /** Until the essentials are filled in, a remark would only say that they are missing. */
+  started: boolean;
+  children: ReactNode;
+}
+
+/** Checks an entry as it is typed, and lets it into the draft only without problems. */
+export function EntryForm({ editing, candidate, path, started, children }: EntryFormProps): ReactNode {
+  const pointer = pointerTo(path);
+  const live = remarksUnder(usePolicyCheck(candidate), pointer);
+  const apply = useMutation({
+    async mutationFn(policy: Policy) {
+      const { problems } = remarksUnder(await checkPolicy(JSON.stringify(policy)), pointer);
+      if (problems.length > 0) throw new Error(problems.map(({ message }) => message).join(". "));
+      editing.close();
+      editing.draft.set(policy);
+    },
+  });
+  const check = started ? live : NO_REMARKS;
+  const unchangedSinceRefusal = JSON.stringify(apply.variables) === JSON.stringify(candidate);
+
+  return (
+    <Form onSubmit={() => apply.mutate(candidate)}>
+      <EntryRemarks value={{ check, pointer }}>{children}</EntryRemarks>
+      <div className="sticky -bottom-4 -mx-5 -mb-5 flex flex-col gap-2 rounded-b-xl border-t bg-surface px-5 pt-2 pb-3">
+        <Remarks check={filterRemarks(check, (remark) => remark.path === pointer)} />
+        <ErrorNotice error={unchangedSinceRefusal ? apply.error : null} />
+        <DialogActions>
+          <SubmitButton busy={apply.isPending}>Apply to draft</SubmitButton>
+        </DialogActions>
+      </div>
+    </Form>
+  );
+}
+
+export function FormGroup({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="flex flex-col gap-4 border-t pt-4">
+      <h3 className="text-xs font-semibold tracking-wide text-muted uppercase">{title}</h3>
+      {children}
+    </div>
+  );
+}
+
+export function FormRow({ children }: { children: ReactNode }): ReactNode {
+  return <div className="grid gap-4 sm:auto-cols-fr sm:grid-flow-col">{children}</div>;
+}

@@ -1,0 +1,70 @@
+import { useQuery } from "@tanstack/react-query";
+import { ArrowRight } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { api } from "@/components/data/api";
+import { Badge } from "@/components/ui/badge";
+import { Loaded } from "@/components/ui/loaded";
+import { OutsideText } from "@/components/ui/outside-text";
+import { RelativeTime } from "@/components/ui/time";
+import type { Preview } from "@/lib/schema/simulation";
+
+type Change = Preview["changes"][number];
+
+function AnswerBadge({ answer: { decision, requirements } }: { answer: Change["after"] }): ReactNode {
+  if (decision === "ALLOW") return <Badge tone="success">Allowed</Badge>;
+  if (decision !== "REQUIRE_HUMAN_APPROVAL") return <Badge tone="danger">Denied</Badge>;
+  const quorum = Math.max(1, ...requirements.map((requirement) => requirement.quorum));
+  return <Badge tone="warning">Needs {quorum === 1 ? "a person" : `${quorum} people`}</Badge>;
+}
+
+function ChangeRow({ change }: { change: Change }): ReactNode {
+  return (
+    <li className="flex flex-wrap items-center gap-x-3 gap-y-1 px-3 py-2">
+      <div className="min-w-48 flex-1 wrap-anywhere">
+        <Link href={`/approvals/${change.call_id}`} prefetch={false} className="link">
+          <OutsideText>{change.tool}</OutsideText>
+        </Link>{" "}
+        <span className="text-muted">
+          by <OutsideText>{change.agent}</OutsideText> · <RelativeTime at={change.created_at} />
+        </span>
+        <p className="text-xs text-muted">
+          <OutsideText>{change.after.reasons.map(({ message }) => message).join(" ")}</OutsideText>
+        </p>
+      </div>
+      <div className="flex items-center gap-1.5 text-muted">
+        <AnswerBadge answer={change.before} />
+        <ArrowRight />
+        <span className="sr-only">becomes</span>
+        <AnswerBadge answer={change.after} />
+      </div>
+    </li>
+  );
+}
+
+function summarise({ replayed, changes }: Preview): string {
+  if (replayed === 0) return "There are no recent calls to replay.";
+  return `${changes.length || "None"} of ${replayed} recent ${replayed === 1 ? "call" : "calls"} would get a different answer.`;
+}
+
+export function WhatWouldChange({ json, version }: { json: string; version: number }): ReactNode {
+  const query = useQuery({
+    queryKey: ["policy-preview", version, json],
+    queryFn: () => api<Preview>("/policy/preview", { method: "POST", json }),
+    gcTime: 0,
+  });
+  return (
+    <Loaded query={query}>
+      {(preview) => (
+        <>
+          <p className="text-muted">{summarise(preview)}</p>
+          <ul className="relative max-h-64 divide-y overflow-y-auto rounded-lg border empty:hidden">
+            {preview.changes.map((change) => (
+              <ChangeRow key={change.call_id} change={change} />
+            ))}
+          </ul>
+        </>
+      )}
+    </Loaded>
+  );
+}
