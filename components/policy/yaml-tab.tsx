@@ -2,16 +2,17 @@
 
 import { type ReactNode, useMemo } from "react";
 import { Loaded } from "@/components/ui/loaded";
+import { toYaml } from "@/lib/json/to-yaml";
 import { Policy } from "@/lib/schema/policy";
 import { usePolicyCheck } from "./check";
 import { type Draft, useDraftPolicy } from "./draft";
 import { CodeArea } from "./form/code-area";
 import { Remarks } from "./remarks";
-import { placesIn, readYaml, writeYaml } from "./yaml-text";
+import { placesIn, readYaml } from "./yaml-text";
 
 function YamlEditor({ draft }: { draft: Draft }): ReactNode {
   const typed = draft.yaml?.text;
-  const text = useMemo(() => typed ?? writeYaml(draft.policy), [typed, draft.policy]);
+  const text = useMemo(() => typed ?? toYaml(draft.policy), [typed, draft.policy]);
   const { document, error, placeOf } = useMemo(
     () => ({ ...readYaml(text), placeOf: placesIn(text) }),
     [text],

@@ -1,10 +1,5 @@
-import { isNode, LineCounter, parseDocument, stringify } from "yaml";
-import { parseYaml } from "@/lib/policy/parse-yaml";
-
-export function writeYaml(value: unknown): string {
-  // An alias would tie together values that are only equal by chance.
-  return stringify(value, { aliasDuplicateObjects: false, lineWidth: 0 });
-}
+import { isNode, LineCounter, parseDocument } from "yaml";
+import { parseYaml } from "@/lib/json/parse-yaml";
 
 /** Reads YAML or JSON just as the server would. */
 export function readYaml(text: string): { document?: unknown; error?: string } {

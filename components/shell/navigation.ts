@@ -1,4 +1,4 @@
-import { BookmarkCheck, Globe, History, Inbox, KeyRound, type LucideIcon } from "lucide-react";
+import { BookmarkCheck, Globe, History, Inbox, KeyRound, type LucideIcon, Scale } from "lucide-react";
 import type { Role } from "@/lib/schema/person";
 
 export interface Screen {
@@ -17,6 +17,7 @@ export const SCREENS: Screen[] = [
   { label: "Inbox", href: "/", icon: Inbox, alsoAt: "/approvals" },
   { label: "History", href: "/history", icon: History },
   { label: "Remembered", href: "/grants", icon: BookmarkCheck },
+  { label: "Policy", href: "/policy", icon: Scale, group: "Manage", roles: ["admin"] },
   { label: "Allowlist", href: "/allowlist", icon: Globe, group: "Manage", roles: ["admin"] },
   { label: "Keys", href: "/keys", icon: KeyRound, group: "Manage", roles: ["admin"] },
 ];

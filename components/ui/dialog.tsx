@@ -1,3 +1,4 @@
+import { clsx } from "clsx";
 import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
 import type { ReactNode } from "react";
@@ -7,20 +8,30 @@ interface DialogProps {
   trigger: ReactNode;
   title: string;
   description: ReactNode;
+  /** For long forms and diffs. */
+  wide?: boolean;
   open: boolean;
   onOpenChange: (open: boolean) => void;
   children: ReactNode;
 }
 
 /** A stray click outside does not close it: it may hold typing, or a key that is shown once. */
-export function Dialog({ trigger, title, description, children, ...state }: DialogProps): ReactNode {
+export function Dialog({ trigger, title, description, wide, children, ...state }: DialogProps): ReactNode {
   return (
     <Radix.Root {...state}>
       <Radix.Trigger asChild>{trigger}</Radix.Trigger>
       <Radix.Portal>
-        <Radix.Overlay className="fixed inset-0 z-40 overflow-y-auto bg-scrim px-4 pt-[14dvh] pb-4">
+        <Radix.Overlay
+          className={clsx(
+            "fixed inset-0 z-40 overflow-y-auto bg-scrim px-4 pb-4",
+            wide ? "pt-[6dvh]" : "pt-[14dvh]",
+          )}
+        >
           <Radix.Content
-            className="relative mx-auto flex max-w-md flex-col gap-4 rounded-xl border bg-surface p-5 shadow-2xl outline-none"
+            className={clsx(
+              "relative mx-auto flex flex-col gap-4 rounded-xl border bg-surface p-5 shadow-2xl outline-none",
+              wide ? "max-w-2xl" : "max-w-md",
+            )}
             onInteractOutside={(event) => event.preventDefault()}
           >
             <div className="wrap-anywhere">

@@ -1,7 +1,7 @@
 import { AppError } from "@/lib/errors";
 import { parseStrictJson } from "@/lib/json/parse-strict";
+import { parseYaml } from "@/lib/json/parse-yaml";
 import { LIMITS, mebibytes } from "@/lib/limits";
-import { parseYaml } from "@/lib/policy/parse-yaml";
 import { parseWith } from "@/lib/schema/parse";
 import type { Endpoint } from "./endpoint";
 import type { ApiRequest } from "./http";

@@ -1,5 +1,8 @@
 import { z } from "zod";
 
+// The console's CSP forbids the `new Function` with which Zod compiles its parsers.
+if ("document" in globalThis) z.config({ jitless: true });
+
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 

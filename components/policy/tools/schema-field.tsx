@@ -1,13 +1,14 @@
 import { type ReactNode, useState } from "react";
 import { Field } from "@/components/ui/field";
+import { toYaml } from "@/lib/json/to-yaml";
 import { isJsonObject, type JsonObject } from "@/lib/schema/common";
 import { CodeArea } from "../form/code-area";
 import { useFieldRemarks } from "../form/entry-form";
 import { type FieldProps, hintWith } from "../form/fields";
-import { readYaml, writeYaml } from "../yaml-text";
+import { readYaml } from "../yaml-text";
 
 export function SchemaField({ label, at, hint, value, onChange }: FieldProps<JsonObject>): ReactNode {
-  const [text, setText] = useState(value ? writeYaml(value) : "");
+  const [text, setText] = useState(value ? toYaml(value) : "");
   const [unreadable, setUnreadable] = useState("");
   const remarks = useFieldRemarks(at);
   const check = unreadable ? { problems: [{ path: "", message: unreadable }], warnings: [] } : remarks;
