@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import fixture from "@/lib/egress/cases.fixture.json";
+import { ok } from "./support/client";
 import { policyWith, serveWorld } from "./support/serve-world";
 
 const tools = Object.fromEntries(
@@ -9,11 +11,66 @@ const tools = Object.fromEntries(
   ]),
 );
 const policy = { ...policyWith(tools), egress: { allow: fixture.allow } };
-const { world } = await serveWorld(policy);
+const { world, server } = await serveWorld(policy);
 const session = await world.openSession();
 
 test.each(fixture.cases)("$kind $value: $why", async ({ kind, value, listed }) => {
   const call = await session.submit(kind, { to: value });
   expect(call.decision).toBe(listed ? "ALLOW" : "DENY_EGRESS");
   expect((await world.redeem(call)).status === 200).toBe(listed);
+});
+
+const { admin } = server;
+const add = (entry) => ok(admin.post("/policy/egress", { kind: "email", ...entry }));
+const search = async (q) => (await ok(admin.get(`/policy/egress?q=${q}`))).data;
+
+test("an entry that expires before redemption revokes the call, unless another lists it", async () => {
+  const end = Date.now() + 2000;
+  const text = `match,expires\n*@brief.test,${new Date(end).toISOString()}\nkept@brief.test,`;
+  await ok(admin.post("/policy/egress/import", { text, save: true }));
+  const lapsed = await world.approve(await session.submit("send_email", { to: ["a@brief.test"] }));
+  const kept = await session.submit("email", { to: "kept@brief.test" });
+  await sleep(end - Date.now() + 10);
+  expect((await world.redeem(lapsed)).body.code).toBe("revoked");
+  expect((await world.redeem(kept)).status).toBe(200);
+  const check = await ok(admin.post("/policy/egress/check", { kind: "email", value: "a@brief.test" }));
+  expect(check).toMatchObject({ result: "unlisted", cause: expect.stringContaining("expired") });
+});
+
+test("an entry for one tool lists nothing for another, in arguments or in prose", async () => {
+  await add({ match: "desk@scoped.test", tool: "send_email" });
+  expect((await session.submit("email", { to: "desk@scoped.test" })).decision).toBe("DENY_EGRESS");
+  const listedIn = async (tool) => {
+    const { trace } = await world.read(
+      await session.submit(tool, { to: [], body: "Write to desk@scoped.test today" }),
+    );
+    return trace.flatMap((row) => row.values ?? []).map((value) => value.listed);
+  };
+  expect([await listedIn("send_email"), await listedIn("write_note")]).toEqual([[true], [false]]);
+  expect(
+    (await admin.post("/policy/egress", { kind: "email", match: "a@b.test", tool: "typo" })).status,
+  ).toBe(422);
+});
+
+test("last use is set by a redemption and survives an edit; a stale edit is refused", async () => {
+  await add({ match: "*@used.test" });
+  const call = await session.submit("email", { to: "a@used.test" });
+  const [{ id, entry, last_used_at }] = await search("used.test");
+  expect(last_used_at).toBeNull();
+  await ok(world.redeem(call));
+  await ok(admin.put(`/policy/egress/entries/${id}`, { ...entry, note: "Supplier" }));
+  expect(await search("supplier")).toMatchObject([{ last_used_at: expect.any(String) }]);
+  expect((await admin.delete(`/policy/egress/entries/${id}`)).status).toBe(404);
+});
+
+test("the entry offered for a refused URL lists its host alone", async () => {
+  await session.submit("url", { to: "https://new.test/a?b=c" });
+  const [{ entry }] = (await ok(admin.get("/policy/egress/unlisted"))).data;
+  expect(entry).toEqual({ kind: "url", match: "https://new.test", agent: "support-bot" });
+  await add(entry);
+  expect((await session.submit("url", { to: "https://new.test/a" })).decision).toBe("ALLOW");
+  expect((await session.submit("url", { to: "https://a.new.test/" })).decision).toBe("DENY_EGRESS");
+  expect((await ok(admin.get("/policy/egress/unlisted"))).data.map((one) => one.entry)).not.toContainEqual(
+    entry,
+  );
 });

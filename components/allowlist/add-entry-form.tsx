@@ -1,60 +1,48 @@
 import { type ReactNode, useState } from "react";
-import { useChange } from "@/components/data/use-change";
 import { Card } from "@/components/ui/card";
-import { Input, Select } from "@/components/ui/controls";
-import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
-import type { DestinationKind, EgressEntry } from "@/lib/schema/policy";
+import type { DestinationKind } from "@/lib/schema/policy";
 import { DESTINATION_KINDS } from "./destination-kinds";
+import {
+  DetailFields,
+  type EntryValues,
+  KindField,
+  MatchField,
+  ScopeFields,
+  type Scopes,
+  toEntry,
+} from "./entry-fields";
+import { useAddEntry } from "./use-add-entry";
 
-const BLANK = { match: "", note: "" };
-
-export function AddEntryForm({ onAdd }: { onAdd: (entry: EgressEntry) => Promise<unknown> }): ReactNode {
+export function AddEntryForm(scopes: Scopes): ReactNode {
   const [kind, setKind] = useState<DestinationKind>("email");
-  const [{ match, note }, setDraft] = useState(BLANK);
-  const add = useChange("control", onAdd);
-
-  function submit(): void {
-    add.mutate(
-      { kind, match: match.trim(), note: note.trim() || undefined },
-      { onSuccess: () => setDraft(BLANK) },
-    );
-  }
+  const [match, setMatch] = useState("");
+  const add = useAddEntry();
 
   return (
     <Card className="flex flex-col gap-3 p-4">
-      <Form onSubmit={submit} className="grid items-end gap-3 sm:grid-cols-[8rem_3fr_2fr_auto]">
-        <Field label="Kind">
-          <Select value={kind} onChange={(event) => setKind(event.target.value as DestinationKind)}>
-            {Object.entries(DESTINATION_KINDS).map(([value, { label }]) => (
-              <option key={value} value={value}>
-                {label}
-              </option>
-            ))}
-          </Select>
-        </Field>
-        <Field label="Destination">
-          <Input
-            required
-            autoCapitalize="none"
-            spellCheck={false}
+      {/* The other fields keep their values, since the next entry is often of the same sort. */}
+      <Form<EntryValues>
+        onSubmit={(values) => add.mutate(toEntry(values), { onSuccess: () => setMatch("") })}
+        className="grid grid-cols-2 items-end gap-3 lg:grid-cols-4"
+      >
+        <KindField value={kind} onChange={(event) => setKind(event.target.value as DestinationKind)} />
+        <div className="col-span-2 lg:col-span-3">
+          <MatchField
             placeholder={DESTINATION_KINDS[kind].example}
             value={match}
-            onChange={(event) => setDraft({ match: event.target.value, note })}
+            onChange={(event) => setMatch(event.target.value)}
           />
-        </Field>
-        <p className="-mt-1 text-xs text-muted sm:order-last sm:col-span-3 sm:col-start-2">
-          {DESTINATION_KINDS[kind].hint}
-        </p>
-        <Field label="Note">
-          <Input
-            placeholder="Optional"
-            value={note}
-            onChange={(event) => setDraft({ match, note: event.target.value })}
-          />
-        </Field>
-        <SubmitButton busy={add.isPending}>Add</SubmitButton>
+        </div>
+        <ScopeFields {...scopes} />
+        <div className="col-span-2 grid gap-3 sm:grid-cols-2">
+          <DetailFields />
+        </div>
+        <div className="col-span-full flex items-center justify-between gap-4">
+          <p className="text-xs text-muted">{DESTINATION_KINDS[kind].hint}</p>
+          <SubmitButton busy={add.isPending}>Add</SubmitButton>
+        </div>
       </Form>
       <ErrorNotice error={add.error} />
     </Card>

@@ -1,65 +1,35 @@
 "use client";
 
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Globe } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { api } from "@/components/data/api";
-import { usePolicy } from "@/components/data/queries";
-import { savePolicy } from "@/components/data/save-policy";
 import { useChange } from "@/components/data/use-change";
-import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import { Card } from "@/components/ui/card";
-import { Select } from "@/components/ui/controls";
+import { Card, Section } from "@/components/ui/card";
+import { Input, Select } from "@/components/ui/controls";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Loaded } from "@/components/ui/loaded";
 import { ErrorNotice } from "@/components/ui/notice";
-import { OutsideText } from "@/components/ui/outside-text";
 import { Page } from "@/components/ui/page";
-import { type Column, Table } from "@/components/ui/table";
-import type { EgressEntry, Policy, PolicyVersion } from "@/lib/schema/policy";
+import type { AllowlistPage } from "@/lib/schema/egress";
 import { AddEntryForm } from "./add-entry-form";
-import { DESTINATION_KINDS } from "./destination-kinds";
+import { CheckDialog } from "./check-dialog";
+import { EntriesTable } from "./entries-table";
+import { ImportDialog } from "./import-dialog";
+import { RecentlyStopped } from "./recently-stopped";
 
-type Egress = NonNullable<Policy["egress"]>;
+const PAGE_SIZE = 25;
 
-function Allowlist({ policy, version }: PolicyVersion): ReactNode {
-  const { allow = [], unlisted = "deny" } = policy.egress ?? {};
-  const saveEgress = (changes: Egress): Promise<PolicyVersion> =>
-    savePolicy({ ...policy, egress: { ...policy.egress, ...changes } }, version);
-  const edit = useChange("control", saveEgress);
+interface View {
+  q: string;
+  start: number;
+}
 
-  const add = (entry: EgressEntry): Promise<unknown> =>
-    api("/policy/egress", { method: "POST", body: entry });
-
-  const columns: Column<EgressEntry>[] = [
-    {
-      title: "Destination",
-      cell: ({ match }) => (
-        <code className="text-[0.8125rem]">
-          <OutsideText>{match}</OutsideText>
-        </code>
-      ),
-    },
-    { title: "Kind", cell: ({ kind }) => <Badge>{DESTINATION_KINDS[kind].label}</Badge> },
-    { title: "Note", kind: "wide", cell: ({ note }) => <span className="text-muted">{note}</span> },
-    {
-      title: "Actions",
-      kind: "actions",
-      cell: (entry) => (
-        <Button
-          variant="ghost"
-          size="small"
-          className="-mr-2"
-          aria-label={`Remove ${entry.match}`}
-          disabled={edit.isPending}
-          onClick={() => edit.mutate({ allow: allow.filter((other) => other !== entry) })}
-        >
-          Remove
-        </Button>
-      ),
-    },
-  ];
-
+function UnlistedSetting({ unlisted }: { unlisted: string }): ReactNode {
+  const set = useChange("control", (next: string) =>
+    api("/policy/egress", { method: "PATCH", body: { unlisted: next } }),
+  );
   return (
     <>
       <Card className="flex flex-wrap items-center justify-between gap-3 p-4">
@@ -72,38 +42,109 @@ function Allowlist({ policy, version }: PolicyVersion): ReactNode {
         <Select
           id="unlisted"
           className="w-full sm:w-44"
-          value={(edit.isPending && edit.variables.unlisted) || unlisted}
-          disabled={edit.isPending}
-          onChange={(event) => edit.mutate({ unlisted: event.target.value as Egress["unlisted"] })}
+          value={set.isPending ? set.variables : unlisted}
+          disabled={set.isPending}
+          onChange={(event) => set.mutate(event.target.value)}
         >
           <option value="deny">Deny the call</option>
           <option value="ask">Ask a person</option>
         </Select>
       </Card>
-      <AddEntryForm onAdd={add} />
-      <ErrorNotice error={edit.error} />
-      {allow.length > 0 ? (
-        <Table
-          label="Allowlist"
-          columns={columns}
-          rows={allow}
-          rowKey={({ match }, index) => `${index} ${match}`}
-        />
-      ) : (
-        <Card>
-          <EmptyState icon={Globe} title="Nothing is listed yet">
-            Add the domains, hosts and accounts that your agents work with.
-          </EmptyState>
-        </Card>
-      )}
+      <ErrorNotice error={set.error} />
     </>
   );
 }
 
-export function AllowlistScreen(): ReactNode {
+function Entries({
+  page,
+  view,
+  onView,
+}: {
+  page: AllowlistPage;
+  view: View;
+  onView: (view: View) => void;
+}): ReactNode {
+  const { q, start } = view;
+  const { total } = page;
+  const search = (
+    <div className="w-44 sm:w-64">
+      <Input
+        type="search"
+        aria-label="Search the entries"
+        placeholder="Search"
+        maxLength={256}
+        value={q}
+        onChange={(event) => onView({ q: event.target.value, start: 0 })}
+      />
+    </div>
+  );
   return (
-    <Page title="Allowlist" description="Where agents may send things. Each change takes effect at once.">
-      <Loaded query={usePolicy()}>{(current) => <Allowlist {...current} />}</Loaded>
+    <Section title={`${total.toLocaleString()} ${total === 1 ? "entry" : "entries"}`} aside={search}>
+      {total > 0 ? (
+        <EntriesTable {...page} />
+      ) : (
+        <Card>
+          <EmptyState icon={Globe} title={q ? "No entry has that text" : "Nothing is listed yet"}>
+            {q
+              ? "A wildcard or a range may still cover it: try “Would this pass?”."
+              : "Add the domains, hosts and accounts that your agents work with."}
+          </EmptyState>
+        </Card>
+      )}
+      {(total > PAGE_SIZE || start > 0) && (
+        <div className="flex items-center justify-end gap-2">
+          <p className="mr-auto text-muted tabular-nums">
+            {Math.min(start + 1, total).toLocaleString()}–
+            {Math.min(start + PAGE_SIZE, total).toLocaleString()} of {total.toLocaleString()}
+          </p>
+          <Button size="small" disabled={start === 0} onClick={() => onView({ q, start: start - PAGE_SIZE })}>
+            Previous
+          </Button>
+          <Button
+            size="small"
+            disabled={start + PAGE_SIZE >= total}
+            onClick={() => onView({ q, start: start + PAGE_SIZE })}
+          >
+            Next
+          </Button>
+        </div>
+      )}
+    </Section>
+  );
+}
+
+export function AllowlistScreen(): ReactNode {
+  const [view, setView] = useState<View>({ q: "", start: 0 });
+  const path = `/policy/egress?${new URLSearchParams({ q: view.q, cursor: `${view.start}`, limit: `${PAGE_SIZE}` })}`;
+  const query = useQuery({
+    queryKey: ["control", path],
+    queryFn: () => api<AllowlistPage>(path),
+    placeholderData: keepPreviousData,
+  });
+  const scopes = { agents: query.data?.agents ?? [], tools: query.data?.tools ?? [] };
+  const actions = (
+    <div className="flex gap-2">
+      <CheckDialog {...scopes} />
+      <ImportDialog />
+      <Button onClick={() => location.assign("/api/v1/policy/egress/export")}>Export</Button>
+    </div>
+  );
+  return (
+    <Page
+      title="Allowlist"
+      description="Where agents may send things. Each change takes effect at once."
+      actions={actions}
+    >
+      <Loaded query={query}>
+        {(page) => (
+          <>
+            <UnlistedSetting unlisted={page.unlisted} />
+            <AddEntryForm {...scopes} />
+            <RecentlyStopped />
+            <Entries page={page} view={view} onView={setView} />
+          </>
+        )}
+      </Loaded>
     </Page>
   );
 }

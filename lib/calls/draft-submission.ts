@@ -98,6 +98,7 @@ export async function draftSubmission(
     reasons,
     destinations,
     requirements,
+    listedUntil: verdict.listedUntil,
     intent: intentExcerpt(seen, turn),
     rationale: request.rationale,
   };

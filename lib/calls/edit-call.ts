@@ -29,6 +29,7 @@ export async function editCall(
   const record: CallRecord = {
     ...before,
     destinations: verdict.destinations,
+    listedUntil: verdict.listedUntil,
     reasons: verdict.decision === "ALLOW" ? before.reasons : verdict.reasons,
     // An edit can call for more approvals, never for fewer: else one reviewer could edit their way past a quorum.
     requirements: distinctRequirements([...before.requirements, ...verdict.requirements]),

@@ -1,5 +1,5 @@
 import type { Call as CallRow } from "@/lib/db/generated/client";
-import { readDestinations } from "@/lib/egress/read-destinations";
+import { findValue } from "@/lib/egress/allowlist";
 import { notFound } from "@/lib/errors";
 import type { CompiledPolicy } from "@/lib/gate/compiled-policy";
 import { decide } from "@/lib/gate/decide";
@@ -40,7 +40,7 @@ export function subjectOf(call: CallRow): Subject {
 }
 
 export function analyze(
-  policy: CompiledPolicy,
+  { policy, now }: { policy: CompiledPolicy; now: Date },
   family: Family,
   subject: Subject,
   { effect, destinations }: { effect: Effect | null; destinations: CheckedDestination[] },
@@ -49,12 +49,10 @@ export function analyze(
   const parts = partsSeen(family, subject.sessionId, subject.partsHeld);
   const description = policy.tools.get(tool)?.description;
   const analysis = analyzeCall({ tool, description, args, turn, effect, destinations, parts });
+  const sender = { agent: family.sessions.get(subject.sessionId)?.agent, tool, now };
   for (const value of analysis.trace.flatMap((row) => row.values ?? [])) {
     if (value.kind === "number") continue;
-    const {
-      destinations: [link],
-    } = readDestinations({ link: value.text }, [{ path: "/link", kind: value.kind }], { undeclared: false });
-    value.listed = link !== undefined && policy.allowlist.find(link) !== undefined;
+    value.listed = findValue(policy.allowlist, { kind: value.kind, value: value.text }, sender) !== undefined;
   }
   return analysis;
 }
@@ -72,7 +70,7 @@ export function judge(
   const effect = policy.tools.get(subject.tool)?.effect ?? null;
   let analysis: Analysis | undefined;
   const analyzeOnce = (destinations: CheckedDestination[]): Analysis => {
-    analysis ??= analyze(policy, family, subject, { effect, destinations });
+    analysis ??= analyze({ policy, now }, family, subject, { effect, destinations });
     return analysis;
   };
   const { agent, principal, tools } = session;

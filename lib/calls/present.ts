@@ -44,7 +44,12 @@ async function analysisOf(runtime: Runtime, call: CallRow): Promise<Analysis> {
   if (call.analysisJson !== null) return JSON.parse(call.analysisJson);
   const family = await runtime.families.holding(runtime.db.prisma, call);
   const findings = { ...recordOf(call), effect: call.effect as Effect | null };
-  return analyze(runtime.control.cached.policy, family, subjectOf(call), findings);
+  return analyze(
+    { policy: runtime.control.cached.policy, now: call.createdAt },
+    family,
+    subjectOf(call),
+    findings,
+  );
 }
 
 /** The agent never sees the trace: it could probe it until a hijacked call looked honest. */

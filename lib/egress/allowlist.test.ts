@@ -11,7 +11,10 @@ function isListed(entries, kind, value) {
     undeclared: true,
   });
   expect(destinations.length + unreadable.length).toBeGreaterThan(0);
-  return unreadable.length === 0 && destinations.every((destination) => allowlist.find(destination));
+  return (
+    unreadable.length === 0 &&
+    destinations.every((destination) => allowlist.find(destination, { now: new Date() }))
+  );
 }
 
 describe("the allowlist", () => {

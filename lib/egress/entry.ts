@@ -1,13 +1,16 @@
 import { parse as parseDomain } from "tldts";
-import type { EgressEntry } from "@/lib/schema/policy";
+import type { EgressEntry, Policy } from "@/lib/schema/policy";
 import { readAddress } from "./address";
 import type { Address, Refusal } from "./destination";
 import { MAIL_SERVICE } from "./email";
 import { readHost } from "./host";
+import { type IpRange, prefixKey, readIpRange } from "./ip-range";
 
 /** What an entry lists: an address and everything under its steps, on its host or on that host's subdomains. */
 export interface Coverage extends Address {
   subdomains?: boolean;
+  /** Stands in for `place`. */
+  range?: IpRange;
 }
 
 const TOO_WIDE: Refusal = {
@@ -23,11 +26,34 @@ export function entryProblem(entry: EgressEntry): string | undefined {
   return "problem" in coverage ? coverage.problem : undefined;
 }
 
-/** Equal for two entries that list the same destinations, however they were typed. */
+/** Also checks the scope against the policy: an entry for a misspelt agent or tool would silently list nothing. */
+export function entryProblems(
+  entry: EgressEntry,
+  policy: Policy,
+): (Refusal & { field: keyof EgressEntry })[] {
+  const problem = entryProblem(entry);
+  const unknown = (["agent", "tool"] as const)
+    .filter((field) => entry[field] !== undefined && !Object.hasOwn(policy[`${field}s`], entry[field]))
+    .map((field) => ({ field, problem: `The policy has no ${field} “${entry[field]}”.` }));
+  return problem ? [{ field: "match", problem }, ...unknown] : unknown;
+}
+
+/** Equal for two entries that list the same destinations for the same senders, however they were typed. */
 export function entryKey(entry: EgressEntry): string {
+  const scope = [entry.kind, entry.agent, entry.tool];
   const coverage = readEntry(entry);
-  if ("problem" in coverage) return JSON.stringify([entry.kind, entry.match]);
-  return JSON.stringify([entry.kind, coverage.place ?? coverage.value, coverage.subdomains ?? false]);
+  if ("problem" in coverage) return JSON.stringify([...scope, entry.match]);
+  return JSON.stringify([...scope, coverage.place ?? coverage.value, coverage.subdomains ?? false]);
+}
+
+/** In milliseconds. The entry lists nothing from then on. */
+export function expiryOf(entry: EgressEntry | undefined): number {
+  return entry?.expires_at === undefined ? Infinity : Date.parse(entry.expires_at);
+}
+
+/** Whether `listed` keeps its place against a new entry with the same key. Only an expired one gives way. */
+export function isHeldBy(entry: EgressEntry, listed: EgressEntry, now: Date): boolean {
+  return expiryOf(listed) > now.getTime() || expiryOf(entry) <= now.getTime();
 }
 
 export function readEntry({ kind, match }: EgressEntry): Coverage | Refusal {
@@ -39,7 +65,11 @@ export function readEntry({ kind, match }: EgressEntry): Coverage | Refusal {
   return readAddress(kind, text);
 }
 
-function readUrlEntry(text: string): Coverage | Refusal {
+function readUrlEntry(written: string): Coverage | Refusal {
+  const range = readIpRange(written);
+  if (range && "problem" in range) return range;
+  if (range) return { value: `${range.service} ${prefixKey(range.prefix, range.prefix.length)}`, range };
+  const text = /^[\da-f]*:[\da-f]*:[\da-f:.]*$/i.test(written) ? `[${written}]` : written;
   const withoutStar = text.replace(/^(https?:\/\/)?\*\./i, "$1");
   const subdomains = withoutStar !== text;
   const prefix = withoutStar.replace(/\/\*{1,2}$/, "/");

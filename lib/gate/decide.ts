@@ -1,3 +1,4 @@
+import { expiryOf } from "@/lib/egress/entry";
 import { readDestinations } from "@/lib/egress/read-destinations";
 import type { CheckedDestination } from "@/lib/schema/call";
 import type { GateStage } from "@/lib/schema/simulation";
@@ -60,16 +61,20 @@ function deny(
 
 function openCase(input: GateInput, tool: CompiledTool): Case {
   const read = readDestinations(input.args, tool.destinations, { undeclared: !tool.internal });
-  const destinations = read.destinations.map((destination) => ({
+  const sender = { agent: input.session.agent, tool: tool.name, now: input.now };
+  const entries = read.destinations.map((destination) => input.policy.allowlist.find(destination, sender));
+  const listedUntil = Math.min(...entries.map(expiryOf));
+  const destinations = read.destinations.map((destination, index) => ({
     path: destination.path,
     kind: destination.kind,
     value: destination.value,
-    listed: input.policy.allowlist.find(destination) !== undefined,
+    listed: entries[index] !== undefined,
   }));
   return {
     ...input,
     tool,
     destinations,
+    listedUntil: listedUntil === Infinity ? undefined : listedUntil,
     unreadable: read.unreadable,
     analysis: () => input.analyze(destinations),
   };
@@ -119,7 +124,8 @@ export function decide(input: GateInput): Verdict {
     report(input, "tool", checkTool(input, tool));
   if (refusal) return { ...refusal, destinations: [] };
   try {
-    if (tool) return runChecks(openCase(input, tool));
+    const call = tool && openCase(input, tool);
+    if (call) return { ...runChecks(call), listedUntil: call.listedUntil };
   } catch {
     // Whatever failed, the answer is the one below.
   }

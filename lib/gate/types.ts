@@ -39,6 +39,7 @@ export interface GateInput {
 export interface Case extends Omit<GateInput, "tool" | "analyze"> {
   tool: CompiledTool;
   destinations: CheckedDestination[];
+  listedUntil: Verdict["listedUntil"];
   unreadable: { path: string; problem: string }[];
   analysis(): Analysis;
 }
@@ -69,6 +70,8 @@ export interface Verdict {
   decision: Decision;
   reasons: Reason[];
   destinations: CheckedDestination[];
+  /** In milliseconds, when the first of the allowlist entries that list them expires. */
+  listedUntil?: number;
   /** Empty unless the call is held. */
   requirements: Requirement[];
   /** Set if a remembered approval could stand in for the person. */

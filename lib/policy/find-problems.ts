@@ -1,5 +1,5 @@
 import { diffChars } from "diff";
-import { entryProblem } from "@/lib/egress/entry";
+import { entryProblems } from "@/lib/egress/entry";
 import { type ConditionError, compileCondition } from "@/lib/gate/condition";
 import { PRINCIPAL_GROUP } from "@/lib/gate/requirements";
 import { invalidRequest, pointerTo } from "@/lib/schema/parse";
@@ -98,8 +98,8 @@ function* problemsOf(policy: Policy): Generator<PolicyRemark> {
     yield* conditionProblems(["rules", index, "when"], rule.when, RULE_VARIABLES);
   }
   for (const [index, entry] of (policy.egress?.allow ?? []).entries()) {
-    const problem = entryProblem(entry);
-    if (problem) yield remark(["egress", "allow", index, "match"], problem);
+    for (const { field, problem } of entryProblems(entry, policy))
+      yield remark(["egress", "allow", index, field], problem);
   }
 }
 

@@ -62,7 +62,18 @@ export const ToolPolicy = z.strictObject({
 });
 export type ToolPolicy = z.infer<typeof ToolPolicy>;
 
-export const EgressEntry = z.strictObject({ kind: DestinationKind, match: Name, note: Note.optional() });
+export const Unlisted = z.enum(["deny", "ask"]);
+export type Unlisted = z.infer<typeof Unlisted>;
+
+/** Without `agent` or `tool`, it is for all. */
+export const EgressEntry = z.strictObject({
+  kind: DestinationKind,
+  match: Name,
+  agent: Label.optional(),
+  tool: Label.optional(),
+  expires_at: Timestamp.optional(),
+  note: Note.optional(),
+});
 export type EgressEntry = z.infer<typeof EgressEntry>;
 
 /** What a rule and a limit share. Without `tools`, it is for all. */
@@ -104,7 +115,7 @@ export const Policy = z.strictObject({
   rules: orNothing(z.array(Rule)),
   limits: orNothing(z.array(Limit)),
   egress: orNothing(
-    z.strictObject({ unlisted: z.enum(["deny", "ask"]).optional(), allow: orNothing(z.array(EgressEntry)) }),
+    z.strictObject({ unlisted: Unlisted.optional(), allow: orNothing(z.array(EgressEntry)) }),
   ),
 });
 export type Policy = z.infer<typeof Policy>;

@@ -10,6 +10,7 @@ import { mayAccess } from "@/lib/gate/check-resource";
 import { findKillSwitch } from "@/lib/gate/kill-scope";
 import { isSatisfied } from "@/lib/gate/requirements";
 import { digestArgs } from "@/lib/json/digest";
+import { noteEntryUses } from "@/lib/policy/entry-uses";
 import type { Runtime } from "@/lib/runtime";
 import type { Redeem, Redemption } from "@/lib/schema/confirmation";
 import { commit, type Step } from "@/lib/store/commit";
@@ -43,7 +44,8 @@ async function policyStillAllows(
   if (!session.tools.has(call.tool)) return false;
   if (call.grantId && (await grantsBehind(step.tx, call)).length === 0) return false;
   const samePrincipal = !session.principalChangedAt || session.principalChangedAt < call.createdAt;
-  if (call.policyVersion === step.control.policy.version && samePrincipal) return true;
+  const stillListed = step.now.getTime() < (recordOf(call).listedUntil ?? Infinity);
+  if (call.policyVersion === step.control.policy.version && samePrincipal && stillListed) return true;
   const { verdict } = await rejudge(step, await runtime.families.load(step.tx, call.rootId), call);
   if (verdict.decision !== "REQUIRE_HUMAN_APPROVAL") return verdict.decision === "ALLOW";
   return isSatisfied(verdict.requirements, await approversOf(step.tx, call), session.principal);
@@ -128,7 +130,9 @@ export async function redeem(
           redemptionKey: idempotencyKey,
         };
         await step.tx.call.updateMany({ where: { id: call.id }, data });
-        await noteDestinations(step.tx, call.agent, recordOf(call).destinations);
+        const { destinations } = recordOf(call);
+        await noteDestinations(step.tx, call.agent, destinations);
+        await noteEntryUses(step, call, destinations);
         step.audit(callEvent(call, "confirmation.redeemed"));
         if (call.decision !== "ALLOW") step.announce("calls");
       }

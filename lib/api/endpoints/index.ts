@@ -4,6 +4,7 @@ import { openApiDocument } from "../openapi";
 import { auditEndpoints } from "./audit";
 import { callEndpoints } from "./calls";
 import { confirmationEndpoints } from "./confirmations";
+import { egressEndpoints } from "./egress";
 import { grantEndpoints } from "./grants";
 import { keyEndpoints } from "./keys";
 import { killSwitchEndpoints } from "./kill-switch";
@@ -20,6 +21,7 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...grantEndpoints,
   ...confirmationEndpoints,
   ...policyEndpoints,
+  ...egressEndpoints,
   ...killSwitchEndpoints,
   ...keyEndpoints,
   ...peopleEndpoints,

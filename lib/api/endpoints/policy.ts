@@ -1,13 +1,12 @@
 import { z } from "zod";
 import { explainCall, previewPolicy } from "@/lib/calls/simulate";
 import { AppError } from "@/lib/errors";
-import { addEgressEntry } from "@/lib/policy/add-egress-entry";
 import { checkPolicy } from "@/lib/policy/check-policy";
 import { STARTERS } from "@/lib/policy/starters";
 import { suggestTools } from "@/lib/policy/suggest-tools";
 import { currentPolicy, listVersions, policyVersion, savePolicy } from "@/lib/policy/versions";
 import { PageQuery, pageOf } from "@/lib/schema/common";
-import { EgressEntry, Policy, PolicyVersion, Starter, VersionSummary } from "@/lib/schema/policy";
+import { Policy, PolicyVersion, Starter, VersionSummary } from "@/lib/schema/policy";
 import { Explain, Explanation, PolicyCheck, Preview, SuggestedTool } from "@/lib/schema/simulation";
 import { wholePage } from "@/lib/store/page";
 import { ADMINS, type Endpoint, endpoint } from "../endpoint";
@@ -85,15 +84,6 @@ export const policyEndpoints: Endpoint[] = [
         reviewers.map(({ groups }) => groups),
       );
     },
-  }),
-  endpoint({
-    method: "POST",
-    path: "/policy/egress",
-    summary: "Save a version with one more allowlist entry",
-    who: ADMINS,
-    body: EgressEntry,
-    answer: PolicyVersion,
-    handle: ({ runtime, actor, body }) => addEgressEntry(runtime, actor, body),
   }),
   endpoint({
     method: "GET",

@@ -1,0 +1,146 @@
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { api } from "@/components/data/api";
+import { useChange } from "@/components/data/use-change";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Textarea } from "@/components/ui/controls";
+import { Dialog, DialogActions } from "@/components/ui/dialog";
+import { Field } from "@/components/ui/field";
+import { Form, SubmitButton } from "@/components/ui/form";
+import { ErrorNotice } from "@/components/ui/notice";
+import { OutsideText } from "@/components/ui/outside-text";
+import { type ImportList, type ImportReport, ImportStatus } from "@/lib/schema/egress";
+import { KindField } from "./entry-fields";
+import { EntrySummary, Match } from "./entry-summary";
+
+const TONES = { refused: "danger", new: "success", duplicate: "neutral" } as const;
+
+function send(body: ImportList): Promise<ImportReport> {
+  return api("/policy/egress/import", { method: "POST", body });
+}
+
+function Preview({ counts, rows, ignored }: ImportReport): ReactNode {
+  const unshown = counts.new + counts.duplicate + counts.refused - rows.length;
+  return (
+    <div className="flex flex-col gap-2">
+      <div role="status" className="flex flex-wrap gap-2">
+        {ImportStatus.options.map((status) => (
+          <Badge key={status} tone={counts[status] > 0 ? TONES[status] : "neutral"}>
+            {counts[status].toLocaleString()} {status}
+          </Badge>
+        ))}
+      </div>
+      {ignored.length > 0 && (
+        <p className="text-xs text-warning wrap-anywhere">
+          Not read: <OutsideText>{ignored.join(", ")}</OutsideText>.
+        </p>
+      )}
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <ul
+        aria-label="Rows"
+        tabIndex={0}
+        className="max-h-72 divide-y overflow-y-auto rounded-lg border empty:hidden"
+      >
+        {rows.map(({ line, status, text, entry, cause = "" }, index) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a line can hold several rows, and the list never reorders
+          <li key={index} className="grid grid-cols-[auto_1fr_auto] items-baseline gap-3 px-3 py-2">
+            <span className="text-xs text-muted tabular-nums">Line {line}</span>
+            {entry ? (
+              <EntrySummary entry={entry} />
+            ) : (
+              <div className="min-w-0">
+                <Match>{text}</Match>
+                <p className="text-xs text-muted wrap-anywhere">
+                  <OutsideText>{cause}</OutsideText>
+                </p>
+              </div>
+            )}
+            <Badge tone={TONES[status]}>{status}</Badge>
+          </li>
+        ))}
+        {unshown > 0 && <li className="px-3 py-2 text-muted">And {unshown.toLocaleString()} more.</li>}
+      </ul>
+    </div>
+  );
+}
+
+function ImportForm({ onDone }: { onDone: () => void }): ReactNode {
+  const [list, setList] = useState<ImportList>({ text: "" });
+  const preview = useMutation({ mutationFn: send });
+  const save = useChange("control", send);
+  const fresh = preview.data?.counts.new;
+
+  function change(changes: Partial<ImportList>, previewNow: boolean): void {
+    const next = { ...list, ...changes };
+    setList(next);
+    save.reset();
+    if (previewNow) preview.mutate(next);
+    else preview.reset();
+  }
+
+  function load(file: File | undefined): void {
+    // Unlike `file.text()`, this reads the UTF-16 that Excel saves as "Unicode text".
+    const reader = new FileReader();
+    reader.onload = () => change({ text: String(reader.result) }, true);
+    if (file) reader.readAsText(file);
+  }
+
+  return (
+    <Form
+      onSubmit={() =>
+        fresh ? save.mutate({ ...list, save: true }, { onSuccess: onDone }) : preview.mutate(list)
+      }
+    >
+      <Field label="List">
+        <Textarea
+          required
+          rows={5}
+          wrap="off"
+          spellCheck={false}
+          className="font-mono"
+          placeholder={"*@example.com\nhttps://api.example.com/v1/\n10.20.0.0/16"}
+          value={list.text}
+          onChange={(event) => change({ text: event.target.value }, false)}
+        />
+      </Field>
+      <input
+        type="file"
+        aria-label="File"
+        accept=".csv,.tsv,.txt,text/*"
+        className="min-w-0 text-muted file:mr-3 file:h-8 file:rounded-md file:border file:border-line-strong file:px-2.5 file:font-medium file:text-ink"
+        onChange={(event) => load(event.target.files?.[0])}
+      />
+      <KindField
+        label="Kind, where a row leaves it open"
+        onChange={(event) =>
+          change({ kind: (event.target.value || undefined) as ImportList["kind"] }, list.text !== "")
+        }
+      >
+        <option value="">Refuse such rows</option>
+      </KindField>
+      {preview.data && <Preview {...preview.data} />}
+      <ErrorNotice error={save.error ?? preview.error} />
+      <DialogActions>
+        <SubmitButton busy={preview.isPending || save.isPending}>
+          {fresh ? `Import ${fresh.toLocaleString()} new` : "Preview"}
+        </SubmitButton>
+      </DialogActions>
+    </Form>
+  );
+}
+
+export function ImportDialog(): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <Dialog
+      trigger={<Button>Import</Button>}
+      title="Import entries"
+      description="Paste a list or choose a CSV file. You see what would change before anything is saved."
+      open={open}
+      onOpenChange={setOpen}
+    >
+      <ImportForm onDone={() => setOpen(false)} />
+    </Dialog>
+  );
+}
