@@ -36,9 +36,9 @@ function Preview({ counts, rows, ignored }: ImportReport): ReactNode {
           Not read: <OutsideText>{ignored.join(", ")}</OutsideText>.
         </p>
       )}
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
       <ul
         aria-label="Rows"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
         tabIndex={0}
         className="max-h-72 divide-y overflow-y-auto rounded-lg border empty:hidden"
       >
