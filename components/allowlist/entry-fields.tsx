@@ -15,7 +15,7 @@ function localTime(at: string | undefined): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
-/** An expiry that was left alone keeps its seconds. */
+/** What was left alone keeps what its control cannot hold: an expiry its seconds, a note its line breaks. */
 export function toEntry(values: EntryValues, before?: EgressEntry): EgressEntry {
   const isSame = values.expires_at === localTime(before?.expires_at);
   const expiry = isSame ? before?.expires_at : values.expires_at && new Date(values.expires_at).toISOString();
@@ -25,7 +25,8 @@ export function toEntry(values: EntryValues, before?: EgressEntry): EgressEntry 
     agent: values.agent || undefined,
     tool: values.tool || undefined,
     expires_at: expiry || undefined,
-    note: values.note.trim() || undefined,
+    note:
+      values.note === before?.note?.replace(/[\r\n]/g, "") ? before.note : values.note.trim() || undefined,
   };
 }
 

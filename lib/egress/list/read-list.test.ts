@@ -16,6 +16,7 @@ test.each([
   "Approved partners\n# checked, yearly\na@example.com\n\nmailto:b@example.com",
   '"Sales, North" <a@example.com>; Desk <b@example.com>',
   "email\ta@example.com\nEmail\tb@example.com",
+  "Email\na@example.com\n#old@example.com\nb@example.com",
   "sep=;\nTYPE;Destination\nemail;a@example.com\nemail;b@example.com",
 ])("%j is two addresses", (text) =>
   expect(entries(text)).toEqual([mail("a@example.com"), mail("b@example.com")]),

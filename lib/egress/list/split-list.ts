@@ -85,7 +85,8 @@ function splitTable(body: string, titles: string[], delimiter: string, headerLin
       start = meta.cursor;
       const cells = data.map(readCell);
       const isBlank = cells.every((cell, index) => cell === "" || cell === titles[index]);
-      if (errors.length === 0 && (isBlank || COMMENT.test(cells[0] ?? ""))) return;
+      const isComment = (kind === "email" || kind === "url" ? /^#/ : COMMENT).test(cells[0] ?? "");
+      if (errors.length === 0 && (isBlank || isComment)) return;
       const fields: ListRow["fields"] = { kind };
       for (const [index, column] of columns.entries())
         if (column && cells[index]) fields[column] = cells[index];
