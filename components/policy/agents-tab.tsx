@@ -2,7 +2,7 @@
 
 import { Bot } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { withEntry, withoutEntry } from "./edits";
+import { withAgent, withoutAgent } from "./edits";
 import { EntryList } from "./entry-list";
 import type { Editing } from "./form/entry-dialog";
 import { EntryForm } from "./form/entry-form";
@@ -15,7 +15,7 @@ function AgentForm({ editing, previous }: { editing: Editing; previous?: string 
   const agent = previous ? policy.agents[previous] : undefined;
   const [name = "", setName] = useState(previous);
   const [tools = [], setTools] = useState(agent?.tools);
-  const candidate = { ...policy, agents: withEntry(policy.agents, previous, [name, { ...agent, tools }]) };
+  const candidate = withAgent(policy, previous, [name, { ...agent, tools }]);
 
   return (
     <EntryForm editing={editing} candidate={candidate} path={["agents", name]} started={name !== ""}>
@@ -58,8 +58,9 @@ export function AgentsTab(): ReactNode {
             value: agent,
             saved: draft.base.agents[name],
             details: agent.tools.join(", ") || "No tools",
-            removal: "All of its calls will be denied.",
-            remove: () => draft.set({ ...draft.policy, agents: withoutEntry(draft.policy.agents, name) }),
+            removal:
+              "All of its calls will be denied, and allowlist entries that are only for it go with it.",
+            remove: () => draft.set(withoutAgent(draft.policy, name)),
           }))}
         />
       )}

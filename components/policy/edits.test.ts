@@ -6,6 +6,7 @@ const policy = {
   agents: { bot: { tools: ["pay", "read"] } },
   rules: [{ id: "only", tools: ["pay"] }, { id: "both", tools: ["pay", "read"] }, { id: "all" }],
   limits: [{ id: "daily", tools: ["pay"] }],
+  egress: { allow: [{ match: "a", tool: "pay" }, { match: "b" }] },
   extra: { kept: true },
 };
 
@@ -14,12 +15,13 @@ test("everything that names a tool follows its new name", () => {
   expect(withTool(policy, "pay", ["transfer", policy.tools.pay])).toEqual(expected);
 });
 
-test("removing a tool never widens a rule to all tools", () => {
+test("removing a tool never widens a rule or an allowlist entry to all tools", () => {
   expect(withoutTool(policy, "pay")).toEqual({
     tools: { read: { effect: "read" } },
     agents: { bot: { tools: ["read"] } },
     rules: [{ id: "both", tools: ["read"] }, { id: "all" }],
     limits: [],
+    egress: { allow: [{ match: "b" }] },
     extra: { kept: true },
   });
 });

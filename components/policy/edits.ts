@@ -2,7 +2,7 @@ import type { Consequence, Policy, ToolPolicy } from "@/lib/schema/policy";
 import { isSame } from "./merge";
 
 /** Puts `value` where `previous` was, or else at the end. */
-export function withEntry<Value>(
+function withEntry<Value>(
   entries: Record<string, Value>,
   previous: string | undefined,
   [name, value]: [string, Value],
@@ -11,8 +11,17 @@ export function withEntry<Value>(
   return Object.fromEntries([...list, [name, value]]);
 }
 
-export function withoutEntry<Value>(entries: Record<string, Value>, name: string): Record<string, Value> {
+function withoutEntry<Value>(entries: Record<string, Value>, name: string): Record<string, Value> {
   return Object.fromEntries(Object.entries(entries).filter(([other]) => other !== name));
+}
+
+/** Allowlist entries follow their tool or agent, and go with it: without the name, they would be for everyone. */
+function rescope(policy: Policy, scope: "tool" | "agent", from: string, to: string[]): Policy {
+  if (!policy.egress?.allow) return policy;
+  const allow = policy.egress.allow.flatMap((entry) =>
+    entry[scope] === from ? to.map((name) => ({ ...entry, [scope]: name })) : [entry],
+  );
+  return { ...policy, egress: { ...policy.egress, allow } };
 }
 
 /** A rule that loses its last tool goes with it: without `tools`, it would be for all of them. */
@@ -27,7 +36,7 @@ function retarget(policy: Policy, from: string, to: string[]): Policy {
     { ...agent, tools: swap(agent.tools) },
   ]);
   return {
-    ...policy,
+    ...rescope(policy, "tool", from, to),
     agents: Object.fromEntries(agents),
     ...(policy.rules && { rules: swapEach(policy.rules) }),
     ...(policy.limits && { limits: swapEach(policy.limits) }),
@@ -45,6 +54,19 @@ export function withTool(
 
 export function withoutTool(policy: Policy, name: string): Policy {
   return retarget({ ...policy, tools: withoutEntry(policy.tools, name) }, name, []);
+}
+
+export function withAgent(
+  policy: Policy,
+  previous: string | undefined,
+  [name, agent]: [string, Policy["agents"][string]],
+): Policy {
+  const edited = { ...policy, agents: withEntry(policy.agents, previous, [name, agent]) };
+  return previous === undefined ? edited : rescope(edited, "agent", previous, [name]);
+}
+
+export function withoutAgent(policy: Policy, name: string): Policy {
+  return rescope({ ...policy, agents: withoutEntry(policy.agents, name) }, "agent", name, []);
 }
 
 export function agentsOf(policy: Policy, tool: string | undefined): string[] {

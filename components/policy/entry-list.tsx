@@ -73,7 +73,7 @@ export function EntryList({ draft, noun, entries, form, ...text }: EntryListProp
   return (
     <>
       <div className="flex flex-wrap items-center gap-2">
-        <p className="min-w-60 flex-1 text-muted">{text.intro}</p>
+        <p className="w-full text-muted sm:w-auto sm:flex-1">{text.intro}</p>
         {(entries.length >= SEARCH_FROM || search) && (
           <Input
             type="search"

@@ -2,11 +2,11 @@ import { clsx } from "clsx";
 import type { ComponentProps, ReactNode } from "react";
 
 const TEXT =
-  "col-start-1 row-start-1 px-3 py-2 font-mono text-base leading-6 whitespace-pre-wrap wrap-anywhere sm:text-[0.8125rem]";
+  "col-start-1 row-start-1 px-3 py-2 font-mono text-base whitespace-pre-wrap wrap-anywhere sm:text-[0.8125rem]/5";
 
 type CodeAreaProps = ComponentProps<"textarea"> & { value: string; errorAt?: number };
 
-/** An error at the end of the text is marked on the space that follows it. */
+/** Marks the word at `offset`, or the last character if the error is past the end. */
 function marked(text: string, offset: number): ReactNode {
   const start = Math.min(offset, text.length - 1);
   const word = /^\w+|^./su.exec(text.slice(start))?.[0] ?? "";
@@ -24,7 +24,7 @@ export function CodeArea({ value, errorAt, className, ...textarea }: CodeAreaPro
   return (
     <div
       className={clsx(
-        "grid grid-cols-1 rounded-md border border-line-strong bg-surface shadow-xs has-aria-invalid:border-danger",
+        "grid auto-rows-[minmax(max-content,1fr)] grid-cols-1 rounded-md border border-line-strong bg-surface shadow-xs has-aria-invalid:border-danger",
         className,
       )}
     >

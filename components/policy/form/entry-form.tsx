@@ -9,6 +9,7 @@ import type { PolicyCheck } from "@/lib/schema/simulation";
 import { checkPolicy, filterRemarks, NO_REMARKS, remarksUnder, usePolicyCheck } from "../check";
 import { Remarks } from "../remarks";
 import type { Editing } from "./entry-dialog";
+import { StickyFooter } from "./sticky-footer";
 
 const EntryRemarks = createContext({ check: NO_REMARKS, pointer: "" });
 
@@ -46,13 +47,13 @@ export function EntryForm({ editing, candidate, path, started, children }: Entry
   return (
     <Form onSubmit={() => apply.mutate(candidate)}>
       <EntryRemarks value={{ check, pointer }}>{children}</EntryRemarks>
-      <div className="sticky -bottom-4 -mx-5 -mb-5 flex flex-col gap-2 rounded-b-xl border-t bg-surface px-5 pt-2 pb-3">
+      <StickyFooter>
         <Remarks check={filterRemarks(check, (remark) => remark.path === pointer)} />
         <ErrorNotice error={unchangedSinceRefusal ? apply.error : null} />
         <DialogActions>
           <SubmitButton busy={apply.isPending}>Apply to draft</SubmitButton>
         </DialogActions>
-      </div>
+      </StickyFooter>
     </Form>
   );
 }

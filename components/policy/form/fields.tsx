@@ -27,7 +27,7 @@ export function hintWith(check: PolicyCheck, hint: ReactNode): ReactNode {
   );
 }
 
-/** Keeps the text as typed, so that a trailing space or comma is not taken away under the cursor. */
+/** Uncontrolled, so that a trailing space or comma is not taken away under the cursor. */
 export function TextField({ label, at, hint, value, onChange, ...input }: InputProps<string>): ReactNode {
   const check = useFieldRemarks(at);
   return (

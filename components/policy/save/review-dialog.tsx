@@ -8,6 +8,7 @@ import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { checkPolicy, NO_REMARKS } from "../check";
 import type { Draft } from "../draft";
+import { StickyFooter } from "../form/sticky-footer";
 import { mergePolicies } from "../merge";
 import { Remarks } from "../remarks";
 import { PolicyDiff } from "../versions/policy-diff";
@@ -28,10 +29,12 @@ function Conflict({ draft }: { draft: Draft }): ReactNode {
           after={mergePolicies(sides, "mine").policy}
         />
       </Section>
-      <DialogActions>
-        <Button onClick={() => draft.resolve("theirs")}>Keep theirs</Button>
-        <Button onClick={() => draft.resolve("mine")}>Keep mine</Button>
-      </DialogActions>
+      <StickyFooter>
+        <DialogActions>
+          <Button onClick={() => draft.resolve("theirs")}>Keep theirs</Button>
+          <Button onClick={() => draft.resolve("mine")}>Keep mine</Button>
+        </DialogActions>
+      </StickyFooter>
     </>
   );
 }
@@ -64,12 +67,14 @@ function Review({ draft }: { draft: Draft }): ReactNode {
       <Section title={saved.version > 0 ? `Changes since version ${saved.version}` : "Changes"}>
         <PolicyDiff before={saved.policy} after={policy} />
       </Section>
-      <ErrorNotice error={save.error ?? checked.error} />
-      <DialogActions dismiss="Keep editing">
-        <Button variant="primary" disabled={!sound} busy={save.isPending} onClick={() => save.mutate()}>
-          Save as version {saved.version + 1}
-        </Button>
-      </DialogActions>
+      <StickyFooter>
+        <ErrorNotice error={save.error ?? checked.error} />
+        <DialogActions dismiss="Keep editing">
+          <Button variant="primary" disabled={!sound} busy={save.isPending} onClick={() => save.mutate()}>
+            Save as version {saved.version + 1}
+          </Button>
+        </DialogActions>
+      </StickyFooter>
     </>
   );
 }

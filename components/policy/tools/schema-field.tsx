@@ -26,6 +26,7 @@ export function SchemaField({ label, at, hint, value, onChange }: FieldProps<Jso
       <CodeArea
         ref={(area) => area?.setCustomValidity(unreadable)}
         aria-invalid={check.problems.length > 0}
+        className="max-h-72 overflow-y-auto"
         placeholder="{ type: object, required: [to] }"
         value={text}
         onChange={(event) => change(event.target.value)}

@@ -18,7 +18,7 @@ function describeRemoval(policy: Policy, name: string): string {
     .map(({ id }) => id);
   const alsoGone =
     onlyForIt.length > 0 ? ` These are for no other tool and go with it: ${onlyForIt.join(", ")}.` : "";
-  return `Calls to it will be denied. It is taken off every agent, rule and limit.${alsoGone}`;
+  return `Calls to it will be denied. It is taken off every agent, rule and limit, and its own allowlist entries are removed.${alsoGone}`;
 }
 
 export function ToolsTab(): ReactNode {
