@@ -1,4 +1,13 @@
-import { BookmarkCheck, Globe, History, Inbox, KeyRound, type LucideIcon, Scale } from "lucide-react";
+import {
+  BookmarkCheck,
+  Globe,
+  History,
+  Inbox,
+  KeyRound,
+  type LucideIcon,
+  Scale,
+  ShieldCheck,
+} from "lucide-react";
 import type { Role } from "@/lib/schema/person";
 
 export interface Screen {
@@ -19,6 +28,13 @@ export const SCREENS: Screen[] = [
   { label: "Remembered", href: "/grants", icon: BookmarkCheck },
   { label: "Policy", href: "/policy", icon: Scale, group: "Manage", roles: ["admin"] },
   { label: "Allowlist", href: "/allowlist", icon: Globe, group: "Manage", roles: ["admin"] },
+  {
+    label: "Data protection",
+    href: "/data-protection",
+    icon: ShieldCheck,
+    group: "Manage",
+    roles: ["admin"],
+  },
   { label: "Keys", href: "/keys", icon: KeyRound, group: "Manage", roles: ["admin"] },
 ];
 

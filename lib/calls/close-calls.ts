@@ -36,7 +36,7 @@ async function close(step: Step, cause: CancelCause | null, where: Prisma.Sql): 
   const status = cause ? "cancelled" : "expired";
   const closed = await step.tx.$queryRaw<(AuditedCall & { decision: string })[]>`
     UPDATE calls SET status = ${status}, cancel_cause = ${cause} WHERE ${OPEN} AND ${where}
-    RETURNING id, session_id AS "sessionId", agent, tool, effect, decision`;
+    RETURNING id, session_id AS "sessionId", agent, tool, effect, decision, sensitive_bytes AS "sensitiveBytes"`;
   for (const call of closed) {
     step.audit(callEvent(call, `call.${status}`, cause ?? status, { decision: call.decision }));
   }

@@ -136,11 +136,13 @@ export async function draftSubmission(
     redeemedAt: null,
     redeemedBy: null,
     redemptionKey: null,
+    sensitiveBytes: verdict.sensitive?.bytes ?? null,
     outcomeJson: null,
   };
   const submitted = callEvent(call, "call.submitted", decision, {
     args_digest: call.argsDigest,
     reasons: [...new Set(verdict.reasons.map((reason) => reason.code))],
+    ...(verdict.sensitive && { detectors: verdict.sensitive.detectors }),
     source_count: seen.length,
     sources: seen.slice(-AUDITED_SOURCES).map(({ part }) => auditedSource(part)),
   });

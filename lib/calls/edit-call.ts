@@ -42,6 +42,11 @@ export async function editCall(
   );
   return step.tx.call.update({
     where: { id: call.id },
-    data: { ...sealed, ...analysisColumns(analysis), recordJson: JSON.stringify(record) },
+    data: {
+      ...sealed,
+      ...analysisColumns(analysis),
+      recordJson: JSON.stringify(record),
+      sensitiveBytes: verdict.sensitive?.bytes ?? null,
+    },
   });
 }

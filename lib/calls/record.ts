@@ -6,7 +6,7 @@ import type { JsonObject } from "@/lib/schema/common";
 import { type Analysis, Risk } from "@/lib/schema/trace";
 
 /** The parts of a call that are only ever read whole. */
-export interface CallRecord extends Omit<Verdict, "decision" | "waivable" | "grantId"> {
+export interface CallRecord extends Omit<Verdict, "decision" | "waivable" | "grantId" | "sensitive"> {
   /** The start of the turn's intent, for the inbox and its search. */
   intent: string;
   rationale?: string;
@@ -32,7 +32,16 @@ export function statusAt(call: CallRow, now: Date): CallStatus {
   return isOpen(call.status) && call.expiresAt <= now ? "expired" : (call.status as CallStatus);
 }
 
-export type AuditedCall = Pick<CallRow, "id" | "sessionId" | "agent" | "tool" | "effect">;
+export type AuditedCall = Pick<CallRow, "id" | "sessionId" | "agent" | "tool" | "effect" | "sensitiveBytes">;
+
+/** The events that settle whether a call's data leaves. */
+const COUNTS_BYTES = new Set([
+  "call.submitted",
+  "confirmation.redeemed",
+  "call.denied",
+  "call.expired",
+  "call.cancelled",
+]);
 
 export function callEvent(
   call: AuditedCall,
@@ -42,12 +51,18 @@ export function callEvent(
 ): NewEvent {
   // A tool without an effect is not in the policy, so its name is the agent's own text.
   const tool = call.effect === null ? null : call.tool;
+  const isCounted = call.sensitiveBytes !== null && COUNTS_BYTES.has(action);
   return {
     action,
     resource: { type: "call", id: call.id },
     result,
     sessionId: call.sessionId,
-    details: { agent: call.agent, tool, ...details },
+    details: {
+      agent: call.agent,
+      tool,
+      ...(isCounted && { sensitive_bytes: call.sensitiveBytes }),
+      ...details,
+    },
   };
 }
 

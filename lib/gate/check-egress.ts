@@ -1,7 +1,23 @@
+import type { CheckedDestination } from "@/lib/schema/call";
+import { mayQuoteKeys } from "./check-data";
 import type { Case, Objection } from "./types";
 
 /** A list of ten thousand bad addresses needs no more explaining than a list of twenty. */
 const MOST_REASONS = 20;
+
+function byPath(call: Case, path: string): string {
+  return mayQuoteKeys(call.scan()) ? `The destination at ${path}` : "A destination";
+}
+
+/** A URL's path and query can hold anything, and a value with sensitive data in it is not quoted at all. */
+function byValue(call: Case, { path, kind, value }: CheckedDestination): string {
+  const scan = call.scan();
+  if (!mayQuoteKeys(scan) || scan.findings.some((finding) => finding.path === path))
+    return byPath(call, path);
+  if (kind !== "url") return value;
+  const url = URL.parse(value);
+  return url ? `${url.protocol}//${url.host}` : byPath(call, path);
+}
 
 export function checkEgress(call: Case): Objection[] {
   if (call.unreadable.length > 0) {
@@ -9,7 +25,7 @@ export function checkEgress(call: Case): Objection[] {
       effect: "DENY_EGRESS",
       reason: {
         code: "unreadable_destination",
-        message: `The destination at ${path} cannot be read: ${problem}`,
+        message: `${byPath(call, path)} cannot be read: ${problem}`,
       },
     }));
   }
@@ -22,7 +38,10 @@ export function checkEgress(call: Case): Objection[] {
   }
   return unlisted.slice(0, MOST_REASONS).map((destination) => ({
     effect: call.policy.unlisted === "ask" ? "ask" : "DENY_EGRESS",
-    reason: { code: "unlisted_destination", message: `${destination.value} is not on the allowlist.` },
+    reason: {
+      code: "unlisted_destination",
+      message: `${byValue(call, destination)} is not on the allowlist.`,
+    },
     waivable: true,
   }));
 }

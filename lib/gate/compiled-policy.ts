@@ -1,3 +1,4 @@
+import type { CompiledData } from "@/lib/dlp/data-policy";
 import type { Allowlist } from "@/lib/egress/allowlist";
 import type { Requirement } from "@/lib/schema/call";
 import type { JsonObject } from "@/lib/schema/common";
@@ -39,5 +40,6 @@ export interface CompiledPolicy {
   tools: ReadonlyMap<string, CompiledTool>;
   agents: ReadonlyMap<string, ReadonlySet<string>>;
   allowlist: Allowlist;
+  data: CompiledData;
   unlisted: "deny" | "ask";
 }

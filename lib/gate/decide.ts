@@ -1,20 +1,25 @@
+import type { Scan } from "@/lib/dlp/scan-args";
 import { expiryOf } from "@/lib/egress/entry";
 import { readDestinations } from "@/lib/egress/read-destinations";
 import type { CheckedDestination } from "@/lib/schema/call";
 import type { GateStage } from "@/lib/schema/simulation";
 import { checkApproval } from "./check-approval";
+import { checkData, mayQuoteKeys, scanCall, sensitiveIn } from "./check-data";
 import { checkEgress } from "./check-egress";
 import { checkLimits } from "./check-limits";
 import { checkRules } from "./check-rules";
 import { checkKillSwitch, checkTool } from "./check-tool";
 import type { CompiledTool } from "./compiled-policy";
 import { pinOf } from "./grants";
+import { once } from "./once";
 import { distinctRequirements, needsPrincipalEmail } from "./requirements";
 import type { Case, Check, Denial, GateInput, Hold, Objection, Verdict } from "./types";
 
-function checkArgs({ tool, args }: Case): Objection[] {
-  const message = tool.checkArgs(args);
-  return message ? [{ effect: "DENY_ARGS", reason: { code: "invalid_args", message } }] : [];
+function checkArgs({ tool, args, scan }: Case): Objection[] {
+  const problem = tool.checkArgs(args);
+  if (!problem) return [];
+  const message = mayQuoteKeys(scan()) ? problem : "The arguments must fit the tool's schema.";
+  return [{ effect: "DENY_ARGS", reason: { code: "invalid_args", message } }];
 }
 
 /** The first refusal is the answer, and any refusal beats any hold: nobody is asked about a refused call. */
@@ -23,6 +28,7 @@ const CHECKS: [GateStage, Check][] = [
   ["rules", checkRules],
   ["limits", checkLimits],
   ["egress", checkEgress],
+  ["data", checkData],
   ["approval", checkApproval],
 ];
 
@@ -59,7 +65,7 @@ function deny(
   return { decision, reasons: [{ code, message }], destinations, requirements: [] };
 }
 
-function openCase(input: GateInput, tool: CompiledTool): Case {
+function openCase(input: GateInput, tool: CompiledTool, scan: () => Scan): Case {
   const read = readDestinations(input.args, tool.destinations, { undeclared: !tool.internal });
   const sender = { agent: input.session.agent, tool: tool.name, now: input.now };
   const entries = read.destinations.map((destination) => input.policy.allowlist.find(destination, sender));
@@ -76,6 +82,7 @@ function openCase(input: GateInput, tool: CompiledTool): Case {
     destinations,
     listedUntil: listedUntil === Infinity ? undefined : listedUntil,
     unreadable: read.unreadable,
+    scan,
     analysis: () => input.analyze(destinations),
   };
 }
@@ -122,12 +129,19 @@ export function decide(input: GateInput): Verdict {
   const refusal =
     report(input, "kill_switch", checkKillSwitch(input, tool)) ??
     report(input, "tool", checkTool(input, tool));
-  if (refusal) return { ...refusal, destinations: [] };
+  const scan = once(() => scanCall(input));
+  let verdict: Verdict | undefined = refusal && { ...refusal, destinations: [] };
   try {
-    const call = tool && openCase(input, tool);
-    if (call) return { ...runChecks(call), listedUntil: call.listedUntil };
+    if (tool && !verdict) {
+      const call = openCase(input, tool, scan);
+      verdict = { ...runChecks(call), listedUntil: call.listedUntil };
+    }
+    if (verdict && verdict.decision !== "ALLOW") verdict.sensitive = sensitiveIn(scan(), input);
   } catch {
-    // Whatever failed, the answer is the one below.
+    // Whatever failed, the call is refused below: the checks that let one through have already scanned it.
   }
-  return deny("DENY_POLICY", "gate_error", "The gate could not finish its checks, so it refused the call.");
+  return (
+    verdict ??
+    deny("DENY_POLICY", "gate_error", "The gate could not finish its checks, so it refused the call.")
+  );
 }

@@ -1,3 +1,4 @@
+import type { Scan } from "@/lib/dlp/scan-args";
 import type { PreparedPart } from "@/lib/provenance/prepare-part";
 import type { CheckedDestination, Decision, Reason, Requirement } from "@/lib/schema/call";
 import type { JsonObject } from "@/lib/schema/common";
@@ -42,6 +43,7 @@ export interface Case extends Omit<GateInput, "tool" | "analyze"> {
   listedUntil: Verdict["listedUntil"];
   unreadable: { path: string; problem: string }[];
   analysis(): Analysis;
+  scan(): Scan;
 }
 
 export type Denial = Exclude<Decision, "ALLOW" | "REQUIRE_HUMAN_APPROVAL">;
@@ -66,6 +68,11 @@ export interface Hold {
 
 export type Check = (call: Case) => Objection[];
 
+export interface Sensitive {
+  bytes: number;
+  detectors: string[];
+}
+
 export interface Verdict {
   decision: Decision;
   reasons: Reason[];
@@ -78,4 +85,6 @@ export interface Verdict {
   waivable?: boolean;
   /** The remembered approval that allowed the call. */
   grantId?: string;
+  /** Set if the call carries sensitive data and is refused or held, at whatever stage. */
+  sensitive?: Sensitive;
 }

@@ -1,3 +1,4 @@
+import { compileData } from "@/lib/dlp/data-policy";
 import { compileAllowlist } from "@/lib/egress/allowlist";
 import type { CompiledPolicy, CompiledRule, CompiledTool } from "@/lib/gate/compiled-policy";
 import { type Condition, compileCondition } from "@/lib/gate/condition";
@@ -67,6 +68,7 @@ export function compilePolicy(document: Policy, version: number): CompiledPolicy
     ),
     agents: new Map(Object.entries(document.agents).map(([name, agent]) => [name, new Set(agent.tools)])),
     allowlist: compileAllowlist(document.egress?.allow ?? []),
+    data: compileData(document.data),
     unlisted: document.egress?.unlisted ?? "deny",
   };
 }

@@ -1,4 +1,6 @@
 import { diffChars } from "diff";
+import { BUILT_IN } from "@/lib/dlp/detectors";
+import { compilePattern } from "@/lib/dlp/own-pattern";
 import { entryProblems } from "@/lib/egress/entry";
 import { type ConditionError, compileCondition } from "@/lib/gate/condition";
 import { PRINCIPAL_GROUP } from "@/lib/gate/requirements";
@@ -80,6 +82,29 @@ function* consequenceProblems(
   }
 }
 
+function* dataProblems(policy: Policy): Generator<PolicyRemark> {
+  const ids = new Set(Object.keys(BUILT_IN));
+  for (const [index, { id, pattern }] of (policy.data?.patterns ?? []).entries()) {
+    if (ids.has(id)) yield remark(["data", "patterns", index, "id"], `There is already a detector “${id}”`);
+    ids.add(id);
+    try {
+      compilePattern(pattern);
+    } catch (error) {
+      yield remark(
+        ["data", "patterns", index, "pattern"],
+        `Not a usable pattern: ${(error as Error).message}`,
+      );
+    }
+  }
+  for (const [index, { detector, tools }] of (policy.data?.allow ?? []).entries()) {
+    if (!ids.has(detector)) {
+      const message = `There is no detector “${detector}”. The detectors are ${[...ids].join(", ")}`;
+      yield remark(["data", "allow", index, "detector"], message);
+    }
+    yield* unknownTools(policy, ["data", "allow", index], tools);
+  }
+}
+
 function* problemsOf(policy: Policy): Generator<PolicyRemark> {
   for (const [name, tool] of Object.entries(policy.tools)) {
     try {
@@ -92,6 +117,7 @@ function* problemsOf(policy: Policy): Generator<PolicyRemark> {
   }
   for (const [name, agent] of Object.entries(policy.agents))
     yield* unknownTools(policy, ["agents", name], agent.tools);
+  yield* dataProblems(policy);
   yield* consequenceProblems(policy, "rules", policy.rules);
   yield* consequenceProblems(policy, "limits", policy.limits);
   for (const [index, rule] of (policy.rules ?? []).entries()) {

@@ -119,6 +119,16 @@ export function decode(text: string): Rewritten {
   return decoded;
 }
 
+/** One layer of escapes alone, for a reader that must see each stage. */
+export function decodeEscapes(text: string): string {
+  return text.replace(ESCAPE, unescapeOne);
+}
+
+/** One layer of base64 alone. */
+export function decodeBase64Runs(text: string): string {
+  return rewrite({ text, edits: [] }, base64Runs, decodeBase64).text;
+}
+
 function unescapeOne(match: string): string {
   if (match[0] === "&") return decodeHTML(match);
   if (match[0] === "%") {

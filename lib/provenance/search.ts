@@ -133,8 +133,13 @@ const MIN_DENSE_RUN = 12;
 const FIRST_DENSE_CODE = 0x2e80;
 const MAX_RUN_CANDIDATES = 32;
 
-/** The long stretches that a value shares with the parts. */
-export function findRuns(indexes: TextIndex[], value: Skeleton): Run[] {
+/** Letters left to compare. If none are, the search was incomplete. */
+export interface Budget {
+  left: number;
+}
+
+/** The long stretches that a value shares with the parts. With a budget it tries every candidate, not a sample. */
+export function findRuns(indexes: TextIndex[], value: Skeleton, budget?: Budget): Run[] {
   const runs: Run[] = [];
   for (const index of indexes) {
     for (let window = 0; window + MIN_GRAM_LENGTH <= value.length; ) {
@@ -146,7 +151,10 @@ export function findRuns(indexes: TextIndex[], value: Skeleton): Run[] {
       for (let phase = 0; phase < STRIDE; phase++) {
         const lead = rarestGram(value.codes, index.grams, window + phase, last);
         if (lead >= 0)
-          next = Math.max(next, extendRuns(index, value, lead, isDense ? MIN_DENSE_RUN : MIN_RUN, runs));
+          next = Math.max(
+            next,
+            extendRuns(index, value, lead, isDense ? MIN_DENSE_RUN : MIN_RUN, runs, budget),
+          );
       }
       window = next;
     }
@@ -155,7 +163,14 @@ export function findRuns(indexes: TextIndex[], value: Skeleton): Run[] {
 }
 
 /** Adds the runs through the value's gram at `lead`, and returns how far into the value the longest reaches. */
-function extendRuns(index: TextIndex, value: Skeleton, lead: number, shortest: number, runs: Run[]): number {
+function extendRuns(
+  index: TextIndex,
+  value: Skeleton,
+  lead: number,
+  shortest: number,
+  runs: Run[],
+  budget?: Budget,
+): number {
   const { codes, length } = value;
   const { grams, codes: text } = index;
   const hash = gramHash(codes, lead);
@@ -163,15 +178,21 @@ function extendRuns(index: TextIndex, value: Skeleton, lead: number, shortest: n
   const count = grams.count(hash);
   let reach = 0;
   let wanted = MAX_MATCHES;
-  for (let turn = 0; turn < count && turn < MAX_RUN_CANDIDATES && wanted > 0; turn++) {
+  for (
+    let turn = 0;
+    turn < count && (budget ? budget.left > 0 : turn < MAX_RUN_CANDIDATES) && wanted > 0;
+    turn++
+  ) {
     const shift = (grams.positions[fromEnds(turn, first, first + count)] as number) - lead;
     let from = lead;
     let to = lead;
     while (to < length && codes[to] === text[shift + to]) to++;
+    if (budget) budget.left -= to - lead + 1;
     if (to - lead < GRAM) continue;
     // Whatever lies much further back was seen from an earlier window.
     const floor = Math.max(0, -shift, lead - 64 * MIN_RUN);
     while (from > floor && codes[from - 1] === text[shift + from - 1]) from--;
+    if (budget) budget.left -= lead - from;
     if (to - from < shortest) continue;
     reach = Math.max(reach, to);
     const [whole, limit] = [{ from, to }, 4 * GRAM];

@@ -109,11 +109,28 @@ function orNothing<Section extends z.ZodType>(
   return z.preprocess((value) => value ?? undefined, section.optional()).optional();
 }
 
+// biome-ignore lint/suspicious/noThenProperty: names the field
+export const DataPattern = Consequence.pick({ id: true, description: true, then: true }).extend({
+  pattern: z.string().min(1, "Must not be empty").max(1000),
+});
+export type DataPattern = z.infer<typeof DataPattern>;
+
+/** `detector` is a built-in one, or the id of a pattern. */
+export const DataExemption = z.strictObject({ detector: Name, tools: z.array(Label).min(1, "Name a tool") });
+export type DataExemption = z.infer<typeof DataExemption>;
+
+export const DataPolicy = z.strictObject({
+  patterns: orNothing(z.array(DataPattern).max(100)),
+  allow: orNothing(z.array(DataExemption)),
+});
+export type DataPolicy = z.infer<typeof DataPolicy>;
+
 export const Policy = z.strictObject({
   tools: z.record(Label, ToolPolicy),
   agents: z.record(Label, z.strictObject({ tools: z.array(Label) })),
   rules: orNothing(z.array(Rule)),
   limits: orNothing(z.array(Limit)),
+  data: orNothing(DataPolicy),
   egress: orNothing(
     z.strictObject({ unlisted: Unlisted.optional(), allow: orNothing(z.array(EgressEntry)) }),
   ),

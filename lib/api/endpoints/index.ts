@@ -4,6 +4,7 @@ import { openApiDocument } from "../openapi";
 import { auditEndpoints } from "./audit";
 import { callEndpoints } from "./calls";
 import { confirmationEndpoints } from "./confirmations";
+import { dataProtectionEndpoints } from "./data-protection";
 import { egressEndpoints } from "./egress";
 import { grantEndpoints } from "./grants";
 import { keyEndpoints } from "./keys";
@@ -22,6 +23,7 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...confirmationEndpoints,
   ...policyEndpoints,
   ...egressEndpoints,
+  ...dataProtectionEndpoints,
   ...killSwitchEndpoints,
   ...keyEndpoints,
   ...peopleEndpoints,

@@ -1,0 +1,25 @@
+import { expect, signIn, test } from "./support/fixtures";
+
+const mail = { to: ["customer@example.com"], subject: "Hello", body: "Badge BDG-1234" };
+
+test("a pattern is tried, stops a call, and lets an exempt tool past", async ({ page, agent }) => {
+  await signIn(page);
+  await page.goto("/data-protection");
+  await page.getByLabel("Name", { exact: true }).fill("badge");
+  await page.getByLabel("Pattern (RE2)").fill("BDG-\\d{4}");
+  await page.getByLabel("Try it on a sample").fill(mail.body);
+  await expect(page.getByText("The new pattern matches BDG-1234")).toBeVisible();
+  await page.getByRole("button", { name: "Add pattern" }).click();
+  const remove = page.getByRole("button", { name: "Remove badge", exact: true });
+  await expect(remove).toBeEnabled();
+  expect((await agent.submit(mail)).decision).toBe("DENY_DATA");
+
+  await page.getByLabel("Tool", { exact: true }).selectOption("send_email");
+  await page.getByLabel("May carry").selectOption("badge");
+  await page.getByRole("button", { name: "Add exemption" }).click();
+  await expect(page.getByRole("row", { name: "send_email badge" })).toBeVisible();
+  expect((await agent.submit(mail)).decision).toBe("REQUIRE_HUMAN_APPROVAL");
+  // SHOTS
+  await remove.click();
+  await expect(page.getByRole("row", { name: "badge" })).toHaveCount(0);
+});

@@ -1,0 +1,14 @@
+import { dataTotals } from "@/lib/calls/data-totals";
+import { DataTotals } from "@/lib/schema/data-protection";
+import { ADMINS, type Endpoint, endpoint } from "../endpoint";
+
+export const dataProtectionEndpoints: Endpoint[] = [
+  endpoint({
+    method: "GET",
+    path: "/data-protection/totals",
+    summary: "Bytes of sensitive data stopped and released in the last 30 days",
+    who: ADMINS,
+    answer: DataTotals,
+    handle: ({ runtime }) => dataTotals(runtime),
+  }),
+];

@@ -1,0 +1,18 @@
+export interface Detector {
+  id: string;
+  /** Completes “The argument holds …”. */
+  finds: string;
+  action: "deny" | "ask";
+}
+
+export const BUILT_IN = {
+  credential: { id: "credential", finds: "a credential", action: "deny" },
+  private_key: { id: "private_key", finds: "a private key", action: "deny" },
+  card: { id: "card", finds: "a card number", action: "deny" },
+  kr_rrn: { id: "kr_rrn", finds: "a Korean resident registration number", action: "deny" },
+  us_ssn: { id: "us_ssn", finds: "a US social security number", action: "deny" },
+  restricted: { id: "restricted", finds: "text from a restricted part", action: "deny" },
+  confidential: { id: "confidential", finds: "text from a confidential part", action: "ask" },
+} satisfies Record<string, Detector>;
+
+export type BuiltIn = keyof typeof BUILT_IN;
