@@ -19,7 +19,7 @@ test("a pattern is tried, stops a call, and lets an exempt tool past", async ({ 
   await page.getByRole("button", { name: "Add exemption" }).click();
   await expect(page.getByRole("row", { name: "send_email badge" })).toBeVisible();
   expect((await agent.submit(mail)).decision).toBe("REQUIRE_HUMAN_APPROVAL");
-  // SHOTS
+
   await remove.click();
   await expect(page.getByRole("row", { name: "badge" })).toHaveCount(0);
 });
