@@ -28,7 +28,8 @@ function Totals({ days, stopped, released, waiting }: DataTotals): ReactNode {
 }
 
 export function DataProtectionScreen(): ReactNode {
-  const totals = useLiveQuery<DataTotals>("calls", "/data-protection/totals");
+  // Not on every call: the sum reads a month of them.
+  const totals = useLiveQuery<DataTotals>("control", "/data-protection/totals");
   return (
     <Page
       title="Data protection"
