@@ -1,4 +1,5 @@
 import { createTokenCache, type TokenCache } from "@/lib/auth/authenticate";
+import { type KeyUses, storeKeyUses } from "@/lib/auth/key-uses";
 import { prepareFirstRun } from "@/lib/auth/set-up";
 import { forgetOldSignIns } from "@/lib/auth/sign-in";
 import { expireCalls } from "@/lib/calls/close-calls";
@@ -21,6 +22,7 @@ export interface Runtime {
   control: ControlCache;
   families: FamilyCache;
   tokens: TokenCache;
+  keyUses: KeyUses;
   notices: Notices;
   groupCommit: GroupCommit;
   /** The link that creates the first admin, if there was none at start. */
@@ -41,6 +43,7 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
     control: new ControlCache(db),
     families: new FamilyCache(),
     tokens: createTokenCache(),
+    keyUses: new Map(),
     notices: new Notices(),
     groupCommit: new GroupCommit(db),
     setupUrl: null,
@@ -48,6 +51,8 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
     async close() {
       runtime.drain();
       await stopJobs();
+      // Not worth failing a shutdown for.
+      await storeKeyUses(runtime).catch(() => {});
       await db.close();
     },
   };
@@ -61,6 +66,7 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
   }
   stopJobs = startJobs([
     { name: "expire calls", everyMs: 1000, run: () => expireCalls(runtime) },
+    { name: "store last uses of keys", everyMs: 30_000, run: () => storeKeyUses(runtime) },
     { name: "forget old sign-ins", everyMs: 3_600_000, run: () => forgetOldSignIns(runtime) },
   ]);
   return runtime;

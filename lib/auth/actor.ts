@@ -1,17 +1,22 @@
-import type { Key } from "@/lib/schema/key";
+import type { ApiKey } from "@/lib/db/generated/client";
 import type { Person } from "@/lib/schema/person";
 
 export interface AppActor {
   type: "app_key";
   id: string;
   name: string;
+  /** Shared by a key and its successors. */
+  lineId: string;
   agent: string;
+  /** Null if it may act for any. */
+  principal: string | null;
 }
 
 export interface ExecutorActor {
   type: "executor_key";
   id: string;
   name: string;
+  lineId: string;
   tools: string[];
 }
 
@@ -25,6 +30,8 @@ export interface AdminKeyActor {
 export interface TokenActor {
   type: "session_token";
   id: string;
+  /** The app key that was given the token. */
+  keyId: string;
 }
 
 export interface PersonActor extends Person {
@@ -47,11 +54,16 @@ export function isKey(actor: Actor): actor is KeyActor {
   return actor.type === "app_key" || actor.type === "executor_key" || actor.type === "admin_key";
 }
 
-export function keyActor(key: Pick<Key, "id" | "name" | "agent" | "tools"> & { kind: string }): KeyActor {
-  const { id, name } = key;
+export function lineOf(key: Pick<ApiKey, "id" | "firstId">): string {
+  return key.firstId ?? key.id;
+}
+
+export function keyActor(key: ApiKey): KeyActor {
+  const { id, name, agent, principal } = key;
+  const lineId = lineOf(key);
   if (key.kind === "admin") return { type: "admin_key", id, name };
-  if (key.kind === "app" && key.agent !== null) return { type: "app_key", id, name, agent: key.agent };
-  return { type: "executor_key", id, name, tools: key.tools };
+  if (key.kind === "app" && agent !== null) return { type: "app_key", id, name, lineId, agent, principal };
+  return { type: "executor_key", id, name, lineId, tools: key.tools };
 }
 
 /** How an author is shown beside a policy version or a kill switch. */
@@ -59,9 +71,27 @@ export function displayName(actor: AdminActor): string {
   return actor.type === "person" ? actor.email : `key “${actor.name}”`;
 }
 
+export function actsFor(actor: AppActor, principalId: string): boolean {
+  return actor.principal === null || actor.principal === principalId;
+}
+
+interface Owned {
+  agent: string;
+  principalId: string;
+}
+
+function owns(actor: AppActor, { agent, principalId }: Owned): boolean {
+  return actor.agent === agent && actsFor(actor, principalId);
+}
+
+/** Whether a call is this key's to redeem and report on. */
+export function canRun(actor: AppActor | ExecutorActor, call: Owned & { tool: string }): boolean {
+  return actor.type === "app_key" ? owns(actor, call) : actor.tools.includes(call.tool);
+}
+
 /** Whether a session, and so each of its calls, is this actor's to see. People see all of them. */
-export function canSee(actor: Actor, session: { id: string; agent: string }): boolean {
+export function canSee(actor: Actor, session: Owned & { id: string }): boolean {
   if (actor.type === "session_token") return actor.id === session.id;
-  if (actor.type === "app_key") return actor.agent === session.agent;
+  if (actor.type === "app_key") return owns(actor, session);
   return actor.type === "person" || actor.type === "admin_key";
 }

@@ -23,7 +23,7 @@ async function findToken(runtime: Runtime, hash: string): Promise<TokenActor | u
     where: { hash, session: { expiresAt: { gt: new Date(Date.now() - TOKEN_GRACE_MS) } } },
   });
   if (!row) return undefined;
-  const actor: TokenActor = { type: "session_token", id: row.sessionId };
+  const actor: TokenActor = { type: "session_token", id: row.sessionId, keyId: row.keyId };
   runtime.tokens.set(hash, actor);
   return actor;
 }
@@ -38,14 +38,26 @@ export async function authenticateBearer(
   checkedAtCommit: boolean,
 ): Promise<KeyActor | TokenActor> {
   const hash = sha256(credential);
-  const actor = credential.startsWith(SESSION_TOKEN_PREFIX)
-    ? (runtime.tokens.get(hash) ?? (await findToken(runtime, hash)))
-    : (checkedAtCommit && runtime.control.cached.keysByHash.get(hash)) ||
-      (await runtime.control.fresh()).keysByHash.get(hash);
+  const isToken = credential.startsWith(SESSION_TOKEN_PREFIX);
+  const token = isToken ? (runtime.tokens.get(hash) ?? (await findToken(runtime, hash))) : undefined;
+  if (isToken && !token) throw refused();
+  const validUnder = (control: Control): KeyActor | TokenActor | undefined => {
+    const holder = token ?? control.keysByHash.get(hash);
+    return holder && validUntil(holder, control) > Date.now() ? holder : undefined;
+  };
+  const actor =
+    (checkedAtCommit && validUnder(runtime.control.cached)) || validUnder(await runtime.control.fresh());
   if (!actor) throw refused();
+  if (isKey(actor)) runtime.keyUses.set(actor.id, Date.now());
   return actor;
 }
 
+/** In milliseconds since 1970. An expiry raises no epoch, so every check compares this with the clock. */
+export function validUntil(actor: Actor, control: Control): number {
+  if (actor.type === "session_token") return control.tokensEnd.get(actor.keyId) ?? 0;
+  return isKey(actor) ? (control.keysEnd.get(actor.id) ?? 0) : Infinity;
+}
+
 export function assertStillValid(actor: Actor, control: Control): void {
-  if (isKey(actor) && !control.keyIds.has(actor.id)) throw refused();
+  if (validUntil(actor, control) <= Date.now()) throw refused();
 }

@@ -1,14 +1,19 @@
 import { v7 as uuid } from "uuid";
 import type { ApiKey } from "@/lib/db/generated/client";
-import { notFound } from "@/lib/errors";
+import { AppError, fieldError, notFound } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
-import type { CreatedKey, CreateKey, Key } from "@/lib/schema/key";
+import type { CreatedKey, CreateKey, Key, RotateKey } from "@/lib/schema/key";
 import { endSessions } from "@/lib/sessions/end-session";
-import { commit } from "@/lib/store/commit";
-import type { AdminActor } from "./actor";
+import { commit, type Step } from "@/lib/store/commit";
+import { type AdminActor, lineOf } from "./actor";
+import { validUntil } from "./authenticate";
 import { newCredential, sha256 } from "./credentials";
 
-function presentKey(row: ApiKey): Key {
+type NewKey = Pick<ApiKey, "kind" | "name" | "expiresAt"> &
+  Partial<Pick<ApiKey, "agent" | "tools" | "principal" | "firstId">>;
+
+function presentKey(runtime: Runtime, row: ApiKey): Key {
+  const lastUsed = Math.max(row.lastUsedAt?.getTime() ?? 0, runtime.keyUses.get(row.id) ?? 0);
   return {
     id: row.id,
     kind: row.kind as Key["kind"],
@@ -16,46 +21,114 @@ function presentKey(row: ApiKey): Key {
     hint: row.hint,
     agent: row.agent,
     tools: row.tools,
+    principal: row.principal,
     created_at: row.createdAt.toISOString(),
+    expires_at: row.expiresAt?.toISOString() ?? null,
+    last_used_at: lastUsed ? new Date(lastUsed).toISOString() : null,
+    rotated_at: row.rotatedAt?.toISOString() ?? null,
     revoked_at: row.revokedAt?.toISOString() ?? null,
   };
 }
 
 export async function listKeys(runtime: Runtime): Promise<Key[]> {
-  return (await runtime.db.prisma.apiKey.findMany({ orderBy: { id: "desc" } })).map(presentKey);
+  const rows = await runtime.db.prisma.apiKey.findMany({ orderBy: { id: "desc" } });
+  return rows.map((row) => presentKey(runtime, row));
+}
+
+function checkExpiry(step: Step, expiresAt: Date | null): void {
+  if (expiresAt && expiresAt <= step.now) throw fieldError("/expires_at", "Must be in the future");
+  const latest = validUntil(step.actor, step.control);
+  if ((expiresAt?.getTime() ?? Infinity) > latest) {
+    const message = `Must be ${new Date(latest).toISOString()} or earlier: a key cannot outlive the admin key that makes it`;
+    throw fieldError("/expires_at", message, "forbidden");
+  }
+}
+
+async function mintKey(runtime: Runtime, step: Step, fields: NewKey): Promise<CreatedKey> {
+  checkExpiry(step, fields.expiresAt);
+  const prefix = `cs_${fields.kind}_`;
+  const key = newCredential(prefix);
+  const hint = key.slice(0, prefix.length + 4);
+  const row = await step.tx.apiKey.create({
+    data: { tools: [], ...fields, id: uuid(), hash: sha256(key), hint, createdAt: step.now },
+  });
+  const shown = presentKey(runtime, row);
+  const { id, kind, agent, tools, principal, expires_at } = shown;
+  step.audit({
+    action: "key.created",
+    resource: { type: "key", id },
+    details: { kind, agent, tools, principal, expires_at },
+  });
+  return { ...shown, key };
 }
 
 export function createKey(runtime: Runtime, actor: AdminActor, input: CreateKey): Promise<CreatedKey> {
-  const prefix = `cs_${input.kind}_`;
-  const key = newCredential(prefix);
+  const { expires_at, ...fields } = input;
+  return commit(runtime, { actor, changesControl: true }, (step) =>
+    mintKey(runtime, step, { ...fields, expiresAt: expires_at ? new Date(expires_at) : null }),
+  );
+}
+
+async function findKey(step: Step, id: string): Promise<ApiKey> {
+  const key = await step.tx.apiKey.findUnique({ where: { id } });
+  if (!key) throw notFound("key");
+  return key;
+}
+
+function successorExpiry(old: ApiKey, asked: RotateKey["expires_at"], now: Date): Date | null {
+  if (asked !== undefined) return asked === null ? null : new Date(asked);
+  return old.expiresAt && new Date(now.getTime() + old.expiresAt.getTime() - old.createdAt.getTime());
+}
+
+export function rotateKey(
+  runtime: Runtime,
+  actor: AdminActor,
+  input: RotateKey & { id: string },
+): Promise<CreatedKey> {
+  const { id } = input;
   return commit(runtime, { actor, changesControl: true }, async (step) => {
-    const row = await step.tx.apiKey.create({
-      data: {
-        tools: [],
-        ...input,
-        id: uuid(),
-        hash: sha256(key),
-        hint: key.slice(0, prefix.length + 4),
-        createdAt: step.now,
-      },
+    const old = await findKey(step, id);
+    if (old.rotatedAt) throw new AppError("conflict", "This key has been rotated. Rotate its successor.");
+    const oldEnd = step.control.keysEnd.get(id) ?? 0;
+    // A successor would bring its tokens back to life.
+    if (oldEnd <= step.now.getTime()) {
+      throw new AppError("conflict", "This key has expired or been revoked. Create a new one.");
+    }
+    const { kind, name, agent, tools, principal } = old;
+    const successor = await mintKey(runtime, step, {
+      kind,
+      name,
+      agent,
+      tools,
+      principal,
+      firstId: lineOf(old),
+      expiresAt: successorExpiry(old, input.expires_at, step.now),
     });
+    const expiresAt = new Date(Math.min(oldEnd, step.now.getTime() + input.overlap_seconds * 1000));
+    await step.tx.apiKey.update({ where: { id }, data: { rotatedAt: step.now, expiresAt } });
     step.audit({
-      action: "key.created",
-      resource: { type: "key", id: row.id },
-      details: { kind: row.kind, agent: row.agent, tools: row.tools },
+      action: "key.rotated",
+      resource: { type: "key", id },
+      details: { successor_id: successor.id, expires_at: expiresAt.toISOString() },
     });
-    return { ...presentKey(row), key };
+    return successor;
   });
 }
 
-/** Also ends the sessions that the key opened or resumed: their tokens and confirmations rest on its word. */
+/**
+ * Also ends the sessions that the key opened, resumed or took over from the keys before it: their tokens and
+ * confirmations rest on its word.
+ */
 export function revokeKey(runtime: Runtime, actor: AdminActor, id: string): Promise<Key> {
   return commit(runtime, { actor, changesControl: true }, async (step) => {
-    const key = await step.tx.apiKey.findUnique({ where: { id } });
-    if (!key) throw notFound("key");
-    if (key.revokedAt) return presentKey(key);
+    const key = await findKey(step, id);
+    if (key.revokedAt) return presentKey(runtime, key);
     step.audit({ action: "key.revoked", resource: { type: "key", id } });
-    await endSessions(step, { tokens: { some: { keyId: id } } });
-    return presentKey(await step.tx.apiKey.update({ where: { id }, data: { revokedAt: step.now } }));
+    const earlier = await step.tx.apiKey.findMany({
+      where: { OR: [{ id: lineOf(key) }, { firstId: lineOf(key) }], rotatedAt: { lte: key.createdAt } },
+      select: { id: true },
+    });
+    await endSessions(step, { tokens: { some: { keyId: { in: [id, ...earlier.map((one) => one.id)] } } } });
+    return presentKey(runtime, await step.tx.apiKey.update({ where: { id }, data: { revokedAt: step.now } }));
   });
 }

@@ -8,6 +8,7 @@ import type { PreparedPart } from "@/lib/provenance/prepare-part";
 import type { CallStatus, Decision, SubmitCall } from "@/lib/schema/call";
 import type { Analysis } from "@/lib/schema/trace";
 import { type Family, openSessionFor, partsSeen } from "@/lib/sessions/family";
+import { INTENT_EXCERPT } from "@/lib/sessions/intent";
 import { auditedSource, stageParts } from "@/lib/sessions/stage-parts";
 import type { Control } from "@/lib/store/control";
 import type { Submission } from "./group-commit";
@@ -15,7 +16,6 @@ import { judge } from "./judge";
 import { warnOfNewDestinations } from "./known-destinations";
 import { analysisColumns, type CallRecord, callEvent, deadline } from "./record";
 
-const INTENT_EXCERPT = 240;
 /** A call's event names its newest sources. The `provenance.added` events name them all. */
 const AUDITED_SOURCES = 16;
 

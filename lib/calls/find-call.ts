@@ -5,6 +5,7 @@ import { notFound } from "@/lib/errors";
 
 export async function findCall(tx: Tx, actor: Actor, id: string): Promise<CallRow> {
   const call = await tx.call.findUnique({ where: { id } });
-  if (!call || !canSee(actor, { id: call.sessionId, agent: call.agent })) throw notFound("call");
+  if (!call || !canSee(actor, { id: call.sessionId, agent: call.agent, principalId: call.principalId }))
+    throw notFound("call");
   return call;
 }

@@ -16,6 +16,8 @@ export interface Submission {
 
 interface Queued {
   submission: Submission;
+  /** When the credential that submitted it expires. */
+  validUntil: number;
   resolve(stored: boolean): void;
   reject(error: unknown): void;
 }
@@ -64,9 +66,9 @@ export class GroupCommit {
   constructor(private readonly db: Database) {}
 
   /** False means that nothing was stored: judge the call again, under a lock. */
-  store(submission: Submission): Promise<boolean> {
+  store(submission: Submission, validUntil: number): Promise<boolean> {
     return new Promise((resolve, reject) => {
-      this.queue.push({ submission, resolve, reject });
+      this.queue.push({ submission, validUntil, resolve, reject });
       if (this.flushing) return;
       this.flushing = true;
       setImmediate(() => this.flush());
@@ -82,8 +84,8 @@ export class GroupCommit {
       if (batch.length === MOST_CALLS || characters > MOST_CHARACTERS) break;
       taken++;
       const { call, parts } = queued.submission;
-      // It was judged without the parts that an earlier call of this batch brings.
-      if (revised.has(call.rootId)) {
+      // It was judged without the parts that an earlier call of this batch brings, or its key has expired.
+      if (revised.has(call.rootId) || queued.validUntil <= Date.now()) {
         queued.resolve(false);
         continue;
       }

@@ -64,7 +64,8 @@ export async function listCalls(
     { agent: query.agent, tool: query.tool, sessionId: query.session_id },
   ];
   if (query.risk) conditions.push({ riskRank: Risk.options.indexOf(query.risk) });
-  if (actor.type === "app_key") conditions.push({ agent: actor.agent });
+  if (actor.type === "app_key")
+    conditions.push({ agent: actor.agent, principalId: actor.principal ?? undefined });
   if (query.cursor) conditions.push(await after(runtime, query.cursor, query.sort));
   if (query.status) conditions.push({ OR: query.status.flatMap((status) => withStatus(status, now)) });
   if (query.q) conditions.push({ OR: matching(query.q) });
@@ -74,6 +75,8 @@ export async function listCalls(
     orderBy: ORDERS[query.sort],
     take: query.limit + 1,
   });
+  // The confirmations must be signed with a key no older than the rows.
+  if (actor.type === "app_key") await runtime.control.fresh();
   const calls = rows.map((row) => {
     const call = { ...row, analysisJson: null };
     const { intent, destinations } = recordOf(call);

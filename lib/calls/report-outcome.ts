@@ -1,4 +1,4 @@
-import type { AppActor, ExecutorActor } from "@/lib/auth/actor";
+import { type AppActor, canRun, type ExecutorActor } from "@/lib/auth/actor";
 import { AppError, notFound } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
 import type { Outcome, ReportedOutcome } from "@/lib/schema/call";
@@ -15,12 +15,15 @@ export function reportOutcome(
       where: { id },
       omit: { argsJson: true, analysisJson: true },
     });
-    if (!call || (actor.type === "app_key" ? actor.agent !== call.agent : !actor.tools.includes(call.tool))) {
+    if (!call || !canRun(actor, call)) {
       throw notFound("call");
     }
     if (call.status !== "redeemed") throw new AppError("conflict", "Only a redeemed call has an outcome.");
-    if (call.redeemedBy !== actor.id) {
-      throw new AppError("forbidden", "Only the key that redeemed a call can report its outcome.");
+    if (call.redeemedBy !== actor.lineId) {
+      throw new AppError(
+        "forbidden",
+        "Only the key that redeemed a call, or its successor, can report its outcome.",
+      );
     }
     const outcomeJson = JSON.stringify(outcome);
     if (call.outcomeJson === null) {

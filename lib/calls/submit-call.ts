@@ -1,4 +1,4 @@
-import { assertStillValid } from "@/lib/auth/authenticate";
+import { assertStillValid, validUntil } from "@/lib/auth/authenticate";
 import type { Call as CallRow } from "@/lib/db/generated/client";
 import { AppError, isAppError } from "@/lib/errors";
 import { LIMITS } from "@/lib/limits";
@@ -36,7 +36,7 @@ async function submitFromCache(runtime: Runtime, request: SubmitRequest): Promis
     if (isAppError(error)) return null;
     throw error;
   }
-  if (!(await runtime.groupCommit.store(draft))) return null;
+  if (!(await runtime.groupCommit.store(draft, validUntil(request.actor, control)))) return null;
   stored(runtime, draft);
   return { call: draft.call, replayed: false };
 }

@@ -1,4 +1,5 @@
 import type { Actor } from "@/lib/auth/actor";
+import { assertStillValid } from "@/lib/auth/authenticate";
 import type { Call as CallRow } from "@/lib/db/generated/client";
 import type { Runtime } from "@/lib/runtime";
 import { findCall } from "./find-call";
@@ -14,6 +15,8 @@ export async function waitForCall(
   try {
     for (;;) {
       const call = await findCall(runtime.db.prisma, actor, id);
+      // A confirmation follows: the waiter's key may have lapsed, or the signing key changed, since it asked.
+      if (call.status === "approved") assertStillValid(actor, await runtime.control.fresh());
       const left = Math.min(giveUpAt, call.expiresAt.getTime()) - Date.now();
       if (call.status !== "pending" || left <= 0) return call;
       await subscription.next(left);

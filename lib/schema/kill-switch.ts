@@ -26,3 +26,20 @@ export type KillSwitch = z.infer<typeof KillSwitch>;
 
 export const KillSwitches = z.object({ engaged: z.boolean(), switches: z.array(KillSwitch) });
 export type KillSwitches = z.infer<typeof KillSwitches>;
+
+/** `suggestions` are names in live sessions that contain the scope's value. */
+export const KillReach = z.object({
+  live_sessions: z.number().int(),
+  open_calls: z.number().int(),
+  suggestions: z.array(z.string()),
+});
+export type KillReach = z.infer<typeof KillReach>;
+
+export const KillReachQuery = z
+  .object({
+    /** Everything, when left out. */
+    by: z.enum(["agent", "tool", "effect", "tenant", "principal"]).optional(),
+    value: Name.optional(),
+  })
+  .refine(({ by, value }) => by || !value, { path: ["by"], message: "Required with `value`" });
+export type KillReachQuery = z.infer<typeof KillReachQuery>;

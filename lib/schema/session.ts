@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Email, JsonObject, Label, Timestamp } from "./common";
+import { Email, JsonObject, Label, PageQuery, Timestamp } from "./common";
 import { PartInput } from "./part";
 
 export const Principal = z.strictObject({
@@ -46,3 +46,27 @@ export type OpenedSession = z.infer<typeof OpenedSession>;
 
 export const OpenedTurn = z.object({ turn: z.number().int(), part_id: z.string(), expires_at: Timestamp });
 export type OpenedTurn = z.infer<typeof OpenedTurn>;
+
+export const SessionsQuery = PageQuery.extend({
+  agent: Label.optional(),
+  principal: Label.optional(),
+  status: z.enum(["live", "all"]).default("live"),
+});
+export type SessionsQuery = z.infer<typeof SessionsQuery>;
+
+export const ListedSession = z.object({
+  id: z.string(),
+  status: z.enum(["live", "ended", "expired"]),
+  agent: z.string(),
+  principal_id: z.string(),
+  tenant: z.string().nullable(),
+  /** The start of the current turn's intent. */
+  intent: z.string(),
+  parent_id: z.string().nullable(),
+  /** Pending, or approved and not yet redeemed. */
+  open_calls: z.number().int(),
+  created_at: Timestamp,
+  expires_at: Timestamp,
+  ended_at: Timestamp.nullable(),
+});
+export type ListedSession = z.infer<typeof ListedSession>;

@@ -2,6 +2,12 @@ import type { Part } from "@/lib/schema/part";
 import type { OpenTurn } from "@/lib/schema/session";
 import type { Session } from "./family";
 
+export const INTENT_EXCERPT = 240;
+
+export function intentStartJson({ intent }: OpenTurn): string {
+  return JSON.stringify(intent.slice(0, INTENT_EXCERPT));
+}
+
 /** A turn's intent as a part. A child session's is the model's words, and an external one a stranger's. */
 export function intentPart(session: Session, turn: number, { intent, trigger }: OpenTurn): Omit<Part, "ref"> {
   const isRoot = session.parentId === null;

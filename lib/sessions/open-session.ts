@@ -1,5 +1,5 @@
 import { v7 as uuid, v5 as uuidOfName } from "uuid";
-import type { AppActor } from "@/lib/auth/actor";
+import { type AppActor, actsFor } from "@/lib/auth/actor";
 import { newCredential, SESSION_TOKEN_PREFIX, sha256 } from "@/lib/auth/credentials";
 import { fieldError } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
@@ -7,7 +7,7 @@ import type { OpenedSession, OpenSession, Principal } from "@/lib/schema/session
 import { commit, type Step } from "@/lib/store/commit";
 import { type Family, lineage, openSessionFor, type Session, toSession } from "./family";
 import { familyStep, reviseFamily, storeParts } from "./family-step";
-import { intentPart, lifetimeEnd } from "./intent";
+import { intentPart, intentStartJson, lifetimeEnd } from "./intent";
 
 export interface Opening {
   session: OpenedSession;
@@ -63,6 +63,7 @@ async function create(
         tools,
         externalId: input.external_id,
         turn: 1,
+        intentJson: intentStartJson(input),
         trigger: input.trigger,
         ttlSeconds: input.ttl_seconds,
         createdAt: step.now,
@@ -156,6 +157,9 @@ function openChild(
 export async function openSession(runtime: Runtime, actor: AppActor, input: OpenSession): Promise<Opening> {
   if (input.parent_id) return openChild(runtime, actor, input, input.parent_id.toLowerCase());
   if (!input.principal) throw fieldError("/principal", "Required");
+  if (!actsFor(actor, input.principal.id)) {
+    throw fieldError("/principal/id", "This key is bound to another principal", "forbidden");
+  }
   const request = { runtime, actor, input, principal: input.principal };
   // A thread has no family to lock until its session exists, so racing openers lock its name instead.
   const thread = input.external_id && uuidOfName(input.external_id, uuidOfName.URL);

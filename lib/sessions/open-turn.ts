@@ -3,7 +3,7 @@ import type { Runtime } from "@/lib/runtime";
 import type { OpenedTurn, OpenTurn } from "@/lib/schema/session";
 import { openSessionFor } from "./family";
 import { familyStep, reviseFamily, storeParts } from "./family-step";
-import { intentPart, lifetimeEnd } from "./intent";
+import { intentPart, intentStartJson, lifetimeEnd } from "./intent";
 
 export function openTurn(
   runtime: Runtime,
@@ -21,7 +21,7 @@ export function openTurn(
     await storeParts(step, { family, session, inputs: [], path: "", intent });
     await step.tx.session.updateMany({
       where: { id: sessionId },
-      data: { turn, trigger: input.trigger, expiresAt },
+      data: { turn, trigger: input.trigger, expiresAt, intentJson: intentStartJson(input) },
     });
     await reviseFamily(step, session.rootId);
     return { turn, part_id: intent.id, expires_at: expiresAt.toISOString() };

@@ -1,4 +1,4 @@
-import type { AppActor, ExecutorActor } from "@/lib/auth/actor";
+import { type AppActor, canRun, type ExecutorActor } from "@/lib/auth/actor";
 import { grantsBehind } from "@/lib/calls/grants";
 import { noteDestinations } from "@/lib/calls/known-destinations";
 import { callEvent, recordOf } from "@/lib/calls/record";
@@ -16,6 +16,7 @@ import type { Redeem, Redemption } from "@/lib/schema/confirmation";
 import { commit, type Step } from "@/lib/store/commit";
 import { type Session, toSession } from "./family";
 import { verifyClaims } from "./signer";
+import { keysInUse } from "./signing-keys";
 
 const REFUSALS = {
   invalid: "This is not a confirmation that this key may redeem.",
@@ -53,7 +54,7 @@ async function policyStillAllows(
 
 function isRetry(call: CallRow, { actor, idempotencyKey }: Attempt): boolean {
   return (
-    idempotencyKey !== undefined && call.redeemedBy === actor.id && call.redemptionKey === idempotencyKey
+    idempotencyKey !== undefined && call.redeemedBy === actor.lineId && call.redemptionKey === idempotencyKey
   );
 }
 
@@ -64,8 +65,7 @@ async function findRefusal(
   { call, session, attempt }: { call: CallRow; session: Session; attempt: Attempt },
 ): Promise<Refusal | undefined> {
   const { actor } = attempt;
-  if (actor.type === "app_key" ? actor.agent !== call.agent : !actor.tools.includes(call.tool))
-    return "invalid";
+  if (!canRun(actor, call)) return "invalid";
   if (attempt.tool !== call.tool || attempt.digest !== call.argsDigest) return "mismatch";
   if (call.status === "redeemed" && !isRetry(call, attempt)) return "already_used";
   const effect = step.control.policy.tools.get(call.tool)?.effect ?? call.effect;
@@ -107,7 +107,8 @@ export async function redeem(
     runtime,
     { actor, call: claims?.call_id },
     async (step): Promise<Redemption | Refusal> => {
-      const call = claims && (await step.tx.call.findUnique({ where: { id: claims.call_id } }));
+      const keyStands = claims && keysInUse(step.control, step.now).some((key) => key.id === claims.kid);
+      const call = keyStands && (await step.tx.call.findUnique({ where: { id: claims.call_id } }));
       if (!call) {
         step.audit({
           action: "confirmation.refused",
@@ -126,7 +127,7 @@ export async function redeem(
         const data = {
           status: "redeemed",
           redeemedAt: step.now,
-          redeemedBy: actor.id,
+          redeemedBy: actor.lineId,
           redemptionKey: idempotencyKey,
         };
         await step.tx.call.updateMany({ where: { id: call.id }, data });

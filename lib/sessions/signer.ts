@@ -58,11 +58,17 @@ export function signClaims(secret: string, kid: string, claims: Claims): string 
   return `${signed}.${sign(null, Buffer.from(signed), privateKey).toString("base64url")}`;
 }
 
-export async function verifyClaims(secret: string, kids: string[], token: string): Promise<Claims | null> {
+export async function verifyClaims(
+  secret: string,
+  kids: string[],
+  token: string,
+): Promise<(Claims & { kid: string }) | null> {
   const findKey = ({ kid }: { kid?: string }): KeyObject => {
     if (!kid || !kids.includes(kid)) throw new Error("Unknown key");
     return keyPair(secret, kid).publicKey;
   };
   const verified = await compactVerify(token, findKey, { algorithms: ["EdDSA"] }).catch(() => null);
-  return verified && JSON.parse(Buffer.from(verified.payload).toString());
+  return (
+    verified && { ...JSON.parse(Buffer.from(verified.payload).toString()), kid: verified.protectedHeader.kid }
+  );
 }

@@ -1,4 +1,4 @@
-import { type KeyActor, keyActor } from "@/lib/auth/actor";
+import { indexKeys, type KeyIndex } from "@/lib/auth/key-index";
 import type { Database, Tx } from "@/lib/db/database";
 import type { SigningKey } from "@/lib/db/generated/client";
 import type { CompiledPolicy } from "@/lib/gate/compiled-policy";
@@ -6,13 +6,11 @@ import { compilePolicy, EMPTY_POLICY } from "@/lib/policy/compile";
 import type { KillSwitch } from "@/lib/schema/kill-switch";
 
 /** What every decision depends on and admins rarely change. A commit is refused unless `epoch` is current. */
-export interface Control {
+export interface Control extends KeyIndex {
   epoch: number;
   policy: CompiledPolicy;
   killSwitches: KillSwitch[];
-  keysByHash: ReadonlyMap<string, KeyActor>;
-  keyIds: ReadonlySet<string>;
-  /** Newest first. */
+  /** The one that signs is first. Some of the others may have retired. */
   signingKeys: SigningKey[];
 }
 
@@ -31,8 +29,7 @@ export class ControlCache {
     epoch: -1,
     policy: compilePolicy(EMPTY_POLICY, 0),
     killSwitches: [],
-    keysByHash: new Map(),
-    keyIds: new Set(),
+    ...indexKeys([]),
     signingKeys: [],
   };
 
@@ -51,14 +48,12 @@ export class ControlCache {
       where: { version: { gt: known.policy.version } },
       orderBy: { version: "desc" },
     });
-    const keys = await tx.apiKey.findMany({ where: { revokedAt: null } });
     const control: Control = {
       epoch,
       policy: newer ? compilePolicy(JSON.parse(newer.documentJson), newer.version) : known.policy,
       killSwitches: await loadKillSwitches(tx),
-      keysByHash: new Map(keys.map((key) => [key.hash, keyActor(key)])),
-      keyIds: new Set(keys.map((key) => key.id)),
-      signingKeys: await tx.signingKey.findMany({ orderBy: { createdAt: "desc" } }),
+      ...indexKeys(await tx.apiKey.findMany()),
+      signingKeys: await tx.signingKey.findMany({ orderBy: { retiresAt: { sort: "desc", nulls: "first" } } }),
     };
     if (epoch > this.cached.epoch) this.cached = control;
     return control;

@@ -14,12 +14,13 @@ export async function serveWorld(policy: { tools: object; agents: object } = POL
   afterAll(() => server.stop());
   const { pool } = server.runtime.db;
 
-  /** Every row of every table, as text. */
+  /** Every row of every table, as text, but for the last use of a key, which a job writes at its own pace. */
   const dump = async () => {
     const { rows } = await pool.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
     const tables: Record<string, string[]> = {};
     for (const { tablename } of rows) {
-      const table = await pool.query(`SELECT to_jsonb(t)::text AS row FROM "${tablename}" t ORDER BY 1`);
+      const row = tablename === "api_keys" ? "to_jsonb(t) - 'last_used_at'" : "to_jsonb(t)";
+      const table = await pool.query(`SELECT (${row})::text AS row FROM "${tablename}" t ORDER BY 1`);
       tables[tablename] = table.rows.map(({ row }) => row);
     }
     return tables;

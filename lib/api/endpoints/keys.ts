@@ -1,6 +1,7 @@
-import { createKey, listKeys, revokeKey } from "@/lib/auth/keys";
+import { createKey, listKeys, revokeKey, rotateKey } from "@/lib/auth/keys";
 import { pageOf } from "@/lib/schema/common";
-import { CreatedKey, CreateKey, Key } from "@/lib/schema/key";
+import { CreatedKey, CreateKey, Key, RotateKey, RotateSigningKey, SigningKey } from "@/lib/schema/key";
+import { listSigningKeys, rotateSigningKey } from "@/lib/sessions/signing-keys";
 import { wholePage } from "@/lib/store/page";
 import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 
@@ -26,9 +27,37 @@ export const keyEndpoints: Endpoint[] = [
   endpoint({
     method: "DELETE",
     path: "/keys/{id}",
-    summary: "Revoke a key, and end the sessions that it opened or resumed",
+    summary: "Revoke a key, and end the sessions that it opened, resumed or took over",
     who: ADMINS,
     answer: Key,
     handle: ({ runtime, actor, id }) => revokeKey(runtime, actor, id),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/keys/{id}/rotate",
+    summary: "Create a key's successor, which is shown this once. The old key stays good for the overlap",
+    who: ADMINS,
+    body: RotateKey,
+    status: 201,
+    answer: CreatedKey,
+    handle: ({ runtime, actor, id, body }) => rotateKey(runtime, actor, { id, ...body }),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/signing-keys",
+    summary: "The key that signs confirmations, and earlier ones that still verify",
+    who: ADMINS,
+    answer: pageOf(SigningKey),
+    handle: async ({ runtime }) => wholePage(await listSigningKeys(runtime)),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/signing-keys/rotate",
+    summary: "Sign confirmations with a new key",
+    who: ADMINS,
+    body: RotateSigningKey,
+    status: 201,
+    answer: SigningKey,
+    handle: ({ runtime, actor, body }) => rotateSigningKey(runtime, actor, body),
   }),
 ];

@@ -1,5 +1,6 @@
+import { killReach } from "@/lib/calls/kill-reach";
 import { killSwitches, setKillSwitch } from "@/lib/calls/kill-switch";
-import { KillSwitches, SetKillSwitch } from "@/lib/schema/kill-switch";
+import { KillReach, KillReachQuery, KillSwitches, SetKillSwitch } from "@/lib/schema/kill-switch";
 import { ADMINS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
 export const killSwitchEndpoints: Endpoint[] = [
@@ -10,6 +11,15 @@ export const killSwitchEndpoints: Endpoint[] = [
     who: ["admin_key", ...PEOPLE],
     answer: KillSwitches,
     handle: ({ runtime }) => killSwitches(runtime),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/kill-switch/reach",
+    summary: "Count the live sessions and open calls that a scope matches",
+    who: ["admin_key", ...PEOPLE],
+    query: KillReachQuery,
+    answer: KillReach,
+    handle: ({ runtime, query }) => killReach(runtime, query),
   }),
   endpoint({
     method: "PUT",

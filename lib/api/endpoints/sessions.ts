@@ -1,12 +1,30 @@
+import { pageOf } from "@/lib/schema/common";
 import { AddParts, PartsAdded } from "@/lib/schema/part";
-import { OpenedSession, OpenedTurn, OpenSession, OpenTurn } from "@/lib/schema/session";
+import {
+  ListedSession,
+  OpenedSession,
+  OpenedTurn,
+  OpenSession,
+  OpenTurn,
+  SessionsQuery,
+} from "@/lib/schema/session";
 import { addParts } from "@/lib/sessions/add-parts";
 import { endSession } from "@/lib/sessions/end-session";
+import { listSessions } from "@/lib/sessions/list-sessions";
 import { openSession } from "@/lib/sessions/open-session";
 import { openTurn } from "@/lib/sessions/open-turn";
-import { ADMINS, type Endpoint, endpoint, SESSION_HOLDERS } from "../endpoint";
+import { ADMINS, type Endpoint, endpoint, PEOPLE, SESSION_HOLDERS } from "../endpoint";
 
 export const sessionEndpoints: Endpoint[] = [
+  endpoint({
+    method: "GET",
+    path: "/sessions",
+    summary: "List sessions, newest first",
+    who: PEOPLE,
+    query: SessionsQuery,
+    answer: pageOf(ListedSession),
+    handle: ({ runtime, query }) => listSessions(runtime, query),
+  }),
   endpoint({
     method: "POST",
     path: "/sessions",
