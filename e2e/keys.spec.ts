@@ -23,3 +23,29 @@ test("a key is shown once, works, and stops when it is revoked", async ({ page, 
   await expect(row).toContainText("Revoked");
   expect(await listCalls()).toBe(401);
 });
+
+test("a bound key and the signing key are rotated", async ({ page, request, admin }) => {
+  const old = await admin("POST", "/keys", {
+    kind: "app",
+    name: "Laptop",
+    agent: "support-bot",
+    principal: "dev",
+  });
+  const status = async (key) =>
+    (await request.get("/api/v1/calls", { headers: { Authorization: `Bearer ${key}` } })).status();
+  await signIn(page);
+  await page.goto("/keys");
+  await page.getByRole("row", { name: "Laptop" }).getByRole("button", { name: "Rotate" }).click();
+  await page.getByLabel("The old key stops").selectOption("At once");
+  await page.getByRole("button", { name: "Rotate key" }).click();
+  await expect(page.getByText("Rotated · Expired")).toBeAttached();
+  expect([await status(old.key), await status(await page.locator("pre").innerText())]).toEqual([401, 200]);
+  await page.getByRole("button", { name: "Done" }).click();
+
+  const [signing] = (await admin("GET", "/signing-keys")).data;
+  await page.getByRole("button", { name: "Rotate signing key" }).click();
+  await page.getByLabel("Retire the old key").selectOption("At once");
+  await page.getByRole("button", { name: "Rotate", exact: true }).click();
+  await expect(page.getByText(signing.id)).toHaveCount(0);
+  expect(await (await request.get("/.well-known/jwks.json")).text()).not.toContain(signing.id);
+});

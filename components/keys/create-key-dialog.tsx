@@ -2,16 +2,13 @@ import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "@/components/data/api";
 import { usePolicy } from "@/components/data/queries";
-import { useChange } from "@/components/data/use-change";
 import { Button } from "@/components/ui/button";
 import { Input, Select } from "@/components/ui/controls";
-import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Field } from "@/components/ui/field";
-import { Form, SubmitButton } from "@/components/ui/form";
-import { ErrorNotice } from "@/components/ui/notice";
 import { useHydrated } from "@/components/ui/use-hydrated";
-import type { CreatedKey, CreateKey, Key } from "@/lib/schema/key";
-import { ShownOnce } from "./shown-once";
+import type { CreateKey, Key } from "@/lib/schema/key";
+import { ExpiryField, expiryAfter } from "./expiry-field";
+import { MintDialog } from "./mint-dialog";
 
 const KIND_HINTS: Record<Key["kind"], string> = {
   app: "For one agent's application: it opens sessions and submits calls.",
@@ -23,13 +20,16 @@ interface KeyValues {
   kind: Key["kind"];
   name: string;
   agent: string;
+  principal: string;
   tools: string;
+  days: string;
 }
 
-function toRequest({ kind, name, agent, tools }: KeyValues): CreateKey {
-  if (kind === "app") return { kind, name, agent };
-  if (kind === "admin") return { kind, name };
-  return { kind, name, tools: tools.split(/[\s,;]+/).filter(Boolean) };
+function toRequest({ kind, name, agent, principal, tools, days }: KeyValues): CreateKey {
+  const common = { name, expires_at: expiryAfter(days) };
+  if (kind === "app") return { kind, ...common, agent, principal: principal.trim() || null };
+  if (kind === "admin") return { kind, ...common };
+  return { kind, ...common, tools: tools.split(/[\s,;]+/).filter(Boolean) };
 }
 
 function KeyFields(): ReactNode {
@@ -58,6 +58,11 @@ function KeyFields(): ReactNode {
           </Select>
         </Field>
       )}
+      {kind === "app" && (
+        <Field label="Principal" hint="Optional. With an id, the key acts for that principal alone.">
+          <Input name="principal" autoComplete="off" autoCapitalize="none" placeholder="Any" />
+        </Field>
+      )}
       {kind === "executor" && (
         <Field label="Tools" hint="Their names in the policy, with commas between.">
           <Input name="tools" required autoComplete="off" autoCapitalize="none" placeholder="send_email" />
@@ -68,40 +73,21 @@ function KeyFields(): ReactNode {
 }
 
 export function CreateKeyDialog(): ReactNode {
-  const [open, setOpen] = useState(false);
-  const create = useChange("control", (body: CreateKey) =>
-    api<CreatedKey>("/keys", { method: "POST", body }),
-  );
   return (
-    <Dialog
+    <MintDialog<KeyValues>
       trigger={
         <Button variant="primary" disabled={!useHydrated()}>
           <Plus />
           New key
         </Button>
       }
-      title={create.data ? "Copy your key" : "New key"}
-      description={create.data ? "Send it as a bearer token." : "No key can approve a call; only people can."}
-      open={open}
-      onOpenChange={(next) => {
-        create.reset();
-        setOpen(next);
-      }}
+      title="New key"
+      description="No key can approve a call; only people can."
+      confirm="Create key"
+      mint={(values) => api("/keys", { method: "POST", body: toRequest(values) })}
     >
-      {create.data ? (
-        <>
-          <ShownOnce label={create.data.name} text={create.data.key} />
-          <DialogActions dismiss="Done" />
-        </>
-      ) : (
-        <Form<KeyValues> onSubmit={(values) => create.mutate(toRequest(values))}>
-          <KeyFields />
-          <ErrorNotice error={create.error} />
-          <DialogActions>
-            <SubmitButton busy={create.isPending}>Create key</SubmitButton>
-          </DialogActions>
-        </Form>
-      )}
-    </Dialog>
+      <KeyFields />
+      <ExpiryField />
+    </MintDialog>
   );
 }

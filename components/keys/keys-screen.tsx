@@ -2,63 +2,56 @@
 
 import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
-import { api } from "@/components/data/api";
 import { useLiveList } from "@/components/data/queries";
-import { Badge } from "@/components/ui/badge";
-import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Loaded, LoadMore } from "@/components/ui/loaded";
 import { Page } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
-import { RelativeTime } from "@/components/ui/time";
+import { Countdown, RelativeTime } from "@/components/ui/time";
 import type { Key } from "@/lib/schema/key";
 import { CreateKeyDialog } from "./create-key-dialog";
+import { hasExpired, KeyActions } from "./key-actions";
+import { SigningKeys } from "./signing-keys";
 
-function Revoke({ id, name }: Pick<Key, "id" | "name">): ReactNode {
-  return (
-    <ConfirmDialog
-      trigger={
-        <Button variant="ghost" size="small" className="-mr-2">
-          Revoke
-        </Button>
-      }
-      title={`Revoke “${name}”?`}
-      description="Whatever uses this key stops working at once. This cannot be undone."
-      confirm="Revoke key"
-      topic="control"
-      onConfirm={() => api(`/keys/${id}`, { method: "DELETE" })}
-    />
+function lastUse({ last_used_at }: Key): ReactNode {
+  return last_used_at ? (
+    <RelativeTime at={last_used_at} />
+  ) : (
+    <span className="whitespace-nowrap text-muted">Never</span>
   );
 }
 
 const COLUMNS: Column<Key>[] = [
   {
     title: "Name",
-    cell: ({ name, hint }) => (
+    cell: (key) => (
       <>
-        <p className="font-medium">{name}</p>
-        <code className="text-xs text-muted">{hint}…</code>
+        <p className="font-medium">{key.name}</p>
+        <code className="text-xs text-muted">{key.hint}…</code>
+        {!key.revoked_at && key.expires_at && (
+          <p className="text-xs text-muted">
+            {key.rotated_at && "Rotated · "}
+            {hasExpired(key) ? "Expired" : <Countdown until={key.expires_at} />}
+          </p>
+        )}
+        <p className="text-xs text-muted sm:hidden">Last used: {lastUse(key)}</p>
       </>
     ),
   },
   {
     title: "Access",
-    cell: ({ kind, agent, tools }) => (
+    cell: ({ kind, agent, tools, principal }) => (
       <>
         <p className="capitalize">{kind}</p>
         <code className="text-xs text-muted">{agent ?? tools.join(", ")}</code>
+        {principal && <p className="text-xs text-muted">Only for {principal}</p>}
       </>
     ),
   },
+  { title: "Last used", kind: "wide", cell: lastUse },
   { title: "Created", kind: "wide", cell: (key) => <RelativeTime at={key.created_at} /> },
-  {
-    title: "Actions",
-    kind: "actions",
-    cell: ({ id, name, revoked_at }) =>
-      revoked_at ? <Badge>Revoked</Badge> : <Revoke id={id} name={name} />,
-  },
+  { title: "Actions", kind: "actions", cell: (key) => <KeyActions apiKey={key} /> },
 ];
 
 export function KeysScreen(): ReactNode {
@@ -83,6 +76,7 @@ export function KeysScreen(): ReactNode {
         }
       </Loaded>
       <LoadMore query={query} />
+      <SigningKeys />
     </Page>
   );
 }

@@ -1,20 +1,17 @@
-import { OctagonX } from "lucide-react";
-import type { ReactNode } from "react";
+import { ChevronDown, OctagonX } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import { useViewer } from "@/components/shell/viewer";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
+import { Dialog } from "@/components/ui/dialog";
 import { RelativeTime } from "@/components/ui/time";
-import type { KillScope } from "@/lib/schema/kill-switch";
+import type { KillScope, KillSwitch } from "@/lib/schema/kill-switch";
 import { describeScope, setKillSwitch, useKillSwitches } from "./kill-switches";
 
 function Release({ scope }: { scope: KillScope }): ReactNode {
   return (
     <ConfirmDialog
-      trigger={
-        <Button size="small" className="text-ink">
-          Release
-        </Button>
-      }
+      trigger={<Button size="small">Release</Button>}
       title={`Release the kill switch for ${describeScope(scope)}?`}
       description="New calls go through the policy again. The calls that were cancelled stay cancelled."
       confirm="Release"
@@ -25,31 +22,73 @@ function Release({ scope }: { scope: KillScope }): ReactNode {
   );
 }
 
+function Details({ switches }: { switches: KillSwitch[] }): ReactNode {
+  const isAdmin = useViewer().person.role === "admin";
+  const [open, setOpen] = useState(false);
+  return (
+    <Dialog
+      trigger={
+        <button
+          type="button"
+          aria-label="Details"
+          className="absolute inset-0 flex items-center justify-end rounded-md pr-2"
+        >
+          <ChevronDown />
+        </button>
+      }
+      title="What is stopped"
+      description={`Calls in these scopes are refused until ${isAdmin ? "you release them" : "an admin releases them"}.`}
+      open={open}
+      onOpenChange={setOpen}
+    >
+      <ul className="divide-y rounded-lg border">
+        {switches.map(({ scope, reason, engaged_by, engaged_at }) => (
+          <li key={describeScope(scope)} className="flex items-center gap-3 px-3 py-2.5">
+            <div className="min-w-0 flex-1 wrap-anywhere">
+              <p className="font-medium first-letter:uppercase">{describeScope(scope)}</p>
+              <p>{reason}</p>
+              <p className="text-xs text-muted">
+                By {engaged_by}, <RelativeTime at={engaged_at} />
+              </p>
+            </div>
+            {isAdmin && <Release scope={scope} />}
+          </li>
+        ))}
+      </ul>
+    </Dialog>
+  );
+}
+
+/** It sits inside the top bar, whose height is fixed, so that nothing moves under a reviewer's pointer. */
 export function KillSwitchBanner(): ReactNode {
   const { person } = useViewer();
   const switches = useKillSwitches();
-  if (switches.length === 0) return null;
+  const [first, second] = switches;
+  if (!first) return null;
+  const scopes = switches.map(({ scope }) => describeScope(scope)).join(", ");
+  const causes = switches.map(({ reason, engaged_by }) =>
+    reason ? `${reason} (${engaged_by})` : `By ${engaged_by}`,
+  );
   return (
-    <div
-      role="alert"
-      className="max-h-[30dvh] divide-y divide-white/25 overflow-y-auto bg-danger-solid text-white"
-    >
-      {switches.map(({ scope, reason, engaged_by, engaged_at }) => (
-        <div key={describeScope(scope)} className="flex items-center gap-3 px-4 py-2 md:px-8">
-          <OctagonX className="max-sm:hidden" />
-          <div className="min-w-0 flex-1 wrap-anywhere">
-            <p>
-              <strong className="font-semibold">Kill switch engaged for {describeScope(scope)}.</strong>{" "}
-              {reason}
-            </p>
-            <p className="text-xs">
-              By {engaged_by}, <RelativeTime at={engaged_at} />.
-              {person.role !== "admin" && " An admin can release it."}
-            </p>
-          </div>
-          {person.role === "admin" && <Release scope={scope} />}
+    <div role="alert" className="flex min-w-0 flex-1 items-center gap-2">
+      <div className="relative flex h-10 min-w-0 flex-1 items-center gap-2.5 rounded-md bg-danger-solid pr-7 pl-2.5 text-white">
+        <OctagonX className="max-sm:hidden" />
+        <div className="min-w-0 text-xs">
+          <p className="truncate font-semibold">
+            <span className="max-lg:hidden">
+              {second ? `${switches.length} kill switches` : "Kill switch"} engaged for {scopes}
+            </span>
+            <span className="lg:hidden">Stopped: {scopes}</span>
+          </p>
+          <p className="truncate">{causes.join(" · ")}</p>
         </div>
-      ))}
+        <Details switches={switches} />
+      </div>
+      {!second && person.role === "admin" && (
+        <div className="max-lg:hidden">
+          <Release scope={first.scope} />
+        </div>
+      )}
     </div>
   );
 }

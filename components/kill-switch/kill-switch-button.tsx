@@ -1,5 +1,5 @@
 import { OctagonX } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { useViewer } from "@/components/shell/viewer";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
@@ -7,28 +7,40 @@ import { Input } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { useHydrated } from "@/components/ui/use-hydrated";
 import { coversEverything, setKillSwitch, useKillSwitches } from "./kill-switches";
+import { type ScopeChoice, ScopeFields } from "./scope-fields";
+
+const EVERYTHING: ScopeChoice = { by: "", value: "" };
 
 export function KillSwitchButton(): ReactNode {
   const { person } = useViewer();
   const hydrated = useHydrated();
   const engaged = useKillSwitches().some(({ scope }) => coversEverything(scope));
+  const [choice, setChoice] = useState(EVERYTHING);
+  const { by, value } = choice;
+  const action = by ? `Stop this ${by}` : "Stop all agents";
   return (
     <ConfirmDialog<{ reason: string }>
       trigger={
-        <Button variant="caution" size="small" disabled={!hydrated || engaged || person.role === "auditor"}>
+        <Button
+          variant="caution"
+          size="small"
+          disabled={!hydrated || engaged || person.role === "auditor"}
+          onClick={() => setChoice(EVERYTHING)}
+        >
           <OctagonX />
           Kill switch
         </Button>
       }
-      title="Stop all agents?"
-      description="Every new call is refused. Calls that are waiting, or approved and not yet run, are cancelled for good. Only an admin can release the switch."
-      confirm="Stop all agents"
+      title={`${action}?`}
+      description="New calls in the scope are refused. Those that are waiting, or approved and not yet run, are cancelled for good. Only an admin can release the switch."
+      confirm={action}
       topic="control"
-      onConfirm={({ reason }) => setKillSwitch({ engaged: true, reason })}
+      onConfirm={({ reason }) => setKillSwitch({ engaged: true, scope: by ? { [by]: value } : {}, reason })}
     >
-      <Field label="Reason" hint="Everyone who signs in sees this.">
-        <Input name="reason" required maxLength={500} autoComplete="off" />
+      <Field label="Reason" hint="Optional. Everyone who signs in sees this.">
+        <Input name="reason" maxLength={500} autoComplete="off" />
       </Field>
+      <ScopeFields choice={choice} onChange={setChoice} />
     </ConfirmDialog>
   );
 }

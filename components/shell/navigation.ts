@@ -1,4 +1,5 @@
 import {
+  Activity,
   BookmarkCheck,
   Globe,
   History,
@@ -25,6 +26,7 @@ export interface Screen {
 export const SCREENS: Screen[] = [
   { label: "Inbox", href: "/", icon: Inbox, alsoAt: "/approvals" },
   { label: "History", href: "/history", icon: History },
+  { label: "Sessions", href: "/sessions", icon: Activity },
   { label: "Remembered", href: "/grants", icon: BookmarkCheck },
   { label: "Policy", href: "/policy", icon: Scale, group: "Manage", roles: ["admin"] },
   { label: "Allowlist", href: "/allowlist", icon: Globe, group: "Manage", roles: ["admin"] },

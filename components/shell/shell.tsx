@@ -35,16 +35,16 @@ export function Shell({ viewer, children }: { viewer: Viewer; children: ReactNod
         <Sidebar />
       </aside>
       <div className="flex min-h-dvh flex-col md:pl-52">
-        <header className="sticky top-0 z-30">
+        <header className="group sticky top-0 z-30">
           <div className="flex h-13 items-center justify-end gap-3 border-b bg-surface pr-4 pl-2.5 md:justify-between md:px-8">
             <div className="mr-auto flex items-center gap-1.5 md:hidden">
               <PhoneMenu />
-              <Logo />
+              <Logo className="group-has-[[role=alert]]:hidden" />
             </div>
             <LiveIndicator />
+            <KillSwitchBanner />
             <KillSwitchButton />
           </div>
-          <KillSwitchBanner />
         </header>
         <main className="flex flex-1 flex-col">
           <div className="px-4 pt-4 empty:hidden md:px-8">

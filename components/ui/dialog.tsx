@@ -19,7 +19,7 @@ interface DialogProps {
 export function Dialog({ trigger, title, description, wide, children, ...state }: DialogProps): ReactNode {
   return (
     <Radix.Root {...state}>
-      <Radix.Trigger asChild>{trigger}</Radix.Trigger>
+      {trigger && <Radix.Trigger asChild>{trigger}</Radix.Trigger>}
       <Radix.Portal>
         <Radix.Overlay
           className={clsx(

@@ -1,0 +1,22 @@
+import type { ReactNode } from "react";
+import { Select } from "@/components/ui/controls";
+import { Field } from "@/components/ui/field";
+
+export function ExpiryField(): ReactNode {
+  return (
+    <Field label="Expires">
+      <Select name="days">
+        <option value="">Never</option>
+        {[1, 7, 30, 90, 365].map((days) => (
+          <option key={days} value={days}>
+            In {days} {days === 1 ? "day" : "days"}
+          </option>
+        ))}
+      </Select>
+    </Field>
+  );
+}
+
+export function expiryAfter(days: string): string | null {
+  return days ? new Date(Date.now() + Number(days) * 86_400_000).toISOString() : null;
+}

@@ -1,0 +1,65 @@
+import type { ReactNode } from "react";
+import { api } from "@/components/data/api";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { ConfirmDialog } from "@/components/ui/confirm-dialog";
+import { Select } from "@/components/ui/controls";
+import { Field } from "@/components/ui/field";
+import type { Key } from "@/lib/schema/key";
+import { MintDialog } from "./mint-dialog";
+
+export function hasExpired({ expires_at }: Key): boolean {
+  return expires_at !== null && Date.parse(expires_at) <= Date.now();
+}
+
+/** Stays mounted once the key is rotated, since it is then showing the successor. */
+function Rotate({ apiKey: key }: { apiKey: Key }): ReactNode {
+  return (
+    <MintDialog<{ overlap: string }>
+      trigger={
+        !key.rotated_at &&
+        !hasExpired(key) && (
+          <Button variant="ghost" size="small">
+            Rotate
+          </Button>
+        )
+      }
+      title={`Rotate “${key.name}”?`}
+      description="The new key has the same rights and lifetime, and takes over this one's sessions. If this key has leaked, revoke it too."
+      confirm="Rotate key"
+      mint={({ overlap }) =>
+        api(`/keys/${key.id}/rotate`, { method: "POST", body: { overlap_seconds: Number(overlap) } })
+      }
+    >
+      <Field label="The old key stops">
+        <Select name="overlap" defaultValue={86_400}>
+          <option value={0}>At once</option>
+          <option value={3600}>In 1 hour</option>
+          <option value={86_400}>In 1 day</option>
+          <option value={7 * 86_400}>In 7 days</option>
+        </Select>
+      </Field>
+    </MintDialog>
+  );
+}
+
+export function KeyActions({ apiKey: key }: { apiKey: Key }): ReactNode {
+  if (key.revoked_at) return <Badge>Revoked</Badge>;
+  return (
+    <div className="-mr-2 flex items-end justify-end max-sm:flex-col">
+      <Rotate apiKey={key} />
+      <ConfirmDialog
+        trigger={
+          <Button variant="ghost" size="small">
+            Revoke
+          </Button>
+        }
+        title={`Revoke “${key.name}”?`}
+        description={`Whatever uses this key stops working at once${key.kind === "app" ? ", and its sessions end" : ""}. This cannot be undone.`}
+        confirm="Revoke key"
+        topic="control"
+        onConfirm={() => api(`/keys/${key.id}`, { method: "DELETE" })}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,71 @@
+"use client";
+
+import { Activity } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { useLiveList } from "@/components/data/queries";
+import { Card } from "@/components/ui/card";
+import { Input, Select } from "@/components/ui/controls";
+import { EmptyState } from "@/components/ui/empty-state";
+import { Form, SubmitButton } from "@/components/ui/form";
+import { Loaded, LoadMore } from "@/components/ui/loaded";
+import { Page } from "@/components/ui/page";
+import { Table } from "@/components/ui/table";
+import type { ListedSession } from "@/lib/schema/session";
+import { SESSION_COLUMNS } from "./session-columns";
+
+/** Opening a session announces nothing, so that it stays cheap. */
+const POLL_MS = 15_000;
+
+type Filters = Record<string, string>;
+
+function filledIn(values: Filters): Filters {
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([name, text]) => (text.trim() ? [[name, text.trim()]] : [])),
+  );
+}
+
+export function SessionsScreen(): ReactNode {
+  const [filters, setFilters] = useState<Filters>({});
+  const query = useLiveList<ListedSession>("calls", "/sessions", filters);
+  const { refetch } = query;
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || refetch(), POLL_MS);
+    return () => clearInterval(timer);
+  }, [refetch]);
+
+  return (
+    <Page title="Sessions" description="Which agent is acting for whom, and on what request.">
+      <Form<Filters>
+        className="grid grid-cols-2 gap-2 sm:grid-cols-[1fr_1fr_9rem_auto]"
+        onSubmit={(values) => setFilters(filledIn(values))}
+      >
+        <Input name="agent" aria-label="Agent" placeholder="Agent" autoCapitalize="none" />
+        <Input name="principal" aria-label="Principal" placeholder="Principal" autoCapitalize="none" />
+        <Select name="status" aria-label="Status" onChange={(event) => event.target.form?.requestSubmit()}>
+          <option value="live">Live</option>
+          <option value="all">All</option>
+        </Select>
+        <SubmitButton variant="secondary">Filter</SubmitButton>
+      </Form>
+      <Loaded query={query}>
+        {(sessions) =>
+          sessions.length > 0 ? (
+            <Table label="Sessions" columns={SESSION_COLUMNS} rows={sessions} rowKey={({ id }) => id} />
+          ) : (
+            <Card>
+              <EmptyState
+                icon={Activity}
+                title={filters.status === "all" ? "No sessions" : "No live sessions"}
+              >
+                {filters.agent || filters.principal
+                  ? "The filters match whole names, case included."
+                  : "A session appears when an application opens one for its agent."}
+              </EmptyState>
+            </Card>
+          )
+        }
+      </Loaded>
+      <LoadMore query={query} />
+    </Page>
+  );
+}
