@@ -28,7 +28,7 @@ const COLUMNS: Column<Key>[] = [
     cell: (key) => (
       <>
         <p className="font-medium">{key.name}</p>
-        <code className="text-xs text-muted">{key.hint}…</code>
+        <code className="text-xs whitespace-nowrap text-muted">{key.hint}…</code>
         {!key.revoked_at && key.expires_at && (
           <p className="text-xs text-muted">
             {key.rotated_at && "Rotated · "}
