@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { REQUESTED_PATH_HEADER, signInPath } from "@/components/auth/return-path";
 import { Shell } from "@/components/shell/shell";
 import { personFromCookies } from "@/lib/auth/person-from-cookies";
+import { presentPerson } from "@/lib/auth/standing";
 import { getRuntime } from "@/lib/runtime";
 
 export default async function ConsoleLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
@@ -11,5 +12,7 @@ export default async function ConsoleLayout({ children }: { children: ReactNode 
   const runtime = await getRuntime();
   const person = await personFromCookies(runtime, request.get("cookie") ?? undefined);
   if (!person) redirect(signInPath(request.get(REQUESTED_PATH_HEADER) ?? "/"));
-  return <Shell viewer={{ person, publicUrl: runtime.settings.url }}>{children}</Shell>;
+  return (
+    <Shell viewer={{ person: presentPerson(person), publicUrl: runtime.settings.url }}>{children}</Shell>
+  );
 }

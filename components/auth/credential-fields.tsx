@@ -10,9 +10,9 @@ export function EmailField(): ReactNode {
   );
 }
 
-export function NewPasswordField(): ReactNode {
+export function NewPasswordField({ label = "Password" }: { label?: string }): ReactNode {
   return (
-    <Field label="Password" hint="At least 8 characters.">
+    <Field label={label} hint="At least 8 characters.">
       <Input name="password" type="password" autoComplete="new-password" minLength={8} required />
     </Field>
   );

@@ -8,6 +8,7 @@ import { ErrorNotice } from "@/components/ui/notice";
 import type { AcceptInvitation, Person } from "@/lib/schema/person";
 import { NewPasswordField } from "./credential-fields";
 import { EntryCard } from "./entry-card";
+import { ProviderButton } from "./provider-button";
 import { signInWithPassword } from "./sign-in";
 
 async function acceptInvitation(body: AcceptInvitation): Promise<void> {
@@ -15,14 +16,25 @@ async function acceptInvitation(body: AcceptInvitation): Promise<void> {
   await signInWithPassword({ email, password: body.password });
 }
 
-export function InvitationScreen({ token }: { token: string }): ReactNode {
+export function InvitationScreen({ token, provider }: { token: string; provider?: string }): ReactNode {
   const accept = useMutation({ mutationFn: acceptInvitation, onSuccess: () => location.replace("/") });
   return (
-    <EntryCard title="Accept your invitation" description="Choose a password to finish your account.">
+    <EntryCard
+      title="Accept your invitation"
+      description={
+        provider ? "Use single sign-on, or choose a password." : "Choose a password to finish your account."
+      }
+    >
+      {provider && <ProviderButton name={provider} returnTo="/" divided />}
       <Form<{ password: string }> onSubmit={({ password }) => accept.mutate({ token, password })}>
         <NewPasswordField />
         <ErrorNotice error={accept.error} />
-        <SubmitButton busy={accept.isPending || accept.isSuccess}>Join</SubmitButton>
+        <SubmitButton
+          variant={provider ? "secondary" : "primary"}
+          busy={accept.isPending || accept.isSuccess}
+        >
+          Join
+        </SubmitButton>
       </Form>
     </EntryCard>
   );

@@ -8,20 +8,39 @@ import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { EmailField } from "./credential-fields";
 import { EntryCard } from "./entry-card";
-import { type Credentials, signInWithPassword } from "./sign-in";
+import { ProviderButton } from "./provider-button";
+import { type Credentials, explainRefusal, signInWithPassword } from "./sign-in";
 
-export function SignInScreen({ returnTo }: { returnTo: string }): ReactNode {
+interface SignInScreenProps {
+  returnTo: string;
+  passwords: boolean;
+  /** Its name, if there is single sign-on. */
+  provider?: string;
+  /** Why the last attempt there ended here. */
+  refusal?: string;
+}
+
+export function SignInScreen({ returnTo, passwords, provider, refusal }: SignInScreenProps): ReactNode {
   const signIn = useMutation({ mutationFn: signInWithPassword, onSuccess: () => location.replace(returnTo) });
   return (
     <EntryCard title="Sign in" description="Review what your agents are about to do.">
-      <Form<Credentials> onSubmit={(credentials) => signIn.mutate(credentials)}>
-        <EmailField />
-        <Field label="Password">
-          <Input name="password" type="password" autoComplete="current-password" required />
-        </Field>
-        <ErrorNotice error={signIn.error} />
-        <SubmitButton busy={signIn.isPending || signIn.isSuccess}>Sign in</SubmitButton>
-      </Form>
+      {refusal && signIn.isIdle && <ErrorNotice error={new Error(explainRefusal(refusal))} />}
+      {provider && <ProviderButton name={provider} returnTo={returnTo} divided={passwords} />}
+      {passwords && (
+        <Form<Credentials> onSubmit={(credentials) => signIn.mutate(credentials)}>
+          <EmailField />
+          <Field label="Password">
+            <Input name="password" type="password" autoComplete="current-password" required />
+          </Field>
+          <ErrorNotice error={signIn.error} />
+          <SubmitButton
+            variant={provider ? "secondary" : "primary"}
+            busy={signIn.isPending || signIn.isSuccess}
+          >
+            Sign in
+          </SubmitButton>
+        </Form>
+      )}
     </EntryCard>
   );
 }

@@ -4,7 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { EmailField, NewPasswordField } from "@/components/auth/credential-fields";
 import { EntryCard } from "@/components/auth/entry-card";
-import { signInWithPassword } from "@/components/auth/sign-in";
+import { signInWithPassword, signInWithProvider } from "@/components/auth/sign-in";
 import { api } from "@/components/data/api";
 import { ButtonLink } from "@/components/ui/button";
 import { Input } from "@/components/ui/controls";
@@ -16,10 +16,11 @@ import { StarterForm, StarterKey, useStarter } from "./starter";
 
 async function createAdmin(body: SetUp): Promise<void> {
   await api("/setup", { method: "POST", body, anonymous: true });
-  await signInWithPassword(body);
+  const { email, password } = body;
+  await (password ? signInWithPassword({ email, password }) : signInWithProvider("/"));
 }
 
-export function SetUpScreen({ token }: { token: string }): ReactNode {
+export function SetUpScreen({ token, passwords }: { token: string; passwords: boolean }): ReactNode {
   const admin = useMutation({ mutationFn: createAdmin });
   const starter = useStarter();
 
@@ -37,7 +38,7 @@ export function SetUpScreen({ token }: { token: string }): ReactNode {
       </EntryCard>
     );
   }
-  if (admin.isSuccess) {
+  if (admin.isSuccess && passwords) {
     return (
       <EntryCard
         step="Step 2 of 3"
@@ -53,7 +54,7 @@ export function SetUpScreen({ token }: { token: string }): ReactNode {
   }
   return (
     <EntryCard
-      step="Step 1 of 3"
+      step={passwords ? "Step 1 of 3" : undefined}
       title="Create the first admin"
       description="This account manages the policy, keys and people."
     >
@@ -62,7 +63,7 @@ export function SetUpScreen({ token }: { token: string }): ReactNode {
           <Input name="name" autoComplete="name" required />
         </Field>
         <EmailField />
-        <NewPasswordField />
+        {passwords && <NewPasswordField />}
         <ErrorNotice error={admin.error} />
         <SubmitButton busy={admin.isPending}>Create admin</SubmitButton>
       </Form>

@@ -8,6 +8,7 @@ import {
   type LucideIcon,
   Scale,
   ShieldCheck,
+  Users,
 } from "lucide-react";
 import type { Role } from "@/lib/schema/person";
 
@@ -38,6 +39,7 @@ export const SCREENS: Screen[] = [
     roles: ["admin"],
   },
   { label: "Keys", href: "/keys", icon: KeyRound, group: "Manage", roles: ["admin"] },
+  { label: "People", href: "/people", icon: Users, group: "Manage", roles: ["admin"] },
 ];
 
 export function isOpenTo(screen: Screen, role: Role): boolean {

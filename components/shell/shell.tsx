@@ -4,6 +4,7 @@ import { clsx } from "clsx";
 import { Lock } from "lucide-react";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
+import { useLiveQuery } from "@/components/data/queries";
 import { useLiveUpdates } from "@/components/data/use-live-updates";
 import { KillSwitchBanner } from "@/components/kill-switch/kill-switch-banner";
 import { KillSwitchButton } from "@/components/kill-switch/kill-switch-button";
@@ -26,7 +27,11 @@ function LiveIndicator(): ReactNode {
   );
 }
 
-export function Shell({ viewer, children }: { viewer: Viewer; children: ReactNode }): ReactNode {
+export function Shell({ viewer: atLoad, children }: { viewer: Viewer; children: ReactNode }): ReactNode {
+  const viewer = {
+    ...atLoad,
+    person: useLiveQuery<Viewer["person"]>("control", "/me").data ?? atLoad.person,
+  };
   const screen = screenAt(usePathname());
   usePendingCountInTitle();
   return (

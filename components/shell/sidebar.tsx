@@ -49,10 +49,15 @@ export function Sidebar({ onNavigate }: { onNavigate?: () => void }): ReactNode 
         </ul>
       </nav>
       <div className="flex h-15.25 shrink-0 items-center gap-2 border-t pr-2 pl-4">
-        <div className="min-w-0 flex-1" title={`${person.email} (${person.role})`}>
+        <Link
+          href="/account"
+          onClick={onNavigate}
+          className="-ml-2 min-w-0 flex-1 rounded-md px-2 py-1 hover:bg-sunken"
+          title="Your account"
+        >
           <p className="truncate font-medium">{person.name}</p>
           <p className="truncate text-xs text-muted">{person.email}</p>
-        </div>
+        </Link>
         <Button variant="ghost" size="icon" aria-label="Sign out" title="Sign out" onClick={leave}>
           <LogOut />
         </Button>

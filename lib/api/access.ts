@@ -37,7 +37,7 @@ async function identify(runtime: Runtime, request: ApiRequest, endpoint: Endpoin
     const message = `Changes must come from ${runtime.settings.url}. Open the console there, or set COUNTERSIGN_URL.`;
     throw new AppError("bad_origin", message);
   }
-  return { type: "person", ...person };
+  return person;
 }
 
 const limiters = new WeakMap<Runtime, RateLimiterMemory>();

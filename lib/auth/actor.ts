@@ -36,6 +36,8 @@ export interface TokenActor {
 
 export interface PersonActor extends Person {
   type: "person";
+  /** The sign-in that their cookie names. */
+  signInId?: string;
 }
 
 export interface Nobody {

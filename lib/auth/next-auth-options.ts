@@ -1,9 +1,9 @@
 import type { NextAuthOptions } from "next-auth";
-import CredentialsProvider from "next-auth/providers/credentials";
 import { log } from "@/lib/log";
 import type { Runtime } from "@/lib/runtime";
 import { cookieSecret, usesSecureCookies } from "./person-from-cookies";
-import { SIGN_IN_SECONDS, signIn, signOut } from "./sign-in";
+import { type Attempt, providersOf } from "./providers";
+import { SIGN_IN_SECONDS, signOut } from "./sign-in";
 
 export function authOptions(runtime: Runtime): NextAuthOptions {
   return {
@@ -11,30 +11,24 @@ export function authOptions(runtime: Runtime): NextAuthOptions {
     useSecureCookies: usesSecureCookies(runtime),
     session: { strategy: "jwt", maxAge: SIGN_IN_SECONDS },
     pages: { signIn: "/sign-in", error: "/sign-in" },
-    providers: [
-      CredentialsProvider({
-        credentials: { email: { type: "email" }, password: { type: "password" } },
-        async authorize(typed) {
-          // next-auth puts a thrown error's message in the URL, so only our own words may be thrown.
-          const result = await signIn(runtime, String(typed?.email), String(typed?.password)).catch(
-            (error) => {
-              log.error({ error }, "sign-in failed");
-              throw new Error("Unavailable");
-            },
-          );
-          if (result.outcome === "slowed") throw new Error(`Slowed:${result.seconds}`);
-          return result.outcome === "signed_in" ? { ...result.person, sid: result.signInId } : null;
-        },
-      }),
-    ],
+    providers: providersOf(runtime),
     callbacks: {
-      jwt: ({ token, user }) => (user && "sid" in user ? { ...token, sid: user.sid } : token),
+      // By way of next-auth's own page, which adds the address that was asked for.
+      signIn: ({ user }: { user: Attempt }) =>
+        user.refusal ? `${runtime.settings.url}/api/auth/signin?error=${user.refusal}` : true,
+      jwt: ({ token, user }) => (user ? { sid: user.id } : token),
     },
     events: {
       async signOut({ token }) {
         if (typeof token?.sid === "string") await signOut(runtime, token.sid);
       },
     },
-    logger: { error: (code) => log.warn({ code }, "next-auth refused a request") },
+    logger: {
+      // The message alone: the rest can hold tokens.
+      error(code, about) {
+        const cause = (about instanceof Error ? about : about.error)?.message;
+        log.warn({ code, cause }, "next-auth refused a request");
+      },
+    },
   };
 }

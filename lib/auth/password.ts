@@ -1,4 +1,6 @@
 import { randomBytes, scrypt, timingSafeEqual } from "node:crypto";
+import type { Settings } from "@/lib/config/settings";
+import { AppError } from "@/lib/errors";
 
 // One of OWASP's equivalent scrypt settings; it needs 32 MiB for each hash.
 const COST = { N: 2 ** 15, r: 8, p: 3, maxmem: 64 * 1024 * 1024 };
@@ -10,6 +12,10 @@ function derive(password: string, salt: string): Promise<Buffer> {
       error ? reject(error) : resolve(key),
     );
   });
+}
+
+export function assertPasswordsOn({ passwords }: Settings): void {
+  if (!passwords) throw new AppError("forbidden", "Passwords are off on this server. Use single sign-on.");
 }
 
 export async function hashPassword(password: string): Promise<string> {

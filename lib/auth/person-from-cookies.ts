@@ -1,9 +1,9 @@
 import { parse } from "hono/utils/cookie";
 import { decode } from "next-auth/jwt";
 import type { Runtime } from "@/lib/runtime";
-import type { Person } from "@/lib/schema/person";
+import type { PersonActor } from "./actor";
 import { deriveKey } from "./credentials";
-import { presentPerson } from "./people";
+import { presentPerson } from "./standing";
 
 export function cookieSecret(runtime: Runtime): string {
   return deriveKey(runtime.secret, "sign-in cookie").toString("base64url");
@@ -21,13 +21,18 @@ export function cookieName(runtime: Runtime): string {
 export async function personFromCookies(
   runtime: Runtime,
   header: string | undefined,
-): Promise<Person | null> {
+): Promise<PersonActor | null> {
   const name = cookieName(runtime);
   const cookie = parse(header ?? "", name)[name];
   const token = await decode({ token: cookie, secret: cookieSecret(runtime) }).catch(() => null);
   if (typeof token?.sid !== "string") return null;
-  const user = await runtime.db.prisma.user.findFirst({
-    where: { disabledAt: null, signIns: { some: { id: token.sid, expiresAt: { gt: new Date() } } } },
+  const signIn = await runtime.db.prisma.signIn.findFirst({
+    where: { id: token.sid, expiresAt: { gt: new Date() }, user: { disabledAt: null } },
+    include: { user: true },
   });
-  return user && presentPerson(user);
+  const { passwords, oidc } = runtime.settings;
+  // Turning a way in off also ends the sign-ins that came by it.
+  if (!signIn || (signIn.method === "password" && !passwords) || (signIn.method === "sso" && !oidc))
+    return null;
+  return { type: "person", signInId: signIn.id, ...presentPerson(signIn.user) };
 }

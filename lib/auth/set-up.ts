@@ -1,14 +1,16 @@
-import { AppError } from "@/lib/errors";
+import { AppError, fieldError } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
 import type { Person, SetUp } from "@/lib/schema/person";
 import { commit } from "@/lib/store/commit";
 import { SYSTEM } from "./actor";
 import { deriveKey, sha256 } from "./credentials";
-import { hashPassword } from "./password";
+import { assertPasswordsOn, hashPassword } from "./password";
 import { insertPerson } from "./people";
 
 export async function needsSetup(runtime: Runtime): Promise<boolean> {
-  return (await runtime.db.prisma.user.findFirst({ select: { id: true } })) === null;
+  return (
+    (await runtime.db.prisma.user.findFirst({ where: { role: "admin" }, select: { id: true } })) === null
+  );
 }
 
 function setupToken(runtime: Runtime): string {
@@ -16,10 +18,11 @@ function setupToken(runtime: Runtime): string {
 }
 
 async function createFirstAdmin(runtime: Runtime, input: Omit<SetUp, "token">): Promise<Person | null> {
-  const passwordHash = await hashPassword(input.password);
+  const passwordHash =
+    runtime.settings.passwords && input.password ? await hashPassword(input.password) : null;
   // The exclusive lock makes two racing set-ups create one admin.
   return commit(runtime, { actor: SYSTEM, changesControl: true }, async (step) => {
-    if (await step.tx.user.count()) return null;
+    if (await step.tx.user.count({ where: { role: "admin" } })) return null;
     return insertPerson(step, {
       email: input.email,
       name: input.name,
@@ -47,6 +50,8 @@ export async function completeSetup(runtime: Runtime, input: SetUp): Promise<Per
   if (sha256(input.token) !== sha256(setupToken(runtime))) {
     throw new AppError("forbidden", "This is not the set-up link that the server printed.");
   }
+  if (input.password) assertPasswordsOn(runtime.settings);
+  else if (runtime.settings.passwords) throw fieldError("/password", "Choose a password");
   const admin = await createFirstAdmin(runtime, input);
   if (!admin) throw new AppError("conflict", "Set-up is already done. Sign in instead.");
   return admin;

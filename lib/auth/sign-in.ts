@@ -1,73 +1,62 @@
 import { v4 as uuid } from "uuid";
+import type { User } from "@/lib/db/generated/client";
 import type { Runtime } from "@/lib/runtime";
-import { Email, Label } from "@/lib/schema/common";
+import { Email, type JsonObject, Label } from "@/lib/schema/common";
 import type { Person } from "@/lib/schema/person";
-import { commit } from "@/lib/store/commit";
+import { commit, type Step } from "@/lib/store/commit";
 import { ANONYMOUS } from "./actor";
-import { sha256 } from "./credentials";
 import { verifyPassword } from "./password";
-import { presentPerson } from "./people";
+import { presentPerson } from "./standing";
+import { forgetAttempts, takeAttempt } from "./throttle";
 
 export const SIGN_IN_SECONDS = 7 * 86_400;
-const FREE_ATTEMPTS = 5;
-const LONGEST_DELAY_SECONDS = 60;
+
+type Method = "password" | "sso" | "recovery";
 
 export type SignInResult =
-  | { outcome: "signed_in"; person: Person; signInId: string }
+  | { outcome: "signed_in"; signInId: string }
   | { outcome: "refused" }
   | { outcome: "slowed"; seconds: number };
 
-/**
- * Counts the attempt before the password is checked, in one statement, so that parallel guesses and several
- * replicas share one allowance. Returns the seconds left to wait, or 0.
- */
-async function takeAttempt(runtime: Runtime, emailHash: string): Promise<number> {
-  const { prisma } = runtime.db;
-  const taken = await prisma.$executeRaw`
-    INSERT INTO sign_in_throttles AS t (email_hash, attempts, retry_at) VALUES (${emailHash}, 1, 'epoch')
-    ON CONFLICT (email_hash) DO UPDATE SET
-      attempts = t.attempts + 1,
-      retry_at = CASE WHEN t.attempts + 1 < ${FREE_ATTEMPTS} THEN 'epoch' ELSE now() + make_interval(
-        secs => least(2 ^ least(t.attempts + 3 - ${FREE_ATTEMPTS}, 10), ${LONGEST_DELAY_SECONDS})) END
-    WHERE t.retry_at <= now()`;
-  if (taken) return 0;
-  const throttle = await prisma.signInThrottle.findUnique({ where: { emailHash } });
-  return Math.max(1, Math.ceil(((throttle?.retryAt.getTime() ?? 0) - Date.now()) / 1000));
+/** Records a sign-in whose person is already proven, and returns the id that their cookie carries. */
+export async function recordSignIn(step: Step, user: User | Person, method: Method): Promise<string> {
+  const expiresAt = new Date(step.now.getTime() + SIGN_IN_SECONDS * 1000);
+  const { id } = await step.tx.signIn.create({ data: { id: uuid(), userId: user.id, method, expiresAt } });
+  step.auditAs(
+    { type: "person", ...presentPerson(user) },
+    { action: "person.signed_in", resource: { type: "person", id: user.id }, details: { method } },
+  );
+  return id;
 }
 
-/** Records a sign-in whose person is already proven, and returns the id that their cookie carries. */
-export function startSignIn(runtime: Runtime, person: Person, method: string): Promise<string> {
-  return commit(runtime, { actor: { type: "person", ...person } }, async (step) => {
-    const expiresAt = new Date(step.now.getTime() + SIGN_IN_SECONDS * 1000);
-    const { id } = await step.tx.signIn.create({ data: { id: uuid(), userId: person.id, expiresAt } });
-    step.audit({
-      action: "person.signed_in",
-      resource: { type: "person", id: person.id },
-      details: { method },
-    });
-    return id;
+export function recordRefusal(step: Step, personId: string | null, details: JsonObject): void {
+  step.audit({
+    action: "person.signed_in",
+    resource: { type: "person", id: personId },
+    result: "refused",
+    details,
   });
 }
 
 export async function signIn(runtime: Runtime, typedEmail: string, password: string): Promise<SignInResult> {
   const { prisma } = runtime.db;
   const email = Email.pipe(Label).safeParse(typedEmail).data;
-  if (!email) return { outcome: "refused" };
-  const emailHash = sha256(email);
-  const seconds = await takeAttempt(runtime, emailHash);
+  if (!email || !runtime.settings.passwords) return { outcome: "refused" };
+  const seconds = await takeAttempt(prisma, email);
   if (seconds) return { outcome: "slowed", seconds };
 
-  const user = await prisma.user.findUnique({ where: { email } });
-  if (!(await verifyPassword(password, user?.passwordHash)) || !user || user.disabledAt) {
-    await commit(runtime, { actor: ANONYMOUS }, async (step) => {
-      const resource = { type: "person", id: user?.id ?? null };
-      step.audit({ action: "person.signed_in", resource, result: "refused" });
-    });
-    return { outcome: "refused" };
-  }
-  await prisma.signInThrottle.deleteMany({ where: { emailHash } });
-  const person = presentPerson(user);
-  return { outcome: "signed_in", person, signInId: await startSignIn(runtime, person, "password") };
+  const known = await prisma.user.findUnique({ where: { email } });
+  const matches = await verifyPassword(password, known?.passwordHash);
+  return commit(runtime, { actor: ANONYMOUS }, async (step) => {
+    // Hashing takes long enough for a reset to land meanwhile.
+    const user = await step.tx.user.findFirst({ where: { email, disabledAt: null } });
+    if (!matches || !user || user.passwordHash !== known?.passwordHash) {
+      recordRefusal(step, known?.id ?? null, { method: "password" });
+      return { outcome: "refused" };
+    }
+    await forgetAttempts(step.tx, email);
+    return { outcome: "signed_in", signInId: await recordSignIn(step, user, "password") };
+  });
 }
 
 export async function signOut(runtime: Runtime, signInId: string): Promise<void> {
@@ -76,6 +65,7 @@ export async function signOut(runtime: Runtime, signInId: string): Promise<void>
   await commit(runtime, { actor: { type: "person", ...presentPerson(row.user) } }, async (step) => {
     await step.tx.signIn.deleteMany({ where: { id: signInId } });
     step.audit({ action: "person.signed_out", resource: { type: "person", id: row.userId } });
+    step.announce("control");
   });
 }
 

@@ -1,4 +1,4 @@
-import { presentPerson } from "@/lib/auth/people";
+import { presentPerson } from "@/lib/auth/standing";
 import type { Tx } from "@/lib/db/database";
 import type { Call as CallRow } from "@/lib/db/generated/client";
 import type { Vote } from "@/lib/schema/call";

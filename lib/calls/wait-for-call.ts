@@ -1,5 +1,6 @@
 import type { Actor } from "@/lib/auth/actor";
 import { assertStillValid } from "@/lib/auth/authenticate";
+import { assertStanding } from "@/lib/auth/standing";
 import type { Call as CallRow } from "@/lib/db/generated/client";
 import type { Runtime } from "@/lib/runtime";
 import { findCall } from "./find-call";
@@ -11,7 +12,10 @@ export async function waitForCall(
   { id, seconds, signal }: { id: string; seconds: number; signal: AbortSignal },
 ): Promise<CallRow> {
   const giveUpAt = Date.now() + seconds * 1000;
-  const subscription = runtime.notices.subscribe([`call:${id}`], signal);
+  const subscription = runtime.notices.subscribe(
+    actor.type === "person" ? [`call:${id}`, "control"] : [`call:${id}`],
+    signal,
+  );
   try {
     for (;;) {
       const call = await findCall(runtime.db.prisma, actor, id);
@@ -21,6 +25,7 @@ export async function waitForCall(
       if (call.status !== "pending" || left <= 0) return call;
       await subscription.next(left);
       if (subscription.isOver()) return call;
+      await assertStanding(runtime.db.prisma, actor);
     }
   } finally {
     subscription.close();

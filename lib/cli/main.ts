@@ -12,6 +12,15 @@ program
   .option("--dev", "reload the console as its source changes (in a checkout)")
   .action(async (options: { dev?: boolean }) => (await import("./serve")).serve(options));
 
+const admin = program
+  .command("admin")
+  .description("work straight on the database, with the server's settings");
+
+admin
+  .command("recover <email>")
+  .description("make this address an enabled admin, and print a one-time link to sign in with")
+  .action(async (email: string) => (await import("./admin-recover")).recover(email));
+
 try {
   await program.parseAsync();
 } catch (error) {

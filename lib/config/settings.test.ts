@@ -11,6 +11,7 @@ test("defaults are loopback, with data outside the working folder", () => {
     COUNTERSIGN_URL: '""',
   });
   expect(settings).toEqual({
+    passwords: true,
     port: 3000,
     host: "127.0.0.1",
     url: "http://localhost:3000",

@@ -4,6 +4,7 @@ import envPaths from "env-paths";
 import { z } from "zod";
 import { Email } from "@/lib/schema/common";
 import { Password } from "@/lib/schema/person";
+import { type OidcSettings, OidcVariables, readOidcSettings } from "./oidc-settings";
 import { StartupError } from "./startup-error";
 
 export interface Settings {
@@ -17,7 +18,9 @@ export interface Settings {
   /** Requests a second for each key; 0 is no limit. */
   rateLimit: number;
   /** The first admin, created if there is none. */
-  admin?: { email: string; password: string };
+  admin?: { email: string; password?: string };
+  passwords: boolean;
+  oidc?: OidcSettings;
 }
 
 const Origin = z
@@ -58,6 +61,8 @@ const Variables = z.object({
   ).default(20_000),
   COUNTERSIGN_ADMIN_EMAIL: Email.optional(),
   COUNTERSIGN_ADMIN_PASSWORD: Password.optional(),
+  COUNTERSIGN_PASSWORDS: z.stringbool("must be on or off").default(true),
+  ...OidcVariables.shape,
 });
 
 export function readSettings(env: Record<string, string | undefined>): Settings {
@@ -70,7 +75,14 @@ export function readSettings(env: Record<string, string | undefined>): Settings 
     );
   }
   const { COUNTERSIGN_ADMIN_EMAIL: email, COUNTERSIGN_ADMIN_PASSWORD: password, ...given } = parsed.data;
-  if (!email !== !password) {
+  const passwords = given.COUNTERSIGN_PASSWORDS;
+  const oidc = readOidcSettings(given);
+  if (!passwords && !oidc) {
+    throw new StartupError(
+      "COUNTERSIGN_PASSWORDS=off would leave no way to sign in. Set COUNTERSIGN_OIDC_ISSUER, _CLIENT_ID and _CLIENT_SECRET first.",
+    );
+  }
+  if (passwords && !email !== !password) {
     throw new StartupError("Set both COUNTERSIGN_ADMIN_EMAIL and COUNTERSIGN_ADMIN_PASSWORD, or neither.");
   }
   return {
@@ -81,7 +93,9 @@ export function readSettings(env: Record<string, string | undefined>): Settings 
     databaseUrl: given.DATABASE_URL,
     secret: given.COUNTERSIGN_SECRET,
     rateLimit: given.COUNTERSIGN_RATE_LIMIT,
-    admin: email && password ? { email, password } : undefined,
+    admin: email ? { email, password } : undefined,
+    passwords,
+    oidc,
   };
 }
 

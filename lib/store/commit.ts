@@ -1,11 +1,14 @@
 import { type EventRow, eventRow, type NewEvent } from "@/lib/audit/event";
 import type { Actor } from "@/lib/auth/actor";
 import { assertStillValid } from "@/lib/auth/authenticate";
+import { assertStanding } from "@/lib/auth/standing";
 import type { Tx } from "@/lib/db/database";
 import type { Runtime } from "@/lib/runtime";
 import type { Control } from "./control";
 import { CHANNEL, type Notice } from "./notices";
 import { rowsJson } from "./rows-json";
+
+export type Store = Pick<Runtime, "db" | "control" | "notices">;
 
 /** Locks are taken in this order, so steps cannot deadlock. */
 export interface StepOptions {
@@ -24,13 +27,15 @@ export interface Step {
   control: Control;
   now: Date;
   audit(event: NewEvent): void;
+  /** For a step that finds out who its actor is. */
+  auditAs(actor: Actor, event: NewEvent): void;
   announce(notice: Notice): void;
   afterCommit(action: () => void): void;
 }
 
 /** Runs a change as one transaction with its audit events. A throw leaves nothing behind. */
 export async function commit<Result>(
-  runtime: Runtime,
+  runtime: Store,
   options: StepOptions,
   work: (step: Step) => Promise<Result>,
 ): Promise<Result> {
@@ -44,14 +49,18 @@ export async function commit<Result>(
       SELECT begin_step(${changesControl}, ${family}::uuid, ${call}::uuid) AS epoch`;
     const control = await runtime.control.at(locked?.epoch ?? Number.NaN, tx);
     assertStillValid(actor, control);
+    await assertStanding(tx, actor);
     const now = new Date();
+    const auditAs = (by: Actor, event: NewEvent): void => {
+      events.push(eventRow(event, { actor: by, at: now, policyVersion: control.policy.version }));
+    };
     const value = await work({
       tx,
       actor,
       control,
       now,
-      audit: (event) =>
-        events.push(eventRow(event, { actor, at: now, policyVersion: control.policy.version })),
+      audit: (event) => auditAs(actor, event),
+      auditAs,
       announce: (notice) => notices.add(notice),
       afterCommit: (action) => followUps.push(action),
     });

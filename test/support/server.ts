@@ -4,11 +4,13 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { encode } from "next-auth/jwt";
 import { createNodeApi } from "@/lib/api/node-adapter";
-import { presentPerson } from "@/lib/auth/people";
+import { ANONYMOUS } from "@/lib/auth/actor";
 import { cookieName, cookieSecret } from "@/lib/auth/person-from-cookies";
-import { startSignIn } from "@/lib/auth/sign-in";
+import { recordSignIn } from "@/lib/auth/sign-in";
+import { presentPerson } from "@/lib/auth/standing";
 import { readSettings } from "@/lib/config/settings";
 import { startRuntime } from "@/lib/runtime";
+import { commit } from "@/lib/store/commit";
 import { Client, ok } from "./client";
 import { freshStorage } from "./database";
 
@@ -52,7 +54,9 @@ export async function startServer(settings: Record<string, string> = {}) {
 
   const signedIn = async (email: string) => {
     const person = presentPerson(await runtime.db.prisma.user.findUniqueOrThrow({ where: { email } }));
-    const token = { sid: await startSignIn(runtime, person, "password") };
+    const token = {
+      sid: await commit(runtime, { actor: ANONYMOUS }, (step) => recordSignIn(step, person, "password")),
+    };
     const cookie = `${cookieName(runtime)}=${await encode({ token, secret: cookieSecret(runtime) })}`;
     return Object.assign(Client.cookie(url, cookie, runtime.settings.url), { person });
   };

@@ -1,7 +1,10 @@
 import type { Metadata } from "next";
-import { notFound } from "next/navigation";
+import { notFound, redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { InvitationScreen } from "@/components/auth/invitation-screen";
+import { RecoveryScreen } from "@/components/auth/recovery-screen";
+import { isRecoveryToken } from "@/lib/auth/recovery";
+import { getRuntime } from "@/lib/runtime";
 
 export const metadata: Metadata = { title: "Invitation" };
 
@@ -10,5 +13,8 @@ export default async function InvitationPage(props: {
 }): Promise<ReactNode> {
   const { token } = await props.searchParams;
   if (typeof token !== "string") notFound();
-  return <InvitationScreen token={token} />;
+  const { passwords, oidc } = (await getRuntime()).settings;
+  if (passwords) return <InvitationScreen token={token} provider={oidc?.name} />;
+  if (!isRecoveryToken(token)) redirect("/sign-in");
+  return <RecoveryScreen token={token} />;
 }

@@ -12,6 +12,11 @@ export default async function SetUpPage(props: {
   searchParams: Promise<{ token?: string | string[] }>;
 }): Promise<ReactNode> {
   const { token } = await props.searchParams;
-  if (!(await needsSetup(await getRuntime()))) redirect("/");
-  return typeof token === "string" ? <SetUpScreen token={token} /> : <SetUpLinkNeeded />;
+  const runtime = await getRuntime();
+  if (!(await needsSetup(runtime))) redirect("/");
+  return typeof token === "string" ? (
+    <SetUpScreen token={token} passwords={runtime.settings.passwords} />
+  ) : (
+    <SetUpLinkNeeded />
+  );
 }

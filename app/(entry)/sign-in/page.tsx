@@ -12,10 +12,22 @@ import { getRuntime } from "@/lib/runtime";
 export const metadata: Metadata = { title: "Sign in" };
 
 export default async function SignInPage(props: {
-  searchParams: Promise<{ callbackUrl?: string | string[] }>;
+  searchParams: Promise<{ callbackUrl?: string | string[]; error?: string | string[] }>;
 }): Promise<ReactNode> {
-  const returnTo = returnPath((await props.searchParams).callbackUrl);
+  const { callbackUrl, error } = await props.searchParams;
   const runtime = await getRuntime();
+  const { url, passwords, oidc } = runtime.settings;
+  // next-auth sends the page back as a whole address.
+  const isOurs = typeof callbackUrl === "string" && callbackUrl.startsWith(`${url}/`);
+  const returnTo = returnPath(isOurs ? callbackUrl.slice(url.length) : callbackUrl);
   if (await personFromCookies(runtime, (await headers()).get("cookie") ?? undefined)) redirect(returnTo);
-  return (await needsSetup(runtime)) ? <SetUpLinkNeeded /> : <SignInScreen returnTo={returnTo} />;
+  if (await needsSetup(runtime)) return <SetUpLinkNeeded />;
+  return (
+    <SignInScreen
+      returnTo={returnTo}
+      passwords={passwords}
+      provider={oidc?.name}
+      refusal={error?.toString()}
+    />
+  );
 }

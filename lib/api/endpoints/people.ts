@@ -1,6 +1,22 @@
-import { acceptInvitation, createPerson } from "@/lib/auth/people";
+import { changePassword } from "@/lib/auth/change-password";
+import { listGroups } from "@/lib/auth/groups";
+import { acceptInvitation, createPerson, inviteAgain } from "@/lib/auth/invitations";
+import { changePerson, listPeople } from "@/lib/auth/people";
 import { completeSetup } from "@/lib/auth/set-up";
-import { AcceptInvitation, CreatedPerson, CreatePerson, Person, SetUp } from "@/lib/schema/person";
+import { presentAccount } from "@/lib/auth/standing";
+import { pageOf } from "@/lib/schema/common";
+import {
+  AcceptInvitation,
+  Account,
+  ChangePassword,
+  ChangePerson,
+  CreatedPerson,
+  CreatePerson,
+  Group,
+  Person,
+  SetUp,
+} from "@/lib/schema/person";
+import { wholePage } from "@/lib/store/page";
 import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
 export const peopleEndpoints: Endpoint[] = [
@@ -19,8 +35,53 @@ export const peopleEndpoints: Endpoint[] = [
     path: "/me",
     summary: "Who is signed in",
     who: PEOPLE,
-    answer: Person,
-    handle: ({ actor }) => Person.parse(actor),
+    answer: Account,
+    handle: async ({ runtime: { db, settings }, actor }) =>
+      presentAccount(await db.prisma.user.findUniqueOrThrow({ where: { id: actor.id } }), settings),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/me/password",
+    summary: "Change your password, and end your other sign-ins",
+    who: PEOPLE,
+    body: ChangePassword,
+    status: 204,
+    handle: ({ runtime, actor, body }) => changePassword(runtime, actor, body),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/users",
+    summary: "List everyone",
+    who: ["admin"],
+    answer: pageOf(Account),
+    handle: async ({ runtime }) => wholePage(await listPeople(runtime)),
+  }),
+  endpoint({
+    method: "PATCH",
+    path: "/users/{id}",
+    summary: "Change a person's name, role or groups, or disable or enable them",
+    who: ["admin"],
+    body: ChangePerson,
+    answer: Account,
+    handle: ({ runtime, actor, id, body }) => changePerson(runtime, actor, id, body),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/users/{id}/invitation",
+    summary: "Invite a person again; their sign-ins, password and earlier link end",
+    who: ["admin"],
+    status: 201,
+    answer: CreatedPerson,
+    handle: ({ runtime, actor, id }) => inviteAgain(runtime, actor, id),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/groups",
+    summary:
+      "The groups that the policy asks, each with its highest quorum and its number of active reviewers",
+    who: ["admin"],
+    answer: pageOf(Group),
+    handle: async ({ runtime }) => wholePage(await listGroups(runtime)),
   }),
   endpoint({
     method: "POST",

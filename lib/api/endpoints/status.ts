@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import type { Actor } from "@/lib/auth/actor";
+import { lapseOf } from "@/lib/auth/standing";
 import type { Runtime } from "@/lib/runtime";
 import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
@@ -7,12 +9,13 @@ const HEARTBEAT_MS = 20_000;
 /** A burst of calls makes one refresh of the inbox, not one for each. */
 const QUIET_MS = 250;
 
-async function* changes(runtime: Runtime, signal: AbortSignal): AsyncGenerator<string> {
+async function* changes(runtime: Runtime, actor: Actor, signal: AbortSignal): AsyncGenerator<string> {
   const subscription = runtime.notices.subscribe(["calls", "control"], signal);
   try {
     yield "retry: 1000\n\n";
     while (!subscription.isOver()) {
       const topics = await subscription.next(HEARTBEAT_MS);
+      if (subscription.isOver() || (await lapseOf(runtime.db.prisma, actor))) return;
       yield topics.map((topic) => `data: ${topic}\n\n`).join("") || ":\n\n";
       if (!subscription.isOver()) await sleep(QUIET_MS);
     }
@@ -28,10 +31,10 @@ export const statusEndpoints: Endpoint[] = [
     summary: "Server-sent events that say only what to load again: `calls` or `control`",
     who: PEOPLE,
     produces: "text/event-stream",
-    handle({ runtime, request, reply }) {
+    handle({ runtime, actor, request, reply }) {
       reply.headers["cache-control"] = "no-store, no-transform";
       reply.headers["x-accel-buffering"] = "no";
-      return changes(runtime, request.signal());
+      return changes(runtime, actor, request.signal());
     },
   }),
   endpoint({

@@ -23,6 +23,7 @@ export async function lockFolder(folder: string): Promise<() => void> {
       const owner = (await readFile(file, "utf8").catch(() => "")).trim() || "unknown";
       throw new StartupError(
         `Another Countersign (process ${owner}) is already using ${folder}, and two would corrupt its database. Stop that one, choose another COUNTERSIGN_DATA_DIR, or set DATABASE_URL to run several servers.`,
+        { cause: "locked" },
       );
     }
     await sleep(25);

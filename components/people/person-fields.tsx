@@ -1,0 +1,46 @@
+import { type ReactNode, useState } from "react";
+import { Input, Select } from "@/components/ui/controls";
+import { Field } from "@/components/ui/field";
+import type { Person, Role } from "@/lib/schema/person";
+
+const ROLE_HINTS: Record<Role, string> = {
+  reviewer: "Approves and denies calls, and can engage the kill switch.",
+  auditor: "Reads calls and the audit log, and decides nothing.",
+  admin: "Reviews, and manages the policy, keys and people.",
+};
+
+export interface PersonValues {
+  name: string;
+  role: Role;
+  groups: string;
+}
+
+export function toPersonFields({ name, role, groups }: PersonValues): Omit<Person, "id" | "email"> {
+  return { name, role, groups: groups.split(/[,;，、\t]/).filter((group) => group.trim()) };
+}
+
+export function PersonFields({ person }: { person?: Person }): ReactNode {
+  const [role, setRole] = useState(person?.role ?? "reviewer");
+  return (
+    <>
+      <Field label="Name">
+        <Input name="name" required autoComplete="off" defaultValue={person?.name} />
+      </Field>
+      <Field label="Role" hint={ROLE_HINTS[role]}>
+        <Select name="role" value={role} onChange={(event) => setRole(event.target.value as Role)}>
+          <option value="reviewer">Reviewer</option>
+          <option value="auditor">Auditor</option>
+          <option value="admin">Admin</option>
+        </Select>
+      </Field>
+      <Field label="Groups" hint="Their names in the policy, with commas between. Case does not matter.">
+        <Input
+          name="groups"
+          autoComplete="off"
+          autoCapitalize="none"
+          defaultValue={person?.groups.join(", ")}
+        />
+      </Field>
+    </>
+  );
+}

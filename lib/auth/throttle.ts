@@ -1,0 +1,27 @@
+import type { Tx } from "@/lib/db/database";
+import { sha256 } from "./credentials";
+
+const FREE_ATTEMPTS = 5;
+const LONGEST_DELAY_SECONDS = 60;
+
+/**
+ * Counts the attempt before the password is checked, in one statement, so that parallel guesses and several
+ * replicas share one allowance. Returns the seconds left to wait, or 0.
+ */
+export async function takeAttempt(prisma: Tx, email: string): Promise<number> {
+  const emailHash = sha256(email);
+  const taken = await prisma.$executeRaw`
+    INSERT INTO sign_in_throttles AS t (email_hash, attempts, retry_at) VALUES (${emailHash}, 1, 'epoch')
+    ON CONFLICT (email_hash) DO UPDATE SET
+      attempts = t.attempts + 1,
+      retry_at = CASE WHEN t.attempts + 1 < ${FREE_ATTEMPTS} THEN 'epoch' ELSE now() + make_interval(
+        secs => least(2 ^ least(t.attempts + 3 - ${FREE_ATTEMPTS}, 10), ${LONGEST_DELAY_SECONDS})) END
+    WHERE t.retry_at <= now()`;
+  if (taken) return 0;
+  const throttle = await prisma.signInThrottle.findUnique({ where: { emailHash } });
+  return Math.max(1, Math.ceil(((throttle?.retryAt.getTime() ?? 0) - Date.now()) / 1000));
+}
+
+export async function forgetAttempts(tx: Tx, email: string): Promise<void> {
+  await tx.signInThrottle.deleteMany({ where: { emailHash: sha256(email) } });
+}
