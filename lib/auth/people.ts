@@ -1,4 +1,5 @@
 import { v7 as uuid } from "uuid";
+import { cancelCalls } from "@/lib/calls/close-calls";
 import type { Settings } from "@/lib/config/settings";
 import type { User } from "@/lib/db/generated/client";
 import { AppError, fieldError, notFound } from "@/lib/errors";
@@ -75,6 +76,7 @@ async function revokeGrantsOf(step: Step, userId: string): Promise<void> {
   });
   for (const { id, sessionId } of grants) {
     step.audit({ action: "grant.revoked", resource: { type: "grant", id }, sessionId });
+    await cancelCalls(step, "grant_revoked", { sessionIds: [sessionId], grantId: id });
   }
   step.announce("calls");
 }
