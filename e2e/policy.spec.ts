@@ -1,0 +1,190 @@
+import AxeBuilder from "@axe-core/playwright";
+import { Client, ok } from "@/test/support/client";
+import { ADMIN, expect, freshTest, signIn, test } from "./support/fixtures";
+
+const button = (page, name) => page.getByRole("button", { name, exact: true });
+const field = (page, name) => page.getByRole("dialog").getByLabel(name, { exact: true });
+const openTab = (page, name) => page.getByRole("main").getByRole("link", { name, exact: true }).click();
+
+async function apply(page) {
+  await button(page, "Apply to draft").click();
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+}
+
+async function save(page) {
+  await page.getByRole("button", { name: "Save as version" }).click();
+  await expect(page.getByText("Unsaved changes")).toHaveCount(0);
+}
+
+async function expectAccessible(page, within = "main") {
+  expect((await new AxeBuilder({ page }).include(within).analyze()).violations).toEqual([]);
+}
+
+freshTest("from an empty install to a rule that stops a call, and back", async ({ page, server }) => {
+  await page.goto(server.setupUrl);
+  for (const label of ["Name", "Email", "Password"])
+    await page.getByLabel(label).fill(ADMIN[label.toLowerCase()]);
+  await button(page, "Create admin").click();
+  await page.getByRole("link", { name: "Skip for now" }).click();
+  await page.getByRole("link", { name: "Policy", exact: true }).click();
+
+  await button(page, "Add tool").click();
+  await field(page, "Name").fill("pay");
+  await field(page, "Effect").selectOption("send");
+  await field(page, "JSON Schema").fill('{"type": "object", "required": ["to", "amount"]}');
+  await button(page, "Add destination").click();
+  await field(page, "Path of destination 1").fill("/to");
+  await field(page, "Approval").selectOption("never");
+  await expectAccessible(page, "[role=dialog]");
+  await apply(page);
+  await openTab(page, "Agents");
+  await button(page, "Add agent").click();
+  await field(page, "Name").fill("billing-bot");
+  await field(page, "pay").check();
+  await apply(page);
+
+  // The allowlist saves a version of its own under the draft.
+  await page.getByRole("link", { name: "Allowlist" }).click();
+  await page.getByLabel("Destination", { exact: true }).fill("*@supplier.example");
+  await button(page, "Add").click();
+  await expect(page.getByRole("row", { name: "*@supplier.example" })).toBeVisible();
+  await page.goto("/policy");
+  await button(page, "Review and save").click();
+  await save(page);
+
+  const created = await page.request.post("/api/v1/keys", {
+    data: { kind: "app", name: "Billing", agent: "billing-bot" },
+    headers: { Origin: server.url },
+  });
+  const app = Client.bearer(server.url, (await created.json()).key);
+  const call = async (tool, args) => {
+    const session = await ok(
+      app.send("POST", "/sessions", { principal: { id: "clerk" }, intent: "Pay the invoice" }),
+    );
+    return ok(app.send("POST", `/sessions/${session.id}/calls`, { tool, args }));
+  };
+  const pay = (amount, to = "billing@supplier.example") => call("pay", { to, amount });
+  const large = await pay(20_000);
+  expect(large.decision).toBe("ALLOW");
+  expect((await pay(5, "billing@elsewhere.example")).decision).toBe("DENY_EGRESS");
+  expect((await call("pay", {})).decision).toBe("DENY_ARGS");
+
+  await openTab(page, "Rules");
+  await button(page, "Add rule").click();
+  await field(page, "Name").fill("large-payment");
+  await field(page, "When").fill("args.amount > 10000 && taintd");
+  await expect(page.getByRole("dialog").locator("mark")).toHaveText("taintd");
+  await expect(field(page, "When")).toHaveAccessibleDescription(/Problem.*taintd/);
+  await button(page, "Apply to draft").click();
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("taintd");
+  await expectAccessible(page, "[role=dialog]");
+  await field(page, "When").fill("args.amount > 10000");
+  await field(page, "Then").selectOption("deny");
+  await apply(page);
+  await expectAccessible(page);
+
+  await button(page, "Review and save").click();
+  const changed = page.getByRole("region", { name: "What would change" }).getByRole("listitem");
+  await expect(changed.filter({ has: page.locator(`[href="/approvals/${large.id}"]`) })).toContainText(
+    /Allowed.*Denied/,
+  );
+  await expectAccessible(page, "[role=dialog]");
+  expect((await pay(20_000)).decision).toBe("ALLOW");
+  await save(page);
+  expect((await pay(20_000)).decision).toBe("DENY_POLICY");
+  expect((await pay(50)).decision).toBe("ALLOW");
+
+  await openTab(page, "Versions");
+  await page.getByRole("listitem", { name: "Version 2" }).getByRole("button", { name: "Roll back" }).click();
+  await button(page.getByRole("dialog"), "Roll back").click();
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+  expect((await pay(20_000)).decision).toBe("ALLOW");
+
+  expect((await call("read_invoice", { id: "4417" })).decision).toBe("DENY_TOOL");
+  await page.goto("/policy");
+  await button(page, "Add read_invoice").click();
+  await expect(field(page, "JSON Schema")).toHaveValue(/id:/);
+  await field(page, "Effect").selectOption("read");
+  await field(page, "Approval").selectOption("never");
+  await apply(page);
+  await openTab(page, "Limits");
+  await button(page, "Add limit").click();
+  await field(page, "Name").fill("one-read");
+  await field(page, "read_invoice").check();
+  await field(page, "Maximum").fill("1");
+  await field(page, "Then").selectOption("deny");
+  await apply(page);
+  await button(page, "Review and save").click();
+  await save(page);
+  expect((await call("read_invoice", { id: "4417" })).decision).toBe("ALLOW");
+  expect((await call("read_invoice", { id: "4418" })).decision).toBe("DENY_POLICY");
+});
+
+test.describe("on a policy in use", () => {
+  let original: unknown;
+  test.beforeEach(async ({ page, admin }) => {
+    original = (await admin("GET", "/policy")).policy;
+    await signIn(page);
+  });
+  test.afterEach(({ admin }) => admin("PUT", "/policy", original));
+
+  test("two admins do not overwrite each other", async ({ page, admin }) => {
+    const current = async () => (await admin("GET", "/policy")).policy;
+    const otherAdminSaves = async (edit) => {
+      const policy = await current();
+      edit(policy);
+      await admin("PUT", "/policy", policy);
+    };
+    const describeMail = async (text) => {
+      await button(page, "Edit send_email").click();
+      await field(page, "Description").fill(text);
+      await apply(page);
+      await button(page, "Review and save").click();
+    };
+    await page.route("**/api/v1/events", () => {});
+    await page.goto("/policy");
+
+    await describeMail("Mine");
+    await otherAdminSaves((policy) => Object.assign(policy.tools, { search: { effect: "read" } }));
+    await page.getByRole("button", { name: "Save as version" }).click();
+    await expect(page.getByRole("dialog").getByRole("alert")).toContainText("Someone else");
+    await save(page);
+    expect((await current()).tools).toMatchObject({
+      send_email: { description: "Mine" },
+      search: { effect: "read" },
+    });
+
+    await describeMail("Mine again");
+    await otherAdminSaves((policy) => Object.assign(policy.tools.send_email, { description: "Theirs" }));
+    await page.getByRole("button", { name: "Save as version" }).click();
+    await expect(page.getByRole("dialog").getByRole("alert")).toContainText(
+      "You both edited tools › send_email",
+    );
+    expect((await current()).tools.send_email.description).toBe("Theirs");
+    await button(page, "Keep mine").click();
+    await save(page);
+    expect((await current()).tools.send_email.description).toBe("Mine again");
+  });
+
+  test("unfinished YAML names its line, outlives a reload and cannot be saved", async ({ page, admin }) => {
+    await page.goto("/policy/yaml");
+    const yaml = page.getByLabel("Policy as YAML");
+    const text = "agents: {}\ntools:\n  search:\n    effect: reed\n";
+    await yaml.fill(text);
+    await expect(page.getByRole("main").getByRole("status")).toContainText("Line 4");
+    await expect(button(page, "Review and save")).toBeDisabled();
+
+    const warned = page.waitForEvent("dialog").then((dialog) => dialog.accept());
+    await yaml.click();
+    await Promise.all([warned, page.reload()]);
+    await expect(yaml).toHaveValue(text);
+    await expectAccessible(page);
+    await yaml.fill(text.replace("reed", "read"));
+    await button(page, "Review and save").click();
+    await save(page);
+    expect((await admin("GET", "/policy")).policy).toEqual({
+      agents: {},
+      tools: { search: { effect: "read" } },
+    });
+  });
+});
