@@ -19,6 +19,7 @@ test("with passwords off, the provider lets in only the right people, and recove
     PORT,
     COUNTERSIGN_PASSWORDS: "off",
     COUNTERSIGN_OIDC_DOMAIN: "work.example",
+    COUNTERSIGN_OIDC_ROLE: "auditor",
   };
   let server = await spawnServer({ dataDir }, env);
   const me = async () => (await page.request.get(`${url}/api/v1/me`)).json();

@@ -122,11 +122,13 @@ const OIDC = {
   COUNTERSIGN_OIDC_CLIENT_ID: "id",
   COUNTERSIGN_OIDC_CLIENT_SECRET: "secret",
   COUNTERSIGN_OIDC_DOMAIN: " @Work.Example ",
+  COUNTERSIGN_OIDC_ROLE: "auditor",
 };
 
 test.each([
   [{ COUNTERSIGN_PASSWORDS: "Off" }, "no way to sign in"],
   [{ ...OIDC, COUNTERSIGN_OIDC_CLIENT_ID: "" }, "CLIENT_ID"],
+  [{ ...OIDC, COUNTERSIGN_OIDC_ROLE: "" }, "also needs COUNTERSIGN_OIDC_ROLE"],
   [{ ...OIDC, COUNTERSIGN_OIDC_ROLE: "admin" }, "auditor or reviewer"],
   [{ ...OIDC, COUNTERSIGN_OIDC_DOMAIN: "a.example, b.example" }, "one mail domain"],
   [{ ...OIDC, COUNTERSIGN_OIDC_ISSUER: "http://login.example.com" }, "https://"],

@@ -56,6 +56,10 @@ export function readOidcSettings(given: z.infer<typeof OidcVariables>): OidcSett
     if (value) return value;
     throw new StartupError(`Single sign-on also needs ${name}.`);
   };
+  // Either role lets everyone in the domain read every call, so it is never a default.
+  if (given.COUNTERSIGN_OIDC_DOMAIN && !given.COUNTERSIGN_OIDC_ROLE) {
+    throw new StartupError("COUNTERSIGN_OIDC_DOMAIN also needs COUNTERSIGN_OIDC_ROLE: auditor or reviewer.");
+  }
   return {
     issuer: required("COUNTERSIGN_OIDC_ISSUER"),
     clientId: required("COUNTERSIGN_OIDC_CLIENT_ID"),
