@@ -3,6 +3,7 @@ import { eventRow } from "@/lib/audit/event";
 import type { AppActor, TokenActor } from "@/lib/auth/actor";
 import type { Tx } from "@/lib/db/database";
 import type { Call as CallRow } from "@/lib/db/generated/client";
+import { isAppError } from "@/lib/errors";
 import type { History } from "@/lib/gate/types";
 import type { PreparedPart } from "@/lib/provenance/prepare-part";
 import type { CallStatus, Decision, SubmitCall } from "@/lib/schema/call";
@@ -12,7 +13,7 @@ import { INTENT_EXCERPT } from "@/lib/sessions/intent";
 import { auditedSource, stageParts } from "@/lib/sessions/stage-parts";
 import type { Control } from "@/lib/store/control";
 import type { Submission } from "./group-commit";
-import { judge } from "./judge";
+import { type Judgement, judge } from "./judge";
 import { warnOfNewDestinations } from "./known-destinations";
 import { analysisColumns, type CallRecord, callEvent, deadline } from "./record";
 
@@ -35,6 +36,18 @@ export interface Draft extends Submission {
 function statusAfter(decision: Decision): CallStatus {
   if (decision === "ALLOW") return "approved";
   return decision === "REQUIRE_HUMAN_APPROVAL" ? "pending" : "denied";
+}
+
+function analysisAtSubmit({ verdict, wasTraced, analyze }: Judgement): Analysis | undefined {
+  // An allowed call that the gate did not need to trace is traced when someone reads it.
+  if (verdict.decision === "ALLOW" && !wasTraced) return undefined;
+  try {
+    return analyze();
+  } catch (error) {
+    // A refusal is stored and audited, also when what made the gate fail makes the tracer fail.
+    if (verdict.decision.startsWith("DENY") && !isAppError(error)) return undefined;
+    throw error;
+  }
 }
 
 /** Each value of a repeat is the user's own, so the trace alone would call it low risk. */
@@ -86,8 +99,7 @@ export async function draftSubmission(
   );
   const { verdict, effect } = judged;
   const { decision, reasons, destinations, requirements } = verdict;
-  // An allowed call that the gate did not need to trace is traced when someone reads it.
-  let analysis = judged.wasTraced || decision !== "ALLOW" ? judged.analyze() : undefined;
+  let analysis = analysisAtSubmit(judged);
   if (analysis && decision === "REQUIRE_HUMAN_APPROVAL") {
     analysis = await warnOfNewDestinations(tx, session.agent, destinations, analysis);
     if (at.history?.isRepeat) analysis = warnOfRepeat(analysis);

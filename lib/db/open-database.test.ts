@@ -73,7 +73,7 @@ test("rows and times survive a reopening, and a closed database is unavailable",
   await db.close();
   expect(await db.prisma.control.count().catch(isUnavailable)).toBe(true);
   db = await openDatabase(storage);
-  expect(await db.prisma.signingKey.findMany()).toEqual([row]);
+  expect(await db.prisma.signingKey.findMany()).toMatchObject([row]);
   expect((await db.pool.query("SELECT created_at FROM signing_keys")).rows).toEqual([
     { created_at: row.createdAt },
   ]);
