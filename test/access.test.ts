@@ -7,26 +7,58 @@ import { serveWorld } from "./support/serve-world";
 
 // Written out by hand, so that widening an endpoint's audience takes two changes.
 const ACCESS = {
-  anyone: ["GET /api/health", "GET /.well-known/jwks.json", "GET /openapi.json", "POST /setup", "POST /invitations/accept"],
+  anyone: [
+    "GET /api/health",
+    "GET /.well-known/jwks.json",
+    "GET /openapi.json",
+    "POST /setup",
+    "POST /invitations/accept",
+  ],
   app: ["POST /sessions", "POST /sessions/{id}/turns"],
   "app token": ["POST /sessions/{id}/provenance", "POST /sessions/{id}/calls", "DELETE /calls/{id}"],
-  "app executor": ["POST /confirmations/redeem", "POST /calls/{id}/outcome"],
+  "app executor": ["POST /confirmations/redeem", "POST /calls/{id}/outcome", "POST /outcomes"],
   "app admin adminKey": ["DELETE /sessions/{id}"],
   "app admin reviewer auditor": ["GET /calls"],
   "app token admin reviewer auditor": ["GET /calls/{id}"],
   "admin reviewer auditor": [
-    "GET /calls/{id}/review", "GET /calls/{id}/context", "GET /grants", "GET /sessions", "GET /events", "GET /me", "POST /me/password",
+    "GET /calls/{id}/review",
+    "GET /calls/{id}/context",
+    "GET /grants",
+    "GET /sessions",
+    "GET /events",
+    "GET /me",
+    "POST /me/password",
   ],
   "admin reviewer": ["POST /calls/{id}/decision", "POST /denials"],
   "admin adminKey reviewer": ["PUT /kill-switch", "DELETE /grants/{id}"],
   "admin adminKey reviewer auditor": ["GET /kill-switch", "GET /kill-switch/reach"],
   "admin adminKey auditor": ["GET /audit"],
   "admin adminKey": [
-    "GET /policy", "PUT /policy", "GET /policy/starters", "GET /policy/suggestions", "POST /policy/check", "GET /policy/versions",
-    "GET /policy/versions/{version}", "POST /policy/preview", "POST /policy/explain", "GET /policy/egress", "POST /policy/egress",
-    "PATCH /policy/egress", "PUT /policy/egress/entries/{entry}", "DELETE /policy/egress/entries/{entry}", "POST /policy/egress/check",
-    "GET /policy/egress/unlisted", "POST /policy/egress/import", "GET /policy/egress/export", "GET /data-protection/totals",
-    "GET /keys", "POST /keys", "DELETE /keys/{id}", "POST /keys/{id}/rotate", "GET /signing-keys", "POST /signing-keys/rotate",
+    "GET /policy",
+    "PUT /policy",
+    "GET /policy/starters",
+    "GET /policy/suggestions",
+    "POST /policy/check",
+    "GET /policy/versions",
+    "GET /policy/versions/{version}",
+    "POST /policy/preview",
+    "POST /policy/explain",
+    "GET /policy/egress",
+    "POST /policy/egress",
+    "PATCH /policy/egress",
+    "PUT /policy/egress/entries/{entry}",
+    "DELETE /policy/egress/entries/{entry}",
+    "POST /policy/egress/check",
+    "GET /policy/egress/unlisted",
+    "POST /policy/egress/import",
+    "GET /policy/egress/export",
+    "GET /data-protection/totals",
+    "GET /keys",
+    "POST /keys",
+    "DELETE /keys/{id}",
+    "POST /keys/{id}/rotate",
+    "GET /signing-keys",
+    "POST /signing-keys/rotate",
   ],
   admin: ["GET /users", "POST /users", "PATCH /users/{id}", "POST /users/{id}/invitation", "GET /groups"],
 };
@@ -46,9 +78,16 @@ const VALID = {
   reviewer: await server.addPerson({ role: "reviewer" }),
   auditor: await server.addPerson({ role: "auditor" }),
 };
-const INVALID = { nobody: new Client(server.url), madeUp: Client.bearer(server.url, "cs_admin_x"), revokedKey, disabledAdmin };
+const INVALID = {
+  nobody: new Client(server.url),
+  madeUp: Client.bearer(server.url, "cs_admin_x"),
+  revokedKey,
+  disabledAdmin,
+};
 
-const rows = Object.entries(ACCESS).flatMap(([who, routes]) => routes.map((route) => [route, who.split(" ")] as const));
+const rows = Object.entries(ACCESS).flatMap(([who, routes]) =>
+  routes.map((route) => [route, who.split(" ")] as const),
+);
 const byRoute = new Map(ENDPOINTS.map((endpoint) => [`${endpoint.method} ${endpoint.path}`, endpoint]));
 
 test("the table names every endpoint once", () => {
@@ -69,7 +108,8 @@ test.each(rows)("%s is for %s", async (route, who) => {
   for (const [name, { headers }] of Object.entries(VALID)) {
     expect(await door(headers), name).toBe(isOpen || who.includes(name) ? "in" : 403);
   }
-  for (const [name, { headers }] of Object.entries(INVALID)) expect(await door(headers), name).toBe(isOpen ? "in" : 401);
+  for (const [name, { headers }] of Object.entries(INVALID))
+    expect(await door(headers), name).toBe(isOpen ? "in" : 401);
   if (!isOpen && endpoint.method !== "GET") {
     expect(await door({ ...server.admin.headers, origin: "https://other.test" }), "another origin").toBe(403);
   }

@@ -7,6 +7,7 @@ import { isAppError } from "@/lib/errors";
 import type { History } from "@/lib/gate/types";
 import type { PreparedPart } from "@/lib/provenance/prepare-part";
 import type { CallStatus, Decision, SubmitCall } from "@/lib/schema/call";
+import type { Redemption } from "@/lib/schema/confirmation";
 import type { Analysis } from "@/lib/schema/trace";
 import { type Family, openSessionFor, partsSeen } from "@/lib/sessions/family";
 import { INTENT_EXCERPT } from "@/lib/sessions/intent";
@@ -31,6 +32,7 @@ export interface SubmitRequest extends SubmitCall {
 export interface Draft extends Submission {
   /** The family as it will be once the draft is stored. */
   family: Family;
+  redemption?: Redemption;
 }
 
 function statusAfter(decision: Decision): CallStatus {
@@ -94,7 +96,7 @@ export async function draftSubmission(
   const judged = judge(
     at,
     family,
-    { sessionId, tool, args: request.args, turn, trigger, partsHeld },
+    { sessionId, tool, args: request.args, definition: request.definition, turn, trigger, partsHeld },
     at.history,
   );
   const { verdict, effect } = judged;
@@ -113,6 +115,7 @@ export async function draftSubmission(
     listedUntil: verdict.listedUntil,
     intent: intentExcerpt(seen, turn),
     rationale: request.rationale,
+    definition: request.definition,
   };
   const status = statusAfter(decision);
   const settings = policy.tools.get(tool);
@@ -158,7 +161,34 @@ export async function draftSubmission(
     source_count: seen.length,
     sources: seen.slice(-AUDITED_SOURCES).map(({ part }) => auditedSource(part)),
   });
+  const happened = [...staged.events, submitted];
+  let redemption: Redemption | undefined;
+  // With no resource to check and no destination to note, the submit's own commit is the redemption too.
+  const isPlain = decision === "ALLOW" && !settings?.resourceRule && destinations.length === 0;
+  if (request.redeem && actor.type === "app_key" && isPlain) {
+    Object.assign(call, {
+      status: "redeemed",
+      redeemedAt: now,
+      redeemedBy: actor.lineId,
+      redemptionKey: request.redeem,
+    });
+    happened.push(callEvent(call, "confirmation.redeemed"));
+    redemption = {
+      call_id: call.id,
+      principal: session.principal,
+      args: request.args,
+      fields: settings?.fields,
+    };
+  }
   const by = { actor, at: now, policyVersion: policy.version };
-  const events = [...staged.events, submitted].map((event) => eventRow(event, by));
-  return { epoch: control.epoch, revision: before.revision, call, parts: staged.rows, events, family };
+  const events = happened.map((event) => eventRow(event, by));
+  return {
+    epoch: control.epoch,
+    revision: before.revision,
+    call,
+    parts: staged.rows,
+    events,
+    family,
+    redemption,
+  };
 }

@@ -6,7 +6,7 @@ import { decide } from "@/lib/gate/decide";
 import { once } from "@/lib/gate/once";
 import { type History, NO_HISTORY, type Verdict } from "@/lib/gate/types";
 import { analyzeCall } from "@/lib/provenance/analyze-call";
-import type { CheckedDestination } from "@/lib/schema/call";
+import type { CheckedDestination, ToolDefinition } from "@/lib/schema/call";
 import type { JsonObject } from "@/lib/schema/common";
 import type { Effect } from "@/lib/schema/policy";
 import type { Trigger } from "@/lib/schema/session";
@@ -14,10 +14,12 @@ import type { GateStep } from "@/lib/schema/simulation";
 import type { Analysis } from "@/lib/schema/trace";
 import { type Family, partsSeen } from "@/lib/sessions/family";
 import type { Control } from "@/lib/store/control";
+import { recordOf } from "./record";
 
 /** A call, and the point in its session's life at which it was submitted. */
 export interface Subject extends Pick<CallRow, "sessionId" | "tool" | "turn" | "trigger" | "partsHeld"> {
   args: JsonObject;
+  definition?: ToolDefinition;
 }
 
 export interface Judgement {
@@ -36,7 +38,7 @@ export interface Moment {
 }
 
 export function subjectOf(call: CallRow): Subject {
-  return { ...call, args: JSON.parse(call.argsJson) };
+  return { ...call, args: JSON.parse(call.argsJson), definition: recordOf(call).definition };
 }
 
 export function analyze(
@@ -83,6 +85,7 @@ export function judge(
     args: subject.args,
     now,
     history,
+    definition: subject.definition,
     parts: once(() => partsSeen(family, subject.sessionId, subject.partsHeld)),
     observe: (step) => steps.push(step),
     analyze: analyzeOnce,

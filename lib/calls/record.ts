@@ -1,7 +1,7 @@
 import type { NewEvent } from "@/lib/audit/event";
 import type { Call as CallRow } from "@/lib/db/generated/client";
 import type { Verdict } from "@/lib/gate/types";
-import type { CallStatus } from "@/lib/schema/call";
+import type { CallStatus, ToolDefinition } from "@/lib/schema/call";
 import type { JsonObject } from "@/lib/schema/common";
 import { type Analysis, Risk } from "@/lib/schema/trace";
 
@@ -10,6 +10,7 @@ export interface CallRecord extends Omit<Verdict, "decision" | "waivable" | "gra
   /** The start of the turn's intent, for the inbox and its search. */
   intent: string;
   rationale?: string;
+  definition?: ToolDefinition;
   /** Kept once a reviewer has edited the arguments. */
   submittedArgs?: JsonObject;
 }

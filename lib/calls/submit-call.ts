@@ -1,18 +1,21 @@
 import { assertStillValid, validUntil } from "@/lib/auth/authenticate";
 import type { Call as CallRow } from "@/lib/db/generated/client";
-import { AppError, isAppError } from "@/lib/errors";
+import { AppError, fieldError, isAppError } from "@/lib/errors";
 import { LIMITS } from "@/lib/limits";
 import type { Runtime } from "@/lib/runtime";
+import type { Redemption } from "@/lib/schema/confirmation";
 import { sessionFor } from "@/lib/sessions/family";
 import { familyStep } from "@/lib/sessions/family-step";
 import { sealArgs } from "./args";
 import { type Draft, draftSubmission, type SubmitRequest } from "./draft-submission";
 import { storeSubmission } from "./group-commit";
 import { dependsOnHistory, openLedger } from "./history";
+import { redeemOnSubmit } from "./redeem-on-submit";
 
 export interface Submitted {
   call: CallRow;
   replayed: boolean;
+  redemption?: Redemption;
 }
 
 function stored(runtime: Runtime, draft: Draft): void {
@@ -38,7 +41,7 @@ async function submitFromCache(runtime: Runtime, request: SubmitRequest): Promis
   }
   if (!(await runtime.groupCommit.store(draft, validUntil(request.actor, control)))) return null;
   stored(runtime, draft);
-  return { call: draft.call, replayed: false };
+  return { call: draft.call, replayed: false, redemption: draft.redemption };
 }
 
 function submitUnderLock(runtime: Runtime, request: SubmitRequest): Promise<Submitted> {
@@ -65,7 +68,7 @@ function submitUnderLock(runtime: Runtime, request: SubmitRequest): Promise<Subm
       throw new AppError("too_many_pending", message, { retryAfterSeconds: 5 });
     }
     step.afterCommit(() => stored(runtime, draft));
-    return { call: draft.call, replayed: false };
+    return { call: draft.call, replayed: false, redemption: draft.redemption };
   });
 }
 
@@ -73,6 +76,10 @@ export async function submitCall(
   runtime: Runtime,
   input: Omit<SubmitRequest, "argsJson" | "argsDigest">,
 ): Promise<Submitted> {
+  const { actor, redeem } = input;
+  if (redeem && actor.type !== "app_key")
+    throw fieldError("/redeem", "A session token cannot redeem", "forbidden");
   const request = { ...input, ...sealArgs(input.args) };
-  return (await submitFromCache(runtime, request)) ?? submitUnderLock(runtime, request);
+  const submitted = (await submitFromCache(runtime, request)) ?? (await submitUnderLock(runtime, request));
+  return redeem && actor.type === "app_key" ? redeemOnSubmit(runtime, actor, submitted, redeem) : submitted;
 }

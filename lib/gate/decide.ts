@@ -5,6 +5,7 @@ import type { CheckedDestination } from "@/lib/schema/call";
 import type { GateStage } from "@/lib/schema/simulation";
 import { checkApproval } from "./check-approval";
 import { checkData, mayQuoteKeys, scanCall, sensitiveIn } from "./check-data";
+import { checkDefinition } from "./check-definition";
 import { checkEgress } from "./check-egress";
 import { checkLimits } from "./check-limits";
 import { checkRules } from "./check-rules";
@@ -29,7 +30,7 @@ const CHECKS: [GateStage, Check][] = [
   ["limits", checkLimits],
   ["egress", checkEgress],
   ["data", checkData],
-  ["approval", checkApproval],
+  ["approval", (call) => [...checkDefinition(call), ...checkApproval(call)]],
 ];
 
 /** Returns the stage's refusal, if it has one. */

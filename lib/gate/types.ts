@@ -1,6 +1,6 @@
 import type { Scan } from "@/lib/dlp/scan-args";
 import type { PreparedPart } from "@/lib/provenance/prepare-part";
-import type { CheckedDestination, Decision, Reason, Requirement } from "@/lib/schema/call";
+import type { CheckedDestination, Decision, Reason, Requirement, ToolDefinition } from "@/lib/schema/call";
 import type { JsonObject } from "@/lib/schema/common";
 import type { KillSwitch } from "@/lib/schema/kill-switch";
 import type { Principal, Trigger } from "@/lib/schema/session";
@@ -28,6 +28,7 @@ export interface GateInput {
   args: JsonObject;
   now: Date;
   history: History;
+  definition?: ToolDefinition;
   /** The parts that the session held at submit. */
   parts(): readonly PreparedPart[];
   /** Told of each stage that the call reaches. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { JsonObject, Label, Note, PageQuery, Timestamp } from "./common";
+import { Redemption } from "./confirmation";
 import { Remember } from "./grant";
 import { Part, PartInput } from "./part";
 import { DestinationKind, Effect } from "./policy";
@@ -44,11 +45,22 @@ export const CheckedDestination = z.object({
 });
 export type CheckedDestination = z.infer<typeof CheckedDestination>;
 
+/** A digest of a tool's description and schema as its server gives them now. */
+export const ToolDefinition = z.strictObject({
+  digest: Label,
+  /** Whether it differs from what the sender first saw. A `definition` in the policy overrules this. */
+  changed: z.boolean().optional(),
+});
+export type ToolDefinition = z.infer<typeof ToolDefinition>;
+
 export const SubmitCall = z.strictObject({
   tool: Label,
   args: JsonObject,
   provenance: z.array(PartInput).optional(),
   rationale: z.string().max(16_384).optional(),
+  definition: ToolDefinition.optional(),
+  /** App key only: redeem at once if the gate allows the call. The value is the redemption's idempotency key. */
+  redeem: Label.optional(),
 });
 export type SubmitCall = z.infer<typeof SubmitCall>;
 
@@ -85,6 +97,10 @@ export const Call = z.object({
   ...Analysis.partial().shape,
 });
 export type Call = z.infer<typeof Call>;
+
+/** With `redemption`, the call is redeemed by this very request: run the tool. Without it, never. */
+export const SubmittedCall = Call.extend({ redemption: Redemption.optional() });
+export type SubmittedCall = z.infer<typeof SubmittedCall>;
 
 /** A row of the inbox. `intent` is the start of the turn's intent. */
 export const ListedCall = Call.extend({
@@ -171,3 +187,13 @@ export type Review = z.infer<typeof Review>;
 
 export const ReportedOutcome = z.object({ id: z.string(), status: CallStatus, outcome: Outcome });
 export type ReportedOutcome = z.infer<typeof ReportedOutcome>;
+
+export const ReportOutcomes = z.strictObject({
+  outcomes: z.array(Outcome.extend({ call_id: z.uuid() })).max(1000),
+});
+export type ReportOutcomes = z.infer<typeof ReportOutcomes>;
+
+export const ReportedOutcomes = z.object({
+  refused: z.array(z.object({ call_id: z.string(), code: z.string(), detail: z.string() })),
+});
+export type ReportedOutcomes = z.infer<typeof ReportedOutcomes>;

@@ -34,6 +34,7 @@ export const Part = PartInput.extend({
   trusted: z.boolean(),
   /** Set on the part that states a turn's intent. */
   turn: z.number().int().optional(),
+  intent_id: z.string().optional(),
   /** Set on the host's other parts with `user` authority, which ground values in that turn only. */
   added_in_turn: z.number().int().optional(),
   /** Set on trusted tool output: the arguments of its call, which it may echo and so cannot vouch for. */

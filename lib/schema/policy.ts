@@ -46,6 +46,8 @@ export const ToolPolicy = z.strictObject({
   destinations: z.array(DestinationRule).optional(),
   resource: Expression.optional(),
   fields: z.array(Name).optional(),
+  /** The digest of the description and schema that an admin has read. A call with another is held. */
+  definition: Label.optional(),
   internal: z.boolean().optional(),
   output: z.enum(["trusted", "untrusted"]).optional(),
   approval: z.enum(["always", "ungrounded", "never"]).optional(),

@@ -17,6 +17,10 @@ export type Trigger = z.infer<typeof Trigger>;
 export const OpenTurn = z.strictObject({
   intent: z.string().min(1, "Must not be empty"),
   trigger: Trigger.default("user"),
+  /** Your id for the message. A session opens one turn for each, however often it is sent. */
+  intent_id: Label.optional(),
+  /** `operator` if the intent is a standing purpose from the configuration, not something that the user typed. */
+  stated_by: z.enum(["user", "operator"]).optional(),
 });
 export type OpenTurn = z.infer<typeof OpenTurn>;
 
@@ -27,6 +31,8 @@ export const OpenSession = OpenTurn.extend({
   tools: z.array(Label).max(5000).optional(),
   parent_id: z.uuid().optional(),
   external_id: Label.optional(),
+  /** When resuming: take the tools that the policy now gives the agent, instead of only ever narrowing. */
+  refresh_tools: z.boolean().optional(),
   ttl_seconds: z
     .number()
     .int()

@@ -9,7 +9,8 @@ export function intentStartJson({ intent }: OpenTurn): string {
 }
 
 /** A turn's intent as a part. A child session's is the model's words, and an external one a stranger's. */
-export function intentPart(session: Session, turn: number, { intent, trigger }: OpenTurn): Omit<Part, "ref"> {
+export function intentPart(session: Session, turn: number, input: OpenTurn): Omit<Part, "ref"> {
+  const { intent, trigger, intent_id, stated_by } = input;
   const isRoot = session.parentId === null;
   const trusted = isRoot && trigger !== "external";
   const name = isRoot ? "intent" : "handoff";
@@ -17,7 +18,8 @@ export function intentPart(session: Session, turn: number, { intent, trigger }: 
     id: turn === 1 ? name : `${name}-${turn}`,
     content: intent,
     authority: trusted ? "user" : "untrusted_data",
-    source: isRoot ? trigger : "model",
+    source: isRoot ? (stated_by === "operator" ? stated_by : trigger) : "model",
+    intent_id,
     type: name,
     supplied_by: "host",
     trusted,

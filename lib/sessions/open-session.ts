@@ -8,6 +8,7 @@ import { commit, type Step } from "@/lib/store/commit";
 import { type Family, lineage, openSessionFor, type Session, toSession } from "./family";
 import { familyStep, reviseFamily, storeParts } from "./family-step";
 import { intentPart, intentStartJson, lifetimeEnd } from "./intent";
+import { startTurn } from "./open-turn";
 
 export interface Opening {
   session: OpenedSession;
@@ -45,10 +46,7 @@ async function create(
 ): Promise<Opening> {
   const { actor, input, principal } = request;
   const id = uuid();
-  const tools = narrow(
-    narrow(step.control.policy.agents.get(actor.agent) ?? [], under?.parent.tools),
-    input.tools,
-  );
+  const tools = narrow(offeredTools(step, actor.agent, under?.parent), input.tools);
   const session = toSession(
     await step.tx.session.create({
       data: {
@@ -97,15 +95,27 @@ async function create(
   return { session: await issueToken(step, actor.id, session, tools), resumed: false };
 }
 
-/** The intent stands, since only a new turn changes it. The host's newer word on roles and tools is taken. */
-async function resume(step: Step, request: Request, family: Family, sessionId: string): Promise<Opening> {
-  const session = openSessionFor(request.actor, family, sessionId, step.now);
-  const tools = narrow(session.tools, request.input.tools);
+function offeredTools(step: Step, agent: string, parent: Session | undefined): string[] {
+  return narrow(step.control.policy.agents.get(agent) ?? [], parent?.tools);
+}
+
+/** The intent stands unless it has a new `intent_id`. The host's newer word on roles and tools is taken. */
+async function resume(step: Step, request: Request, before: Family, sessionId: string): Promise<Opening> {
+  const { actor, input } = request;
+  const found = { family: before, session: openSessionFor(actor, before, sessionId, step.now) };
   step.audit({ action: "session.resumed", resource: { type: "session", id: sessionId }, sessionId });
-  await storeParts(step, { family, session, inputs: request.input.provenance ?? [], path: "/provenance" });
+  const { family, session } = input.intent_id ? await startTurn(step, before, found.session, input) : found;
+  await storeParts(step, { family, session, inputs: input.provenance ?? [], path: "/provenance" });
+  const parent = family.sessions.get(session.parentId ?? "");
+  const tools = narrow(
+    input.refresh_tools ? offeredTools(step, actor.agent, parent) : session.tools,
+    input.tools,
+  );
+  if (input.refresh_tools) await step.tx.session.updateMany({ where: { id: sessionId }, data: { tools } });
   for (const member of family.sessions.values()) {
     const kept = narrow(member.tools, tools);
-    if (kept.length < member.tools.size && lineage(family, member.id).has(sessionId)) {
+    const isRefreshed = input.refresh_tools && member.id === sessionId;
+    if (kept.length < member.tools.size && !isRefreshed && lineage(family, member.id).has(sessionId)) {
       await step.tx.session.updateMany({ where: { id: member.id }, data: { tools: kept } });
     }
   }

@@ -1,9 +1,42 @@
 import type { AppActor } from "@/lib/auth/actor";
 import type { Runtime } from "@/lib/runtime";
 import type { OpenedTurn, OpenTurn } from "@/lib/schema/session";
-import { openSessionFor } from "./family";
+import type { Step } from "@/lib/store/commit";
+import { type Family, openSessionFor, type Session } from "./family";
 import { familyStep, reviseFamily, storeParts } from "./family-step";
 import { intentPart, intentStartJson, lifetimeEnd } from "./intent";
+
+/** Starts a turn unless the session has had this `intent_id`. Returns both as they now are; the caller revises. */
+export async function startTurn(
+  step: Step,
+  family: Family,
+  session: Session,
+  input: OpenTurn,
+): Promise<{ family: Family; session: Session }> {
+  const { id } = session;
+  const isKnown = (held: Family["parts"][number]): boolean =>
+    held.sessionId === id && held.prepared.part.intent_id === input.intent_id;
+  if (input.intent_id && family.parts.some(isKnown)) return { family, session };
+
+  const changes = {
+    turn: session.turn + 1,
+    trigger: input.trigger,
+    expiresAt: lifetimeEnd(step.now, session.ttlSeconds, family.sessions.get(session.parentId ?? "")),
+  };
+  const details = { turn: changes.turn, trigger: input.trigger };
+  step.audit({ action: "turn.opened", resource: { type: "session", id }, sessionId: id, details });
+  const intent = intentPart(session, changes.turn, input);
+  const staged = await storeParts(step, { family, session, inputs: [], path: "", intent });
+  await step.tx.session.updateMany({
+    where: { id },
+    data: { ...changes, intentJson: intentStartJson(input) },
+  });
+  const renewed = { ...session, ...changes };
+  return {
+    family: { ...staged.family, root: id === family.root.id ? renewed : family.root },
+    session: renewed,
+  };
+}
 
 export function openTurn(
   runtime: Runtime,
@@ -12,18 +45,14 @@ export function openTurn(
   input: OpenTurn,
 ): Promise<OpenedTurn> {
   return familyStep(runtime, { actor, sessionId }, async (step, family) => {
-    const session = openSessionFor(actor, family, sessionId, step.now);
-    const turn = session.turn + 1;
-    const expiresAt = lifetimeEnd(step.now, session.ttlSeconds, family.sessions.get(session.parentId ?? ""));
-    const intent = intentPart(session, turn, input);
-    const resource = { type: "session", id: sessionId };
-    step.audit({ action: "turn.opened", resource, sessionId, details: { turn, trigger: input.trigger } });
-    await storeParts(step, { family, session, inputs: [], path: "", intent });
-    await step.tx.session.updateMany({
-      where: { id: sessionId },
-      data: { turn, trigger: input.trigger, expiresAt, intentJson: intentStartJson(input) },
-    });
+    const { session } = await startTurn(
+      step,
+      family,
+      openSessionFor(actor, family, sessionId, step.now),
+      input,
+    );
     await reviseFamily(step, session.rootId);
-    return { turn, part_id: intent.id, expires_at: expiresAt.toISOString() };
+    const { turn, expiresAt } = session;
+    return { turn, part_id: intentPart(session, turn, input).id, expires_at: expiresAt.toISOString() };
   });
 }

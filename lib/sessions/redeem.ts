@@ -30,7 +30,7 @@ const REFUSALS = {
 
 type Refusal = keyof typeof REFUSALS;
 
-interface Attempt extends Redeem {
+interface Attempt extends Omit<Redeem, "confirmation_id"> {
   actor: AppActor | ExecutorActor;
   digest: string;
   idempotencyKey: string | undefined;
@@ -102,12 +102,23 @@ export async function redeem(
   const claims =
     (await verify(runtime.control.cached.signingKeys)) ??
     (await verify((await runtime.control.fresh()).signingKeys));
+  return spend(runtime, attempt, claims);
+}
 
+/** `claims` are those of a verified confirmation, or name a call that this very request has submitted. */
+export async function spend(
+  runtime: Runtime,
+  attempt: Attempt,
+  claims: { call_id: string; kid?: string } | null,
+): Promise<Redemption> {
+  const { actor, idempotencyKey } = attempt;
   const answer = await commit(
     runtime,
     { actor, call: claims?.call_id },
     async (step): Promise<Redemption | Refusal> => {
-      const keyStands = claims && keysInUse(step.control, step.now).some((key) => key.id === claims.kid);
+      const keyStands =
+        claims &&
+        (!("kid" in claims) || keysInUse(step.control, step.now).some((key) => key.id === claims.kid));
       const call = keyStands && (await step.tx.call.findUnique({ where: { id: claims.call_id } }));
       if (!call) {
         step.audit({

@@ -5,7 +5,7 @@ import { submitCall } from "@/lib/calls/submit-call";
 import { waitForCall } from "@/lib/calls/wait-for-call";
 import { withdrawCall } from "@/lib/calls/withdraw-call";
 import { LIMITS } from "@/lib/limits";
-import { Call, CallsQuery, ListedCall, SubmitCall } from "@/lib/schema/call";
+import { Call, CallsQuery, ListedCall, SubmitCall, SubmittedCall } from "@/lib/schema/call";
 import { pageOf } from "@/lib/schema/common";
 import { type Endpoint, endpoint, PEOPLE, SESSION_HOLDERS } from "../endpoint";
 import { IDEMPOTENCY_HEADER, idempotencyKey } from "../read-request";
@@ -19,13 +19,14 @@ export const callEndpoints: Endpoint[] = [
     headers: IDEMPOTENCY_HEADER,
     body: SubmitCall,
     status: 201,
-    answer: Call,
+    answer: SubmittedCall,
     checkedAtCommit: true,
     async handle({ runtime, actor, id, body, request, reply }) {
       const input = { ...body, actor, sessionId: id, idempotencyKey: idempotencyKey(request) };
-      const { call, replayed } = await submitCall(runtime, input);
+      const { call, replayed, redemption } = await submitCall(runtime, input);
       if (replayed) reply.status = 200;
-      return (call.analysisJson === null ? presentCall : presentWithTrace)(runtime, actor, call);
+      const present = call.analysisJson === null ? presentCall : presentWithTrace;
+      return { ...(await present(runtime, actor, call)), redemption };
     },
   }),
   endpoint({

@@ -1,5 +1,5 @@
-import { reportOutcome } from "@/lib/calls/report-outcome";
-import { Outcome, ReportedOutcome } from "@/lib/schema/call";
+import { reportOutcome, reportOutcomes } from "@/lib/calls/report-outcome";
+import { Outcome, ReportedOutcome, ReportedOutcomes, ReportOutcomes } from "@/lib/schema/call";
 import { Jwks, Redeem, Redemption } from "@/lib/schema/confirmation";
 import { redeem } from "@/lib/sessions/redeem";
 import { publicKeys } from "@/lib/sessions/signing-keys";
@@ -37,5 +37,15 @@ export const confirmationEndpoints: Endpoint[] = [
     who: ["anyone"],
     answer: Jwks,
     handle: ({ runtime }) => publicKeys(runtime),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/outcomes",
+    summary: "Report how several redeemed calls went",
+    who: ["executor_key", "app_key"],
+    body: ReportOutcomes,
+    answer: ReportedOutcomes,
+    checkedAtCommit: true,
+    handle: ({ runtime, actor, body }) => reportOutcomes(runtime, actor, body),
   }),
 ];
