@@ -95,3 +95,12 @@ test.each(["newest", "risk", "expires"])("pages sorted by %s hold each call once
     })[sort];
   expect(paged.map(rank)).toEqual(paged.map(rank).sort((a, b) => a - b));
 });
+
+test("a kill switch typed in another letter case stops the tool", async () => {
+  const { world } = served;
+  const call = await world.approve(await (await world.openSession()).submit());
+  const scope = { tool: "Send_Email" };
+  await ok(world.admin.put("/kill-switch", { engaged: true, scope }));
+  expect((await world.redeem(call)).body.code).toBe("killed");
+  expect((await ok(world.admin.put("/kill-switch", { engaged: false, scope }))).engaged).toBe(false);
+});

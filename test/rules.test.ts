@@ -178,3 +178,17 @@ test("a preview lists the calls that a draft would change, and the playground na
   expect((await ok(world.admin.get("/policy/versions?limit=1"))).data[0].version).toBe(version);
   await ok(world.redeem(large));
 });
+
+test("a rule or limit that reads an argument which the schema lacks is warned of", async () => {
+  const pay = { effect: "write", args: { type: "object", properties: { amount: { type: "number" } } } };
+  const rules = ["args.amont > 1", "args.amount > 1", "has(args.fee) && args.fee > 1"].map((when) => ({
+    id: when,
+    when,
+    then: "deny",
+  }));
+  const limits = [{ id: "cap", sum: "/amont", window: 60, max: 1, then: "deny" }];
+  const { warnings } = await ok(
+    world.admin.post("/policy/check", { tools: { pay }, agents: {}, rules, limits }),
+  );
+  expect(warnings.map(({ path }) => path)).toEqual(["/rules/0/when", "/limits/0/sum"]);
+});

@@ -10,6 +10,7 @@ import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
+import { StickyFooter } from "@/components/ui/sticky-footer";
 import { type ImportList, type ImportReport, ImportStatus } from "@/lib/schema/egress";
 import { KindField } from "./entry-fields";
 import { EntrySummary, Match } from "./entry-summary";
@@ -33,7 +34,7 @@ function Preview({ counts, rows, ignored }: ImportReport): ReactNode {
       </div>
       {ignored.length > 0 && (
         <p className="text-xs text-warning wrap-anywhere">
-          Not read: <OutsideText>{ignored.join(", ")}</OutsideText>.
+          Left out: <OutsideText>{ignored.join("; and ")}</OutsideText>.
         </p>
       )}
       <ul
@@ -121,11 +122,13 @@ function ImportForm({ onDone }: { onDone: () => void }): ReactNode {
       </KindField>
       {preview.data && <Preview {...preview.data} />}
       <ErrorNotice error={save.error ?? preview.error} />
-      <DialogActions>
-        <SubmitButton busy={preview.isPending || save.isPending}>
-          {fresh ? `Import ${fresh.toLocaleString()} new` : "Preview"}
-        </SubmitButton>
-      </DialogActions>
+      <StickyFooter>
+        <DialogActions>
+          <SubmitButton busy={preview.isPending || save.isPending}>
+            {fresh ? `Import ${fresh.toLocaleString()} new` : "Preview"}
+          </SubmitButton>
+        </DialogActions>
+      </StickyFooter>
     </Form>
   );
 }

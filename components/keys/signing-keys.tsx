@@ -51,7 +51,7 @@ function Rotate(): ReactNode {
         hint="At once, its confirmations are refused, and agents must read their calls again for fresh ones."
       >
         <Select name="retire">
-          <option value="later">When its confirmations have expired</option>
+          <option value="later">When no longer needed</option>
           <option value="now">At once</option>
         </Select>
       </Field>

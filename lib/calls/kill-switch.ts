@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { type AdminActor, displayName } from "@/lib/auth/actor";
 import { AppError } from "@/lib/errors";
+import type { CompiledPolicy } from "@/lib/gate/compiled-policy";
 import type { Runtime } from "@/lib/runtime";
-import type { KillSwitch, KillSwitches, SetKillSwitch } from "@/lib/schema/kill-switch";
+import type { KillScope, KillSwitch, KillSwitches, SetKillSwitch } from "@/lib/schema/kill-switch";
 import { commit } from "@/lib/store/commit";
 import { loadKillSwitches } from "@/lib/store/control";
 import { cancelCalls } from "./close-calls";
@@ -14,6 +16,16 @@ export async function killSwitches(runtime: Runtime): Promise<KillSwitches> {
   return present((await runtime.control.fresh()).killSwitches);
 }
 
+/** `Send_Email`, typed in a hurry, must stop `send_email` rather than look engaged and stop nothing. */
+function inPolicySpelling(scope: KillScope, policy: CompiledPolicy): KillScope {
+  const spell = (typed: string, known: ReadonlyMap<string, unknown>): string =>
+    known.has(typed)
+      ? typed
+      : ([...known.keys()].find((name) => name.toLowerCase() === typed.toLowerCase()) ?? typed);
+  if (scope.tool) return { tool: spell(scope.tool, policy.tools) };
+  return scope.agent ? { agent: spell(scope.agent, policy.agents) } : scope;
+}
+
 /** Each scope is a switch of its own: releasing one leaves the others engaged. */
 export async function setKillSwitch(
   runtime: Runtime,
@@ -24,9 +36,11 @@ export async function setKillSwitch(
     throw new AppError("forbidden", "Only an admin can release a kill switch.");
   }
   const { reason } = input;
-  const scope = input.scope ?? {};
-  const scopeJson = JSON.stringify(scope);
   return commit(runtime, { actor, changesControl: true }, async (step) => {
+    const typed = input.scope ?? {};
+    const isEngaged = step.control.killSwitches.some((engaged) => isDeepStrictEqual(engaged.scope, typed));
+    const scope = isEngaged && !input.engaged ? typed : inPolicySpelling(typed, step.control.policy);
+    const scopeJson = JSON.stringify(scope);
     const resource = { type: "kill_switch", id: null };
     if (input.engaged) {
       const data = { scopeJson, reason, engagedBy: displayName(actor), engagedAt: step.now };

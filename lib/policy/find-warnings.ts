@@ -1,5 +1,5 @@
 import { PRINCIPAL_GROUP } from "@/lib/gate/requirements";
-import { childPath, isUnder, membersOf } from "@/lib/json/pointer";
+import { childPath, isUnder, keysOf, membersOf } from "@/lib/json/pointer";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/schema/common";
 import { pointerTo } from "@/lib/schema/parse";
 import type { Consequence, Policy, ToolPolicy } from "@/lib/schema/policy";
@@ -111,10 +111,41 @@ function* absentToolWarnings(policy: Policy): Generator<PolicyRemark> {
   }
 }
 
+/** A rule or limit that reads an argument which a tool's schema lacks would deny every call to that tool. */
+function* absentArgumentWarnings(policy: Policy): Generator<PolicyRemark> {
+  const readers = [
+    ...(policy.rules ?? []).map((rule, index) => {
+      // A condition that tests for presence or for the tool may well skip the argument.
+      const names = /\bhas\(|\btool\b|\beffect\b| in args\b/.test(rule.when)
+        ? []
+        : rule.when.match(/(?<=\bargs\.)\w+/g);
+      return { item: rule, at: ["rules", index, "when"], names: names ?? [] };
+    }),
+    ...(policy.limits ?? []).map((limit, index) => ({
+      item: limit,
+      at: ["limits", index, "sum"],
+      names: keysOf(limit.sum ?? "")
+        .slice(0, 1)
+        .filter((key) => key !== "*"),
+    })),
+  ];
+  for (const { item, at, names } of readers) {
+    for (const name of new Set(names)) {
+      const lacking = (item.tools ?? Object.keys(policy.tools)).filter((tool) => {
+        const properties = policy.tools[tool]?.args?.properties;
+        return isJsonObject(properties) && !Object.hasOwn(properties, name);
+      });
+      if (lacking.length === 0) continue;
+      const message = `“${lacking[0]}” has no argument “${name}”, so “${item.id}” would deny each of its calls. Check the spelling, or name the tools that it is for`;
+      yield { path: pointerTo(at), message };
+    }
+  }
+}
+
 /** What is allowed but probably not meant. Advice only: no decision depends on it. */
 export function findWarnings(policy: Policy): PolicyRemark[] {
   const ofTools = Object.entries(policy.tools).flatMap(([name, tool]) => [...toolWarnings(name, tool)]);
-  return [...ofTools, ...absentToolWarnings(policy)];
+  return [...ofTools, ...absentToolWarnings(policy), ...absentArgumentWarnings(policy)];
 }
 
 /** `reviewers` holds the groups of each person who can approve. */

@@ -8,7 +8,7 @@ export const DestinationKind = z.enum(["email", "url", "account", "channel", "us
 export type DestinationKind = z.infer<typeof DestinationKind>;
 
 /** A JSON Pointer in which `*` is any index or key. */
-export const PathPattern = Label.regex(/^\//, "Must start with /, as in /to or /items/*/url");
+export const PathPattern = Label.regex(/^\//, "Must start with /, as in /to, /amount or /items/*/url");
 
 export const DestinationRule = z.strictObject({ path: PathPattern, kind: DestinationKind });
 export type DestinationRule = z.infer<typeof DestinationRule>;

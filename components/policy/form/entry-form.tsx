@@ -3,13 +3,13 @@ import { createContext, type ReactNode, use } from "react";
 import { DialogActions } from "@/components/ui/dialog";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
+import { StickyFooter } from "@/components/ui/sticky-footer";
 import { pointerTo } from "@/lib/schema/parse";
 import type { Policy } from "@/lib/schema/policy";
 import type { PolicyCheck } from "@/lib/schema/simulation";
 import { checkPolicy, filterRemarks, NO_REMARKS, remarksUnder, usePolicyCheck } from "../check";
 import { Remarks } from "../remarks";
 import type { Editing } from "./entry-dialog";
-import { StickyFooter } from "./sticky-footer";
 
 const EntryRemarks = createContext({ check: NO_REMARKS, pointer: "" });
 
