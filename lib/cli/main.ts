@@ -2,6 +2,7 @@
 import { Command } from "commander";
 import { isStartupError } from "@/lib/config/startup-error";
 import { description, version } from "@/package.json";
+import { addPolicyCommands } from "./policy/register";
 
 // Each action imports its own code, so that a short command does not wait for the server's to load.
 const program = new Command("countersign").description(description).version(version).showHelpAfterError();
@@ -20,6 +21,8 @@ admin
   .command("recover <email>")
   .description("make this address an enabled admin, and print a one-time link to sign in with")
   .action(async (email: string) => (await import("./admin-recover")).recover(email));
+
+addPolicyCommands(program);
 
 try {
   await program.parseAsync();

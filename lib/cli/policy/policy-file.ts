@@ -1,0 +1,71 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { LineCounter, parseDocument } from "yaml";
+import { isAppError } from "@/lib/errors";
+import { LIMITS, mebibytes } from "@/lib/limits";
+import { checkPolicy } from "@/lib/policy/check-policy";
+import { parseYaml } from "@/lib/policy/parse-yaml";
+import { Policy } from "@/lib/schema/policy";
+import type { PolicyRemark } from "@/lib/schema/simulation";
+import { CommandError, EXIT } from "../terminal";
+import { offsetOf } from "./locate";
+
+/** `errors` and `warnings` are lines of the form `file:line:column: message`. */
+export interface Inspection {
+  /** Absent if there are errors. */
+  policy?: Policy;
+  errors: string[];
+  warnings: string[];
+}
+
+function fileFailure(error: Error): never {
+  throw new CommandError(error.message, EXIT.unavailable);
+}
+
+export async function readText(file: string): Promise<string> {
+  const bytes = await readFile(file).catch(fileFailure);
+  if (bytes.length > LIMITS.requestBytes) {
+    throw new CommandError(
+      `${file}: A policy may take at most ${mebibytes(LIMITS.requestBytes)}.`,
+      EXIT.invalid,
+    );
+  }
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new CommandError(`${file}: Not UTF-8 text. Save it as UTF-8.`, EXIT.invalid);
+  }
+}
+
+export function writeText(file: string, text: string): Promise<void> {
+  return writeFile(file, text).catch(fileFailure);
+}
+
+function syntaxError(file: string, text: string, message: string): string {
+  const { line, col } = parseDocument(text, { logLevel: "silent" }).errors[0]?.linePos?.[0] ?? {
+    line: /at line (\d+)/.exec(message)?.[1] ?? 1,
+    col: 1,
+  };
+  return `${file}:${line}:${col}: error: ${message.replace(/ at line \d+, column \d+/, "")}`;
+}
+
+export function inspect(file: string, text: string): Inspection {
+  let value: unknown;
+  try {
+    value = parseYaml(text);
+  } catch (error) {
+    if (!isAppError(error)) throw error;
+    return { errors: [syntaxError(file, text, error.message)], warnings: [] };
+  }
+  const { problems, warnings } = checkPolicy(value);
+  const policy = problems.length === 0 ? Policy.parse(value) : undefined;
+  if (policy && warnings.length === 0) return { policy, errors: [], warnings: [] };
+
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, logLevel: "silent" });
+  const located = (level: string, remarks: PolicyRemark[]): string[] =>
+    remarks.map((remark) => {
+      const { line, col } = lineCounter.linePos(offsetOf(text, document, remark));
+      return `${file}:${line}:${col}: ${level}: ${remark.message}${remark.path && ` (${remark.path})`}`;
+    });
+  return { policy, errors: located("error", problems), warnings: located("warning", warnings) };
+}
