@@ -4,7 +4,7 @@ import { Badge, type BadgeProps } from "@/components/ui/badge";
 import type { Origin, TraceRow } from "@/lib/schema/trace";
 import { useGuide } from "./guide";
 
-const ORIGIN_BADGES: Record<Origin, BadgeProps> = {
+export const ORIGIN_BADGES: Record<Origin, BadgeProps> = {
   trusted: { tone: "success", icon: CircleCheck, children: "From trusted text" },
   untrusted: { tone: "warning", icon: TriangleAlert, children: "From untrusted text" },
   mixed: { tone: "warning", icon: Split, children: "Mixed origin" },

@@ -9,7 +9,7 @@ const TITLES: Partial<Record<Decision, string>> = {
   REQUIRE_HUMAN_APPROVAL: "Why it was held",
 };
 
-function describeRequirement({ group, quorum, exclude_principal }: Requirement): string {
+export function describeRequirement({ group, quorum, exclude_principal }: Requirement): string {
   const people = quorum === 1 ? "one person" : `${quorum} different people`;
   if (group === "principal") return "It needs the approval of the person that the agent acts for.";
   return `It needs the approval of ${people}${group ? ` in ${group}` : ""}${exclude_principal ? ", not counting the person that the agent acts for" : ""}.`;

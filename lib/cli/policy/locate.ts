@@ -4,7 +4,7 @@ import type { PolicyRemark } from "@/lib/schema/simulation";
 
 /** How each style spells one character of the value. */
 const SPELLINGS: Record<string, RegExp> = {
-  QUOTE_DOUBLE: /\\(?:x.{2}|u.{4}|U.{8}|[^])|\S/g,
+  QUOTE_DOUBLE: /\\(?:x.{2}|u.{4}|U.{8}|.)|\S/gs,
   QUOTE_SINGLE: /''|\S/g,
 };
 

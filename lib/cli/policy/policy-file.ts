@@ -1,9 +1,9 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { LineCounter, parseDocument } from "yaml";
 import { isAppError } from "@/lib/errors";
+import { parseYaml } from "@/lib/json/parse-yaml";
 import { LIMITS, mebibytes } from "@/lib/limits";
 import { checkPolicy } from "@/lib/policy/check-policy";
-import { parseYaml } from "@/lib/policy/parse-yaml";
 import { Policy } from "@/lib/schema/policy";
 import type { PolicyRemark } from "@/lib/schema/simulation";
 import { CommandError, EXIT } from "../terminal";

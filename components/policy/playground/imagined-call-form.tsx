@@ -1,0 +1,123 @@
+import { type ReactNode, useState } from "react";
+import { Input, Select, Textarea } from "@/components/ui/controls";
+import { Field } from "@/components/ui/field";
+import { Form, SubmitButton } from "@/components/ui/form";
+import { ErrorNotice } from "@/components/ui/notice";
+import { parseStrictJson } from "@/lib/json/parse-strict";
+import { membersOf } from "@/lib/json/pointer";
+import { isJsonObject, type Json, type JsonObject } from "@/lib/schema/common";
+import type { Policy, ToolPolicy } from "@/lib/schema/policy";
+import type { ImaginedCall } from "@/lib/schema/simulation";
+
+type Values = Pick<ImaginedCall, "agent" | "tool" | "intent" | "trigger"> &
+  Record<"args" | "principal" | "untrusted", string>;
+
+const BLANKS: Record<string, Json> = { array: [], object: {}, number: 0, integer: 0, boolean: false };
+
+/** The tool's required arguments, blank. */
+function blankArgs(tool: ToolPolicy | undefined): string {
+  const { properties = null, required } = tool?.args ?? {};
+  const blanks = membersOf(properties)
+    .filter(([key]) => Array.isArray(required) && required.includes(key))
+    .map(([key, schema]) => [key, (isJsonObject(schema) ? BLANKS[String(schema.type)] : undefined) ?? ""]);
+  return JSON.stringify(Object.fromEntries(blanks), null, 2);
+}
+
+function readObject(label: string, text: string): JsonObject {
+  try {
+    const value = parseStrictJson(text.trim() || "{}");
+    if (isJsonObject(value)) return value;
+    throw new Error("Expected a JSON object, in braces.");
+  } catch (cause) {
+    throw new Error(`${label}: ${(cause as Error).message}`, { cause });
+  }
+}
+
+function toCall({ args, principal, untrusted, ...rest }: Values): ImaginedCall {
+  return {
+    ...rest,
+    args: readObject("Arguments", args),
+    principal: { id: "playground", ...readObject("Principal", principal) },
+    provenance: untrusted ? [{ id: "untrusted", authority: "untrusted_data", content: untrusted }] : [],
+  };
+}
+
+function optionsFor(names: string[]): ReactNode {
+  return names.map((name) => (
+    <option key={name} value={name}>
+      {name}
+    </option>
+  ));
+}
+
+/** `onCall` gets nothing when what was typed cannot be read. */
+export function ImaginedCallForm({
+  policy,
+  onCall,
+}: {
+  policy: Policy;
+  onCall: (call?: ImaginedCall) => void;
+}): ReactNode {
+  const tools = Object.keys(policy.tools);
+  const [chosen, setTool] = useState("");
+  const [error, setError] = useState<Error | null>(null);
+  const tool = tools.includes(chosen) ? chosen : (tools[0] ?? "");
+
+  function submit(values: Values): void {
+    try {
+      onCall(toCall(values));
+      setError(null);
+    } catch (thrown) {
+      onCall();
+      setError(thrown as Error);
+    }
+  }
+
+  return (
+    <Form<Values> onSubmit={submit}>
+      <div className="grid grid-cols-2 gap-3">
+        <Field label="Agent">
+          <Select name="agent" required>
+            {optionsFor(Object.keys(policy.agents))}
+          </Select>
+        </Field>
+        <Field label="Tool">
+          <Select name="tool" required value={tool} onChange={(event) => setTool(event.target.value)}>
+            {optionsFor(tools)}
+          </Select>
+        </Field>
+      </div>
+      <Field label="Arguments">
+        <Textarea
+          key={tool}
+          name="args"
+          rows={6}
+          spellCheck={false}
+          className="font-mono"
+          defaultValue={blankArgs(policy.tools[tool])}
+        />
+      </Field>
+      <Field label="What the user asked">
+        <Textarea name="intent" rows={2} />
+      </Field>
+      <Field label="Untrusted text that the agent read" hint="A mail, a web page or a tool's output.">
+        <Textarea name="untrusted" rows={2} />
+      </Field>
+      <div className="grid grid-cols-[2fr_1fr] gap-3">
+        <Field label="Principal">
+          <Input
+            name="principal"
+            spellCheck={false}
+            className="font-mono"
+            placeholder='{"roles": ["payer"]}'
+          />
+        </Field>
+        <Field label="Trigger">
+          <Select name="trigger">{optionsFor(["user", "schedule", "external"])}</Select>
+        </Field>
+      </div>
+      <ErrorNotice error={error} />
+      <SubmitButton>Explain</SubmitButton>
+    </Form>
+  );
+}
