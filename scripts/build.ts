@@ -67,12 +67,22 @@ async function bundleCli(): Promise<void> {
   rmSync(path.join(root, "dist"), { recursive: true, force: true });
   await build({
     absWorkingDir: root,
-    entryPoints: { countersign: "lib/cli/main.ts" },
+    entryPoints: { countersign: "lib/cli/entry.ts" },
     outdir: "dist",
     bundle: true,
     splitting: true,
     packages: "external",
     format: "esm",
+    platform: "node",
+    target: "node20",
+  });
+  // One CommonJS file with its dependencies inside starts the quickest.
+  await build({
+    absWorkingDir: root,
+    entryPoints: ["lib/hook/main.ts"],
+    outfile: "dist/hook.cjs",
+    supported: { "dynamic-import": false },
+    bundle: true,
     platform: "node",
     target: "node20",
   });

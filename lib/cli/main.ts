@@ -1,8 +1,9 @@
-#!/usr/bin/env node
 import { Command } from "commander";
 import { isStartupError } from "@/lib/config/startup-error";
+import { DEFAULT_DEADLINE } from "@/lib/hook/deadline";
 import { description, version } from "@/package.json";
 import { addPolicyCommands } from "./policy/register";
+import type { LoginOptions } from "./hook-set-up";
 
 // Each action imports its own code, so that a short command does not wait for the server's to load.
 const program = new Command("countersign").description(description).version(version).showHelpAfterError();
@@ -23,6 +24,27 @@ admin
   .action(async (email: string) => (await import("./admin-recover")).recover(email));
 
 addPolicyCommands(program);
+const hook = program
+  .command("hook")
+  .description("gate Claude Code's tools; with no command, answer the hook event on standard input");
+
+hook
+  .command("login")
+  .description("read an app key from standard input, and keep it in a file for this user alone")
+  .option("--url <url>", "the server (default: COUNTERSIGN_URL, or http://localhost:3000)")
+  .option("--principal <id>", "for whom the agent acts (default: your user name)")
+  .option("--email <address>", "the principal's address in the console")
+  .option("--data-dir <folder>", "a local server's data folder, to keep tools out of it")
+  .action(async (options: LoginOptions) => (await import("./hook-set-up")).login(options));
+
+hook
+  .command("settings")
+  .description("print the hooks to add to Claude Code's settings")
+  .option(
+    "--deadline <seconds>",
+    `how long a tool call may take to be decided (default: ${DEFAULT_DEADLINE})`,
+  )
+  .action(async (options: { deadline?: string }) => (await import("./hook-set-up")).printSettings(options));
 
 try {
   await program.parseAsync();

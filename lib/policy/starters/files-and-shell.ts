@@ -5,6 +5,8 @@ import { only, text } from "./schemas";
 const FILE_TOOLS = ["list_files", "read_file", "write_file", "delete_file"];
 const path = { ...text, minLength: 1 };
 
+export const SECRET_FILE = String.raw`(?i)(^|[/\\])(\.(env|ssh|aws|npmrc|netrc|git-credentials)|id_(rsa|ecdsa|ed25519))|\.(env|pem|key|p12)\b`;
+
 export const FILES_AND_SHELL: Starter = {
   id: "files-and-shell",
   title: "Files and shell",
@@ -41,7 +43,7 @@ export const FILES_AND_SHELL: Starter = {
         id: "secret-files",
         description: "This file usually holds credentials",
         tools: FILE_TOOLS,
-        when: String.raw`args.path.matches(r'(?i)(^|[/\\])(\.(env|ssh|aws|npmrc|netrc|git-credentials)|id_(rsa|ecdsa|ed25519))|\.(env|pem|key|p12)\b')`,
+        when: `args.path.matches(r'${SECRET_FILE}')`,
         then: "ask",
       },
     ],

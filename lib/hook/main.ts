@@ -1,0 +1,50 @@
+import { writeSync } from "node:fs";
+import { DEFAULT_DEADLINE, readDeadline } from "./deadline";
+import { parseEvent } from "./event";
+import { handleEvent } from "./handle-event";
+
+/** How long a stopped hook may take to withdraw its call. */
+const WITHDRAW_MS = 2000;
+
+/** Claude Code goes ahead after every exit code but 2. */
+function block(cause: unknown): void {
+  try {
+    const reason = cause instanceof Error ? cause.message : String(cause);
+    writeSync(2, `Countersign's hook failed, so tool use is blocked. ${reason}\n`);
+  } finally {
+    process.exit(2);
+  }
+}
+
+function deadlineIn([option, value = "", ...rest]: string[]): number {
+  if (option === undefined) return DEFAULT_DEADLINE;
+  if (option === "--deadline" && rest.length === 0) return readDeadline(value);
+  throw new Error("Its only option is --deadline SECONDS. See `countersign hook --help`.");
+}
+
+function signalOnStop(): AbortSignal {
+  const stop = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    process.on(name, () => {
+      stop.abort(new Error(`It was stopped by ${name}.`));
+      setTimeout(block, WITHDRAW_MS, stop.signal.reason);
+    });
+  }
+  return stop.signal;
+}
+
+async function main(): Promise<void> {
+  const deadline = deadlineIn(process.argv.slice(3));
+  const late = `It had no answer within ${deadline} seconds.`;
+  setTimeout(block, 1000 * (deadline - process.uptime()), late);
+  if (process.stdin.isTTY)
+    throw new Error("It reads an event from Claude Code. See `countersign hook --help`.");
+  const chunks: Buffer[] = [];
+  for await (const chunk of process.stdin) chunks.push(chunk);
+  const event = parseEvent(new TextDecoder().decode(Buffer.concat(chunks)));
+  const answer = await handleEvent(event, { deadline, signal: signalOnStop() });
+  process.stdout.write(`${JSON.stringify(answer)}\n`, (error) => (error ? block(error) : process.exit(0)));
+}
+
+process.on("uncaughtException", block).on("unhandledRejection", block);
+main().catch(block);

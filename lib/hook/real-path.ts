@@ -1,0 +1,58 @@
+import { lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import path from "node:path";
+
+const MOST_LINKS = 40;
+/** Longer than any system opens. */
+const LONGEST_PATH = 32_768;
+
+export function expandHome(name: string): string {
+  return name.replace(/^~([\w.-]*)(?=$|[\\/])/, (_, user: string) =>
+    user ? path.join(path.dirname(homedir()), user) : homedir(),
+  );
+}
+
+function kindOf(file: string): "link" | "plain" | "absent" {
+  try {
+    const stats = lstatSync(file, { throwIfNoEntry: false });
+    if (!stats) return "absent";
+    return stats.isSymbolicLink() ? "link" : "plain";
+  } catch {
+    // Out of this user's reach, and so of the tool's.
+    return "absent";
+  }
+}
+
+/** As `realpath`, but also for a file that a write would create, even behind a dangling link. */
+export function realPath(absolute: string, linksLeft = MOST_LINKS): string {
+  const { root } = path.parse(absolute);
+  const names = absolute.slice(root.length).split(path.sep === "/" ? "/" : /[\\/]/);
+  let reached = root;
+  for (const [index, name] of names.entries()) {
+    const next = path.join(reached, name);
+    const kind = kindOf(next);
+    if (kind === "plain") {
+      reached = next;
+      continue;
+    }
+    const rest = names.slice(index + 1).join(path.sep);
+    if (kind === "absent") return path.resolve(realpathSync.native(reached), name, `.${path.sep}${rest}`);
+    if (linksLeft === 0) throw new Error("A path in the tool's input has too many symbolic links.");
+    return realPath(`${under(reached, readlinkSync(next))}${path.sep}${rest}`, linksLeft - 1);
+  }
+  return realpathSync.native(reached);
+}
+
+/** Joins without tidying: `link/..` is the parent of the link's target. */
+export function under(folder: string, name: string): string {
+  return path.isAbsolute(name) ? name : `${folder}${path.sep}${name}`;
+}
+
+/** Every file that a name may mean, since one program tidies a path before it opens it and another does not. */
+export function readingsOf(name: string, cwd: string): string[] {
+  const written = under(cwd, expandHome(name.trim()));
+  const tidied = path.resolve(written);
+  if (tidied.length > LONGEST_PATH) return [tidied];
+  const mayDiffer = written.includes("..") && written.length <= LONGEST_PATH;
+  return [tidied, realPath(tidied), ...(mayDiffer ? [realPath(written)] : [])];
+}
