@@ -3,6 +3,7 @@ import { cpus } from "node:os";
 const SUITES: Record<string, () => Promise<{ run(): void | Promise<void> }>> = {
   trace: () => import("./trace"),
   decision: () => import("./decision"),
+  hook: () => import("./hook"),
 };
 
 const names = process.argv.slice(2);

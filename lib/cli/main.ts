@@ -2,8 +2,8 @@ import { Command } from "commander";
 import { isStartupError } from "@/lib/config/startup-error";
 import { DEFAULT_DEADLINE } from "@/lib/hook/deadline";
 import { description, version } from "@/package.json";
-import { addPolicyCommands } from "./policy/register";
 import type { LoginOptions } from "./hook-set-up";
+import { addPolicyCommands } from "./policy/register";
 
 // Each action imports its own code, so that a short command does not wait for the server's to load.
 const program = new Command("countersign").description(description).version(version).showHelpAfterError();
@@ -24,6 +24,7 @@ admin
   .action(async (email: string) => (await import("./admin-recover")).recover(email));
 
 addPolicyCommands(program);
+
 const hook = program
   .command("hook")
   .description("gate Claude Code's tools; with no command, answer the hook event on standard input");
