@@ -81,6 +81,7 @@ async function bundleCli(): Promise<void> {
     absWorkingDir: root,
     entryPoints: ["lib/hook/main.ts"],
     outfile: "dist/hook.cjs",
+    minify: true,
     supported: { "dynamic-import": false },
     bundle: true,
     platform: "node",

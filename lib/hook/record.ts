@@ -49,8 +49,13 @@ export async function sendResults(login: Login, conversation: Conversation): Pro
   await conversation
     .drainUnsent(async ({ parts, outcome }) => {
       const route = `POST /sessions/${sessionOf(conversation)}/provenance` as const;
-      for (const part of parts) await request(login, route, { body: { parts: [part] } });
-      if (outcome) await request(login, "POST /outcomes", { body: { outcomes: [outcome] } });
+      const sendParts = async (): Promise<void> => {
+        for (const part of parts) await request(login, route, { body: { parts: [part] } });
+      };
+      await Promise.all([
+        sendParts(),
+        outcome && request(login, "POST /outcomes", { body: { outcomes: [outcome] } }),
+      ]);
     })
     .catch((error) => {
       const advice = error.code === "too_large" ? " Start a new session with /clear." : "";
