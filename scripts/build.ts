@@ -5,12 +5,13 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 import { waitForLock } from "fs-native-extensions";
 import { packageRoot } from "@/lib/config/package-root";
+import { hideBuildPath } from "./lib/hide-build-path";
 import { hashInputs } from "./lib/input-hash";
 
 interface Step {
   name: string;
   inputs: string[];
-  /** Anything besides the inputs that changes the output. */
+  /** Marks a special build, which also serves where the plain one is asked for. */
   variant?: string;
   /** Holds the inputs' hash too, so that deleting the folder forces a build. */
   output: string;
@@ -22,6 +23,7 @@ const { values, positionals } = parseArgs({
   options: { webpack: { type: "boolean" } },
   allowPositionals: true,
 });
+// Turbopack is quicker, but its output has symbolic links, which `npm pack` drops.
 const bundler = values.webpack ? "--webpack" : "--turbopack";
 const sharedInputs = ["lib", "sdk", "package.json", "package-lock.json", "tsconfig.json", "scripts/build.ts"];
 
@@ -44,11 +46,10 @@ const steps: Step[] = [
       "postcss.config.mjs",
       "tsconfig.next.json",
       "proxy.ts",
-      "tsconfig.next.json",
     ],
-    variant: bundler,
+    variant: values.webpack ? bundler : "",
     output: ".next",
-    run: () => runTool("next/dist/bin/next", "build", bundler),
+    run: buildConsole,
   },
 ];
 
@@ -60,6 +61,11 @@ function runTool(script: string, ...args: string[]): void {
     env: { ...process.env, NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1", CHECKPOINT_DISABLE: "1" },
   });
   if (status !== 0) process.exit(status ?? 1);
+}
+
+function buildConsole(): void {
+  runTool("next/dist/bin/next", "build", bundler);
+  if (bundler === "--webpack") hideBuildPath(root);
 }
 
 async function bundleCli(): Promise<void> {
@@ -107,7 +113,7 @@ for (const step of steps) {
   if (positionals.length > 0 && !positionals.includes(step.name)) continue;
   const stamp = path.join(root, step.output, ".inputs");
   const hash = hashInputs(root, step.inputs) + (step.variant ?? "");
-  if (existsSync(stamp) && readFileSync(stamp, "utf8") === hash) continue;
+  if (existsSync(stamp) && readFileSync(stamp, "utf8").startsWith(hash)) continue;
   console.log(`Building ${step.output}`);
   rmSync(stamp, { force: true });
   await step.run();

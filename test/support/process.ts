@@ -26,10 +26,11 @@ export interface ServerProcess {
 export async function spawnServer(
   storage: Pick<Storage, "dataDir" | "databaseUrl">,
   env: Record<string, string> = {},
+  command = path.join(packageRoot(), "dist", "countersign.js"),
 ): Promise<ServerProcess> {
   const port = Number(env.PORT ?? (await freePort()));
   const url = `http://127.0.0.1:${port}`;
-  const child = spawn(process.execPath, [path.join(packageRoot(), "dist", "countersign.js"), "serve"], {
+  const child = spawn(process.execPath, [command, "serve"], {
     cwd: tmpdir(),
     env: {
       NODE_ENV: "production",
