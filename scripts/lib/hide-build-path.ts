@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 
 const STAND_IN = "/countersign-package";
@@ -12,6 +12,7 @@ export function hideBuildPath(root: string): void {
   for (const name of readdirSync(output, { recursive: true, encoding: "utf8" })) {
     if (name.startsWith("cache") || !/\.(js|json)$/.test(name)) continue;
     const file = path.join(output, name);
+    if (!statSync(file).isFile()) continue;
     const text = readFileSync(file, "utf8");
     const hidden = text
       .replaceAll(`"${root}"`, `"${STAND_IN}"`)
