@@ -1,0 +1,95 @@
+import { randomUUID } from "node:crypto";
+import type { Warn } from "./background.js";
+import { isRefusalCode, NotApproved, RequestRefused, StillPending, Unreachable } from "./errors.js";
+import { LONGEST_TIMER_MS, type Transport } from "./transport.js";
+import type { Call, JsonObject, Redeem, Redemption } from "./wire.js";
+
+export interface WaitOptions {
+  /** Withdraws the call, and rejects with the signal's reason. */
+  signal?: AbortSignal;
+  /** After this long, throw `StillPending` and leave the call waiting. By default, wait until it expires. */
+  waitMs?: number;
+  /** Told once if the call waits for a person. Store `call.id` here to resume it later. */
+  onPending?(call: Call): unknown;
+  /** For a tool with a resource rule: facts about the record that the approved arguments name. */
+  resource?(args: JsonObject): Redeem["resource"] | Promise<Redeem["resource"]>;
+}
+
+/** Short enough for the idle limits of common proxies. */
+const POLL_SECONDS = 25;
+
+export function callPath(id: string): string {
+  return `/calls/${encodeURIComponent(id)}`;
+}
+
+export async function spend(
+  transport: Transport,
+  body: Redeem,
+  patience: { signal?: AbortSignal; until?: number } = {},
+): Promise<Redemption> {
+  const sending = { ...patience, body, idempotencyKey: randomUUID() };
+  const redemption = await transport.request<Redemption>("POST", "/confirmations/redeem", sending);
+  // Something else that answers 200 at this address is no approval.
+  if (redemption.call_id && redemption.args) return redemption;
+  throw new Unreachable(transport.url, "the answer is not a redemption");
+}
+
+async function waitForDecision(transport: Transport, held: Call, options: WaitOptions): Promise<Call> {
+  const { signal, waitMs = Number.POSITIVE_INFINITY } = options;
+  signal?.throwIfAborted();
+  if (waitMs <= 0) throw new StillPending(held);
+  const stop = new AbortController();
+  const abort = (): void => stop.abort();
+  const timer = waitMs <= LONGEST_TIMER_MS ? setTimeout(abort, waitMs) : undefined;
+  signal?.addEventListener("abort", abort);
+  let call = held;
+  try {
+    while (call.status === "pending") {
+      call = await transport.request<Call>("GET", `${callPath(call.id)}?wait=${POLL_SECONDS}`, {
+        signal: stop.signal,
+        holdMs: POLL_SECONDS * 1000,
+        until: Date.parse(call.expires_at),
+      });
+    }
+    return call;
+  } catch (error) {
+    throw stop.signal.aborted ? new StillPending(call) : error;
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", abort);
+  }
+}
+
+/** Waits for the call's decision and redeems it. It returns only if the tool may run now. */
+export async function obtainApproval(
+  { transport, warn }: { transport: Transport; warn: Warn },
+  submitted: Call,
+  options: WaitOptions,
+): Promise<{ call: Call; redemption: Redemption }> {
+  const { signal, waitMs = Number.POSITIVE_INFINITY } = options;
+  const waitEnd = Date.now() + waitMs;
+  const isHeld = submitted.status === "pending";
+  let call = submitted;
+  try {
+    signal?.throwIfAborted();
+    if (isHeld) {
+      (async () => options.onPending?.(submitted))().catch(warn);
+      call = await waitForDecision(transport, call, options);
+    }
+    const { confirmation_id, tool, args } = call;
+    if (!call.reasons) throw new Unreachable(transport.url, "the answer is not a call");
+    if (call.status !== "approved" || !confirmation_id) throw new NotApproved(call);
+    const resource = await options.resource?.(structuredClone(args));
+    // A person's approval should outlast a restart, as the wait for it did.
+    const until = isHeld ? Math.min(Date.parse(call.expires_at), waitEnd) : undefined;
+    const redemption = await spend(transport, { confirmation_id, tool, args, resource }, { signal, until });
+    return { call, redemption };
+  } catch (error) {
+    if (signal?.aborted) {
+      if (call.status !== "redeemed") await transport.request("DELETE", callPath(call.id)).catch(warn);
+      throw signal.reason;
+    }
+    if (error instanceof RequestRefused && isRefusalCode(error.code)) throw new NotApproved(call, error.code);
+    throw error;
+  }
+}
