@@ -1,4 +1,4 @@
-// Builds whatever is out of date: npm run build -- [client] [cli] [console] [--webpack]
+// Builds whatever is out of date: npm run build -- [client] [sdk] [cli] [console] [--webpack]
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
@@ -25,7 +25,14 @@ const { values, positionals } = parseArgs({
 });
 // Turbopack is quicker, but its output has symbolic links, which `npm pack` drops.
 const bundler = values.webpack ? "--webpack" : "--turbopack";
-const sharedInputs = ["lib", "sdk", "package.json", "package-lock.json", "tsconfig.json", "scripts/build.ts"];
+const sharedInputs = [
+  "lib",
+  "sdk/src",
+  "package.json",
+  "package-lock.json",
+  "tsconfig.json",
+  "scripts/build.ts",
+];
 
 const steps: Step[] = [
   {
@@ -34,6 +41,7 @@ const steps: Step[] = [
     output: "lib/db/generated",
     run: () => runTool("prisma/build/index.js", "generate", "--no-hints"),
   },
+  { name: "sdk", inputs: ["sdk/src", "sdk/tsconfig.build.json"], output: "sdk/dist", run: compileSdk },
   { name: "cli", inputs: sharedInputs, output: "dist", run: bundleCli },
   {
     name: "console",
@@ -61,6 +69,11 @@ function runTool(script: string, ...args: string[]): void {
     env: { ...process.env, NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1", CHECKPOINT_DISABLE: "1" },
   });
   if (status !== 0) process.exit(status ?? 1);
+}
+
+function compileSdk(): void {
+  rmSync(path.join(root, "sdk", "dist"), { recursive: true, force: true });
+  runTool("typescript/bin/tsc", "--project", "sdk/tsconfig.build.json");
 }
 
 function buildConsole(): void {

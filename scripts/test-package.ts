@@ -82,10 +82,24 @@ async function checkServer(folder: string): Promise<void> {
   }
 }
 
+function checkSdk(folder: string, specifier: string): void {
+  const program = `import { Countersign, CountersignError } from "${specifier}";
+const client = new Countersign({ key: "unused" });
+if (typeof client.openSession !== "function" || !CountersignError) throw new Error("An export is missing.");
+`;
+  writeFileSync(path.join(folder, "plain.js"), program);
+  run(folder, process.execPath, "plain.js");
+  writeFileSync(path.join(folder, "typed.ts"), `${program}// @ts-expect-error\nclient.openSession(1);\n`);
+  const tsc = path.join(root, "node_modules/typescript/bin/tsc");
+  run(folder, process.execPath, tsc, "--strict", "--module", "nodenext", "--noEmit", "typed.ts");
+}
+
 try {
   const folder = installInEmptyFolder("server", values.git ? `git+${pathToFileURL(root)}` : pack(root));
   checkContents(path.join(folder, "node_modules", "countersign"));
   await checkServer(folder);
+  checkSdk(folder, "countersign/sdk");
+  checkSdk(installInEmptyFolder("sdk", pack(path.join(root, "sdk"))), "countersign-sdk");
   console.log("The installed package works.");
 } finally {
   rmSync(scratch, { recursive: true, force: true });
