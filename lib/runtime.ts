@@ -8,6 +8,7 @@ import { loadSecret } from "@/lib/config/secret";
 import { readSettings, type Settings } from "@/lib/config/settings";
 import type { Database } from "@/lib/db/database";
 import { openDatabase } from "@/lib/db/open-database";
+import { eraseOldContent } from "@/lib/retention/erase";
 import { FamilyCache } from "@/lib/sessions/family";
 import { ensureSigningKey } from "@/lib/sessions/signing-keys";
 import { ControlCache } from "@/lib/store/control";
@@ -67,6 +68,7 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
   stopJobs = startJobs([
     { name: "expire calls", everyMs: 1000, run: () => expireCalls(runtime) },
     { name: "store last uses of keys", everyMs: 30_000, run: () => storeKeyUses(runtime) },
+    { name: "erase old content", everyMs: 60_000, run: () => eraseOldContent(runtime) },
     { name: "forget old sign-ins", everyMs: 3_600_000, run: () => forgetOldSignIns(runtime) },
   ]);
   return runtime;

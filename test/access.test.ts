@@ -32,7 +32,7 @@ const ACCESS = {
   "admin reviewer": ["POST /calls/{id}/decision", "POST /denials"],
   "admin adminKey reviewer": ["PUT /kill-switch", "DELETE /grants/{id}"],
   "admin adminKey reviewer auditor": ["GET /kill-switch", "GET /kill-switch/reach"],
-  "admin adminKey auditor": ["GET /audit"],
+  "admin adminKey auditor": ["GET /retention", "GET /audit"],
   "admin adminKey": [
     "GET /policy",
     "PUT /policy",
@@ -53,6 +53,7 @@ const ACCESS = {
     "POST /policy/egress/import",
     "GET /policy/egress/export",
     "GET /data-protection/totals",
+    "PUT /retention",
     "GET /keys",
     "POST /keys",
     "DELETE /keys/{id}",

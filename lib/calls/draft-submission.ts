@@ -153,6 +153,7 @@ export async function draftSubmission(
     redemptionKey: null,
     sensitiveBytes: verdict.sensitive?.bytes ?? null,
     outcomeJson: null,
+    erased: null,
   };
   const submitted = callEvent(call, "call.submitted", decision, {
     args_digest: call.argsDigest,

@@ -3,7 +3,7 @@ import type { Call as CallRow } from "@/lib/db/generated/client";
 import type { Runtime } from "@/lib/runtime";
 import type { Call, CancelCause, Decision } from "@/lib/schema/call";
 import type { Effect } from "@/lib/schema/policy";
-import type { Analysis } from "@/lib/schema/trace";
+import { type Analysis, Risk } from "@/lib/schema/trace";
 import { confirmationFor } from "@/lib/sessions/issue-confirmation";
 import { analyze, subjectOf } from "./judge";
 import { recordOf, statusAt } from "./record";
@@ -23,6 +23,7 @@ export function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Call
     args: JSON.parse(call.argsJson),
     args_digest: call.argsDigest,
     edited: call.argsDigest !== call.submittedDigest,
+    erased: call.erased ?? undefined,
     rationale: record.rationale ?? null,
     decision: call.decision as Decision,
     status,
@@ -41,6 +42,8 @@ export function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Call
 }
 
 async function analysisOf(runtime: Runtime, call: CallRow): Promise<Analysis> {
+  if (call.erased)
+    return { trace: [], risk: Risk.options[call.riskRank] ?? "low", evidence: [], warnings: [] };
   if (call.analysisJson !== null) return JSON.parse(call.analysisJson);
   const family = await runtime.families.holding(runtime.db.prisma, call);
   const findings = { ...recordOf(call), effect: call.effect as Effect | null };

@@ -94,7 +94,12 @@ export async function previewPolicy(runtime: Runtime, draft: Policy, limit: numb
   const current = { ...(await runtime.control.fresh()), killSwitches: [] };
   const proposed = { ...current, policy: compileDraft(draft) };
   const { prisma } = runtime.db;
-  const recent = await prisma.call.findMany({ select: { id: true }, orderBy: { id: "desc" }, take: limit });
+  const recent = await prisma.call.findMany({
+    where: { erased: null },
+    select: { id: true },
+    orderBy: { id: "desc" },
+    take: limit,
+  });
   const stopAt = Date.now() + PREVIEW_MS;
   const preview: Preview = { replayed: 0, changes: [] };
   for (const where of recent) {

@@ -79,6 +79,8 @@ export const Call = z.object({
   args_digest: z.string(),
   /** True if a reviewer changed `args` from what was submitted. */
   edited: z.boolean(),
+  /** Set once retention has erased the arguments and all other content. */
+  erased: z.boolean().optional(),
   rationale: z.string().nullable(),
   decision: Decision,
   status: CallStatus,

@@ -34,6 +34,8 @@ export const Part = PartInput.extend({
   trusted: z.boolean(),
   /** Set on the part that states a turn's intent. */
   turn: z.number().int().optional(),
+  /** Set once retention has erased the content and labels. */
+  erased: z.boolean().optional(),
   intent_id: z.string().optional(),
   /** Set on the host's other parts with `user` authority, which ground values in that turn only. */
   added_in_turn: z.number().int().optional(),

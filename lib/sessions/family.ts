@@ -118,7 +118,7 @@ export class FamilyCache {
     if (!root) throw notFound("session");
     if (known?.revision === root.revision) return known;
 
-    const kept = known?.parts ?? [];
+    const kept = known && Boolean(known.root.erasedAt) === Boolean(root.erasedAt) ? known.parts : [];
     const added = await tx.part.findMany({
       where: { rootId, ref: { gt: kept.length } },
       orderBy: { ref: "asc" },

@@ -11,6 +11,7 @@ import { keyEndpoints } from "./keys";
 import { killSwitchEndpoints } from "./kill-switch";
 import { peopleEndpoints } from "./people";
 import { policyEndpoints } from "./policy";
+import { retentionEndpoints } from "./retention";
 import { reviewEndpoints } from "./reviews";
 import { sessionEndpoints } from "./sessions";
 import { statusEndpoints } from "./status";
@@ -26,6 +27,7 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...dataProtectionEndpoints,
   ...killSwitchEndpoints,
   ...keyEndpoints,
+  ...retentionEndpoints,
   ...peopleEndpoints,
   ...auditEndpoints,
   ...statusEndpoints,
