@@ -14,7 +14,7 @@ const ACCESS = {
     "POST /setup",
     "POST /invitations/accept",
   ],
-  app: ["POST /sessions", "POST /sessions/{id}/turns"],
+  app: ["POST /sessions", "POST /sessions/{id}/turns", "GET /keys/self"],
   "app token": ["POST /sessions/{id}/provenance", "POST /sessions/{id}/calls", "DELETE /calls/{id}"],
   "app executor": ["POST /confirmations/redeem", "POST /calls/{id}/outcome", "POST /outcomes"],
   "app admin adminKey": ["DELETE /sessions/{id}"],

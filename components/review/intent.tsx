@@ -13,6 +13,7 @@ const TITLES: Record<Trigger, string> = {
 };
 
 export function Intent({ part, trigger }: { part: Part; trigger: Trigger }): ReactNode {
+  const isOperators = part.source === "operator";
   const badges = (
     <span className="flex gap-1.5">
       {part.turn !== 1 && <Badge>Turn {part.turn}</Badge>}
@@ -24,10 +25,15 @@ export function Intent({ part, trigger }: { part: Part; trigger: Trigger }): Rea
     </span>
   );
   return (
-    <Section title={TITLES[trigger]} aside={badges}>
+    <Section title={isOperators ? "What the operator set this agent to do" : TITLES[trigger]} aside={badges}>
       <Card className="scroll-mt-28 scroll-mb-32 sm:text-[0.9375rem]">
         <PartText part={part} />
       </Card>
+      {isOperators && (
+        <p className="text-muted text-sm">
+          A standing purpose from the configuration. Countersign did not see what the user typed.
+        </p>
+      )}
     </Section>
   );
 }

@@ -3,6 +3,7 @@ import { isStartupError } from "@/lib/config/startup-error";
 import { DEFAULT_DEADLINE } from "@/lib/hook/deadline";
 import { description, version } from "@/package.json";
 import type { LoginOptions } from "./hook-set-up";
+import { addMcpCommands } from "./mcp-register";
 import { addPolicyCommands } from "./policy/register";
 
 // Each action imports its own code, so that a short command does not wait for the server's to load.
@@ -24,6 +25,7 @@ admin
   .action(async (email: string) => (await import("./admin-recover")).recover(email));
 
 addPolicyCommands(program);
+addMcpCommands(program);
 
 const hook = program
   .command("hook")

@@ -56,3 +56,11 @@ export type SigningKey = z.infer<typeof SigningKey>;
 
 export const RotateSigningKey = z.strictObject({ retire_now: z.boolean().default(false) });
 export type RotateSigningKey = z.infer<typeof RotateSigningKey>;
+
+export const OwnKey = z.object({
+  agent: z.string(),
+  principal: z.string().nullable(),
+  /** Shared by a key and its successors. */
+  line_id: z.string(),
+});
+export type OwnKey = z.infer<typeof OwnKey>;

@@ -6,6 +6,7 @@ import { AppError, notFound } from "@/lib/errors";
 import { type PreparedPart, preparePart } from "@/lib/provenance/prepare-part";
 import type { Part } from "@/lib/schema/part";
 import type { Principal, Trigger } from "@/lib/schema/session";
+import { SESSION_EXPIRED } from "./session-expired";
 
 export interface Session extends Omit<SessionRow, "tools" | "trigger"> {
   principal: Principal;
@@ -54,8 +55,7 @@ export function sessionFor(actor: Actor, family: Family, id: string): Session {
 export function openSessionFor(actor: Actor, family: Family, id: string, now: Date): Session {
   const session = sessionFor(actor, family, id);
   if (session.endedAt) throw new AppError("session_ended", "This session has been ended. Open a new one.");
-  if (session.expiresAt <= now)
-    throw new AppError("session_ended", "This session has expired. Open a new one.");
+  if (session.expiresAt <= now) throw new AppError("session_ended", SESSION_EXPIRED);
   return session;
 }
 

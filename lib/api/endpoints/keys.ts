@@ -1,6 +1,14 @@
 import { createKey, listKeys, revokeKey, rotateKey } from "@/lib/auth/keys";
 import { pageOf } from "@/lib/schema/common";
-import { CreatedKey, CreateKey, Key, RotateKey, RotateSigningKey, SigningKey } from "@/lib/schema/key";
+import {
+  CreatedKey,
+  CreateKey,
+  Key,
+  OwnKey,
+  RotateKey,
+  RotateSigningKey,
+  SigningKey,
+} from "@/lib/schema/key";
 import { listSigningKeys, rotateSigningKey } from "@/lib/sessions/signing-keys";
 import { wholePage } from "@/lib/store/page";
 import { ADMINS, type Endpoint, endpoint } from "../endpoint";
@@ -13,6 +21,14 @@ export const keyEndpoints: Endpoint[] = [
     who: ADMINS,
     answer: pageOf(Key),
     handle: async ({ runtime }) => wholePage(await listKeys(runtime)),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/keys/self",
+    summary: "The agent and principal of the app key that asks",
+    who: ["app_key"],
+    answer: OwnKey,
+    handle: async ({ actor }) => ({ agent: actor.agent, principal: actor.principal, line_id: actor.lineId }),
   }),
   endpoint({
     method: "POST",
