@@ -4,6 +4,7 @@ const SUITES: Record<string, () => Promise<{ run(): void | Promise<void> }>> = {
   trace: () => import("./trace"),
   decision: () => import("./decision"),
   hook: () => import("./hook"),
+  gateway: () => import("./gateway"),
 };
 
 const names = process.argv.slice(2);
