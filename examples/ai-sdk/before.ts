@@ -1,0 +1,18 @@
+import { generateText, type LanguageModel, stepCountIs, type ToolSet } from "ai";
+
+export interface Request {
+  model: LanguageModel;
+  tools: ToolSet;
+  user: { id: string };
+  prompt: string;
+}
+
+export async function answer(request: Request): Promise<string> {
+  const { text } = await generateText({
+    model: request.model,
+    prompt: request.prompt,
+    tools: request.tools,
+    stopWhen: stepCountIs(10),
+  });
+  return text;
+}
