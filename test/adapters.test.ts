@@ -98,7 +98,7 @@ describe.each(Object.entries({ ...ADAPTERS, Python: runPython }))("%s", (name, r
     );
     onTestFinished(() => ok(world.admin.put("/policy", policyWith())));
     const job = jobOf([[sending()]]);
-    expect(await run(job)).toEqual([expect.stringMatching(/expired|in time/)]);
+    expect(await run(job)).toEqual([expect.stringMatching(/ran out|expired/)]);
     expect(job.sent).toEqual([]);
   });
 

@@ -12,6 +12,7 @@ export async function suggestTools(runtime: Runtime): Promise<SuggestedTool[]> {
   const { prisma } = runtime.db;
   const { policy } = await runtime.control.fresh();
   const recent = await prisma.call.findMany({
+    where: { erased: null },
     select: { id: true, tool: true, agent: true, createdAt: true },
     orderBy: { id: "desc" },
     take: RECENT_CALLS,

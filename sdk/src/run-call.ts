@@ -75,7 +75,7 @@ export async function runCall<Args, Result>(
   } catch (error) {
     // No `call_id`: even a tool with trusted output quotes other systems in its errors.
     channel.parts.add([{ id: `error-${id}`, authority: "tool_output", source: tool, ...contentOf(error) }]);
-    await channel.outcomes.report(id, { ok: false, summary: messageOf(error) }, when);
+    await channel.outcomes.report(id, { ok: false, summary: messageOf(error) }, "now");
     throw error;
   }
   record(channel, call, result, options);
