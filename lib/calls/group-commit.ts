@@ -3,7 +3,7 @@ import type { Database, Tx } from "@/lib/db/database";
 import type { Call as CallRow, Part as PartRow } from "@/lib/db/generated/client";
 import { LIMITS } from "@/lib/limits";
 import { CHANNEL } from "@/lib/store/notices";
-import { rowsJson } from "@/lib/store/rows-json";
+import { rowJson, rowsJson } from "@/lib/store/rows-json";
 
 /** A judged call with all that it stores, and the state against which it was judged. */
 export interface Submission {
@@ -39,7 +39,7 @@ function parameters(batch: Submission[]): string[] {
     return { id, rootId, sessionId, epoch, revision, revises: parts.length > 0, pendingRoom };
   });
   const tagged = (rowsOf: (submission: Submission) => object[]): string =>
-    rowsJson(batch.flatMap((one) => rowsOf(one).map((row) => ({ ...row, callId: one.call.id }))));
+    `[${batch.flatMap((one) => rowsOf(one).map((row) => rowJson(row, one.call.id))).join()}]`;
   return [
     rowsJson(guards),
     rowsJson(batch.map((one) => one.call)),

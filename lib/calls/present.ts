@@ -5,6 +5,7 @@ import type { Call, CancelCause, Decision } from "@/lib/schema/call";
 import type { Effect } from "@/lib/schema/policy";
 import { type Analysis, Risk } from "@/lib/schema/trace";
 import { confirmationFor } from "@/lib/sessions/issue-confirmation";
+import { isoTime } from "@/lib/store/iso-time";
 import { analyze, subjectOf } from "./judge";
 import { recordOf, statusAt } from "./record";
 
@@ -31,10 +32,10 @@ export function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Call
     reasons: record.reasons,
     policy_version: call.policyVersion,
     review_url: `${runtime.settings.url}/approvals/${call.id}`,
-    created_at: call.createdAt.toISOString(),
-    expires_at: call.expiresAt.toISOString(),
-    decided_at: call.decidedAt?.toISOString() ?? null,
-    redeemed_at: call.redeemedAt?.toISOString() ?? null,
+    created_at: isoTime(call.createdAt),
+    expires_at: isoTime(call.expiresAt),
+    decided_at: call.decidedAt && isoTime(call.decidedAt),
+    redeemed_at: call.redeemedAt && isoTime(call.redeemedAt),
     confirmation_id: mayRun ? confirmationFor(runtime, call) : null,
     comment: call.comment,
     outcome: call.outcomeJson === null ? null : JSON.parse(call.outcomeJson),

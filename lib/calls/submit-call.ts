@@ -79,7 +79,7 @@ export async function submitCall(
   const { actor, redeem } = input;
   if (redeem && actor.type !== "app_key")
     throw fieldError("/redeem", "A session token cannot redeem", "forbidden");
-  const request = { ...input, ...sealArgs(input.args) };
+  const request = Object.assign(input, sealArgs(input.args));
   const submitted = (await submitFromCache(runtime, request)) ?? (await submitUnderLock(runtime, request));
   return redeem && actor.type === "app_key" ? redeemOnSubmit(runtime, actor, submitted, redeem) : submitted;
 }

@@ -78,7 +78,16 @@ function openCase(input: GateInput, tool: CompiledTool, scan: () => Scan): Case 
     listed: entries[index] !== undefined,
   }));
   return {
-    ...input,
+    // Field by field: a spread that adds fields costs more here than any check.
+    policy: input.policy,
+    killSwitches: input.killSwitches,
+    session: input.session,
+    args: input.args,
+    now: input.now,
+    history: input.history,
+    definition: input.definition,
+    parts: input.parts,
+    observe: input.observe,
     tool,
     destinations,
     listedUntil: listedUntil === Infinity ? undefined : listedUntil,
@@ -135,7 +144,8 @@ export function decide(input: GateInput): Verdict {
   try {
     if (tool && !verdict) {
       const call = openCase(input, tool, scan);
-      verdict = { ...runChecks(call), listedUntil: call.listedUntil };
+      verdict = runChecks(call);
+      verdict.listedUntil = call.listedUntil;
     }
     if (verdict && verdict.decision !== "ALLOW") verdict.sensitive = sensitiveIn(scan(), input);
   } catch {

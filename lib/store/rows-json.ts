@@ -1,21 +1,28 @@
-const columns = new Map<string, string>();
+import { isoTime } from "./iso-time";
 
-function columnOf(field: string): string {
-  let column = columns.get(field);
-  if (!column) {
-    column = field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-    columns.set(field, column);
+const prefixes = new Map<string, string>();
+
+function prefixOf(field: string): string {
+  let prefix = prefixes.get(field);
+  if (!prefix) {
+    prefix = `,"${field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)}":`;
+    prefixes.set(field, prefix);
   }
-  return column;
+  return prefix;
 }
 
-/** Prisma's rows as JSON keyed by column, for the SQL functions that store many rows in one round trip. */
+/** A Prisma row as a JSON object keyed by column, with `callId` beside its own fields. */
+export function rowJson(row: object, callId?: string): string {
+  let json = callId ? `,"call_id":"${callId}"` : "";
+  for (const field in row) {
+    const value = row[field as keyof typeof row] as unknown;
+    if (value === null || value === undefined) continue;
+    json += prefixOf(field) + (value instanceof Date ? `"${isoTime(value)}"` : JSON.stringify(value));
+  }
+  return `{${json.slice(1)}}`;
+}
+
+/** For the SQL functions that store many rows in one round trip. */
 export function rowsJson(rows: readonly object[]): string {
-  return JSON.stringify(
-    rows.map((row) => {
-      const byColumn: Record<string, unknown> = {};
-      for (const [field, value] of Object.entries(row)) if (value !== null) byColumn[columnOf(field)] = value;
-      return byColumn;
-    }),
-  );
+  return `[${rows.map((row) => rowJson(row)).join()}]`;
 }

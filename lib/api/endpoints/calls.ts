@@ -22,11 +22,14 @@ export const callEndpoints: Endpoint[] = [
     answer: SubmittedCall,
     checkedAtCommit: true,
     async handle({ runtime, actor, id, body, request, reply }) {
-      const input = { ...body, actor, sessionId: id, idempotencyKey: idempotencyKey(request) };
+      const input = Object.assign(body, { actor, sessionId: id, idempotencyKey: idempotencyKey(request) });
       const { call, replayed, redemption } = await submitCall(runtime, input);
       if (replayed) reply.status = 200;
-      const present = call.analysisJson === null ? presentCall : presentWithTrace;
-      return { ...(await present(runtime, actor, call)), redemption };
+      const answer =
+        call.analysisJson === null
+          ? presentCall(runtime, actor, call)
+          : await presentWithTrace(runtime, actor, call);
+      return Object.assign(answer, { redemption });
     },
   }),
   endpoint({
