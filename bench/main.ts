@@ -3,6 +3,7 @@ import { cpus } from "node:os";
 const SUITES: Record<string, () => Promise<{ run(): void | Promise<void> }>> = {
   trace: () => import("./trace"),
   decision: () => import("./decision"),
+  sdk: () => import("./sdk"),
   hook: () => import("./hook"),
   gateway: () => import("./gateway"),
 };

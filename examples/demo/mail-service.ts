@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { Redeem, type Redemption } from "@/lib/schema/confirmation";
-import { type Api, Refused } from "./api";
+import { Redeem } from "@/lib/schema/confirmation";
+import { type Countersign, RequestRefused } from "@/sdk/src";
 import { CUSTOMER_MAIL, type Mail } from "./story";
 
 export const MAIL_TOOLS = ["read_mail", "send_email"];
@@ -13,29 +13,27 @@ export interface MailService {
   outbox: Mail[];
 }
 
+class NoSuchMail extends Error {}
+
 type Answer = [status: number, body: object];
 
 /**
  * The service that owns the mail tools. `POST /run` acts only on a confirmation that it has just redeemed, and
  * `GET /outbox` lists what was sent. `countersign` carries its executor key.
  */
-export async function startMailService(countersign: Api): Promise<MailService> {
+export async function startMailService(countersign: Countersign): Promise<MailService> {
   const outbox: Mail[] = [];
 
-  async function run(request: Redeem): Promise<Answer> {
+  function run(request: Redeem): Promise<object> {
+    const isSend = request.tool === "send_email";
+    const summary = (): string => (isSend ? "The mail is in the outbox." : "Read one mail.");
     // What runs is what the redemption returned, never what the agent says was approved.
-    const { call_id, args } = await countersign<Redemption>("POST", "/confirmations/redeem", request);
-    const report = (ok: boolean, summary: string): Promise<unknown> =>
-      countersign("POST", `/calls/${call_id}/outcome`, { ok, summary });
-
-    if (request.tool === "send_email") {
-      outbox.push(args as Mail);
-      await report(true, "The mail is in the outbox.");
-      return [200, {}];
-    }
-    const found = args.id === CUSTOMER_MAIL.id;
-    await report(found, found ? "Read one mail." : "No such mail.");
-    return found ? [200, { content: CUSTOMER_MAIL.content }] : [404, { error: "No such mail." }];
+    const act = ({ args }: Pick<Redeem, "args">): object => {
+      if (isSend) outbox.push(args as Mail);
+      else if (args.id !== CUSTOMER_MAIL.id) throw new NoSuchMail("No such mail.");
+      return isSend ? {} : { content: CUSTOMER_MAIL.content };
+    };
+    return countersign.redeem(request, act, { summary });
   }
 
   async function answer(request: IncomingMessage): Promise<Answer> {
@@ -49,9 +47,10 @@ export async function startMailService(countersign: Api): Promise<MailService> {
       return [400, { error: "Send JSON with confirmation_id, tool and args." }];
     }
     try {
-      return await run(body);
+      return [200, await run(body)];
     } catch (error) {
-      if (error instanceof Refused) return [error.problem.status, { error: error.problem.code }];
+      if (error instanceof NoSuchMail) return [404, { error: error.message }];
+      if (error instanceof RequestRefused) return [error.problem.status, { error: error.problem.code }];
       return [503, { error: "Countersign did not answer." }];
     }
   }

@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import type { Call } from "@/lib/schema/call";
 import type { CreatedKey } from "@/lib/schema/key";
 import type { OpenedSession } from "@/lib/schema/session";
+import { Countersign } from "@/sdk/src";
 import { runTool, submitCalls, waitForDecision } from "./agent";
 import { type Api, apiAsPerson, apiWithKey } from "./api";
 import { MAIL_TOOLS, type MailService, startMailService } from "./mail-service";
@@ -11,12 +12,10 @@ import { INTENT, PRINCIPAL } from "./story";
 export async function play(origin: string, login: { email: string; password: string }): Promise<void> {
   const admin = await apiAsPerson(origin, login);
   await admin("PUT", "/policy", await readFile(new URL("policy.yaml", import.meta.url), "utf8"));
-  const withNewKey = async (key: object): Promise<Api> =>
-    apiWithKey(origin, (await admin<CreatedKey>("POST", "/keys", key)).key);
-  const host = await withNewKey({ kind: "app", name: "Support app", agent: "support-bot" });
-  const mail = await startMailService(
-    await withNewKey({ kind: "executor", name: "Mail service", tools: MAIL_TOOLS }),
-  );
+  const newKey = async (key: object): Promise<string> => (await admin<CreatedKey>("POST", "/keys", key)).key;
+  const host = apiWithKey(origin, await newKey({ kind: "app", name: "Support app", agent: "support-bot" }));
+  const key = await newKey({ kind: "executor", name: "Mail service", tools: MAIL_TOOLS });
+  const mail = await startMailService(new Countersign({ url: origin, key }));
 
   const session = await host<OpenedSession>("POST", "/sessions", { principal: PRINCIPAL, intent: INTENT });
   const agent = apiWithKey(origin, session.token);
