@@ -130,7 +130,7 @@ function isSafe(tree: Root, allow: Allow): boolean {
 }
 
 function rewrite(markdown: string, allow: Allow): string | undefined {
-  const marks = markdown.match(/[*_~[\]<`]/g)?.length ?? 0;
+  const marks = markdown.match(/[*_~[\]<`|&\r\n]/g)?.length ?? 0;
   if (markdown.length > MAX_LENGTH || marks > MAX_MARKS || MAX_NESTING.test(markdown)) return undefined;
   const tree = fromMarkdown(markdown, GFM);
   const definitions = new Map<string, Definition>();
