@@ -14,9 +14,11 @@ export async function serveWorld(policy: { tools: object; agents: object } = POL
   afterAll(() => server.stop());
   const { pool } = server.runtime.db;
 
-  /** Every row of every table, as text, but for the last use of a key, which a job writes at its own pace. */
+  /** Every row of every table, as text, but for seals and the last use of a key, which jobs write at their own pace. */
   const dump = async () => {
-    const { rows } = await pool.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+    const { rows } = await pool.query(
+      "SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'audit_seals'",
+    );
     const tables: Record<string, string[]> = {};
     for (const { tablename } of rows) {
       const row = tablename === "api_keys" ? "to_jsonb(t) - 'last_used_at'" : "to_jsonb(t)";
