@@ -25,6 +25,8 @@ const ACCESS = {
     "GET /calls/{id}/context",
     "GET /grants",
     "GET /sessions",
+    "GET /sessions/{id}",
+    "GET /sessions/{id}/timeline",
     "GET /events",
     "GET /me",
     "POST /me/password",

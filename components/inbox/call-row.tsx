@@ -77,7 +77,8 @@ export function CallRow({ call, greyed, selected, onToggle, onFocus }: CallRowPr
             {call.trigger === "external" && (
               <span className="font-medium text-warning">Outside message · </span>
             )}
-            <OutsideText>{`${call.agent} for ${call.principal_id}: “${call.intent}”`}</OutsideText>
+            <OutsideText>{`${call.agent} for ${call.principal_id}`}</OutsideText>
+            {call.erased ? <i> · Content erased</i> : <OutsideText>{`: “${call.intent}”`}</OutsideText>}
           </p>
         </div>
         <div className="flex items-center gap-1.5 text-xs text-muted">

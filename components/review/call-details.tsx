@@ -1,6 +1,7 @@
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { Card, Section } from "@/components/ui/card";
+import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import type { CallContext, Review } from "@/lib/schema/call";
 import { Arguments } from "./arguments";
@@ -29,29 +30,35 @@ export function CallDetails({ review, context }: { review: Review; context: Call
       <ReviewHeader review={review} context={context} />
       <CallState {...review} />
       <Warnings {...call} />
-      <div className="grid items-start gap-4 lg:grid-cols-2 lg:gap-6">
-        <div className="flex min-w-0 flex-col gap-3 sm:gap-5">
-          {intent && <Intent part={intent} trigger={context.trigger} />}
-          {call.risk !== "low" && <EvidenceExcerpt evidence={evidence} parts={others} />}
-          <Arguments review={review} />
-          <Reasons {...review} />
+      {call.erased ? (
+        <Notice title="Content erased">
+          The request, arguments and sources of this call were erased at the end of the retention period.
+        </Notice>
+      ) : (
+        <div className="grid items-start gap-4 lg:grid-cols-2 lg:gap-6">
+          <div className="flex min-w-0 flex-col gap-3 sm:gap-5">
+            {intent && <Intent part={intent} trigger={context.trigger} />}
+            {call.risk !== "low" && <EvidenceExcerpt evidence={evidence} parts={others} />}
+            <Arguments review={review} />
+            <Reasons {...review} />
+          </div>
+          <div className="flex min-w-0 flex-col gap-3 sm:gap-5">
+            <UntrustedSources parts={others.filter((part) => !part.trusted)} turn={turn} />
+            <FlowGraph call={call} context={context} />
+            {call.rationale && (
+              <Section
+                title="The agent's explanation"
+                aside={<p className="text-xs text-muted">Its own words, unchecked</p>}
+              >
+                <Card className="px-4 py-3 whitespace-pre-wrap text-muted wrap-anywhere">
+                  <OutsideText>{call.rationale}</OutsideText>
+                </Card>
+              </Section>
+            )}
+            <TrustedContext parts={others.filter((part) => part.trusted)} turn={turn} />
+          </div>
         </div>
-        <div className="flex min-w-0 flex-col gap-3 sm:gap-5">
-          <UntrustedSources parts={others.filter((part) => !part.trusted)} turn={turn} />
-          <FlowGraph call={call} context={context} />
-          {call.rationale && (
-            <Section
-              title="The agent's explanation"
-              aside={<p className="text-xs text-muted">Its own words, unchecked</p>}
-            >
-              <Card className="px-4 py-3 whitespace-pre-wrap text-muted wrap-anywhere">
-                <OutsideText>{call.rationale}</OutsideText>
-              </Card>
-            </Section>
-          )}
-          <TrustedContext parts={others.filter((part) => part.trusted)} turn={turn} />
-        </div>
-      </div>
+      )}
     </GuideContext>
   );
 }

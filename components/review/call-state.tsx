@@ -5,13 +5,9 @@ import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
 import type { Review } from "@/lib/schema/call";
 
-/** What has become of a call so far, and who decided. */
-export function CallState({ call, votes }: Review): ReactNode {
-  if (call.status === "pending" && votes.length === 0) return null;
-  const { label, tone, sentence } = describeStatus(call);
+export function VotesAndOutcome({ call, votes }: Pick<Review, "call" | "votes">): ReactNode {
   return (
-    <Notice tone={tone} title={label} role="status">
-      <p>{sentence}</p>
+    <>
       {votes.map(({ person, decision, comment, created_at }) => (
         <p key={person.id} className="mt-1 whitespace-pre-wrap">
           <span className="font-medium">{person.name}</span> {decision === "approve" ? "approved" : "denied"}{" "}
@@ -24,6 +20,18 @@ export function CallState({ call, votes }: Review): ReactNode {
           The tool reported: <OutsideText>{call.outcome.summary}</OutsideText>
         </p>
       )}
+    </>
+  );
+}
+
+/** What has become of a call so far, and who decided. */
+export function CallState({ call, votes }: Review): ReactNode {
+  if (call.status === "pending" && votes.length === 0) return null;
+  const { label, tone, sentence } = describeStatus(call);
+  return (
+    <Notice tone={tone} title={label} role="status">
+      <p>{sentence}</p>
+      <VotesAndOutcome call={call} votes={votes} />
     </Notice>
   );
 }

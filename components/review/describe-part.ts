@@ -14,7 +14,7 @@ export function partName({ turn, id }: Part): string {
 }
 
 /** Each label that came with the part stands behind a word of ours, so that none can pass for an authority. */
-export function partFacts(part: Part): [name: string, value: string][] {
+export function partFacts(part: Omit<Part, "content">): [name: string, value: string][] {
   const facts = {
     Authority:
       !part.trusted && /^(system|developer|user)$/.test(part.authority)

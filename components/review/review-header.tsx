@@ -1,4 +1,5 @@
 import { Clock, Users } from "lucide-react";
+import Link from "next/link";
 import type { ReactNode } from "react";
 import { RiskBadge } from "@/components/calls/call-badges";
 import { describeCall } from "@/components/calls/describe-call";
@@ -39,7 +40,10 @@ export function ReviewHeader({ review, context }: { review: Review; context: Cal
           </code>
           {context.tool_description && ` (${context.tool_description.replace(/\.$/, "")})`} for{" "}
           <OutsideText>{`${email ?? id}${tenant ? ` at ${tenant}` : ""}`}</OutsideText> ·{" "}
-          <RelativeTime at={call.created_at} />
+          <RelativeTime at={call.created_at} /> ·{" "}
+          <Link href={`/sessions/${call.session_id}`} prefetch={false} className="link">
+            Timeline
+          </Link>
         </p>
       </div>
       <div className="flex shrink-0 flex-wrap items-center gap-x-3">

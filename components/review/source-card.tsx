@@ -4,8 +4,9 @@ import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { OutsideText } from "@/components/ui/outside-text";
 import type { Part } from "@/lib/schema/part";
-import { partFacts, partMarks, partName } from "./describe-part";
+import { partMarks, partName } from "./describe-part";
 import { currentPassage, type Tour, useGuide } from "./guide";
+import { PartFacts } from "./part-facts";
 import { PartText } from "./part-text";
 
 export function SourceCard(props: { part: Part; turn: number; startsOpen: boolean }): ReactNode {
@@ -37,16 +38,7 @@ export function SourceCard(props: { part: Part; turn: number; startsOpen: boolea
                 </Badge>
               ))}
             </span>
-            <span className="flex flex-wrap gap-x-3 text-xs">
-              {partFacts(part).map(([name, value]) => (
-                <span key={name}>
-                  <span className="text-muted">{name}</span>{" "}
-                  <bdi>
-                    <OutsideText>{value}</OutsideText>
-                  </bdi>
-                </span>
-              ))}
-            </span>
+            <PartFacts part={part} />
           </span>
           {matches > 0 && (
             <Badge tone={part.trusted ? "success" : "warning"}>

@@ -10,12 +10,12 @@ import type { Column } from "@/components/ui/table";
 import { Countdown, RelativeTime } from "@/components/ui/time";
 import type { ListedSession } from "@/lib/schema/session";
 
-function HistoryLink({ id }: { id: string }): ReactNode {
+export function SessionLink({ id }: { id: string }): ReactNode {
   return (
     <Link
-      href={`/history?session_id=${id}`}
+      href={`/sessions/${id}`}
       prefetch={false}
-      title="This session's calls"
+      title="This session's timeline"
       className="link font-mono whitespace-nowrap"
     >
       {/* Its start is a timestamp, which neighbours share. */}
@@ -24,27 +24,39 @@ function HistoryLink({ id }: { id: string }): ReactNode {
   );
 }
 
+export function SessionParties({ session }: { session: ListedSession }): ReactNode {
+  return (
+    <>
+      {session.agent} <span className="font-normal text-muted">for</span>{" "}
+      <OutsideText>{session.principal_id}</OutsideText>
+      {session.tenant && (
+        <span className="font-normal text-muted">
+          {" "}
+          in <OutsideText>{session.tenant}</OutsideText>
+        </span>
+      )}
+    </>
+  );
+}
+
 function Summary({ session }: { session: ListedSession }): ReactNode {
   return (
     <>
       <p className="font-medium">
-        {session.agent} <span className="font-normal text-muted">for</span>{" "}
-        <OutsideText>{session.principal_id}</OutsideText>
-        {session.tenant && (
-          <span className="font-normal text-muted">
-            {" "}
-            in <OutsideText>{session.tenant}</OutsideText>
-          </span>
-        )}
+        <SessionParties session={session} />
       </p>
       <p className="line-clamp-2">
-        <OutsideText>{session.intent}</OutsideText>
+        {session.intent ? (
+          <OutsideText>{session.intent}</OutsideText>
+        ) : (
+          <span className="text-muted italic">Content erased</span>
+        )}
       </p>
       <p className="mt-0.5 text-xs text-muted">
-        <HistoryLink id={session.id} />
+        <SessionLink id={session.id} />
         {session.parent_id && (
           <>
-            , handed off by <HistoryLink id={session.parent_id} />
+            , handed off by <SessionLink id={session.parent_id} />
           </>
         )}
         {session.status === "live" && (
@@ -58,7 +70,7 @@ function Summary({ session }: { session: ListedSession }): ReactNode {
   );
 }
 
-function End({ session }: { session: ListedSession }): ReactNode {
+export function EndSession({ session }: { session: ListedSession }): ReactNode {
   const { person } = useViewer();
   if (session.status !== "live") return <Badge>{session.status === "ended" ? "Ended" : "Expired"}</Badge>;
   if (person.role !== "admin") return <Badge tone="success">Live</Badge>;
@@ -104,5 +116,5 @@ export const SESSION_COLUMNS: Column<ListedSession>[] = [
       </>
     ),
   },
-  { title: "Actions", kind: "actions", cell: (session) => <End session={session} /> },
+  { title: "Actions", kind: "actions", cell: (session) => <EndSession session={session} /> },
 ];

@@ -1,8 +1,9 @@
 "use client";
 
 import { Activity } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { useLiveList } from "@/components/data/queries";
+import { usePolling } from "@/components/data/use-polling";
 import { Card } from "@/components/ui/card";
 import { Input, Select } from "@/components/ui/controls";
 import { EmptyState } from "@/components/ui/empty-state";
@@ -12,9 +13,6 @@ import { Page } from "@/components/ui/page";
 import { Table } from "@/components/ui/table";
 import type { ListedSession } from "@/lib/schema/session";
 import { SESSION_COLUMNS } from "./session-columns";
-
-/** Opening a session announces nothing, so that it stays cheap. */
-const POLL_MS = 15_000;
 
 type Filters = Record<string, string>;
 
@@ -27,11 +25,7 @@ function filledIn(values: Filters): Filters {
 export function SessionsScreen(): ReactNode {
   const [filters, setFilters] = useState<Filters>({});
   const query = useLiveList<ListedSession>("calls", "/sessions", filters);
-  const { refetch } = query;
-  useEffect(() => {
-    const timer = setInterval(() => document.hidden || refetch(), POLL_MS);
-    return () => clearInterval(timer);
-  }, [refetch]);
+  usePolling(query);
 
   return (
     <Page title="Sessions" description="Which agent is acting for whom, and on what request.">

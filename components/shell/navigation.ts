@@ -1,6 +1,7 @@
 import {
   Activity,
   BookmarkCheck,
+  Eraser,
   Globe,
   History,
   Inbox,
@@ -40,6 +41,7 @@ export const SCREENS: Screen[] = [
   },
   { label: "Keys", href: "/keys", icon: KeyRound, group: "Manage", roles: ["admin"] },
   { label: "People", href: "/people", icon: Users, group: "Manage", roles: ["admin"] },
+  { label: "Retention", href: "/retention", icon: Eraser, group: "Manage", roles: ["admin"] },
 ];
 
 export function isOpenTo(screen: Screen, role: Role): boolean {

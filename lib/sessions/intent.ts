@@ -27,6 +27,14 @@ export function intentPart(session: Session, turn: number, input: OpenTurn): Omi
   };
 }
 
+export const INTENT_ID = /^(?:intent|handoff)(?:-(\d+))?$/;
+
+/** The turn whose intent this part is, in a root or a child session. The host cannot use these ids itself. */
+export function turnStatedBy({ id, supplied_by }: Part): number | undefined {
+  const match = supplied_by === "host" && INTENT_ID.exec(id);
+  return match ? Number(match[1] ?? 1) : undefined;
+}
+
 /** A session lives for its own time, and never longer than its parent. */
 export function lifetimeEnd(now: Date, ttlSeconds: number, parent: Session | undefined): Date {
   return new Date(Math.min(now.getTime() + ttlSeconds * 1000, parent?.expiresAt.getTime() ?? Infinity));

@@ -1,21 +1,22 @@
+import type { Prisma } from "@/lib/db/generated/client";
+import { notFound } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
 import type { Page } from "@/lib/schema/common";
 import type { ListedSession, SessionsQuery } from "@/lib/schema/session";
 import { toPage } from "@/lib/store/page";
 
-export async function listSessions(runtime: Runtime, query: SessionsQuery): Promise<Page<ListedSession>> {
+async function findSessions(
+  runtime: Runtime,
+  where: Prisma.SessionWhereInput,
+  take: number,
+): Promise<ListedSession[]> {
   const { prisma } = runtime.db;
   const now = new Date();
   const rows = await prisma.session.findMany({
-    where: {
-      agent: query.agent,
-      principalId: query.principal,
-      ...(query.status === "live" && { endedAt: null, expiresAt: { gt: now } }),
-      ...(query.cursor && { id: { lt: query.cursor } }),
-    },
+    where,
     omit: { principalJson: true, tools: true },
     orderBy: { id: "desc" },
-    take: query.limit + 1,
+    take,
   });
   const counts = await prisma.call.groupBy({
     by: "sessionId",
@@ -27,7 +28,7 @@ export async function listSessions(runtime: Runtime, query: SessionsQuery): Prom
     _count: true,
   });
   const openCalls = new Map(counts.map((group) => [group.sessionId, group._count]));
-  const sessions = rows.map(
+  return rows.map(
     (row): ListedSession => ({
       id: row.id,
       status: row.endedAt ? "ended" : row.expiresAt > now ? "live" : "expired",
@@ -42,5 +43,20 @@ export async function listSessions(runtime: Runtime, query: SessionsQuery): Prom
       ended_at: row.endedAt?.toISOString() ?? null,
     }),
   );
-  return toPage(sessions, query.limit);
+}
+
+export async function listSessions(runtime: Runtime, query: SessionsQuery): Promise<Page<ListedSession>> {
+  const where = {
+    agent: query.agent,
+    principalId: query.principal,
+    ...(query.status === "live" && { endedAt: null, expiresAt: { gt: new Date() } }),
+    ...(query.cursor && { id: { lt: query.cursor } }),
+  };
+  return toPage(await findSessions(runtime, where, query.limit + 1), query.limit);
+}
+
+export async function readSession(runtime: Runtime, id: string): Promise<ListedSession> {
+  const [session] = await findSessions(runtime, { id }, 1);
+  if (!session) throw notFound("session");
+  return session;
 }

@@ -9,9 +9,9 @@ import { LIMITS, mebibytes } from "@/lib/limits";
 import type { JsonObject } from "@/lib/schema/common";
 import { type Part, PartInput } from "@/lib/schema/part";
 import { type Family, type HeldPart, holdPart, lineage, type Session } from "./family";
+import { INTENT_ID } from "./intent";
 import { claimsTrust, judgeTrust, trustedCalls } from "./part-trust";
 
-const RESERVED_ID = /^(intent|handoff)(-\d+)?$/;
 const SENT_FIELDS = PartInput.keyof().options;
 
 /** Parts that are checked and numbered but not yet stored, and the family as it will be with them. */
@@ -108,7 +108,7 @@ export async function stageParts(staging: Staging): Promise<StagedParts> {
         "conflict",
       );
     }
-    if (supplier === "host" && RESERVED_ID.test(input.id)) {
+    if (supplier === "host" && INTENT_ID.test(input.id)) {
       throw fieldError(`${at}/id`, "This id is kept for a turn's intent", "conflict");
     }
     add({

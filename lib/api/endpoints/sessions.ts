@@ -1,3 +1,4 @@
+import { sessionTimeline } from "@/lib/calls/timeline";
 import { pageOf } from "@/lib/schema/common";
 import { AddParts, PartsAdded } from "@/lib/schema/part";
 import {
@@ -8,9 +9,10 @@ import {
   OpenTurn,
   SessionsQuery,
 } from "@/lib/schema/session";
+import { TimelineEntry, TimelineQuery } from "@/lib/schema/timeline";
 import { addParts } from "@/lib/sessions/add-parts";
 import { endSession } from "@/lib/sessions/end-session";
-import { listSessions } from "@/lib/sessions/list-sessions";
+import { listSessions, readSession } from "@/lib/sessions/list-sessions";
 import { openSession } from "@/lib/sessions/open-session";
 import { openTurn } from "@/lib/sessions/open-turn";
 import { ADMINS, type Endpoint, endpoint, PEOPLE, SESSION_HOLDERS } from "../endpoint";
@@ -24,6 +26,23 @@ export const sessionEndpoints: Endpoint[] = [
     query: SessionsQuery,
     answer: pageOf(ListedSession),
     handle: ({ runtime, query }) => listSessions(runtime, query),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/sessions/{id}",
+    summary: "Read a session",
+    who: PEOPLE,
+    answer: ListedSession,
+    handle: ({ runtime, id }) => readSession(runtime, id),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/sessions/{id}/timeline",
+    summary: "List a session's turns, sources, calls and hand-offs, oldest first",
+    who: PEOPLE,
+    query: TimelineQuery,
+    answer: pageOf(TimelineEntry),
+    handle: ({ runtime, actor, id, query }) => sessionTimeline(runtime, actor, id, query),
   }),
   endpoint({
     method: "POST",

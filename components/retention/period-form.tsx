@@ -1,0 +1,83 @@
+import { type ReactNode, useState } from "react";
+import { api } from "@/components/data/api";
+import { useChange } from "@/components/data/use-change";
+import { Button } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { Input, Select } from "@/components/ui/controls";
+import { Dialog, DialogActions } from "@/components/ui/dialog";
+import { Field } from "@/components/ui/field";
+import { Form, SubmitButton } from "@/components/ui/form";
+import { ErrorNotice } from "@/components/ui/notice";
+import type { Retention } from "@/lib/schema/retention";
+
+function inDays(days: number): string {
+  return days === 1 ? "1 day" : `${days} days`;
+}
+
+function describeRetention({ days, erased_before }: Retention): string {
+  if (days === null || erased_before === null) return "Everything is kept.";
+  const time = new Date(erased_before).toLocaleString(undefined, { dateStyle: "long", timeStyle: "short" });
+  return `Content is kept for ${inDays(days)}. Sessions that ended before ${time} are erased.`;
+}
+
+export function PeriodForm(saved: Retention): ReactNode {
+  const [erases, setErases] = useState(saved.days !== null);
+  const [typed, setTyped] = useState(String(saved.days ?? 90));
+  const [asking, setAsking] = useState(false);
+  const days = erases ? Number(typed) : null;
+  const save = useChange("control", () => api("/retention", { method: "PUT", body: { days } }));
+  const shortens = (days ?? Number.POSITIVE_INFINITY) < (saved.days ?? Number.POSITIVE_INFINITY);
+  return (
+    <Card className="flex flex-col gap-4 p-4">
+      <p role="status" className="font-medium">
+        {describeRetention(saved)}
+      </p>
+      <Form
+        className="flex flex-wrap items-end gap-3"
+        onSubmit={() => (shortens ? setAsking(true) : save.mutate())}
+      >
+        <Field label="Content">
+          <Select
+            value={erases ? "erase" : "keep"}
+            onChange={(event) => setErases(event.target.value === "erase")}
+          >
+            <option value="keep">Keep everything</option>
+            <option value="erase">Erase after</option>
+          </Select>
+        </Field>
+        {erases && (
+          <div className="w-22">
+            <Field label="Days">
+              <Input
+                type="number"
+                required
+                min={1}
+                max={3650}
+                value={typed}
+                onChange={(event) => setTyped(event.target.value)}
+              />
+            </Field>
+          </div>
+        )}
+        <SubmitButton disabled={days === saved.days} busy={save.isPending}>
+          Save
+        </SubmitButton>
+      </Form>
+      {!asking && <ErrorNotice error={save.error} />}
+      <Dialog
+        trigger={null}
+        title={`Erase content after ${inDays(days ?? 0)}?`}
+        description="Erasing starts now, with every session that ended longer ago than that. This cannot be undone: a longer period brings nothing back."
+        open={asking}
+        onOpenChange={setAsking}
+      >
+        <ErrorNotice error={save.error} />
+        <DialogActions>
+          <Button variant="danger" busy={save.isPending} onClick={() => save.mutate()}>
+            Erase older content
+          </Button>
+        </DialogActions>
+      </Dialog>
+    </Card>
+  );
+}
