@@ -278,6 +278,15 @@ describe.each(Object.entries(GRAPHS))("%s with a checkpointer", (name, build) =>
     expect(toolResults(await restart("inbox"))).toEqual(["Read inbox"]);
   });
 
+  test("the model gets only the policy's fields", async () => {
+    await ok(world.admin.put("/policy", policyWith({ read_email: { effect: "read", fields: ["subject"] } })));
+    onTestFinished(() => ok(world.admin.put("/policy", policyWith())));
+    const { start } = graphOf(jobOf([[READING]]), () =>
+      JSON.stringify({ subject: "Hello", body: "Private" }),
+    );
+    expect(toolResults(await start())).toEqual(['{"subject":"Hello"}']);
+  });
+
   test("a tool's error reaches the model", async () => {
     const { start } = graphOf(jobOf([[READING]]), () => Promise.reject(new Error("No mailbox.")));
     expect(toolResults(await start())).toEqual([expect.stringContaining("No mailbox.")]);

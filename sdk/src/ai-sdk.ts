@@ -18,6 +18,7 @@ import {
   runToolUse,
   toolPiece,
 } from "./conversation.js";
+import { pickFields } from "./fields.js";
 import { CountersignError, type Principal } from "./index.js";
 
 export interface GuardToolsOptions extends AdapterOptions {
@@ -113,12 +114,15 @@ function guardTool(name: string, tool: Tool, options: GuardToolsOptions): Tool {
       toolCall: { id: call.toolCallId, name, args: asJson(input) },
       signal: call.abortSignal,
       toPieces: (result) => [toolPiece(name, result)],
-      async execute(args, note) {
-        if (!note) return lastOf(execute.call(tool, input, call), emit);
+      async execute(args, note, fields) {
+        const emitKept = emit && ((value: unknown): void => emit(pickFields(value, fields)));
+        const runWith = async (given: typeof input): Promise<unknown> =>
+          pickFields(await lastOf(execute.call(tool, given, call), emitKept), fields);
+        if (!note) return runWith(input);
         const edited = await parseEdit(tool, args);
         editNotes.set(input, note);
         try {
-          return await lastOf(execute.call(tool, edited, call), emit);
+          return await runWith(edited);
         } catch (cause) {
           throw new Error(`${note}\n${messageOf(cause)}`, { cause });
         }

@@ -46,8 +46,12 @@ export interface ToolUse<Result> {
   attempt?: number;
   signal: AbortSignal | undefined;
   waitMs?: number;
-  /** `note` is set after an edit, and is for the model. */
-  execute: (args: Record<string, unknown>, note: string | undefined) => Promise<Result>;
+  /** `note` is set after an edit, and is for the model. Whatever the tool hands back must be cut to `fields`. */
+  execute: (
+    args: Record<string, unknown>,
+    note: string | undefined,
+    fields: string[] | undefined,
+  ) => Promise<Result>;
   toPieces: (result: Result) => Piece[];
 }
 
@@ -208,6 +212,7 @@ export async function runToolUse<Result>(options: AdapterOptions, use: ToolUse<R
         signal: use.signal,
         waitMs: use.waitMs,
         onPending: options.onPending,
+        applyFields: (result: Result): Result => result,
         toParts: (result: Result): PartInput[] =>
           use.toPieces(result).map((piece, index) => {
             expectBack(piece);
@@ -216,9 +221,9 @@ export async function runToolUse<Result>(options: AdapterOptions, use: ToolUse<R
       },
       (args: Record<string, unknown>, context): Promise<Result> => {
         callId = context.callId;
-        if (!context.edited) return use.execute(args, undefined);
+        if (!context.edited) return use.execute(args, undefined, context.fields);
         const note = `A reviewer edited this call. It ran with these arguments: ${JSON.stringify(args)}`;
-        return use.execute(args, note);
+        return use.execute(args, note, context.fields);
       },
     );
   } catch (error) {

@@ -12,6 +12,7 @@ import {
   runToolUse,
   toolPiece,
 } from "./conversation.js";
+import { pickFields } from "./fields.js";
 import { CountersignError, NotApproved, type Principal, StillPending } from "./index.js";
 
 /** What a graph's run was started with. */
@@ -92,9 +93,10 @@ async function runOnce(options: GraphOptions, call: GraphCall, attempt: number):
       signal: run.signal,
       waitMs: options.whenPending === "interrupt" ? 0 : undefined,
       toPieces: (answer) => toolMessagesOf(answer).flatMap((message) => readMessage(message).pieces),
-      async execute(args, note) {
+      async execute(args, note, fields) {
         try {
           const answer = await call.invoke({ ...toolCall, args });
+          if (fields) keepFields(answer, fields);
           for (const message of note ? toolMessagesOf(answer) : []) addNote(message, note as string);
           return answer;
         } catch (cause) {
@@ -108,6 +110,20 @@ async function runOnce(options: GraphOptions, call: GraphCall, attempt: number):
     });
   } catch (error) {
     throw pause ?? error;
+  }
+}
+
+function keepFields(answer: Answer, fields: string[]): void {
+  // A command can write to any part of the graph's state, where no field list reaches.
+  if (isCommand(answer))
+    throw new CountersignError("unfilterable", "A tool with `fields` cannot return a Command.");
+  for (const message of toolMessagesOf(answer).filter(({ status }) => status !== "error")) {
+    const kept = {
+      content: pickFields(message.text, fields),
+      artifact: pickFields(message.artifact, fields),
+    };
+    Object.assign(message, kept);
+    Object.assign(message.lc_kwargs, kept);
   }
 }
 
