@@ -116,7 +116,7 @@ function guardTool(name: string, tool: Tool, options: GuardToolsOptions): Tool {
       toPieces: (result) => [toolPiece(name, result)],
       async execute(args, note, fields) {
         const emitKept = emit && ((value: unknown): void => emit(pickFields(value, fields)));
-        const runWith = async (given: typeof input): Promise<unknown> =>
+        const runWith = async (given: unknown): Promise<unknown> =>
           pickFields(await lastOf(execute.call(tool, given, call), emitKept), fields);
         if (!note) return runWith(input);
         const edited = await parseEdit(tool, args);
