@@ -8,6 +8,8 @@ import { loadSecret } from "@/lib/config/secret";
 import { readSettings, type Settings } from "@/lib/config/settings";
 import type { Database } from "@/lib/db/database";
 import { openDatabase } from "@/lib/db/open-database";
+import { startDelivering } from "@/lib/notify/deliver";
+import { forgetOldPosts } from "@/lib/notify/send-slack";
 import { eraseOldContent } from "@/lib/retention/erase";
 import { FamilyCache } from "@/lib/sessions/family";
 import { ensureSigningKey } from "@/lib/sessions/signing-keys";
@@ -37,6 +39,7 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
   const secret = await loadSecret(settings);
   const db = await openDatabase(settings);
   let stopJobs = async (): Promise<void> => {};
+  let stopDelivering = stopJobs;
   const runtime: Runtime = {
     settings,
     secret,
@@ -51,7 +54,7 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
     drain: () => runtime.notices.drain(),
     async close() {
       runtime.drain();
-      await stopJobs();
+      await Promise.all([stopJobs(), stopDelivering()]);
       // Not worth failing a shutdown for.
       await storeKeyUses(runtime).catch(() => {});
       await db.close();
@@ -61,6 +64,7 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
     await runtime.notices.listenTo(db);
     await ensureSigningKey(runtime);
     runtime.setupUrl = await prepareFirstRun(runtime);
+    stopDelivering = await startDelivering(runtime);
   } catch (error) {
     await db.close();
     throw error;
@@ -70,6 +74,7 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
     { name: "store last uses of keys", everyMs: 30_000, run: () => storeKeyUses(runtime) },
     { name: "erase old content", everyMs: 60_000, run: () => eraseOldContent(runtime) },
     { name: "forget old sign-ins", everyMs: 3_600_000, run: () => forgetOldSignIns(runtime) },
+    { name: "forget old Slack messages", everyMs: 3_600_000, run: () => forgetOldPosts(runtime) },
   ]);
   return runtime;
 }

@@ -31,7 +31,7 @@ export function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Call
     cancel_cause: call.cancelCause as CancelCause | null,
     reasons: record.reasons,
     policy_version: call.policyVersion,
-    review_url: `${runtime.settings.url}/approvals/${call.id}`,
+    review_url: reviewUrl(runtime, call.id),
     created_at: isoTime(call.createdAt),
     expires_at: isoTime(call.expiresAt),
     decided_at: call.decidedAt && isoTime(call.decidedAt),
@@ -61,4 +61,8 @@ export async function presentWithTrace(runtime: Runtime, actor: Actor, call: Cal
   const plain = presentCall(runtime, actor, call);
   const seesTrace = actor.type === "person" || actor.type === "app_key";
   return seesTrace ? { ...plain, ...(await analysisOf(runtime, call)) } : plain;
+}
+
+export function reviewUrl({ settings }: Pick<Runtime, "settings">, callId: string): string {
+  return `${settings.url}/approvals/${callId}`;
 }

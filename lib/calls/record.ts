@@ -20,7 +20,7 @@ export function analysisColumns(analysis: Analysis | undefined): Pick<CallRow, "
   return { analysisJson: JSON.stringify(analysis), riskRank: Risk.options.indexOf(analysis.risk) };
 }
 
-export function recordOf(call: CallRow): CallRecord {
+export function recordOf(call: Pick<CallRow, "recordJson">): CallRecord {
   return JSON.parse(call.recordJson);
 }
 
@@ -29,7 +29,7 @@ export function isOpen(status: string): boolean {
 }
 
 /** A call is expired from the moment its time is up, also before the job that stores this has run. */
-export function statusAt(call: CallRow, now: Date): CallStatus {
+export function statusAt(call: Pick<CallRow, "status" | "expiresAt">, now: Date): CallStatus {
   return isOpen(call.status) && call.expiresAt <= now ? "expired" : (call.status as CallStatus);
 }
 

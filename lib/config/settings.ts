@@ -3,6 +3,7 @@ import path from "node:path";
 import envPaths from "env-paths";
 import { z } from "zod";
 import { Email } from "@/lib/schema/common";
+import { SlackChannel, TargetUrl } from "@/lib/schema/notify";
 import { Password } from "@/lib/schema/person";
 import { type OidcSettings, OidcVariables, readOidcSettings } from "./oidc-settings";
 import { StartupError } from "./startup-error";
@@ -21,6 +22,8 @@ export interface Settings {
   admin?: { email: string; password?: string };
   passwords: boolean;
   oidc?: OidcSettings;
+  slack?: { token: string; channel: string };
+  slackApiUrl?: string;
 }
 
 const Origin = z
@@ -63,6 +66,12 @@ const Variables = z.object({
   COUNTERSIGN_ADMIN_PASSWORD: Password.optional(),
   COUNTERSIGN_PASSWORDS: z.stringbool("must be on or off").default(true),
   ...OidcVariables.shape,
+  SLACK_BOT_TOKEN: z
+    .string()
+    .regex(/^[!-~]+$/, "must be one token, as in xoxb-…")
+    .optional(),
+  SLACK_CHANNEL: SlackChannel.optional(),
+  SLACK_API_URL: TargetUrl.optional(),
 });
 
 export function readSettings(env: Record<string, string | undefined>): Settings {
@@ -85,6 +94,10 @@ export function readSettings(env: Record<string, string | undefined>): Settings 
   if (passwords && !email !== !password) {
     throw new StartupError("Set both COUNTERSIGN_ADMIN_EMAIL and COUNTERSIGN_ADMIN_PASSWORD, or neither.");
   }
+  const { SLACK_BOT_TOKEN: token, SLACK_CHANNEL: channel } = given;
+  if (token && !channel) {
+    throw new StartupError("SLACK_BOT_TOKEN needs SLACK_CHANNEL, the channel that held calls go to.");
+  }
   return {
     port: given.PORT,
     host: given.HOST,
@@ -96,6 +109,8 @@ export function readSettings(env: Record<string, string | undefined>): Settings 
     admin: email ? { email, password } : undefined,
     passwords,
     oidc,
+    slack: token && channel ? { token, channel } : undefined,
+    slackApiUrl: given.SLACK_API_URL,
   };
 }
 

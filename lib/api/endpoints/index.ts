@@ -9,6 +9,7 @@ import { egressEndpoints } from "./egress";
 import { grantEndpoints } from "./grants";
 import { keyEndpoints } from "./keys";
 import { killSwitchEndpoints } from "./kill-switch";
+import { notificationEndpoints } from "./notifications";
 import { peopleEndpoints } from "./people";
 import { policyEndpoints } from "./policy";
 import { retentionEndpoints } from "./retention";
@@ -29,6 +30,7 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...keyEndpoints,
   ...retentionEndpoints,
   ...peopleEndpoints,
+  ...notificationEndpoints,
   ...auditEndpoints,
   ...statusEndpoints,
   endpoint({
