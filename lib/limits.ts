@@ -15,3 +15,6 @@ export const LIMITS = {
 export function mebibytes(bytes: number): string {
   return `${bytes / MIB} MiB`;
 }
+
+/** An approval that comes this soon after the call was submitted is a sign of rubber-stamping. */
+export const QUICK_APPROVAL_SECONDS = 5;

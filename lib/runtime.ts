@@ -13,6 +13,7 @@ import { forgetOldPosts } from "@/lib/notify/send-slack";
 import { eraseOldContent } from "@/lib/retention/erase";
 import { FamilyCache } from "@/lib/sessions/family";
 import { ensureSigningKey } from "@/lib/sessions/signing-keys";
+import { rollUp } from "@/lib/stats/roll-up";
 import { ControlCache } from "@/lib/store/control";
 import { startJobs } from "@/lib/store/jobs";
 import { Notices } from "@/lib/store/notices";
@@ -71,6 +72,7 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
   }
   stopJobs = startJobs([
     { name: "expire calls", everyMs: 1000, run: () => expireCalls(runtime) },
+    { name: "roll up figures", everyMs: 2000, run: () => rollUp(runtime) },
     { name: "store last uses of keys", everyMs: 30_000, run: () => storeKeyUses(runtime) },
     { name: "erase old content", everyMs: 60_000, run: () => eraseOldContent(runtime) },
     { name: "forget old sign-ins", everyMs: 3_600_000, run: () => forgetOldSignIns(runtime) },

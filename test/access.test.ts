@@ -33,8 +33,9 @@ const ACCESS = {
   ],
   "admin reviewer": ["POST /calls/{id}/decision", "POST /denials"],
   "admin adminKey reviewer": ["PUT /kill-switch", "DELETE /grants/{id}"],
-  "admin adminKey reviewer auditor": ["GET /kill-switch", "GET /kill-switch/reach"],
+  "admin adminKey reviewer auditor": ["GET /stats", "GET /kill-switch", "GET /kill-switch/reach"],
   "admin adminKey auditor": ["GET /retention", "GET /audit"],
+  "adminKey monitor": ["GET /metrics"],
   "admin adminKey": [
     "GET /policy",
     "PUT /policy",
@@ -85,6 +86,7 @@ const VALID = {
   token: (await world.openSession()).agent,
   executor: world.executor,
   adminKey: await world.newKey({ kind: "admin" }),
+  monitor: await world.newKey({ kind: "monitor" }),
   admin: server.admin,
   reviewer: await server.addPerson({ role: "reviewer" }),
   auditor: await server.addPerson({ role: "auditor" }),

@@ -1,9 +1,8 @@
-import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useLiveList } from "@/components/data/queries";
-import { Button } from "@/components/ui/button";
 import { Select } from "@/components/ui/controls";
 import type { ListedCall } from "@/lib/schema/call";
+import { FilterChips } from "./filter-chips";
 import type { Filters } from "./filters";
 import { SearchBox } from "./search-box";
 import type { ChangeFilters } from "./use-filters";
@@ -57,13 +56,7 @@ export function FilterBar({ view, filters, onChange }: FilterBarProps): ReactNod
         {choice("tool", "Tool", namesOf("tool"))}
         {choice("sort", "Sort", Object.entries(view.sorts))}
       </div>
-      {filters.session_id && (
-        <Button size="small" className="self-start" onClick={() => onChange({ session_id: "" })}>
-          <span className="sr-only">Remove filter:</span>
-          Session <code className="text-xs">…{filters.session_id.slice(-8)}</code>
-          <X />
-        </Button>
-      )}
+      <FilterChips filters={filters} onChange={onChange} />
     </search>
   );
 }

@@ -2,7 +2,20 @@ import { CallStatus, CallsQuery } from "@/lib/schema/call";
 
 export type SearchParams = Record<string, string | string[] | undefined>;
 
-const NAMES = ["q", "status", "risk", "agent", "tool", "session_id", "sort"] as const;
+const NAMES = [
+  "q",
+  "status",
+  "risk",
+  "agent",
+  "tool",
+  "session_id",
+  "decision",
+  "only",
+  "approved_by",
+  "from",
+  "to",
+  "sort",
+] as const;
 
 /** Named and spelt as in `GET /calls`, which is also how they stand in the page's address. */
 export type Filters = Partial<Record<(typeof NAMES)[number], string>>;
@@ -13,8 +26,8 @@ function readFilters(params: SearchParams): Filters {
   for (const name of NAMES) {
     const text = [params[name]].flat()[0]?.trim();
     if (!text) continue;
-    const isFreeText = name === "q" || name === "agent" || name === "tool";
-    const { data } = CallsQuery.shape[name].safeParse(isFreeText ? text : text.toLowerCase());
+    const keepsCase = ["q", "agent", "tool", "from", "to"].includes(name);
+    const { data } = CallsQuery.shape[name].safeParse(keepsCase ? text : text.toLowerCase());
     if (data) filters[name] = String(data);
   }
   return filters;

@@ -14,6 +14,7 @@ const KIND_HINTS: Record<Key["kind"], string> = {
   app: "For one agent's application: it opens sessions and submits calls.",
   executor: "For the service that owns a tool: it redeems confirmations.",
   admin: "For automation: policy, kill switch and audit.",
+  monitor: "For Prometheus: it reads /metrics and nothing else.",
 };
 
 interface KeyValues {
@@ -28,7 +29,7 @@ interface KeyValues {
 function toRequest({ kind, name, agent, principal, tools, days }: KeyValues): CreateKey {
   const common = { name, expires_at: expiryAfter(days) };
   if (kind === "app") return { kind, ...common, agent, principal: principal.trim() || null };
-  if (kind === "admin") return { kind, ...common };
+  if (kind === "admin" || kind === "monitor") return { kind, ...common };
   return { kind, ...common, tools: tools.split(/[\s,;]+/).filter(Boolean) };
 }
 
@@ -45,6 +46,7 @@ function KeyFields(): ReactNode {
           <option value="app">App</option>
           <option value="executor">Executor</option>
           <option value="admin">Admin</option>
+          <option value="monitor">Monitor</option>
         </Select>
       </Field>
       {kind === "app" && (

@@ -1,6 +1,7 @@
 import {
   Activity,
   BookmarkCheck,
+  ChartColumn,
   Eraser,
   Globe,
   History,
@@ -29,6 +30,7 @@ export const SCREENS: Screen[] = [
   { label: "Inbox", href: "/", icon: Inbox, alsoAt: "/approvals" },
   { label: "History", href: "/history", icon: History },
   { label: "Sessions", href: "/sessions", icon: Activity },
+  { label: "Dashboard", href: "/dashboard", icon: ChartColumn },
   { label: "Remembered", href: "/grants", icon: BookmarkCheck },
   { label: "Policy", href: "/policy", icon: Scale, group: "Manage", roles: ["admin"] },
   { label: "Allowlist", href: "/allowlist", icon: Globe, group: "Manage", roles: ["admin"] },

@@ -6,12 +6,14 @@ import { AppError } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
 import type { Audience, Endpoint } from "./endpoint";
 import type { ApiRequest } from "./http";
+import type { Trail } from "./log-request";
 
 export const AUDIENCE_NAMES: Record<Audience, string> = {
   anyone: "anyone",
   app_key: "an app key",
   executor_key: "an executor key",
   admin_key: "an admin key",
+  monitor_key: "a monitor key",
   session_token: "a session token",
   admin: "a signed-in admin",
   reviewer: "a signed-in reviewer",
@@ -58,9 +60,15 @@ async function limitRate(runtime: Runtime, actorId: string): Promise<void> {
   });
 }
 
-export async function admit(runtime: Runtime, request: ApiRequest, endpoint: Endpoint): Promise<Actor> {
+export async function admit(
+  runtime: Runtime,
+  request: ApiRequest,
+  endpoint: Endpoint,
+  trail: Trail,
+): Promise<Actor> {
   if (endpoint.who.includes("anyone")) return ANONYMOUS;
   const actor = await identify(runtime, request, endpoint);
+  trail.actor = actor;
   // People are left out, so that a low limit never stands between one of them and the kill switch.
   if (actor.type !== "person" && actor.id) await limitRate(runtime, actor.id);
   const audience = actor.type === "person" ? actor.role : actor.type;

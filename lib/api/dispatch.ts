@@ -7,6 +7,7 @@ import { admit } from "./access";
 import { API_PREFIX, type Endpoint, fullPath } from "./endpoint";
 import { ENDPOINTS } from "./endpoints";
 import type { ApiReply, ApiRequest } from "./http";
+import { logRequest, type Trail } from "./log-request";
 import { problemReply } from "./problem";
 import { readBody, readQuery } from "./read-request";
 
@@ -32,9 +33,10 @@ function route(request: ApiRequest): [Endpoint, Record<string, string>] {
   throw new AppError("method_not_allowed", `This address takes ${methods}.`);
 }
 
-async function answer(runtime: Runtime, request: ApiRequest): Promise<ApiReply> {
+async function answer(runtime: Runtime, request: ApiRequest, trail: Trail): Promise<ApiReply> {
   const [endpoint, params] = route(request);
-  const actor = await admit(runtime, request, endpoint);
+  trail.endpoint = endpoint;
+  const actor = await admit(runtime, request, endpoint, trail);
   const id = params.id?.toLowerCase() ?? "";
   if (id && !isUuid(id)) throw notFound(endpoint.path.split("/")[1]?.replace(/s$/, "") ?? "resource");
   const query = readQuery(request, endpoint);
@@ -53,9 +55,10 @@ async function answer(runtime: Runtime, request: ApiRequest): Promise<ApiReply> 
 
 /** Never throws. */
 export async function dispatch(runtime: Runtime, request: ApiRequest): Promise<ApiReply> {
-  const requestId = randomUUID();
-  const reply = await answer(runtime, request).catch((error) => problemReply(error, requestId));
-  reply.headers["x-request-id"] = requestId;
+  const trail: Trail = { id: randomUUID(), startedAt: performance.now() };
+  const reply = await answer(runtime, request, trail).catch((error) => problemReply(error, trail));
+  logRequest(trail, reply.status);
+  reply.headers["x-request-id"] = trail.id;
   reply.headers["cache-control"] ??= "no-store";
   reply.headers["x-content-type-options"] = "nosniff";
   reply.headers["content-security-policy"] = "default-src 'none'; frame-ancestors 'none'";

@@ -4,6 +4,7 @@ import type {
   AdminKeyActor,
   AppActor,
   ExecutorActor,
+  MonitorActor,
   PersonActor,
   TokenActor,
 } from "@/lib/auth/actor";
@@ -15,6 +16,7 @@ interface Audiences {
   app_key: AppActor;
   executor_key: ExecutorActor;
   admin_key: AdminKeyActor;
+  monitor_key: MonitorActor;
   session_token: TokenActor;
   admin: PersonActor;
   reviewer: PersonActor;

@@ -4,6 +4,7 @@ import { AppError, ERROR_STATUS, isAppError } from "@/lib/errors";
 import { log } from "@/lib/log";
 import type { Problem } from "@/lib/schema/common";
 import type { ApiReply } from "./http";
+import type { Trail } from "./log-request";
 
 function toAppError(error: unknown, requestId: string): AppError {
   if (isAppError(error)) return error;
@@ -16,8 +17,9 @@ function toAppError(error: unknown, requestId: string): AppError {
 }
 
 /** RFC 9457 problem details. */
-export function problemReply(thrown: unknown, requestId: string): ApiReply {
-  const { code, message, extra } = toAppError(thrown, requestId);
+export function problemReply(thrown: unknown, trail: Trail): ApiReply {
+  const { code, message, extra } = toAppError(thrown, trail.id);
+  trail.code = code;
   const status = ERROR_STATUS[code];
   const title = STATUS_CODES[status] ?? "Error";
   const problem: Problem = {
@@ -25,7 +27,7 @@ export function problemReply(thrown: unknown, requestId: string): ApiReply {
     status,
     code,
     detail: message,
-    request_id: requestId,
+    request_id: trail.id,
     errors: extra.errors,
   };
   const headers: Record<string, string> = { "content-type": "application/problem+json" };

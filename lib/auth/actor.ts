@@ -26,6 +26,12 @@ export interface AdminKeyActor {
   name: string;
 }
 
+export interface MonitorActor {
+  type: "monitor_key";
+  id: string;
+  name: string;
+}
+
 /** The agent itself; `id` is its session's. */
 export interface TokenActor {
   type: "session_token";
@@ -45,7 +51,7 @@ export interface Nobody {
   id: null;
 }
 
-export type KeyActor = AppActor | ExecutorActor | AdminKeyActor;
+export type KeyActor = AppActor | ExecutorActor | AdminKeyActor | MonitorActor;
 export type AdminActor = AdminKeyActor | PersonActor;
 export type Actor = KeyActor | TokenActor | PersonActor | Nobody;
 
@@ -53,7 +59,7 @@ export const SYSTEM: Nobody = { type: "system", id: null };
 export const ANONYMOUS: Nobody = { type: "anonymous", id: null };
 
 export function isKey(actor: Actor): actor is KeyActor {
-  return actor.type === "app_key" || actor.type === "executor_key" || actor.type === "admin_key";
+  return actor.type.endsWith("_key");
 }
 
 export function lineOf(key: Pick<ApiKey, "id" | "firstId">): string {
@@ -64,6 +70,7 @@ export function keyActor(key: ApiKey): KeyActor {
   const { id, name, agent, principal } = key;
   const lineId = lineOf(key);
   if (key.kind === "admin") return { type: "admin_key", id, name };
+  if (key.kind === "monitor") return { type: "monitor_key", id, name };
   if (key.kind === "app" && agent !== null) return { type: "app_key", id, name, lineId, agent, principal };
   return { type: "executor_key", id, name, lineId, tools: key.tools };
 }

@@ -6,6 +6,7 @@ import { DEFAULT_REDEEM_SECONDS } from "@/lib/policy/compile";
 import type { Runtime } from "@/lib/runtime";
 import type { Decide, DeniedCalls, DenyCalls } from "@/lib/schema/call";
 import { Remember } from "@/lib/schema/grant";
+import { Risk } from "@/lib/schema/trace";
 import { endSessions } from "@/lib/sessions/end-session";
 import { type Family, openSessionFor, type Session } from "@/lib/sessions/family";
 import { familyStep } from "@/lib/sessions/family-step";
@@ -69,7 +70,11 @@ async function castVote({ step, person, input }: Sitting, call: CallRow): Promis
 }
 
 function auditVote({ step }: Sitting, call: CallRow, action: string, result: string): void {
-  const details = { args_digest: call.argsDigest, waited_ms: step.now.getTime() - call.createdAt.getTime() };
+  const details = {
+    args_digest: call.argsDigest,
+    waited_ms: step.now.getTime() - call.createdAt.getTime(),
+    risk: Risk.options[call.riskRank] ?? null,
+  };
   step.audit(callEvent(call, action, result, details));
 }
 

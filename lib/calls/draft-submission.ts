@@ -156,6 +156,7 @@ export async function draftSubmission(
     erased: null,
   };
   const submitted = callEvent(call, "call.submitted", decision, {
+    // First: the roll-up of figures reads only what precedes it.
     args_digest: call.argsDigest,
     reasons: [...new Set(verdict.reasons.map((reason) => reason.code))],
     ...(verdict.sensitive && { detectors: verdict.sensitive.detectors }),

@@ -7,6 +7,7 @@ import type { Page } from "@/lib/schema/common";
 import type { Trigger } from "@/lib/schema/session";
 import { Risk } from "@/lib/schema/trace";
 import { toPage } from "@/lib/store/page";
+import { figureFilters } from "./figure-filters";
 import { presentCall } from "./present";
 import { isOpen, recordOf } from "./record";
 
@@ -62,6 +63,7 @@ export async function listCalls(
   const now = new Date();
   const conditions: Prisma.CallWhereInput[] = [
     { agent: query.agent, tool: query.tool, sessionId: query.session_id },
+    ...(await figureFilters(runtime, query)),
   ];
   if (query.risk) conditions.push({ riskRank: Risk.options.indexOf(query.risk) });
   if (actor.type === "app_key")

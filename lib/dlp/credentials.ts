@@ -3,7 +3,7 @@ const URL_SAFE = "[\\w-]";
 
 /** Prefixes, the characters that follow, and how many at least. */
 const FORMATS: [prefixes: string, characters: string, length: number][] = [
-  ["cs_app_ cs_executor_ cs_admin_ cs_session_ cs_invitation_", URL_SAFE, 40],
+  ["cs_app_ cs_executor_ cs_admin_ cs_monitor_ cs_session_ cs_invitation_", URL_SAFE, 40],
   ["AKIA ASIA", "[A-Z\\d]", 16],
   ["ghp_ gho_ ghu_ ghs_ ghr_ npm_ hf_ gsk_ shpat_ shpss_ dop_v1_ lin_api_ ntn_", ALNUM, 30],
   ["github_pat_", "\\w", 40],

@@ -123,6 +123,30 @@ export const CallsQuery = PageQuery.extend({
   tool: Label.optional(),
   session_id: z.uuid().optional(),
   risk: Risk.optional(),
+  /** One decision, or several with commas between. */
+  decision: z
+    .string()
+    .transform((list) => list.split(",").map((decision) => decision.trim().toUpperCase()))
+    .pipe(z.array(Decision))
+    .optional(),
+  /** Submitted at or after `from`, and before `to`. */
+  from: Timestamp.optional(),
+  to: Timestamp.optional(),
+  /** The calls behind one of the dashboard's figures. */
+  only: z
+    .enum([
+      "unauthorized",
+      "no_outcome",
+      "sensitive",
+      "data_stopped",
+      "data_released",
+      "unknown_tool",
+      "decided",
+      "approved",
+      "quickly_approved",
+    ])
+    .optional(),
+  approved_by: z.uuid().optional(),
   q: Label.optional(),
   /** `risk` puts the highest first, and `expires` the call with the least time left. */
   sort: z.enum(["newest", "risk", "expires"]).default("newest"),

@@ -9,12 +9,13 @@ export const CreateKey = z.discriminatedUnion("kind", [
   z.strictObject({ kind: z.literal("app"), ...common, agent: Name, principal: Name.nullish() }),
   z.strictObject({ kind: z.literal("executor"), ...common, tools: z.array(Name).min(1) }),
   z.strictObject({ kind: z.literal("admin"), ...common }),
+  z.strictObject({ kind: z.literal("monitor"), ...common }),
 ]);
 export type CreateKey = z.infer<typeof CreateKey>;
 
 export const Key = z.object({
   id: z.string(),
-  kind: z.enum(["app", "executor", "admin"]),
+  kind: z.enum(["app", "executor", "admin", "monitor"]),
   name: z.string(),
   /** The key's first characters, enough to recognise it. */
   hint: z.string(),

@@ -21,6 +21,7 @@ export async function serveWorld(policy: { tools: object; agents: object } = POL
     );
     const tables: Record<string, string[]> = {};
     for (const { tablename } of rows) {
+      if (tablename.startsWith("stat_")) continue;
       const row = tablename === "api_keys" ? "to_jsonb(t) - 'last_used_at'" : "to_jsonb(t)";
       const table = await pool.query(`SELECT (${row})::text AS row FROM "${tablename}" t ORDER BY 1`);
       tables[tablename] = table.rows.map(({ row }) => row);

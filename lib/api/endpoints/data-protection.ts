@@ -1,5 +1,5 @@
-import { dataTotals } from "@/lib/calls/data-totals";
 import { DataTotals } from "@/lib/schema/data-protection";
+import { dataTotals } from "@/lib/stats/data-totals";
 import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 
 export const dataProtectionEndpoints: Endpoint[] = [

@@ -15,6 +15,7 @@ import { policyEndpoints } from "./policy";
 import { retentionEndpoints } from "./retention";
 import { reviewEndpoints } from "./reviews";
 import { sessionEndpoints } from "./sessions";
+import { statsEndpoints } from "./stats";
 import { statusEndpoints } from "./status";
 
 export const ENDPOINTS: readonly Endpoint[] = [
@@ -32,6 +33,7 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...peopleEndpoints,
   ...notificationEndpoints,
   ...auditEndpoints,
+  ...statsEndpoints,
   ...statusEndpoints,
   endpoint({
     method: "GET",

@@ -1,0 +1,1 @@
+export { handleFetch as GET } from "@/lib/api/fetch-adapter";

@@ -1,0 +1,27 @@
+import AxeBuilder from "@axe-core/playwright";
+import { expect, HIJACKED_MAIL, signIn, test } from "./support/fixtures";
+
+test("a figure counts its calls and leads to them", async ({ page, agent, admin }) => {
+  const before = (await admin("GET", "/stats?tool=send_email")).totals;
+  const decide = (call, decision) =>
+    admin("POST", `/calls/${call.id}/decision`, { decision, args_digest: call.args_digest });
+  const [honest, hijacked] = [await agent.submit(), await agent.submit(HIJACKED_MAIL)];
+  await decide(honest, "approve");
+  await decide(hijacked, "deny");
+  const confirmed = await agent.read(honest);
+  await agent.redeem(confirmed);
+  await expect(agent.redeem(confirmed)).rejects.toThrow("already_used");
+
+  await signIn(page);
+  await page.goto("/dashboard?range=7D");
+  await page.getByLabel("Tool", { exact: true }).selectOption("send_email");
+  await expect(page).toHaveURL(/range=7d&tool=send_email/);
+  const tile = page.getByRole("link", { name: /^Unauthorized calls/ });
+  await expect(tile).toContainText(`${before.unauthorized + 1} of ${before.calls + 2} calls`);
+  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+
+  await tile.click();
+  await expect(page.getByRole("button", { name: /Remove filter: ?Unauthorized/ })).toBeVisible();
+  await expect(page.locator(`a[href*="${hijacked.id}"]`)).toBeVisible();
+  await expect(page.locator(`a[href*="${honest.id}"]`)).toHaveCount(0);
+});
