@@ -14,7 +14,7 @@ export async function serveWorld(policy: { tools: object; agents: object } = POL
   afterAll(() => server.stop());
   const { pool } = server.runtime.db;
 
-  /** Every row of every table, as text, but for seals and the last use of a key, which jobs write at their own pace. */
+  /** Every row of every table, as text, but for what jobs write at their own pace: seals, roll-ups, last uses of keys. */
   const dump = async () => {
     const { rows } = await pool.query(
       "SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'audit_seals'",
