@@ -6,7 +6,13 @@ const SUITES: Record<string, () => Promise<{ run(): void | Promise<void> }>> = {
   sdk: () => import("./sdk"),
   hook: () => import("./hook"),
   gateway: () => import("./gateway"),
+  submit: () => import("./submit"),
+  wake: () => import("./wake"),
+  memory: () => import("./memory"),
 };
+
+/** These take many minutes, and run only when named. */
+const LONG = new Set(["memory"]);
 
 const names = process.argv.slice(2);
 const unknown = names.find((name) => !Object.hasOwn(SUITES, name));
@@ -17,5 +23,5 @@ if (unknown !== undefined) {
 
 console.log(`Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`);
 for (const [name, load] of Object.entries(SUITES)) {
-  if (names.length === 0 || names.includes(name)) await (await load()).run();
+  if (names.length === 0 ? !LONG.has(name) : names.includes(name)) await (await load()).run();
 }

@@ -1,21 +1,44 @@
+import { startPostgresCluster } from "@/scripts/lib/postgres-cluster";
 import { Client } from "@/test/support/client";
-import { freshStorage } from "@/test/support/database";
-import { signInWithPassword, spawnServer } from "@/test/support/process";
+import { freshEmbedded, freshPostgres, freshStorage, type Storage } from "@/test/support/database";
+import { type ServerProcess, signInWithPassword, spawnServer } from "@/test/support/process";
 import { createWorld, type World } from "@/test/support/world";
+
+export const DATABASES = ["postgres", "embedded"] as const;
+export type DatabaseKind = (typeof DATABASES)[number];
+
+export interface Bench {
+  url: string;
+  world: World;
+  process: ServerProcess;
+  storage: Storage;
+  /** Another server on the same PostgreSQL database. */
+  addReplica(): Promise<ServerProcess>;
+}
 
 /** Runs `work` against the built server in a second process, on a throwaway store. Needs `npm run build`. */
 export async function withServer(
-  work: (server: { url: string; world: World }) => Promise<void>,
+  work: (server: Bench) => Promise<void>,
   policy?: Parameters<typeof createWorld>[1],
+  database?: DatabaseKind,
 ): Promise<void> {
-  const storage = await freshStorage();
-  const server = await spawnServer(storage, { COUNTERSIGN_LOG_LEVEL: "error" });
-  try {
+  const cluster = database === "postgres" ? await startPostgresCluster() : undefined;
+  const storage = await (cluster ? freshPostgres(cluster.url) : database ? freshEmbedded() : freshStorage());
+  const servers: ServerProcess[] = [];
+  async function addReplica(): Promise<ServerProcess> {
+    const server = await spawnServer(storage, { COUNTERSIGN_LOG_LEVEL: "error" });
+    servers.push(server);
     await server.ready();
-    const { url } = server;
-    await work({ url, world: await createWorld(Client.cookie(url, await signInWithPassword(url)), policy) });
+    return server;
+  }
+  try {
+    const process = await addReplica();
+    const { url } = process;
+    const world = await createWorld(Client.cookie(url, await signInWithPassword(url)), policy);
+    await work({ url, world, process, storage, addReplica });
   } finally {
-    await server.stop();
+    await Promise.all(servers.map((server) => server.stop()));
     await storage.dispose();
+    await cluster?.dispose();
   }
 }
