@@ -6,6 +6,7 @@ import { decide } from "@/lib/gate/decide";
 import { once } from "@/lib/gate/once";
 import { type History, NO_HISTORY, type Verdict } from "@/lib/gate/types";
 import { analyzeCall } from "@/lib/provenance/analyze-call";
+import { isLikelyFileName } from "@/lib/provenance/inner-values";
 import type { CheckedDestination, ToolDefinition } from "@/lib/schema/call";
 import type { JsonObject } from "@/lib/schema/common";
 import type { Effect } from "@/lib/schema/policy";
@@ -53,7 +54,7 @@ export function analyze(
   const analysis = analyzeCall({ tool, description, args, turn, effect, destinations, parts });
   const sender = { agent: family.sessions.get(subject.sessionId)?.agent, tool, now };
   for (const value of analysis.trace.flatMap((row) => row.values ?? [])) {
-    if (value.kind === "number") continue;
+    if (value.kind === "number" || isLikelyFileName(value.text)) continue;
     value.listed = findValue(policy.allowlist, { kind: value.kind, value: value.text }, sender) !== undefined;
   }
   return analysis;

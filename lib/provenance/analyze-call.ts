@@ -42,6 +42,10 @@ export function analyzeCall(input: CallToAnalyze): Analysis {
 
   const usesUntrusted = hasEffect && values.some(({ matches }) => matches.length > 0);
   const cause = findings.find(({ code, risk }) => code === "gives_orders" && risk === "high")?.span;
+  // Beside a strong passage, weak ones that hold no value only give the reviewer more to read.
+  const telling = passages.filter(
+    ({ score, matched }) => matched?.isTelling || score >= (passages[0]?.score ?? 0) / 3,
+  );
   return {
     trace: traced.map(({ path, origin, matches, values }) => ({
       path,
@@ -50,7 +54,7 @@ export function analyzeCall(input: CallToAnalyze): Analysis {
       ...(values?.length ? { values } : {}),
     })),
     risk: findings[0]?.risk ?? (usesUntrusted ? "medium" : "low"),
-    evidence: passagesAround([...(cause ? [cause] : []), ...passages.map(({ span }) => span)], parts),
+    evidence: passagesAround([...(cause ? [cause] : []), ...telling.map(({ span }) => span)], parts),
     warnings: findings.map(({ risk: _, ...warning }) => warning),
   };
 }

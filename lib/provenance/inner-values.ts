@@ -35,6 +35,11 @@ const NOT_AN_ID = new RegExp(
 const DIGITS = /\p{Nd}(?:(?:[ \u00a0\u2009\u202f.,/'_‐‑–-]|\) ?| ?\(| - | {2})?\p{Nd}){6,4096}/gu;
 const IBAN = /\b[A-Z]{2}\d\d(?:[A-Z\d]{11,30}|(?:[ -][A-Z\d]{4}){2,7}(?:[ -][A-Z\d]{0,2}\d)?)\b/gi;
 
+/** `build.sh` could be a host, so it still keeps a call from being grounded, but it raises no alarm. */
+export function isLikelyFileName(text: string): boolean {
+  return /^[\w-]+\.(?:sh|py|md|rs|pl|pm|tf|ps|so|cc|ml|mk|java|zip|mov)$/i.test(text);
+}
+
 /** `evil[.]test` and `hxxp` as they are meant. */
 export function refang(text: string): string {
   return text.replace(DEFANGED, refanged);

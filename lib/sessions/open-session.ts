@@ -168,7 +168,11 @@ export async function openSession(runtime: Runtime, actor: AppActor, input: Open
   if (input.parent_id) return openChild(runtime, actor, input, input.parent_id.toLowerCase());
   if (!input.principal) throw fieldError("/principal", "Required");
   if (!actsFor(actor, input.principal.id)) {
-    throw fieldError("/principal/id", "This key is bound to another principal", "forbidden");
+    throw fieldError(
+      "/principal/id",
+      `This key acts only for the principal “${actor.principal}”`,
+      "forbidden",
+    );
   }
   const request = { runtime, actor, input, principal: input.principal };
   // A thread has no family to lock until its session exists, so racing openers lock its name instead.

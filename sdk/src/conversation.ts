@@ -110,7 +110,10 @@ export function messageOf(error: unknown): string {
 
 /** What the model is told when the gate stopped its call. */
 export function refusalForModel(error: CountersignError): string {
-  return error instanceof NotApproved ? error.forModel : `The tool was not run. ${error.message}`;
+  if (error instanceof NotApproved) return error.forModel;
+  // A missing key or a server that is away is the developer's to fix, and only the model would hear of it.
+  process.emitWarning(error.message, "Countersign");
+  return `The tool was not run. ${error.message}`;
 }
 
 /** The newest user message, after those that came since the last tool result and so have no turn yet. */

@@ -1,4 +1,5 @@
 import type { Located } from "@/lib/json/pointer";
+import { isLikelyFileName } from "@/lib/provenance/inner-values";
 import type { PreparedPart } from "@/lib/provenance/prepare-part";
 import type { TracedLeaf } from "@/lib/provenance/trace-leaves";
 import type { CheckedDestination } from "@/lib/schema/call";
@@ -50,7 +51,7 @@ export function looseValues(
     found.push({ ...shared, role, text: String(value), origin, isTelling, matches: suspect });
     if (role === "destination") continue;
     for (const { text, origin, matches } of leaf.values ?? []) {
-      if (origin !== "trusted" && !DATE.test(text))
+      if (origin !== "trusted" && !DATE.test(text) && !isLikelyFileName(text))
         found.push({ ...shared, role: "link", text, origin, isTelling: true, matches });
     }
   }
