@@ -1,3 +1,4 @@
+import { sealEvents } from "@/lib/audit/seal-events";
 import { createTokenCache, type TokenCache } from "@/lib/auth/authenticate";
 import { type KeyUses, storeKeyUses } from "@/lib/auth/key-uses";
 import { prepareFirstRun } from "@/lib/auth/set-up";
@@ -73,6 +74,7 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
   stopJobs = startJobs([
     { name: "expire calls", everyMs: 1000, run: () => expireCalls(runtime) },
     { name: "roll up figures", everyMs: 2000, run: () => rollUp(runtime) },
+    { name: "seal the audit log", everyMs: 1000, run: () => sealEvents(runtime) },
     { name: "store last uses of keys", everyMs: 30_000, run: () => storeKeyUses(runtime) },
     { name: "erase old content", everyMs: 60_000, run: () => eraseOldContent(runtime) },
     { name: "forget old sign-ins", everyMs: 3_600_000, run: () => forgetOldSignIns(runtime) },

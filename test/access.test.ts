@@ -13,6 +13,7 @@ const ACCESS = {
     "GET /openapi.json",
     "POST /setup",
     "POST /invitations/accept",
+    "GET /audit/keys",
   ],
   app: ["POST /sessions", "POST /sessions/{id}/turns", "GET /keys/self"],
   "app token": ["POST /sessions/{id}/provenance", "POST /sessions/{id}/calls", "DELETE /calls/{id}"],
@@ -34,7 +35,14 @@ const ACCESS = {
   "admin reviewer": ["POST /calls/{id}/decision", "POST /denials"],
   "admin adminKey reviewer": ["PUT /kill-switch", "DELETE /grants/{id}"],
   "admin adminKey reviewer auditor": ["GET /stats", "GET /kill-switch", "GET /kill-switch/reach"],
-  "admin adminKey auditor": ["GET /retention", "GET /audit"],
+  "admin adminKey auditor": [
+    "GET /retention",
+    "GET /audit",
+    "GET /audit/export",
+    "GET /audit/chain",
+    "GET /audit/status",
+    "GET /audit/names",
+  ],
   "adminKey monitor": ["GET /metrics"],
   "admin adminKey": [
     "GET /policy",

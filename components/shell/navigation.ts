@@ -9,6 +9,7 @@ import {
   KeyRound,
   type LucideIcon,
   Scale,
+  ScrollText,
   ShieldCheck,
   Users,
 } from "lucide-react";
@@ -32,6 +33,7 @@ export const SCREENS: Screen[] = [
   { label: "Sessions", href: "/sessions", icon: Activity },
   { label: "Dashboard", href: "/dashboard", icon: ChartColumn },
   { label: "Remembered", href: "/grants", icon: BookmarkCheck },
+  { label: "Audit log", href: "/audit", icon: ScrollText, roles: ["admin", "auditor"] },
   { label: "Policy", href: "/policy", icon: Scale, group: "Manage", roles: ["admin"] },
   { label: "Allowlist", href: "/allowlist", icon: Globe, group: "Manage", roles: ["admin"] },
   {

@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { isStartupError } from "@/lib/config/startup-error";
 import { DEFAULT_DEADLINE } from "@/lib/hook/deadline";
 import { description, version } from "@/package.json";
+import { addAuditCommands } from "./audit/register";
 import type { LoginOptions } from "./hook-set-up";
 import { addMcpCommands } from "./mcp-register";
 import { addPolicyCommands } from "./policy/register";
@@ -25,6 +26,7 @@ admin
   .action(async (email: string) => (await import("./admin-recover")).recover(email));
 
 addPolicyCommands(program);
+addAuditCommands(program);
 addMcpCommands(program);
 
 const hook = program

@@ -14,7 +14,32 @@ export const AuditEvent = z.object({
 });
 export type AuditEvent = z.infer<typeof AuditEvent>;
 
-export const AuditQuery = PageQuery.extend({
+const Word = z
+  .string()
+  .trim()
+  .max(256)
+  .regex(/^\P{Cc}*$/u, "Must not hold control characters");
+
+const Moment = z
+  .string()
+  .trim()
+  .pipe(
+    z.union([Timestamp, z.iso.date()], "Must be a date or a time, as in 2030-01-31 or 2030-01-31T09:00:00Z"),
+  );
+
+export const AuditFilters = z.object({
+  action: Word.optional().describe("An action, or the part before its dot"),
+  actor: Word.optional().describe("An actor's id or type"),
+  result: Word.optional(),
+  resource: Word.optional().describe("The id of a call or another resource"),
+  session: z.string().trim().pipe(z.uuid("Must be a session's id")).optional(),
+  from: Moment.optional().describe("Inclusive; a date is a day in UTC"),
+  to: Moment.optional().describe("Inclusive; a date is a day in UTC"),
+  order: z.enum(["oldest", "newest"]).default("oldest"),
+});
+export type AuditFilters = z.infer<typeof AuditFilters>;
+
+export const AuditQuery = AuditFilters.extend({
   cursor: z
     .string()
     .regex(/^\d{1,18}$/, "Must be the `next_cursor` of an earlier page")
@@ -22,3 +47,31 @@ export const AuditQuery = PageQuery.extend({
   limit: PageQuery.shape.limit.unwrap().default(200),
 });
 export type AuditQuery = z.infer<typeof AuditQuery>;
+
+export const AuditExportQuery = AuditFilters.extend({ format: z.enum(["jsonl", "csv"]).default("jsonl") });
+export type AuditExportQuery = z.infer<typeof AuditExportQuery>;
+
+/** What a seal signs. */
+export const SealClaims = z.object({
+  number: z.number().int(),
+  /** The digest of the previous seal; null for the first. */
+  previous: z.string().nullable(),
+  first_id: z.string(),
+  last_id: z.string(),
+  /** Of the events' ids and hashes. */
+  digest: z.string(),
+  sealed_at: Timestamp,
+});
+export type SealClaims = z.infer<typeof SealClaims>;
+
+/** The newest seal. Only `seal` is signed; the rest repeats its claims for a reader. */
+export const Checkpoint = SealClaims.pick({ number: true, last_id: true, sealed_at: true }).extend({
+  seal: z.string(),
+});
+export type Checkpoint = z.infer<typeof Checkpoint>;
+
+export const AuditStatus = z.object({ last_event_id: z.string(), checkpoint: Checkpoint.nullable() });
+export type AuditStatus = z.infer<typeof AuditStatus>;
+
+export const AuditName = z.object({ id: z.string(), type: z.enum(["person", "key"]), name: z.string() });
+export type AuditName = z.infer<typeof AuditName>;

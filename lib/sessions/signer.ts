@@ -23,16 +23,26 @@ interface KeyPair {
 
 const pairs = new Map<string, KeyPair>();
 
-function encode(value: object): string {
+export function encode(value: object): string {
   return Buffer.from(JSON.stringify(value)).toString("base64url");
 }
 
 /** Derived from the secret, so that the database and its backups hold no signing key. */
+export function derivePrivateKey(secret: string, purpose: string): KeyObject {
+  const key = Buffer.concat([PKCS8_PREFIX, deriveKey(secret, purpose)]);
+  return createPrivateKey({ key, format: "der", type: "pkcs8" });
+}
+
+/** `node:crypto` signs in a third of the time that `jose` takes. */
+export function signCompact({ header, privateKey }: Omit<KeyPair, "publicKey">, claims: object): string {
+  const signed = `${header}.${encode(claims)}`;
+  return `${signed}.${sign(null, Buffer.from(signed), privateKey).toString("base64url")}`;
+}
+
 function keyPair(secret: string, kid: string): KeyPair {
   let pair = pairs.get(kid + secret);
   if (!pair) {
-    const key = Buffer.concat([PKCS8_PREFIX, deriveKey(secret, `signing key ${kid}`)]);
-    const privateKey = createPrivateKey({ key, format: "der", type: "pkcs8" });
+    const privateKey = derivePrivateKey(secret, `signing key ${kid}`);
     pair = {
       privateKey,
       publicKey: createPublicKey(privateKey),
@@ -48,14 +58,9 @@ export function publicKeyOf(secret: string, kid: string): string {
   return keyPair(secret, kid).publicKey.export({ format: "jwk" }).x ?? "";
 }
 
-/**
- * Ed25519 is deterministic, so a confirmation is signed again whenever it is asked for and never stored.
- * `node:crypto` signs in a third of the time that `jose` takes.
- */
+/** Ed25519 is deterministic, so a confirmation is signed again whenever it is asked for and never stored. */
 export function signClaims(secret: string, kid: string, claims: Claims): string {
-  const { header, privateKey } = keyPair(secret, kid);
-  const signed = `${header}.${encode(claims)}`;
-  return `${signed}.${sign(null, Buffer.from(signed), privateKey).toString("base64url")}`;
+  return signCompact(keyPair(secret, kid), claims);
 }
 
 export async function verifyClaims(

@@ -1,4 +1,4 @@
-import { settledEventId } from "@/lib/audit/list-events";
+import { settledEventId } from "@/lib/audit/read-events";
 import { Prisma } from "@/lib/db/generated/client";
 import type { Runtime } from "@/lib/runtime";
 import { countEvents } from "./count-events";

@@ -11,10 +11,22 @@ const NEEDS_MARK = /^(?:['=+\-@\t\r＝＋－＠]|\d[\d.,e+\s-]*$)/i;
 const INNER_START = /([;\t\n\r])(?=[\s"]*['=+\-@])/g;
 const INNER_MARK = /([;\t\n\r])'(?=[\s"]*['=+\-@])/g;
 
+/** Excel reads a file without it in the local code page. */
+export const BYTE_ORDER_MARK = "\uFEFF";
+
+/** Lines of CSV in which a spreadsheet takes no text for a formula. */
+export function writeRows(rows: (string | number | null | undefined)[][]): string {
+  const marked = rows.map((row) =>
+    row.map((cell) => (typeof cell === "string" ? cell.replace(INNER_START, "$1'") : cell)),
+  );
+  return `${Papa.unparse(marked, { escapeFormulae: NEEDS_MARK })}\r\n`;
+}
+
 export function writeList(entries: EgressEntry[]): string {
-  const rows = entries.map((entry) => COLUMNS.map((column) => entry[column]?.replace(INNER_START, "$1'")));
-  // Excel reads a file without a byte order mark in the local code page.
-  return `\uFEFF${Papa.unparse([[...COLUMNS], ...rows], { escapeFormulae: NEEDS_MARK })}\r\n`;
+  return (
+    BYTE_ORDER_MARK +
+    writeRows([[...COLUMNS], ...entries.map((entry) => COLUMNS.map((column) => entry[column]))])
+  );
 }
 
 /** A cell's text, without the marks that `writeList` gave it. */

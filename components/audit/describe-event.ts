@@ -1,0 +1,43 @@
+import type { Tone } from "@/components/ui/tone";
+import type { AuditEvent } from "@/lib/schema/audit";
+
+/** The filter's choices. An action that is missing here is still shown, and can be put in the address. */
+export const ACTIONS: Record<string, string[]> = {
+  call: ["submitted", "voted", "approved", "denied", "edited", "expired", "cancelled", "completed"],
+  confirmation: ["redeemed", "refused"],
+  grant: ["created", "used", "revoked"],
+  session: ["opened", "resumed", "ended"],
+  provenance: ["added"],
+  policy: ["saved"],
+  kill_switch: ["engaged", "released"],
+  key: ["created", "rotated", "revoked"],
+  signing_key: ["created", "retired"],
+  person: [
+    "signed_in",
+    "signed_out",
+    "created",
+    "joined",
+    "changed",
+    "disabled",
+    "enabled",
+    "password_changed",
+    "recovered",
+  ],
+};
+
+export function inWords(code: string): string {
+  const words = code.replace(/[._]/g, " ").toLowerCase();
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+export function describeAction({ action, result }: AuditEvent): string {
+  return action === "person.signed_in" && result !== "ok" ? "Sign-in attempt" : inWords(action);
+}
+
+export function describeResult({ action, result }: AuditEvent): { label: string; tone: Tone } {
+  if (result === "REQUIRE_HUMAN_APPROVAL") return { label: "Held", tone: "warning" };
+  const label = result === "ok" ? "OK" : inWords(result);
+  if (/^(ALLOW|approved)$/.test(result)) return { label, tone: "success" };
+  const isRefusal = action.endsWith(".refused") || /^(DENY|denied|refused|failed|killed)/.test(result);
+  return { label, tone: isRefusal ? "danger" : "neutral" };
+}

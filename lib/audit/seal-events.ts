@@ -1,0 +1,82 @@
+import { setImmediate as yieldToRequests } from "node:timers/promises";
+import type pg from "pg";
+import type { Runtime } from "@/lib/runtime";
+import { signSeal } from "@/lib/sessions/audit-key";
+import { readRange, settledEventId } from "./read-events";
+import { digest, packHashes } from "./seal-format";
+
+/** A batch holds the embedded database's one connection, so it stays short. */
+const BATCH = 1000;
+const BATCHES_A_TICK = 25;
+
+interface Head {
+  number: number;
+  last_id: string;
+  reached_at: Date;
+  lag_ms: number;
+  token: string;
+}
+
+/** Returns whether more may be waiting. */
+async function sealBatch(client: pg.PoolClient, secret: string, upTo: bigint): Promise<boolean> {
+  const claim = await client.query("SELECT pg_try_advisory_xact_lock(103, 1) AS won");
+  if (!claim.rows[0].won) return false;
+  const { rows } = await client.query<Head>(
+    "SELECT number, last_id::text, reached_at, lag_ms, token FROM audit_seals ORDER BY number DESC LIMIT 1",
+  );
+  const [head] = rows;
+  const events = await readRange(client, { after: BigInt(head?.last_id ?? 0), upTo, limit: BATCH });
+  const [first, last] = [events[0], events.at(-1)];
+  if (!first || !last) return false;
+
+  const hashes = packHashes(events);
+  const number = (head?.number ?? 0) + 1;
+  const token = signSeal(secret, {
+    number,
+    previous: head ? digest(head.token) : null,
+    first_id: first.id,
+    last_id: last.id,
+    digest: digest(hashes),
+    sealed_at: new Date().toISOString(),
+  });
+  const times = events.map(({ at }) => Date.parse(at)).filter(Number.isFinite);
+  const reached = head?.reached_at.getTime() ?? 0;
+  const lagMs = Math.max(head?.lag_ms ?? 0, reached - Math.min(...times));
+  await client.query(
+    "INSERT INTO audit_seals (number, last_id, reached_at, lag_ms, token, hashes) VALUES ($1, $2, $3, $4, $5, $6)",
+    [number, last.id, new Date(Math.max(reached, ...times)), lagMs, token, hashes],
+  );
+  return events.length === BATCH;
+}
+
+async function inTransaction(
+  pool: pg.Pool,
+  work: (client: pg.PoolClient) => Promise<boolean>,
+): Promise<boolean> {
+  const client = await pool.connect();
+  try {
+    await client.query("BEGIN");
+    const result = await work(client);
+    await client.query("COMMIT");
+    client.release();
+    return result;
+  } catch (error) {
+    // Discarding the connection rolls back.
+    client.release(true);
+    throw error;
+  }
+}
+
+/** Adds the events that have settled to the chain. Not a step: it takes no lock that a kill switch waits for. */
+export async function sealEvents(runtime: Runtime): Promise<void> {
+  const { pool } = runtime.db;
+  const { rows } = await pool.query(`
+    SELECT (SELECT max(id) FROM audit_events)
+      > coalesce((SELECT last_id FROM audit_seals ORDER BY number DESC LIMIT 1), 0) AS behind`);
+  if (!rows[0].behind) return;
+  const upTo = await settledEventId(runtime);
+  for (let batch = 0; batch < BATCHES_A_TICK; batch++) {
+    if (!(await inTransaction(pool, (client) => sealBatch(client, runtime.secret, upTo)))) return;
+    await yieldToRequests();
+  }
+}

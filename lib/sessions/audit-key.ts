@@ -1,0 +1,38 @@
+import { createPublicKey } from "node:crypto";
+import { AUDIT_KEY_PREFIX, digest, SEAL_TYPE } from "@/lib/audit/seal-format";
+import type { SealClaims } from "@/lib/schema/audit";
+import type { Jwks } from "@/lib/schema/confirmation";
+import { derivePrivateKey, encode, signCompact } from "./signer";
+
+interface AuditKey {
+  jwk: Jwks["keys"][number];
+  sign(claims: SealClaims): string;
+}
+
+const keys = new Map<string, AuditKey>();
+
+/** Derived for a purpose that no signing key's id can spell, so a seal is never a confirmation. */
+function auditKey(secret: string): AuditKey {
+  let key = keys.get(secret);
+  if (!key) {
+    const privateKey = derivePrivateKey(secret, "audit key");
+    const { x = "" } = createPublicKey(privateKey).export({ format: "jwk" });
+    const kid = AUDIT_KEY_PREFIX + digest(x).slice(0, 12);
+    const header = encode({ alg: "EdDSA", typ: SEAL_TYPE, kid });
+    key = {
+      jwk: { kty: "OKP", crv: "Ed25519", alg: "EdDSA", use: "sig", kid, x },
+      sign: (claims) => signCompact({ header, privateKey }, claims),
+    };
+    keys.set(secret, key);
+  }
+  return key;
+}
+
+export function signSeal(secret: string, claims: SealClaims): string {
+  return auditKey(secret).sign(claims);
+}
+
+/** Kept out of the confirmations' key set, so that no executor trusts it. */
+export function auditKeys(secret: string): Jwks {
+  return { keys: [auditKey(secret).jwk] };
+}
