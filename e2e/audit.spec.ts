@@ -6,7 +6,7 @@ test("an auditor filters the log, exports it and opens a call", async ({ page, a
   await signIn(page, await addPerson("auditor"));
   await page.goto(`/audit?session=${call.session_id}`);
   await expect(page.getByText("Sealed up to event")).toBeVisible();
-  await expect(page.getByRole("row", { name: "Session opened" })).toContainText("Help desk");
+  await expect(page.getByRole("row").filter({ hasText: "Session opened" })).toContainText("Help desk");
 
   await page.getByLabel("Action").selectOption("call.submitted");
   await expect(page).toHaveURL(/action=call.submitted&session=/);

@@ -59,11 +59,13 @@ export async function readEvents(
 }
 
 /** The first events with an id above `after`, up to `upTo`. */
-export function readRange(
+export async function readRange(
   db: pg.Pool | pg.PoolClient,
   { after, upTo, limit }: { after: bigint; upTo: bigint; limit: number },
 ): Promise<AuditEvent[]> {
-  return readEvents(db, "WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3", [after, upTo, limit]);
+  // Given both ends and no statistics, the planner would fetch and sort the whole range for every batch.
+  const events = await readEvents(db, "WHERE id > $1 ORDER BY id LIMIT $2", [after, limit]);
+  return events.filter(({ id }) => BigInt(id) <= upTo);
 }
 
 /** Ids are drawn before commit, so a reader stops at this one, below which no event can still appear. */
