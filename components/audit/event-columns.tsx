@@ -44,8 +44,8 @@ function Details({ event }: { event: AuditEvent }): ReactNode {
         ([name, value]) =>
           value !== null && (
             <div key={name}>
-              <dt className="mr-2 inline text-muted">{inWords(name)}</dt>
-              <dd className="inline font-mono">
+              <dt className="mr-2 inline whitespace-nowrap text-muted">{inWords(name)}</dt>
+              <dd className="inline font-mono break-all">
                 <OutsideText>{typeof value === "string" ? value : JSON.stringify(value)}</OutsideText>
               </dd>
             </div>
@@ -85,9 +85,10 @@ export function eventColumns(names: Names): Column<AuditEvent>[] {
             <Details event={event} />
           </details>
           <div className="pl-3.5 text-xs">
-            <Subject event={event} names={names} />
-            <p className="text-muted sm:hidden">
-              {actor(event)} · {time(event)}
+            {event.resource.id !== event.actor.id && <Subject event={event} names={names} />}
+            <p className="flex flex-wrap gap-x-3 text-muted sm:hidden">
+              <span>{actor(event)}</span>
+              {time(event)}
             </p>
           </div>
         </div>

@@ -93,22 +93,26 @@ export function FilterForm({ filters, names, onChange }: FilterFormProps): React
       <Field label="Call or resource id">
         <Input name="resource" defaultValue={filters.resource} autoCapitalize="none" />
       </Field>
-      <Field label="From">
-        <Input
-          name="from"
-          type="datetime-local"
-          max="9999-01-01T00:00"
-          defaultValue={toLocal(filters.from, "00:00")}
-        />
-      </Field>
-      <Field label="To">
-        <Input
-          name="to"
-          type="datetime-local"
-          max="9999-01-01T00:00"
-          defaultValue={toLocal(filters.to, "23:59")}
-        />
-      </Field>
+      <div className="max-sm:col-span-2">
+        <Field label="From">
+          <Input
+            name="from"
+            type="datetime-local"
+            max="9999-01-01T00:00"
+            defaultValue={toLocal(filters.from, "00:00")}
+          />
+        </Field>
+      </div>
+      <div className="max-sm:col-span-2">
+        <Field label="To">
+          <Input
+            name="to"
+            type="datetime-local"
+            max="9999-01-01T00:00"
+            defaultValue={toLocal(filters.to, "23:59")}
+          />
+        </Field>
+      </div>
       <Field label="Session id">
         <Input name="session" defaultValue={filters.session} autoCapitalize="none" />
       </Field>
