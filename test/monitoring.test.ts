@@ -154,16 +154,10 @@ test("each figure's filter lists its calls", async () => {
 
 test("a backlog of many batches counts once, in the hour of each call, with no call row left", async () => {
   const msecs = Date.now() - 3 * 86_400_000;
-  const event = {
-    at: new Date(),
-    actorType: "app_key",
-    action: "confirmation.redeemed",
-    resourceType: "call",
-    resourceId: uuid({ msecs }),
-    result: "ok",
-    detailsJson: '{"agent":"old-bot","tool":"read_email"}',
-  };
-  await prisma.auditEvent.createMany({ data: Array(4500).fill(event) });
+  await prisma.$executeRaw`
+    INSERT INTO audit_events (at, actor_type, action, resource_type, resource_id, result, details_json)
+    SELECT now(), 'app_key', 'confirmation.redeemed', 'call', ${uuid({ msecs })}, 'ok', '{"agent":"old-bot","tool":"read_email"}'
+    FROM generate_series(1, 4500)`;
   const [, during] = await Promise.all([
     rollUp(server.runtime),
     stats("range=7d&agent=old-bot"),

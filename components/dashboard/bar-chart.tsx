@@ -4,7 +4,7 @@ import { Card } from "@/components/ui/card";
 const FILLS = {
   quiet: "fill-line-strong",
   accent: "fill-accent-solid",
-  warning: "fill-warning",
+  warning: "fill-mark dark:fill-warning",
   danger: "fill-danger-solid",
 };
 
@@ -66,15 +66,17 @@ export function BarChart({ title, series, bars, ticks, format }: BarChartProps):
       <figure className="flex flex-col text-xs text-muted">
         <figcaption className="flex flex-wrap items-center gap-x-3 gap-y-1">
           <h2 className="mr-auto text-sm font-semibold text-ink">{title}</h2>
-          {series.length > 1 &&
-            series.map(({ name, tone }) => (
-              <span key={name} className="flex items-center gap-1.5">
-                <svg aria-hidden="true" className="size-2">
-                  <rect width="8" height="8" rx="2" className={FILLS[tone]} />
-                </svg>
-                {name}
-              </span>
-            ))}
+          <span className="flex gap-3">
+            {series.length > 1 &&
+              series.map(({ name, tone }) => (
+                <span key={name} className="flex items-center gap-1.5">
+                  <svg aria-hidden="true" className="size-2">
+                    <rect width="8" height="8" rx="2" className={FILLS[tone]} />
+                  </svg>
+                  {name}
+                </span>
+              ))}
+          </span>
         </figcaption>
         {peak === 0 ? (
           <p className="mt-3 grid h-37 place-items-center rounded-md bg-canvas">None in this period</p>

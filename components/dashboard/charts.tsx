@@ -85,7 +85,7 @@ export function Charts({ stats, scope }: { stats: Stats; scope: Filters }): Reac
       <BarChart
         title="Approvals"
         series={[
-          { name: "Considered", tone: "accent" },
+          { name: "Slower", tone: "accent" },
           { name: "Quick", tone: "warning" },
         ]}
         format={formatCount}

@@ -106,7 +106,7 @@ export function Tiles({ totals, scope }: { totals: Figures; scope: Filters }): R
       <Tile
         title="Quick approvals"
         value={formatShare(quick_approvals, approvals)}
-        note={`${outOf(quick_approvals, approvals, "approval")} within ${QUICK_APPROVAL_SECONDS} s`}
+        note={`${outOf(quick_approvals, approvals, "approval")} within ${QUICK_APPROVAL_SECONDS}\u00a0s`}
         href={only("quickly_approved")}
       />
     </div>
