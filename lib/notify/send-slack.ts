@@ -14,7 +14,8 @@ const DIGEST_FROM = 4;
 const LONGEST_NOTICE_MS = 3_600_000;
 /** A digest's reminders that fall this close together are sent as one. */
 const REMINDER_SLACK_MS = 30_000;
-const KEEP_POSTS_MS = 30 * 24 * 3_600_000;
+/** Longer than any call can stay open. */
+const KEEP_POSTS_MS = 32 * 24 * 3_600_000;
 
 interface HeldCall extends Announced {
   createdAt: Date;

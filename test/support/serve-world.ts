@@ -9,8 +9,11 @@ export function policyWith(extraTools: object = {}) {
 }
 
 /** One server for a test file. Await it at the top level. */
-export async function serveWorld(policy: { tools: object; agents: object } = POLICY) {
-  const server = await startServer();
+export async function serveWorld(
+  policy: { tools: object; agents: object } = POLICY,
+  settings: Record<string, string> = {},
+) {
+  const server = await startServer(settings);
   afterAll(() => server.stop());
   const { pool } = server.runtime.db;
 

@@ -79,6 +79,13 @@ export async function startServer(settings: Record<string, string> = {}) {
       replicas.push(replica);
       return replica;
     },
+    /** Stops every replica, and starts one on the same storage and another port. */
+    async restart() {
+      await Promise.all(replicas.splice(0).map((replica) => replica.stop()));
+      const replica = await startReplica({ ...env, COUNTERSIGN_URL: runtime.settings.url });
+      replicas.push(replica);
+      return replica;
+    },
     async stop() {
       await Promise.all(replicas.map((replica) => replica.stop()));
       await storage.dispose();
