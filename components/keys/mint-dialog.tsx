@@ -11,7 +11,9 @@ interface MintDialogProps<Values> {
   title: string;
   description: string;
   confirm: string;
-  mint: (values: Values) => Promise<CreatedKey>;
+  mint: (values: Values) => Promise<Pick<CreatedKey, "name" | "key">>;
+  /** The words around a secret that is not an API key. */
+  shown?: { title: string; description: string; warning: string };
   children: ReactNode;
 }
 
@@ -22,8 +24,8 @@ export function MintDialog<Values>(props: MintDialogProps<Values>): ReactNode {
   return (
     <Dialog
       trigger={props.trigger}
-      title={mint.data ? "Copy your key" : props.title}
-      description={mint.data ? "Send it as a bearer token." : props.description}
+      title={mint.data ? (props.shown?.title ?? "Copy your key") : props.title}
+      description={mint.data ? (props.shown?.description ?? "Send it as a bearer token.") : props.description}
       open={open}
       onOpenChange={(next) => {
         // Closing now would lose a key that is shown only once.
@@ -34,7 +36,7 @@ export function MintDialog<Values>(props: MintDialogProps<Values>): ReactNode {
     >
       {mint.data ? (
         <>
-          <ShownOnce label={mint.data.name} text={mint.data.key} />
+          <ShownOnce label={mint.data.name} text={mint.data.key} warning={props.shown?.warning} />
           <DialogActions dismiss="Done" />
         </>
       ) : (

@@ -1,5 +1,6 @@
 import {
   Activity,
+  Bell,
   BookmarkCheck,
   ChartColumn,
   Eraser,
@@ -45,6 +46,7 @@ export const SCREENS: Screen[] = [
   },
   { label: "Keys", href: "/keys", icon: KeyRound, group: "Manage", roles: ["admin"] },
   { label: "People", href: "/people", icon: Users, group: "Manage", roles: ["admin"] },
+  { label: "Notifications", href: "/notifications", icon: Bell, group: "Manage", roles: ["admin"] },
   { label: "Retention", href: "/retention", icon: Eraser, group: "Manage", roles: ["admin"] },
 ];
 

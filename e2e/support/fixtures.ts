@@ -5,7 +5,11 @@ import { test as base, expect } from "@playwright/test";
 import { Client, ok } from "@/test/support/client";
 import { PROCESS_ADMIN, signInWithPassword, spawnServer } from "@/test/support/process";
 
+import { startSlackMock } from "@/test/support/slack-mock";
+
 export { expect };
+
+export const SLACK_TOKEN = "xoxb-for-tests-only";
 
 export const ADMIN = { ...PROCESS_ADMIN, name: "Admin" };
 
@@ -42,6 +46,15 @@ function apiClient(client) {
 
 /** Every test also fails on a CSP violation or an uncaught error in the page. */
 const watchedTest = base.extend({
+  slack: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+    async ({}, use) => {
+      const slack = await startSlackMock(SLACK_TOKEN);
+      await use(slack);
+      slack.stop();
+    },
+    { scope: "worker" },
+  ],
   page: async ({ page }, use) => {
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
@@ -55,20 +68,21 @@ const watchedTest = base.extend({
 
 /** On an installation that has no admin yet. */
 export const freshTest = watchedTest.extend({
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
-  server: ({}, use) =>
-    withServer({ COUNTERSIGN_ADMIN_EMAIL: "", COUNTERSIGN_ADMIN_PASSWORD: "" }, async (server) => {
-      const findLink = () => server.output().match(/http\S+\/setup\?token=[\w-]+/)?.[0];
-      await expect.poll(findLink).toBeDefined();
-      await use({ url: server.url, setupUrl: findLink() });
-    }),
+  server: ({ slack }, use) =>
+    withServer(
+      { SLACK_API_URL: slack.apiUrl, COUNTERSIGN_ADMIN_EMAIL: "", COUNTERSIGN_ADMIN_PASSWORD: "" },
+      async (server) => {
+        const findLink = () => server.output().match(/http\S+\/setup\?token=[\w-]+/)?.[0];
+        await expect.poll(findLink).toBeDefined();
+        await use({ url: server.url, setupUrl: findLink() });
+      },
+    ),
   baseURL: ({ server }, use) => use(server.url),
 });
 
 /** On one shared installation with an admin and the mail starter policy. */
 export const test = watchedTest.extend({
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
-  server: [({}, use) => withServer({}, use), { scope: "worker" }],
+  server: [({ slack }, use) => withServer({ SLACK_API_URL: slack.apiUrl }, use), { scope: "worker" }],
   baseURL: ({ server }, use) => use(server.url),
 
   admin: [
@@ -102,6 +116,7 @@ export const test = watchedTest.extend({
       submitAgain: ({ session_id, tool }, args) =>
         app("POST", `/sessions/${session_id}/calls`, { tool, args }),
       read: ({ id }) => app("GET", `/calls/${id}`),
+      wait: ({ id }) => app("GET", `/calls/${id}?wait=60`),
       redeem: ({ confirmation_id, tool, args }) =>
         app("POST", "/confirmations/redeem", { confirmation_id, tool, args }),
     });
