@@ -4,9 +4,8 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport, type StdioServerParameters } from "@modelcontextprotocol/client/stdio";
 import { packageRoot } from "@/lib/config/package-root";
 import { emptyFolder } from "@/test/support/database";
-import { startServer } from "@/test/support/server";
-import { createWorld } from "@/test/support/world";
 import { median } from "./measure";
+import { type Bench, withServer } from "./server";
 import { printTable } from "./table";
 
 const WARM_UP = 100;
@@ -19,9 +18,8 @@ const FILESYSTEM = path.join(
   "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js",
 );
 
-/** Needs `npm run build -- cli`. Each round reads new text, so each gated read has a part to store. */
-export async function run(): Promise<void> {
-  const server = await startServer({ COUNTERSIGN_LOG_LEVEL: "error" });
+/** Each round reads new text, so each gated read has a part to store. */
+async function measure({ url, world }: Bench): Promise<void> {
   const { dataDir: folder, dispose } = await emptyFolder();
   const [file, config] = [path.join(folder, "notes.txt"), path.join(folder, "servers.json")];
   const clients: Client[] = [];
@@ -35,7 +33,6 @@ export async function run(): Promise<void> {
     };
   };
   try {
-    const world = await createWorld(server.admin, POLICY);
     const session = await world.openSession();
     const files = { command: process.execPath, args: [FILESYSTEM, folder] };
     writeFileSync(config, JSON.stringify({ mcpServers: { files } }));
@@ -45,7 +42,7 @@ export async function run(): Promise<void> {
       await reader({
         command: process.execPath,
         args: [CLI, "mcp", "--config", config, "--intent", "Read the notes."],
-        env: { COUNTERSIGN_URL: server.url, COUNTERSIGN_KEY: world.app.key },
+        env: { COUNTERSIGN_URL: url, COUNTERSIGN_KEY: world.app.key },
       }),
     ].map((work) => ({ work, samples: [] as number[] }));
     for (let round = 0; round < WARM_UP + ROUNDS; round++) {
@@ -67,7 +64,10 @@ export async function run(): Promise<void> {
     ]);
   } finally {
     await Promise.all(clients.map((client) => client.close()));
-    await server.stop();
     await dispose();
   }
+}
+
+export function run(): Promise<void> {
+  return withServer(measure, POLICY);
 }

@@ -5,18 +5,16 @@ import path from "node:path";
 import { packageRoot } from "@/lib/config/package-root";
 import { CLAUDE_CODE } from "@/lib/policy/starters/claude-code";
 import { emptyFolder } from "@/test/support/database";
-import { startServer } from "@/test/support/server";
-import { createWorld } from "@/test/support/world";
 import { median } from "./measure";
+import { type Bench, withServer } from "./server";
 import { printTable } from "./table";
 
 const WARM_UP = 10;
 const ROUNDS = 41;
 const HOOK = [path.join(packageRoot(), "dist", "countersign.js"), "hook"];
 
-/** Needs `npm run build -- cli`. The kinds take turns, so that a busy machine slows them alike. */
-export async function run(): Promise<void> {
-  const server = await startServer({ COUNTERSIGN_LOG_LEVEL: "error" });
+/** The kinds take turns, so that a busy machine slows them alike. */
+async function measure({ url, world }: Bench): Promise<void> {
   const { dataDir: home, dispose } = await emptyFolder();
   const node = async (args: string[], input = "", expected = /^/): Promise<void> => {
     const child = spawn(process.execPath, args, { env: { HOME: home, NODE_ENV: "production" } });
@@ -32,9 +30,8 @@ export async function run(): Promise<void> {
     return node(HOOK, JSON.stringify(event), /^\{\}\n$/);
   };
   try {
-    const world = await createWorld(server.admin, CLAUDE_CODE.policy);
     const session = await world.openSession();
-    await node([...HOOK, "login", "--url", server.url, "--principal", "bench"], world.app.key);
+    await node([...HOOK, "login", "--url", url, "--principal", "bench"], world.app.key);
     await hook("UserPromptSubmit", { prompt: "Read the notes.", source: "user" });
     const kinds: Record<string, () => Promise<unknown>> = {
       "node -e 0": () => node(["-e", "0"]),
@@ -59,7 +56,10 @@ export async function run(): Promise<void> {
     }));
     printTable("The Claude Code hook, on an allowed read", rows);
   } finally {
-    await server.stop();
     await dispose();
   }
+}
+
+export function run(): Promise<void> {
+  return withServer(measure, CLAUDE_CODE.policy);
 }
