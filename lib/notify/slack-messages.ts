@@ -99,7 +99,7 @@ function digest(headline: string, calls: Announced[], { origin, now }: Scene): S
       (call): KnownBlock => ({ type: "context", elements: [plain(title(call)), markup(facts(call, now))] }),
     );
   const more = calls.length > lines.length ? `And ${calls.length - lines.length} more. ` : "";
-  const inbox: KnownBlock = { type: "section", text: markup(`${more}<${origin}/approvals|Open the inbox>`) };
+  const inbox: KnownBlock = { type: "section", text: markup(`${more}<${origin}/|Open the inbox>`) };
   return message(headline, [...lines, inbox]);
 }
 
@@ -121,6 +121,6 @@ export function reminderMessage(calls: Announced[], scene: Scene): SlackMessage 
 
 export function testMessage(origin: string): SlackMessage {
   return message("This is a test from Countersign. Calls that need a person will appear here.", [
-    { type: "section", text: markup(`<${origin}/approvals|Open the inbox>`) },
+    { type: "section", text: markup(`<${origin}/|Open the inbox>`) },
   ]);
 }
