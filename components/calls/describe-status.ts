@@ -10,6 +10,7 @@ interface StatusDescription {
 const CANCEL_SENTENCES: Record<CancelCause, string> = {
   withdrawn: "The agent withdrew this call. It did not run.",
   killed: "The kill switch stopped this call. It did not run.",
+  restored: "A backup was restored while it was open. It may have run after that backup was made.",
   session_ended: "Its session ended first. It did not run.",
   grant_revoked: "The remembered approval that allowed it was revoked. It did not run.",
 };

@@ -25,6 +25,24 @@ admin
   .description("make this address an enabled admin, and print a one-time link to sign in with")
   .action(async (email: string) => (await import("./admin-recover")).recover(email));
 
+admin
+  .command("backup <file>")
+  .description(
+    "write everything but the secret to a new file; stop the server first if its database is embedded",
+  )
+  .action(async (file: string) => (await import("./admin-backup")).backup(file, process.env));
+
+admin
+  .command("restore <file>")
+  .description("load a backup into an empty store, ending the sessions and calls that were open")
+  .action(async (file: string) => (await import("./admin-backup")).restore(file, process.env));
+
+admin
+  .command("move")
+  .description("move the embedded database to PostgreSQL; stop the server first")
+  .requiredOption("--to <url>", "an empty database, as in postgresql://user@host/database")
+  .action(async ({ to }: { to: string }) => (await import("./admin-backup")).move(to, process.env));
+
 addPolicyCommands(program);
 addAuditCommands(program);
 addMcpCommands(program);

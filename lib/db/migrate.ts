@@ -24,7 +24,12 @@ export async function readMigrations(): Promise<Migration[]> {
  * Applies every migration that is not yet recorded, in one transaction, so an upgrade happens whole or not
  * at all. Replicas that start together take turns.
  */
-export async function migrate(client: pg.ClientBase, migrations: Migration[]): Promise<void> {
+export function migrate(client: pg.ClientBase, migrations: Migration[]): Promise<void> {
+  return changeSchema(client, () => applyMissing(client, migrations));
+}
+
+/** One transaction, which no other migration or restore overlaps. */
+export async function changeSchema(client: pg.ClientBase, work: () => Promise<void>): Promise<void> {
   await client.query("BEGIN ISOLATION LEVEL READ COMMITTED");
   try {
     await client.query(`
@@ -36,23 +41,26 @@ export async function migrate(client: pg.ClientBase, migrations: Migration[]): P
         name text PRIMARY KEY,
         applied_at timestamptz NOT NULL DEFAULT now()
       )`);
-    const { rows } = await client.query<{ name: string }>(
-      "SELECT name FROM applied_migrations ORDER BY name",
-    );
-    const unknown = rows.find((row) => !migrations.some(({ name }) => name === row.name));
-    if (unknown) {
-      throw new StartupError(
-        `The database was written by a newer version of Countersign (it has the migration ${unknown.name}). Upgrade Countersign, or restore a backup that this version made.`,
-      );
-    }
-    for (const migration of migrations) {
-      if (!rows.some(({ name }) => name === migration.name)) await apply(client, migration);
-    }
+    await work();
     await client.query("COMMIT");
   } catch (error) {
     // A lost connection has rolled back by itself, and the first error is the one to report.
     await client.query("ROLLBACK").catch(() => {});
     throw error;
+  }
+}
+
+/** Runs inside `changeSchema`. */
+export async function applyMissing(client: pg.ClientBase, migrations: Migration[]): Promise<void> {
+  const { rows } = await client.query<{ name: string }>("SELECT name FROM applied_migrations ORDER BY name");
+  const unknown = rows.find((row) => !migrations.some(({ name }) => name === row.name));
+  if (unknown) {
+    throw new StartupError(
+      `The database was written by a newer version of Countersign (it has the migration ${unknown.name}). Upgrade Countersign, or restore a backup that this version made.`,
+    );
+  }
+  for (const migration of migrations) {
+    if (!rows.some(({ name }) => name === migration.name)) await apply(client, migration);
   }
 }
 

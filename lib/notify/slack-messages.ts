@@ -29,6 +29,7 @@ const NAME_LENGTH = 60;
 const CANCELLED: Record<CancelCause, string> = {
   withdrawn: "Withdrawn",
   killed: "Stopped by the kill switch",
+  restored: "Cancelled as a backup was restored",
   session_ended: "Cancelled as its session ended",
   grant_revoked: "Cancelled",
 };

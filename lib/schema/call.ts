@@ -22,7 +22,7 @@ export type Decision = z.infer<typeof Decision>;
 export const CallStatus = z.enum(["pending", "approved", "denied", "expired", "cancelled", "redeemed"]);
 export type CallStatus = z.infer<typeof CallStatus>;
 
-export const CancelCause = z.enum(["withdrawn", "killed", "session_ended", "grant_revoked"]);
+export const CancelCause = z.enum(["withdrawn", "killed", "session_ended", "grant_revoked", "restored"]);
 export type CancelCause = z.infer<typeof CancelCause>;
 
 /** `rule` is the id of the rule or limit behind it. */

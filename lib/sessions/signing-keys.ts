@@ -22,6 +22,10 @@ export function keysInUse(control: Control, now: Date): SigningKeyRow[] {
   return control.signingKeys.filter((key) => !key.retiresAt || key.retiresAt > now);
 }
 
+export function derivesFrom(secret: string, key: Pick<SigningKeyRow, "id" | "publicKey">): boolean {
+  return key.publicKey === publicKeyOf(secret, key.id);
+}
+
 /** Creates the first signing key, and refuses a secret other than the one that the database was made with. */
 export async function ensureSigningKey(runtime: Runtime): Promise<void> {
   if ((await runtime.control.fresh()).signingKeys.length === 0) {
@@ -30,7 +34,7 @@ export async function ensureSigningKey(runtime: Runtime): Promise<void> {
     });
   }
   const { signingKeys } = await runtime.control.fresh();
-  if (signingKeys.some((key) => key.publicKey !== publicKeyOf(runtime.secret, key.id))) {
+  if (signingKeys.some((key) => !derivesFrom(runtime.secret, key))) {
     throw new StartupError(
       "This database was set up with another secret. Give every replica the same COUNTERSIGN_SECRET, or restore the data folder's secret file.",
     );

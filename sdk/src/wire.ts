@@ -98,7 +98,7 @@ export interface Call {
     | "DENY_EGRESS"
     | "DENY_DATA";
   status: "pending" | "approved" | "denied" | "expired" | "cancelled" | "redeemed";
-  cancel_cause: "withdrawn" | "killed" | "session_ended" | "grant_revoked" | null;
+  cancel_cause: "withdrawn" | "killed" | "session_ended" | "grant_revoked" | "restored" | null;
   reasons: { code: string; message: string; rule?: string }[];
   policy_version: number;
   review_url: string;

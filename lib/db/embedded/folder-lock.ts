@@ -1,4 +1,4 @@
-import { closeSync, constants, ftruncateSync, openSync, writeSync } from "node:fs";
+import { closeSync, constants, existsSync, ftruncateSync, openSync, writeSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,6 +8,11 @@ import { StartupError } from "@/lib/config/startup-error";
 
 /** A killed process keeps its lock for the moment that the kernel takes to tear it down. */
 const PATIENCE_MS = 1_000;
+
+/** A folder with this file is never opened again: a confirmation could be spent both here and in its copy. */
+export function movedMark(folder: string): string {
+  return path.join(folder, "moved");
+}
 
 /**
  * Takes the operating system's lock on the folder and returns its release. The kernel holds it for exactly as
@@ -27,6 +32,12 @@ export async function lockFolder(folder: string): Promise<() => void> {
       );
     }
     await sleep(25);
+  }
+  if (existsSync(movedMark(folder))) {
+    closeSync(descriptor);
+    throw new StartupError(
+      `The data in ${folder} was moved to PostgreSQL. Set DATABASE_URL and COUNTERSIGN_SECRET to use it there. Only if the move failed and left that database empty, delete ${movedMark(folder)}.`,
+    );
   }
   ftruncateSync(descriptor);
   writeSync(descriptor, `${process.pid}\n`);

@@ -23,13 +23,7 @@ const SESSION_SETTINGS = `
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply'`;
 
 export async function openPostgres(url: string): Promise<Database> {
-  await prepare(url).catch((error: NodeJS.ErrnoException) => {
-    if (isStartupError(error)) throw error;
-    // A refusal by every address of a host has a code and no message.
-    throw new StartupError(`Cannot use the database at DATABASE_URL: ${error.message || error.code}`, {
-      cause: error,
-    });
-  });
+  await withConnection(url, async (client) => migrate(client, await readMigrations()).catch(unusable));
   const pool = new pg.Pool({
     ...connectionConfig(url),
     Client: PostgresClient,
@@ -53,15 +47,30 @@ export async function openPostgres(url: string): Promise<Database> {
   };
 }
 
-/** On a connection without time-outs, since a migration takes as long as the tables are large. */
-async function prepare(url: string): Promise<void> {
+function unusable(error: NodeJS.ErrnoException): never {
+  if (isStartupError(error)) throw error;
+  // A refusal by every address of a host has a code and no message.
+  throw new StartupError(`Cannot use the database at DATABASE_URL: ${error.message || error.code}`, {
+    cause: error,
+  });
+}
+
+async function connect(client: PostgresClient): Promise<void> {
+  await client.connect();
+  const { rows } = await client.query<{ server_encoding: string }>("SHOW server_encoding");
+  const encoding = rows[0]?.server_encoding;
+  if (encoding !== "UTF8") throw new Error(`its encoding is ${encoding}. Create it with ENCODING 'UTF8'.`);
+}
+
+/** A connection without time-outs, since a migration or a backup takes as long as the tables are large. */
+export async function withConnection<Result>(
+  url: string,
+  work: (client: pg.ClientBase) => Promise<Result>,
+): Promise<Result> {
   const client = new PostgresClient({ ...connectionConfig(url), query_timeout: undefined });
   try {
-    await client.connect();
-    const { rows } = await client.query<{ server_encoding: string }>("SHOW server_encoding");
-    const encoding = rows[0]?.server_encoding;
-    if (encoding !== "UTF8") throw new Error(`its encoding is ${encoding}. Create it with ENCODING 'UTF8'.`);
-    await migrate(client, await readMigrations());
+    await connect(client).catch(unusable);
+    return await work(client);
   } finally {
     client.hangUp();
   }

@@ -1,0 +1,87 @@
+import { existsSync } from "node:fs";
+import { stat, writeFile } from "node:fs/promises";
+import path from "node:path";
+import type pg from "pg";
+import { audit, closeWhatWasOpen } from "@/lib/backup/close-what-was-open";
+import { dump } from "@/lib/backup/dump";
+import { alreadyThere, readBackup, writeBackup } from "@/lib/backup/file";
+import type { Chunks } from "@/lib/backup/format";
+import { checkBackup, HOW_TO_GIVE_SECRET, load } from "@/lib/backup/load";
+import { syncToDisk } from "@/lib/config/data-dir";
+import { loadSecret } from "@/lib/config/secret";
+import { readSettings, type Settings } from "@/lib/config/settings";
+import { StartupError } from "@/lib/config/startup-error";
+import { movedMark } from "@/lib/db/embedded/folder-lock";
+import { type Location, withStore } from "@/lib/db/with-store";
+import { askToStopServer, requireStore } from "./admin-store";
+import { withProgress } from "./audit/progress";
+import { say } from "./terminal";
+
+type Environment = Record<string, string | undefined>;
+
+function alone(location: Location, work: (client: pg.ClientBase) => Promise<void>): Promise<void> {
+  return withStore(location, work).catch(askToStopServer(location));
+}
+
+function secretFile({ dataDir }: Settings): string {
+  return path.join(dataDir, "secret");
+}
+
+/** A newly generated one could never be right. */
+async function existingSecret(settings: Settings): Promise<string> {
+  if (settings.secret || (!settings.databaseUrl && existsSync(secretFile(settings))))
+    return loadSecret(settings);
+  throw new StartupError(`This data needs its secret. ${HOW_TO_GIVE_SECRET}`);
+}
+
+export async function backup(file: string, env: Environment): Promise<void> {
+  const settings = readSettings(env);
+  requireStore(settings);
+  if (existsSync(file)) throw alreadyThere(file);
+  await alone(settings, (client) => writeBackup(file, withProgress(dump(client), "Backing up")));
+  const secret = settings.secret || settings.databaseUrl ? "COUNTERSIGN_SECRET" : secretFile(settings);
+  say(`Wrote ${file}. A restore also needs the secret, which it does not hold: keep a copy of ${secret}.`);
+}
+
+export async function restore(file: string, env: Environment): Promise<void> {
+  const settings = readSettings(env);
+  const { size } = await stat(file).catch((error: Error) => {
+    throw new StartupError(`Could not read ${file}: ${error.message}.`);
+  });
+  const secret = await existingSecret(settings);
+  const read = (label: string): Chunks => readBackup(file, (bytes) => withProgress(bytes, label, size));
+  await checkBackup(read("Checking"), secret);
+  let report: string[] = [];
+  await alone(settings, (client) =>
+    load(client, { chunks: read("Restoring"), secret }, async ({ made_at }) => {
+      const { sessions, calls, grants, sign_ins, links } = await closeWhatWasOpen(client, made_at);
+      report = [
+        `Restored the backup of ${made_at}. Start the server with the same secret.`,
+        `Sessions ended: ${sessions}. Open calls cancelled: ${calls}. Grants revoked: ${grants}. Sign-ins ended: ${sign_ins}. One-time links withdrawn: ${links}.`,
+        "Before agents connect, redo what changed since then: keys revoked, people disabled, roles and passwords changed, kill switches engaged, the policy tightened.",
+      ];
+    }),
+  );
+  for (const line of report) say(line);
+}
+
+export async function move(to: string, env: Environment): Promise<void> {
+  const target = readSettings({ ...env, DATABASE_URL: to });
+  if (!target.databaseUrl) throw new StartupError("--to needs a URL, as in postgresql://user@host/database.");
+  const source = { ...target, databaseUrl: undefined };
+  requireStore(source);
+  const secret = await existingSecret(source);
+  await alone(source, (from) =>
+    withStore(target, (client) =>
+      load(client, { chunks: withProgress(dump(from), "Moving"), secret }, async () => {
+        await audit(client, [{ action: "store.moved", resource: { type: "store", id: null } }]);
+        // Before the commit: a crash between the two leaves neither store serving, never both.
+        await writeFile(movedMark(source.dataDir), "Moved to PostgreSQL.\n", { flush: true });
+        await syncToDisk(source.dataDir);
+      }),
+    ),
+  );
+  const which = source.secret ? "unchanged" : `set to the text in ${secretFile(source)}`;
+  say(`Moved everything, open calls too. ${source.dataDir} will refuse to serve from now on.`);
+  say(`Start the server with DATABASE_URL set to that database, and COUNTERSIGN_SECRET ${which}.`);
+}

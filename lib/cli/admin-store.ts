@@ -1,0 +1,19 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { isStartupError, StartupError } from "@/lib/config/startup-error";
+import type { Location } from "@/lib/db/with-store";
+
+/** Opening a mistyped folder would make a new, empty store in it. */
+export function requireStore({ databaseUrl, dataDir }: Location): void {
+  if (databaseUrl || existsSync(path.join(dataDir, "database"))) return;
+  throw new StartupError(
+    `There is no database in ${dataDir}. Run this with the server's COUNTERSIGN_DATA_DIR or DATABASE_URL.`,
+  );
+}
+
+export function askToStopServer({ dataDir }: Location): (error: unknown) => never {
+  return (error) => {
+    if (!isStartupError(error) || error.cause !== "locked") throw error;
+    throw new StartupError(`The server is using ${dataDir}. Stop the server first, then run this again.`);
+  };
+}
