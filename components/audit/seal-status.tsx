@@ -7,7 +7,7 @@ import type { AuditStatus } from "@/lib/schema/audit";
 
 const POLL_MS = 3000;
 const FILES = [
-  { label: "Sealed log", path: "chain", file: "" },
+  { label: "Sealed log, for verifying", path: "chain", file: "" },
   { label: "Public key", path: "keys", file: "audit-keys.json" },
 ];
 

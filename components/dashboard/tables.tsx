@@ -20,7 +20,7 @@ function amount(value: number, href: string | undefined, format = formatCount): 
 
 const FIELDS = {
   agent: { title: "Agent", unnamed: "Unknown" },
-  tool: { title: "Tool", unnamed: "Not in the policy" },
+  tool: { title: "Tool", unnamed: "Unknown" },
 };
 
 export function Breakdown({

@@ -19,7 +19,9 @@ export function SelectBox({ label, ...rest }: ComponentProps<"input"> & { label:
 }
 
 /** The first argument that is no destination, to tell apart calls that have the same sentence. */
-function preview({ args, destinations }: ListedCall): string {
+function preview({ args, destinations, decision }: ListedCall): string {
+  // A list is read over shoulders, and these arguments hold a secret.
+  if (decision === "DENY_DATA") return "";
   const leaf = argumentLeaves(args).find(
     ({ pointer }) => !destinations.some(({ path }) => isUnder(pointer, path)),
   );

@@ -144,7 +144,9 @@ class ChainCheck {
     const [first, last] = [unsealed[0], unsealed.at(-1)];
     if (first && last) this.find(`No seal covers ${span("event", first, last)}: unsealed, so not verified.`);
     if (!lastSeal)
-      this.find("The file holds no valid seal. Only the sealed log can be verified, not a filtered export.");
+      this.find(
+        "The file holds no valid seal. Only the sealed log, from `countersign audit export`, can be verified.",
+      );
     if (this.checkpoint && this.checkpoint.number > (lastSeal?.number ?? 0)) {
       this.find(
         `The tail was cut off: the export is sealed up to event ${lastSeal?.last_id ?? 0}, the checkpoint up to event ${this.checkpoint.last_id}.`,
