@@ -5,7 +5,7 @@ const TAG = /[\u{e0020}-\u{e007e}]/gu;
 const UNSEEN = /[\p{Default_Ignorable_Code_Point}\p{Cf}]|[^\P{Cc}\t\n\r]/gu;
 const DASH = /[\u2010-\u2015\u2212]/g;
 /** Only the bytes of UTF-8 text, so that a digest is seldom taken for it. */
-const HEX_CHARACTER = String.raw`(?:[2-7][\da-f]|0[9ad]|[c-e][\da-f](?:[ :]?[89ab][\da-f]){1,2})`;
+const HEX_CHARACTER = String.raw`(?:[2-7][\da-f]|0[9ad]|[c-e][\da-f](?:[ :]?[89ab][\da-f]){1,2}|f[0-4](?:[ :]?[89ab][\da-f]){3})`;
 const HEX_TEXT = new RegExp(`${HEX_CHARACTER}(?:[ :]?${HEX_CHARACTER}){5,4096}`, "gi");
 const HEX_HINT = /\d[\da-f][ :]?[\da-f]{2}[ :]?[\da-f]{2}[ :]?[\da-f]{2}/i;
 const MAX_ROUNDS = 4;

@@ -54,7 +54,8 @@ function parseMailbox(text: string): { local: string; domain: string } | undefin
   const unquoted = text.replace(/"[^"]*"/g, "");
   if (unquoted.split("@").length !== 2 || /\([^)]*[("]/.test(text)) return undefined;
   const parsed = addresses.parseOneAddress({ input: text, rfc6532: true });
-  if (parsed?.type !== "mailbox") return undefined;
+  // An empty pair of quotes leaves no trace but an empty word.
+  if (parsed?.type !== "mailbox" || parsed.local.split(".").includes("")) return undefined;
   // The grammar also allows quotes, comments and spaces inside the address, which not every mailer removes.
   return unquoted.includes(parsed.address) ? parsed : undefined;
 }

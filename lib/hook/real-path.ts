@@ -28,19 +28,24 @@ export function realPath(absolute: string, linksLeft = MOST_LINKS): string {
   const { root } = path.parse(absolute);
   const names = absolute.slice(root.length).split(path.sep === "/" ? "/" : /[\\/]/);
   let reached = root;
+  // Folders that a write would create first. A `..` can lead out of them again, and on through a link.
+  const absent: string[] = [];
   for (const [index, name] of names.entries()) {
-    const next = path.join(reached, name);
-    const kind = kindOf(next);
-    if (kind === "plain") {
-      reached = next;
+    if (absent.length > 0) {
+      if (name === "..") absent.pop();
+      else if (name !== "" && name !== ".") absent.push(name);
       continue;
     }
+    const next = path.join(reached, name);
+    const kind = kindOf(next);
+    if (kind === "plain") reached = next;
+    if (kind === "absent") absent.push(name);
+    if (kind !== "link") continue;
     const rest = names.slice(index + 1).join(path.sep);
-    if (kind === "absent") return path.resolve(realpathSync.native(reached), name, `.${path.sep}${rest}`);
     if (linksLeft === 0) throw new Error("A path in the tool's input has too many symbolic links.");
     return realPath(`${under(reached, readlinkSync(next))}${path.sep}${rest}`, linksLeft - 1);
   }
-  return realpathSync.native(reached);
+  return path.join(realpathSync.native(reached), absent.join(path.sep));
 }
 
 /** Joins without tidying: `link/..` is the parent of the link's target. */
