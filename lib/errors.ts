@@ -26,6 +26,7 @@ export const ERROR_STATUS = {
   too_many_pending: 429,
   internal: 500,
   unavailable: 503,
+  overloaded: 503,
 } as const;
 
 export type ErrorCode = keyof typeof ERROR_STATUS;
@@ -61,4 +62,10 @@ export function fieldError(path: string, message: string, code: ErrorCode = "inv
 /** Missing and someone else's must look alike, so both come from here. */
 export function notFound(what: string): AppError {
   return new AppError("not_found", `No such ${what}.`);
+}
+
+export function overloaded(what: string): AppError {
+  return new AppError("overloaded", `This replica has too many ${what}. Try again.`, {
+    retryAfterSeconds: 1,
+  });
 }

@@ -10,6 +10,13 @@ export const LIMITS = {
   sessionBytes: 32 * MIB,
   pendingCalls: 100,
   waitSeconds: 60,
+  requestValues: 100_000,
+  /** A policy may list many destinations. */
+  adminRequestValues: 500_000,
+  // For each replica.
+  requestsInFlight: 1024,
+  waitingRequests: 20_000,
+  bodyBytesInFlight: 32 * MIB,
 } as const;
 
 export function mebibytes(bytes: number): string {

@@ -15,6 +15,7 @@ import { eraseOldContent } from "@/lib/retention/erase";
 import { FamilyCache } from "@/lib/sessions/family";
 import { ensureSigningKey } from "@/lib/sessions/signing-keys";
 import { rollUp } from "@/lib/stats/roll-up";
+import { Admission } from "@/lib/store/admission";
 import { ControlCache } from "@/lib/store/control";
 import { startJobs } from "@/lib/store/jobs";
 import { Notices } from "@/lib/store/notices";
@@ -30,6 +31,9 @@ export interface Runtime {
   keyUses: KeyUses;
   notices: Notices;
   groupCommit: GroupCommit;
+  admission: Admission;
+  /** This runtime over the reserved connections, if the database has any. */
+  urgent?: Runtime;
   /** The link that creates the first admin, if there was none at start. */
   setupUrl: string | null;
   /** Ends long polls and streams, so that the server can close. */
@@ -52,6 +56,7 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
     keyUses: new Map(),
     notices: new Notices(),
     groupCommit: new GroupCommit(db),
+    admission: new Admission(),
     setupUrl: null,
     drain: () => runtime.notices.drain(),
     async close() {
@@ -62,6 +67,10 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
       await db.close();
     },
   };
+  if (db.reserved) {
+    const reserved = { ...db, ...db.reserved };
+    runtime.urgent = { ...runtime, db: reserved, control: runtime.control.through(reserved) };
+  }
   try {
     await runtime.notices.listenTo(db);
     await ensureSigningKey(runtime);

@@ -2,7 +2,9 @@ import { randomUUID } from "node:crypto";
 import { TrieRouter } from "hono/router/trie-router";
 import { validate as isUuid } from "uuid";
 import { AppError, notFound } from "@/lib/errors";
+import { once } from "@/lib/gate/once";
 import type { Runtime } from "@/lib/runtime";
+import type { Ticket } from "@/lib/store/admission";
 import { admit } from "./access";
 import { API_PREFIX, type Endpoint, fullPath } from "./endpoint";
 import { ENDPOINTS } from "./endpoints";
@@ -33,14 +35,61 @@ function route(request: ApiRequest): [Endpoint, Record<string, string>] {
   throw new AppError("method_not_allowed", `This address takes ${methods}.`);
 }
 
+/** A stream keeps its place until it ends, or its client leaves, perhaps before reading any of it. */
+function holdingTicket(
+  stream: AsyncIterable<string>,
+  left: AbortSignal,
+  release: () => void,
+): AsyncIterable<string> {
+  const releaseOnce = once(() => {
+    release();
+    return true;
+  });
+  if (left.aborted) releaseOnce();
+  left.addEventListener("abort", releaseOnce);
+  return (async function* (): AsyncGenerator<string> {
+    try {
+      yield* stream;
+    } finally {
+      releaseOnce();
+    }
+  })();
+}
+
 async function answer(runtime: Runtime, request: ApiRequest, trail: Trail): Promise<ApiReply> {
   const [endpoint, params] = route(request);
   trail.endpoint = endpoint;
+  const { admission } = runtime;
+  const ticket = admission.enter(endpoint.lane?.(request) ?? "working");
+  let isStreaming = false;
+  try {
+    const servedBy = ticket.lane === "urgent" ? (runtime.urgent ?? runtime) : runtime;
+    const reply = await serve(servedBy, request, { endpoint, params, trail, ticket });
+    if (reply.body !== null && typeof reply.body !== "string" && ticket.lane === "waiting") {
+      reply.body = holdingTicket(reply.body, request.signal(), () => admission.leave(ticket));
+      isStreaming = true;
+    }
+    return reply;
+  } finally {
+    if (!isStreaming) admission.leave(ticket);
+  }
+}
+
+async function serve(
+  runtime: Runtime,
+  request: ApiRequest,
+  {
+    endpoint,
+    params,
+    trail,
+    ticket,
+  }: { endpoint: Endpoint; params: Record<string, string>; trail: Trail; ticket: Ticket },
+): Promise<ApiReply> {
   const actor = await admit(runtime, request, endpoint, trail);
   const id = params.id?.toLowerCase() ?? "";
   if (id && !isUuid(id)) throw notFound(endpoint.path.split("/")[1]?.replace(/s$/, "") ?? "resource");
   const query = readQuery(request, endpoint);
-  const body = await readBody(request, endpoint);
+  const body = await readBody(request, endpoint, (bytes) => runtime.admission.hold(ticket, bytes));
   const reply: ApiReply = { status: endpoint.status ?? 200, headers: {}, body: null };
   const result = await endpoint.handle({ runtime, actor, id, params, body, query, request, reply });
   if (endpoint.answer) {

@@ -9,6 +9,7 @@ import type {
   TokenActor,
 } from "@/lib/auth/actor";
 import type { Runtime } from "@/lib/runtime";
+import type { Lane } from "@/lib/store/admission";
 import type { ApiRequest } from "./http";
 
 interface Audiences {
@@ -67,6 +68,8 @@ export interface Endpoint<
   produces?: string;
   /** Set only if every answer follows a commit, which checks the key again. It saves a round trip. */
   checkedAtCommit?: true;
+  /** How the request counts towards overload; `working` unless this says otherwise. */
+  lane?(request: ApiRequest): Lane;
   handle(context: Context<Who, Body, Query>): Promise<NoInfer<Answer>> | NoInfer<Answer>;
 }
 

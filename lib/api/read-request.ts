@@ -3,6 +3,7 @@ import { parseStrictJson } from "@/lib/json/parse-strict";
 import { parseYaml } from "@/lib/json/parse-yaml";
 import { LIMITS, mebibytes } from "@/lib/limits";
 import { parseWith } from "@/lib/schema/parse";
+import { checkCounts } from "./count-values";
 import type { Endpoint } from "./endpoint";
 import type { ApiRequest } from "./http";
 
@@ -14,13 +15,14 @@ function checkSize(bytes: number): void {
   }
 }
 
-export async function readText(request: ApiRequest): Promise<string> {
+async function readText(request: ApiRequest, onProgress: (bytes: number) => void): Promise<string> {
   checkSize(Number(request.header("content-length")));
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of request.body ?? []) {
     bytes += chunk.length;
     checkSize(bytes);
+    onProgress(bytes);
     chunks.push(chunk);
   }
   try {
@@ -30,11 +32,21 @@ export async function readText(request: ApiRequest): Promise<string> {
   }
 }
 
-export async function readBody(request: ApiRequest, endpoint: Endpoint): Promise<unknown> {
+export async function readBody(
+  request: ApiRequest,
+  endpoint: Endpoint,
+  onProgress: (bytes: number) => void,
+): Promise<unknown> {
   if (!endpoint.body) return undefined;
-  const text = await readText(request);
+  const text = await readText(request, onProgress);
   const isYaml = endpoint.acceptsYaml && /ya?ml/i.test(request.header("content-type") ?? "");
-  return parseWith(endpoint.body, isYaml ? parseYaml(text) : parseStrictJson(text));
+  const body = isYaml ? parseYaml(text) : parseStrictJson(text);
+  checkCounts(
+    body,
+    text.length,
+    endpoint.who.includes("admin") ? LIMITS.adminRequestValues : LIMITS.requestValues,
+  );
+  return parseWith(endpoint.body, body);
 }
 
 export function readQuery(request: ApiRequest, endpoint: Endpoint): unknown {

@@ -13,6 +13,7 @@ import { type Family, openSessionFor, partsSeen } from "@/lib/sessions/family";
 import { INTENT_EXCERPT } from "@/lib/sessions/intent";
 import { auditedSource, stageParts } from "@/lib/sessions/stage-parts";
 import type { Control } from "@/lib/store/control";
+import { isCold } from "@/lib/store/when-warm";
 import type { Submission } from "./group-commit";
 import { type Judgement, judge } from "./judge";
 import { warnOfNewDestinations } from "./known-destinations";
@@ -47,7 +48,7 @@ function analysisAtSubmit({ verdict, wasTraced, analyze }: Judgement): Analysis 
     return analyze();
   } catch (error) {
     // A refusal is stored and audited, also when what made the gate fail makes the tracer fail.
-    if (verdict.decision.startsWith("DENY") && !isAppError(error)) return undefined;
+    if (verdict.decision.startsWith("DENY") && !isAppError(error) && !isCold(error)) return undefined;
     throw error;
   }
 }

@@ -1,4 +1,5 @@
 import type { Call as CallRow } from "@/lib/db/generated/client";
+import { warmUpForScan } from "@/lib/dlp/warm-up";
 import { findValue } from "@/lib/egress/allowlist";
 import { notFound } from "@/lib/errors";
 import type { CompiledPolicy } from "@/lib/gate/compiled-policy";
@@ -7,6 +8,8 @@ import { once } from "@/lib/gate/once";
 import { type History, NO_HISTORY, type Verdict } from "@/lib/gate/types";
 import { analyzeCall } from "@/lib/provenance/analyze-call";
 import { isLikelyFileName } from "@/lib/provenance/inner-values";
+import type { PreparedPart } from "@/lib/provenance/prepare-part";
+import { warmUpForTrace } from "@/lib/provenance/warm-up";
 import type { CheckedDestination, ToolDefinition } from "@/lib/schema/call";
 import type { JsonObject } from "@/lib/schema/common";
 import type { Effect } from "@/lib/schema/policy";
@@ -15,6 +18,7 @@ import type { GateStep } from "@/lib/schema/simulation";
 import type { Analysis } from "@/lib/schema/trace";
 import { type Family, partsSeen } from "@/lib/sessions/family";
 import type { Control } from "@/lib/store/control";
+import { ColdFamily, isCold } from "@/lib/store/when-warm";
 import { recordOf } from "./record";
 
 /** A call, and the point in its session's life at which it was submitted. */
@@ -50,6 +54,8 @@ export function analyze(
 ): Analysis {
   const { tool, args, turn } = subject;
   const parts = partsSeen(family, subject.sessionId, subject.partsHeld);
+  const warmUp = warmUpForTrace(parts, turn);
+  if (warmUp) throw new ColdFamily(family, warmUp);
   const description = policy.tools.get(tool)?.description;
   const analysis = analyzeCall({ tool, description, args, turn, effect, destinations, parts });
   const sender = { agent: family.sessions.get(subject.sessionId)?.agent, tool, now };
@@ -60,7 +66,14 @@ export function analyze(
   return analysis;
 }
 
-/** Puts a call to the gate. */
+function partsToScan(family: Family, subject: Subject): PreparedPart[] {
+  const parts = partsSeen(family, subject.sessionId, subject.partsHeld);
+  const warmUp = warmUpForScan(parts);
+  if (warmUp) throw new ColdFamily(family, warmUp);
+  return parts;
+}
+
+/** Puts a call to the gate. This and `analyze` throw `ColdFamily`, so they run in a step or under `whenWarm`. */
 export function judge(
   { control, now }: Moment,
   family: Family,
@@ -78,6 +91,16 @@ export function judge(
   };
   const { agent, principal, tools } = session;
   const steps: GateStep[] = [];
+  // The gate turns any throw into a refusal, and cold parts are no reason for one.
+  let cold: ColdFamily | undefined;
+  const noticingCold = <Value>(work: () => Value): Value => {
+    try {
+      return work();
+    } catch (error) {
+      if (isCold(error)) cold = error;
+      throw error;
+    }
+  };
   const verdict = decide({
     policy,
     killSwitches,
@@ -87,10 +110,11 @@ export function judge(
     now,
     history,
     definition: subject.definition,
-    parts: once(() => partsSeen(family, subject.sessionId, subject.partsHeld)),
+    parts: once(() => noticingCold(() => partsToScan(family, subject))),
     observe: (step) => steps.push(step),
-    analyze: analyzeOnce,
+    analyze: (destinations) => noticingCold(() => analyzeOnce(destinations)),
   });
+  if (cold) throw cold;
   return {
     verdict,
     steps,

@@ -6,6 +6,7 @@ import type { Effect } from "@/lib/schema/policy";
 import { type Analysis, Risk } from "@/lib/schema/trace";
 import { confirmationFor } from "@/lib/sessions/issue-confirmation";
 import { isoTime } from "@/lib/store/iso-time";
+import { whenWarm } from "@/lib/store/when-warm";
 import { analyze, subjectOf } from "./judge";
 import { recordOf, statusAt } from "./record";
 
@@ -48,11 +49,13 @@ async function analysisOf(runtime: Runtime, call: CallRow): Promise<Analysis> {
   if (call.analysisJson !== null) return JSON.parse(call.analysisJson);
   const family = await runtime.families.holding(runtime.db.prisma, call);
   const findings = { ...recordOf(call), effect: call.effect as Effect | null };
-  return analyze(
-    { policy: runtime.control.cached.policy, now: call.createdAt },
-    family,
-    subjectOf(call),
-    findings,
+  return whenWarm(() =>
+    analyze(
+      { policy: runtime.control.cached.policy, now: call.createdAt },
+      family,
+      subjectOf(call),
+      findings,
+    ),
   );
 }
 

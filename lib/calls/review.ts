@@ -6,6 +6,7 @@ import type { CallContext, Review } from "@/lib/schema/call";
 import type { Trigger } from "@/lib/schema/session";
 import { type Family, partsSeen } from "@/lib/sessions/family";
 import type { Control } from "@/lib/store/control";
+import { whenWarm } from "@/lib/store/when-warm";
 import { findCall } from "./find-call";
 import { presentWithTrace } from "./present";
 import { recordOf } from "./record";
@@ -19,7 +20,9 @@ async function load(runtime: Runtime, actor: PersonActor, id: string): Promise<[
 
 export async function reviewCall(runtime: Runtime, actor: PersonActor, id: string): Promise<Review> {
   const [call, family, control] = await load(runtime, actor, id);
-  const judged = await rejudge({ tx: runtime.db.prisma, control, now: new Date() }, family, call);
+  const judged = await whenWarm(() =>
+    rejudge({ tx: runtime.db.prisma, control, now: new Date() }, family, call),
+  );
   const requirements = requirementsNow(call, judged);
   const record = recordOf(call);
   return {

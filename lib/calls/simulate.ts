@@ -20,6 +20,7 @@ import type { Family, Session } from "@/lib/sessions/family";
 import { intentPart } from "@/lib/sessions/intent";
 import { stageParts } from "@/lib/sessions/stage-parts";
 import type { Control } from "@/lib/store/control";
+import { whenWarm } from "@/lib/store/when-warm";
 import { findCall } from "./find-call";
 import { type Judgement, judge } from "./judge";
 import { limitTotals } from "./limit-totals";
@@ -42,10 +43,12 @@ async function replay(runtime: Runtime, control: Control, call: CallRow): Promis
   const session = sessions.get(call.sessionId);
   const wasWithheld = recordOf(call).reasons.some((reason) => reason.code === "tool_not_in_session");
   if (session && !wasWithheld) sessions.set(session.id, { ...session, tools: new Set([call.tool]) });
-  return rejudge(
-    { tx, control, now: call.createdAt },
-    { ...family, sessions },
-    { ...call, decidedAt: call.createdAt },
+  return whenWarm(() =>
+    rejudge(
+      { tx, control, now: call.createdAt },
+      { ...family, sessions },
+      { ...call, decidedAt: call.createdAt },
+    ),
   );
 }
 
@@ -68,7 +71,7 @@ async function imagine(runtime: Runtime, control: Control, call: ImaginedCall): 
   const { family } = await stageParts({ tx, actor: SYSTEM, policy, family: empty, session, now, ...parts });
   const totals = await limitTotals(tx, policy.tools.get(tool)?.limits() ?? [], spender, { now });
   const subject = { sessionId: id, tool, args, turn: 1, trigger, partsHeld: family.parts.length };
-  return judge({ control, now }, family, subject, { ...NO_HISTORY, totals });
+  return whenWarm(() => judge({ control, now }, family, subject, { ...NO_HISTORY, totals }));
 }
 
 /** One call's way through the gate. Nothing is stored. */
@@ -86,7 +89,8 @@ export async function explainCall(runtime: Runtime, actor: AdminActor, input: Ex
     (stage) =>
       judged.steps.find((step) => step.stage === stage) ?? { stage, result: "skipped" as const, reasons: [] },
   );
-  return { decision, reasons, steps, destinations, requirements, trace: judged.analyze().trace };
+  const { trace } = await whenWarm(judged.analyze);
+  return { decision, reasons, steps, destinations, requirements, trace };
 }
 
 /** Replays recent calls under the draft and under the policy in force, both with no kill switch. */

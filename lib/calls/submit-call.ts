@@ -6,6 +6,7 @@ import type { Runtime } from "@/lib/runtime";
 import type { Redemption } from "@/lib/schema/confirmation";
 import { sessionFor } from "@/lib/sessions/family";
 import { familyStep } from "@/lib/sessions/family-step";
+import { whenWarm } from "@/lib/store/when-warm";
 import { sealArgs } from "./args";
 import { type Draft, draftSubmission, type SubmitRequest } from "./draft-submission";
 import { storeSubmission } from "./group-commit";
@@ -27,7 +28,7 @@ function stored(runtime: Runtime, draft: Draft): void {
 async function submitFromCache(runtime: Runtime, request: SubmitRequest): Promise<Submitted | null> {
   const { prisma } = runtime.db;
   const rootId = await runtime.families.rootOf(prisma, request.sessionId);
-  const family = runtime.families.cached(rootId) ?? (await runtime.families.load(prisma, rootId));
+  const family = await runtime.families.cachedOrLoaded(prisma, rootId);
   const control = runtime.control.cached;
   if (dependsOnHistory(control.policy, family, request)) return null;
   let draft: Draft;
@@ -80,6 +81,7 @@ export async function submitCall(
   if (redeem && actor.type !== "app_key")
     throw fieldError("/redeem", "A session token cannot redeem", "forbidden");
   const request = Object.assign(input, sealArgs(input.args));
-  const submitted = (await submitFromCache(runtime, request)) ?? (await submitUnderLock(runtime, request));
+  const submitted =
+    (await whenWarm(() => submitFromCache(runtime, request))) ?? (await submitUnderLock(runtime, request));
   return redeem && actor.type === "app_key" ? redeemOnSubmit(runtime, actor, submitted, redeem) : submitted;
 }

@@ -9,6 +9,8 @@ export interface Database {
   prisma: PrismaClient;
   /** The pool under `prisma`. The embedded database has one connection: never use either inside a transaction. */
   pool: pg.Pool;
+  /** Connections that agents never use, so that the kill switch does not queue behind them. */
+  reserved?: Pick<Database, "prisma" | "pool">;
   /**
    * Delivers each `pg_notify` on the channel, from any replica, until the database is closed. `onGap` runs
    * after a lost connection is back, since notifications may have been missed.

@@ -83,13 +83,17 @@ class Values {
 
 const known = new WeakMap<TextIndex, Values>();
 
+export function valuesOf(index: TextIndex): Values {
+  const values = known.get(index) ?? new Values(index);
+  known.set(index, values);
+  return values;
+}
+
 /** Tells where the text has a distinctive value of the indexed parts. Needs no budget: each place costs a few look-ups. */
 export function findValues(
   index: TextIndex,
   text: Skeleton,
   found: (from: number, length: number) => void,
 ): void {
-  const values = known.get(index) ?? new Values(index);
-  known.set(index, values);
-  values.find(text, found);
+  valuesOf(index).find(text, found);
 }

@@ -49,10 +49,10 @@ export class Context {
   private readonly decodings = new Map<string, string>();
 
   constructor(parts: readonly PreparedPart[], turn: number, valueCount: number) {
-    const grounding = parts.filter((prepared) => grounds(prepared, turn));
+    const [grounding, untrusted] = searchedLists(parts, turn);
     for (const { part, echo } of grounding) if (echo) this.echoes.set(part, echo);
     this.trusted = indexesOf(grounding);
-    this.untrusted = indexesOf(parts.filter(({ part }) => !part.trusted));
+    this.untrusted = indexesOf(untrusted);
     this.effort = Math.max(MIN_VALUE_EFFORT, CALL_EFFORT / Math.max(16, valueCount));
   }
 
@@ -150,6 +150,14 @@ export function remembered<Value>(known: Map<string, Value>, key: string, comput
   const value = known.get(key) ?? compute();
   known.set(key, value);
   return value;
+}
+
+/** The parts that can vouch for a value in this turn, and the untrusted ones. */
+export function searchedLists(
+  parts: readonly PreparedPart[],
+  turn: number,
+): [PreparedPart[], PreparedPart[]] {
+  return [parts.filter((prepared) => grounds(prepared, turn)), parts.filter(({ part }) => !part.trusted)];
 }
 
 function grounds({ part, isText }: PreparedPart, turn: number): boolean {

@@ -11,6 +11,8 @@ export async function familyStep<Result>(
   work: (step: Step, family: Family) => Promise<Result>,
 ): Promise<Result> {
   const rootId = await runtime.families.rootOf(runtime.db.prisma, sessionId);
+  // Reading a large family takes too long to do under a lock.
+  await runtime.families.cachedOrLoaded(runtime.db.prisma, rootId);
   return commit(runtime, { actor, family: rootId, call }, async (step) =>
     work(step, await runtime.families.load(step.tx, rootId)),
   );

@@ -80,20 +80,31 @@ export function partsSeen(
   return seen;
 }
 
-const CACHE_BYTES = 48 * 1024 * 1024;
+const CACHE_BYTES = 160 * 1024 * 1024;
+/** The text itself, and the letters and indexes that tracing adds to it. */
+const PREPARED_BYTES_PER_BYTE = 7;
 const OVERHEAD_BYTES = 1024;
 
 function sizeOf(family: Family): number {
   const overhead = (family.sessions.size + family.parts.length) * OVERHEAD_BYTES;
   return Math.min(
     CACHE_BYTES,
-    family.parts.reduce((sum, part) => sum + part.bytes, overhead),
+    family.parts.reduce((sum, part) => sum + part.bytes * PREPARED_BYTES_PER_BYTE, overhead),
   );
 }
 
 /** Keeps parts prepared between calls. What it holds may be out of date; each commit checks the revision. */
 export class FamilyCache {
-  private readonly families = new LRUCache<string, Family>({ maxSize: CACHE_BYTES, sizeCalculation: sizeOf });
+  /** Evicted, but a request may still hold them, and have spent seconds on preparing their parts. */
+  private readonly evicted = new LRUCache<string, WeakRef<Family>>({ max: 256 });
+  private readonly families = new LRUCache<string, Family>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: sizeOf,
+    dispose: (family, rootId, reason) => {
+      if (reason === "evict") this.evicted.set(rootId, new WeakRef(family));
+    },
+  });
+  private readonly loading = new Map<string, Promise<Family>>();
   private readonly roots = new LRUCache<string, string>({ max: 50_000 });
 
   async rootOf(tx: Tx, sessionId: string): Promise<string> {
@@ -105,13 +116,22 @@ export class FamilyCache {
     return row.rootId;
   }
 
-  cached(rootId: string): Family | undefined {
-    return this.families.get(rootId);
+  private cached(rootId: string): Family | undefined {
+    return this.families.get(rootId) ?? this.evicted.get(rootId)?.deref();
+  }
+
+  /** For use outside a step. Requests that miss together share one read. */
+  cachedOrLoaded(tx: Tx, rootId: string): Family | Promise<Family> {
+    const known = this.cached(rootId) ?? this.loading.get(rootId);
+    if (known) return known;
+    const loaded = this.load(tx, rootId).finally(() => this.loading.delete(rootId));
+    this.loading.set(rootId, loaded);
+    return loaded;
   }
 
   /** Inside a step, call this before changing the family, since the result is cached as committed. */
   async load(tx: Tx, rootId: string): Promise<Family> {
-    const known = this.families.get(rootId);
+    const known = this.cached(rootId);
     const rows = await tx.session.findMany({ where: { rootId } });
     const sessions = new Map(rows.map((row) => [row.id, toSession(row)]));
     const root = sessions.get(rootId);
@@ -131,7 +151,7 @@ export class FamilyCache {
 
   /** The family with at least the parts that a call saw. Those never change, so any such copy will do. */
   async holding(tx: Tx, call: { rootId: string; sessionId: string; partsHeld: number }): Promise<Family> {
-    const known = this.families.get(call.rootId);
+    const known = this.cached(call.rootId);
     return known?.sessions.has(call.sessionId) && known.parts.length >= call.partsHeld
       ? known
       : this.load(tx, call.rootId);

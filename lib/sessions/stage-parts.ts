@@ -53,14 +53,19 @@ function refuseClaims(input: PartInput, at: string): void {
     throw fieldError(`${at}/call_id`, "Only the app key can tie a part to a call", "forbidden");
 }
 
+export function tooManyParts(): AppError {
+  return new AppError("too_large", `A session holds at most ${LIMITS.sessionParts} parts.`);
+}
+
 function checkQuota(own: HeldPart[]): void {
-  if (own.length > LIMITS.sessionParts) {
-    throw new AppError("too_large", `A session holds at most ${LIMITS.sessionParts} parts.`);
-  }
+  if (own.length > LIMITS.sessionParts) throw tooManyParts();
   if (own.reduce((sum, held) => sum + held.bytes, 0) > LIMITS.sessionBytes) {
     throw new AppError("too_large", `A session holds at most ${mebibytes(LIMITS.sessionBytes)} of parts.`);
   }
 }
+
+/** A request that is judged again stages its parts again, and must find them as prepared as it left them. */
+const stagedBefore = new WeakMap<object, HeldPart>();
 
 export async function stageParts(staging: Staging): Promise<StagedParts> {
   const { family, session, inputs, intent } = staging;
@@ -83,13 +88,17 @@ export async function stageParts(staging: Staging): Promise<StagedParts> {
   family.parts.forEach(note);
 
   const added: HeldPart[] = [];
-  const add = (part: Omit<Part, "ref">): void => {
-    const held = holdPart(session.id, { ...part, ref: family.parts.length + added.length + 1 });
+  const add = (sent: object, unnumbered: Omit<Part, "ref">): void => {
+    const part = { ...unnumbered, ref: family.parts.length + added.length + 1 };
+    const before = stagedBefore.get(sent);
+    const isSame = before?.sessionId === session.id && isDeepStrictEqual(before.prepared.part, part);
+    const held = isSame ? before : holdPart(session.id, part);
+    stagedBefore.set(sent, held);
     added.push(held);
     note(held);
     if (own.length > LIMITS.sessionParts) checkQuota(own);
   };
-  if (intent) add(intent);
+  if (intent) add(intent, intent);
   const known = {
     turn: family.root.turn,
     calls,
@@ -111,7 +120,7 @@ export async function stageParts(staging: Staging): Promise<StagedParts> {
     if (supplier === "host" && INTENT_ID.test(input.id)) {
       throw fieldError(`${at}/id`, "This id is kept for a turn's intent", "conflict");
     }
-    add({
+    add(input, {
       ...input,
       supplied_by: supplier,
       ...(supplier === "host" ? judgeTrust(input, known) : { trusted: false }),

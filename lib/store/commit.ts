@@ -7,6 +7,7 @@ import type { Runtime } from "@/lib/runtime";
 import type { Control } from "./control";
 import { CHANNEL, type Notice } from "./notices";
 import { rowsJson } from "./rows-json";
+import { whenWarm } from "./when-warm";
 
 export type Store = Pick<Runtime, "db" | "control" | "notices">;
 
@@ -33,8 +34,19 @@ export interface Step {
   afterCommit(action: () => void): void;
 }
 
-/** Runs a change as one transaction with its audit events. A throw leaves nothing behind. */
-export async function commit<Result>(
+/**
+ * Runs a change as one transaction with its audit events. A throw leaves nothing behind. A step that meets
+ * cold parts gives up its locks while they are prepared, and runs again.
+ */
+export function commit<Result>(
+  runtime: Store,
+  options: StepOptions,
+  work: (step: Step) => Promise<Result>,
+): Promise<Result> {
+  return whenWarm(() => commitOnce(runtime, options, work));
+}
+
+async function commitOnce<Result>(
   runtime: Store,
   options: StepOptions,
   work: (step: Step) => Promise<Result>,

@@ -23,17 +23,31 @@ export async function loadKillSwitches(tx: Tx): Promise<KillSwitch[]> {
   }));
 }
 
-export class ControlCache {
-  /** May be out of date. */
-  cached: Control = {
+function unloaded(): Control {
+  return {
     epoch: -1,
     policy: compilePolicy(EMPTY_POLICY, 0),
     killSwitches: [],
     ...indexKeys([]),
     signingKeys: [],
   };
+}
 
-  constructor(private readonly db: Database) {}
+export class ControlCache {
+  constructor(
+    private readonly db: Database,
+    private readonly latest: { control: Control } = { control: unloaded() },
+  ) {}
+
+  /** May be out of date. */
+  get cached(): Control {
+    return this.latest.control;
+  }
+
+  /** The same cache, refreshed over other connections. */
+  through(db: Database): ControlCache {
+    return new ControlCache(db, this.latest);
+  }
 
   async fresh(): Promise<Control> {
     const { rows } = await this.db.pool.query<{ epoch: number }>("SELECT epoch FROM control");
@@ -55,7 +69,7 @@ export class ControlCache {
       ...indexKeys(await tx.apiKey.findMany()),
       signingKeys: await tx.signingKey.findMany({ orderBy: { retiresAt: { sort: "desc", nulls: "first" } } }),
     };
-    if (epoch > this.cached.epoch) this.cached = control;
+    if (epoch > this.cached.epoch) this.latest.control = control;
     return control;
   }
 }

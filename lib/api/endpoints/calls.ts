@@ -48,6 +48,7 @@ export const callEndpoints: Endpoint[] = [
     who: [...SESSION_HOLDERS, ...PEOPLE],
     query: z.object({ wait: z.coerce.number().min(0).max(LIMITS.waitSeconds).default(0) }),
     answer: Call,
+    lane: ({ search }) => (Number(new URLSearchParams(search).get("wait")) > 0 ? "waiting" : "working"),
     async handle({ runtime, actor, id, query, request }) {
       const call = await waitForCall(runtime, actor, { id, seconds: query.wait, signal: request.signal() });
       return presentWithTrace(runtime, actor, call);

@@ -10,6 +10,7 @@ export const killSwitchEndpoints: Endpoint[] = [
     summary: "The kill switches that are engaged",
     who: ["admin_key", ...PEOPLE],
     answer: KillSwitches,
+    lane: () => "urgent",
     handle: ({ runtime }) => killSwitches(runtime),
   }),
   endpoint({
@@ -27,6 +28,7 @@ export const killSwitchEndpoints: Endpoint[] = [
     summary: "Engage a kill switch, or, as an admin, release one",
     who: [...ADMINS, "reviewer"],
     body: SetKillSwitch,
+    lane: () => "urgent",
     answer: KillSwitches,
     handle: ({ runtime, actor, body }) => setKillSwitch(runtime, actor, body),
   }),

@@ -24,6 +24,15 @@ async function* changes(runtime: Runtime, actor: Actor, signal: AbortSignal): As
   }
 }
 
+const probes = new WeakMap<Runtime, Promise<unknown>>();
+
+/** Anyone may ask, so checks that overlap share one query, and leave the kill switch its connection. */
+function probe(runtime: Runtime): Promise<unknown> {
+  const running = probes.get(runtime) ?? runtime.control.fresh().finally(() => probes.delete(runtime));
+  probes.set(runtime, running);
+  return running;
+}
+
 export const statusEndpoints: Endpoint[] = [
   endpoint({
     method: "GET",
@@ -31,6 +40,7 @@ export const statusEndpoints: Endpoint[] = [
     summary: "Server-sent events that say only what to load again: `calls` or `control`",
     who: PEOPLE,
     produces: "text/event-stream",
+    lane: () => "waiting",
     handle({ runtime, actor, request, reply }) {
       reply.headers["cache-control"] = "no-store, no-transform";
       reply.headers["x-accel-buffering"] = "no";
@@ -44,8 +54,9 @@ export const statusEndpoints: Endpoint[] = [
     summary: "200 when the gate can decide",
     who: ["anyone"],
     answer: z.object({ status: z.literal("ok") }),
+    lane: () => "urgent",
     async handle({ runtime }) {
-      await runtime.control.fresh();
+      await probe(runtime);
       return { status: "ok" as const };
     },
   }),

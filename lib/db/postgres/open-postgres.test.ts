@@ -1,44 +1,15 @@
-import { once } from "node:events";
-import { connect, createServer, type Socket } from "node:net";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { freePort } from "@/scripts/lib/free-port";
 import { freshStorage, runSql } from "@/test/support/database";
+import { startRelay } from "@/test/support/relay";
 import { isUnavailable } from "../is-unavailable";
 import { openPostgres } from "./open-postgres";
 
-/** A database behind a relay that can go silent, like a frozen server, or away, like a stopped one. */
 async function openThroughRelay() {
   const storage = await freshStorage();
   onTestFinished(storage.dispose);
-  const target = new URL(storage.databaseUrl);
-  const sockets = new Set<Socket>();
-  let frozen = false;
-  function forward(from: Socket, to: Socket) {
-    sockets.add(from);
-    from
-      .on("data", (data) => to.write(data))
-      .on("error", () => {})
-      .on("close", () => to.end());
-    if (frozen) from.pause();
-  }
-  const relay = createServer((client) => {
-    const server = connect(Number(target.port || 5432), target.hostname);
-    forward(client, server);
-    forward(server, client);
-  });
-  const port = await freePort();
-  const start = () => once(relay.listen(port, "127.0.0.1"), "listening");
-  function stop() {
-    relay.close();
-    for (const socket of sockets) socket.destroy();
-  }
-  function freeze(state: boolean) {
-    frozen = state;
-    for (const socket of sockets) socket[state ? "pause" : "resume"]();
-  }
-  await start();
-  onTestFinished(stop);
-  const db = await openPostgres(Object.assign(new URL(target), { host: `127.0.0.1:${port}` }).href);
+  const { url, start, stop, freeze } = await startRelay(storage.databaseUrl);
+  const db = await openPostgres(url);
   onTestFinished(db.close);
   const heard: string[] = [];
   await db.listen("news", { onMessage: (payload) => heard.push(payload), onGap: () => heard.push("gap") });

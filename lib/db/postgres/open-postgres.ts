@@ -8,6 +8,7 @@ import { connectionConfig, PostgresClient, STATEMENT_TIMEOUT_MS } from "./client
 import { Listener } from "./listener";
 
 const POOL_SIZE = 10;
+const RESERVED_POOL_SIZE = 2;
 
 /**
  * What the code relies on, whatever the server, the role or the URL would choose. Prisma reads and writes
@@ -22,27 +23,36 @@ const SESSION_SETTINGS = `
   SET idle_in_transaction_session_timeout = ${TRANSACTION_TIMEOUT_MS};
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply'`;
 
-export async function openPostgres(url: string): Promise<Database> {
-  await withConnection(url, async (client) => migrate(client, await readMigrations()).catch(unusable));
+function openPool(url: string, max: number): Pick<Database, "prisma" | "pool"> {
   const pool = new pg.Pool({
     ...connectionConfig(url),
     Client: PostgresClient,
-    max: POOL_SIZE,
+    max,
     idleTimeoutMillis: 60_000,
     onConnect: (client) => client.query(SESSION_SETTINGS),
   });
   pool.on("error", (error) => log.warn({ error }, "lost an idle database connection"));
   const prisma = createPrismaClient(pool);
+  return { pool, prisma };
+}
+
+export async function openPostgres(url: string): Promise<Database> {
+  await withConnection(url, async (client) => migrate(client, await readMigrations()).catch(unusable));
+  const { pool, prisma } = openPool(url, POOL_SIZE);
+  const reserved = openPool(url, RESERVED_POOL_SIZE);
   const listener = new Listener(url);
   return {
     kind: "postgres",
     prisma,
     pool,
+    reserved,
     listen: (channel, handlers) => listener.listen(channel, handlers),
     async close(): Promise<void> {
       listener.close();
-      await prisma.$disconnect();
-      if (!pool.ending) await pool.end();
+      for (const connections of [{ pool, prisma }, reserved]) {
+        await connections.prisma.$disconnect();
+        if (!connections.pool.ending) await connections.pool.end();
+      }
     },
   };
 }

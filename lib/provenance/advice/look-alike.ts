@@ -13,7 +13,7 @@ const [FOREIGN, LATIN] = ["асԁеһіјкӏорԛѕԝхуαεικνορτυχ�
 const domainsOfPart = new WeakMap<PreparedPart, string[]>();
 
 /** In the order in which they first stand in the part. */
-function domainsIn(prepared: PreparedPart): string[] {
+export function domainsIn(prepared: PreparedPart): string[] {
   let domains = domainsOfPart.get(prepared);
   if (!domains) {
     const hosts = new Set<string>();
