@@ -10,6 +10,8 @@ export const LIMITS = {
   sessionBytes: 32 * MIB,
   pendingCalls: 100,
   waitSeconds: 60,
+  /** More than the largest arguments can hold. */
+  requestContainers: 600_000,
   requestValues: 100_000,
   /** A policy may list many destinations. */
   adminRequestValues: 500_000,

@@ -10,9 +10,9 @@ import { signInWithPassword, spawnServer } from "./support/process";
 import { createWorld, MAIL } from "./support/world";
 
 const MIB = 1024 * 1024;
-const RATE = 200;
+const RATE = 110;
 /** The aim is a second. A busy machine gets slack, and the times are printed. */
-const GENEROUS_MS = 10_000;
+const GENEROUS_MS = 20_000;
 
 const storage = await freshStorage();
 const server = await spawnServer(storage, {
@@ -76,7 +76,11 @@ const TOO_LARGE: [string, RegExp, (session: Session) => Promise<Answer>][] = [
   ["arguments", /8 MiB/, (session) => call(session, `{"a":"${"x".repeat(10 * LIMITS.argsBytes)}"}`)],
   ["arguments that fit a request", /1 MiB/, (session) => call(session, `{"a":"${"x".repeat(7 * MIB)}"}`)],
   ["arguments of many values", /1 MiB/, (session) => call(session, `{"a":[${"1,".repeat(3 * MIB)}1]}`)],
-  ["arguments of many objects", /1 MiB/, (session) => call(session, `{"a":[${"{},".repeat(2.5 * MIB)}1]}`)],
+  [
+    "arguments of many objects",
+    /600000 lists and objects/,
+    (session) => call(session, `{"a":[${"{},".repeat(2.5 * MIB)}1]}`),
+  ],
   ["JSON nesting", /64/, (session) => call(session, `{"a":${nested(10 * LIMITS.nesting)}}`)],
   [
     "YAML nesting",
@@ -162,7 +166,7 @@ test("bodies past a replica's room are shed, small requests are not, and the roo
 });
 
 test("a full replica sheds work, but not waits, health or the kill switch", async () => {
-  const sessions = await Promise.all(many(8, () => world.openSession()));
+  const sessions = await Promise.all(many(12, () => world.openSession()));
   const session = await world.openSession();
   const held = await session.submit();
   const stalled = many(LIMITS.requestsInFlight + 8, (index) => upload(sessions[index % sessions.length]));

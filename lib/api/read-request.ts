@@ -40,7 +40,7 @@ export async function readBody(
   if (!endpoint.body) return undefined;
   const text = await readText(request, onProgress);
   const isYaml = endpoint.acceptsYaml && /ya?ml/i.test(request.header("content-type") ?? "");
-  const body = isYaml ? parseYaml(text) : parseStrictJson(text);
+  const body = isYaml ? parseYaml(text) : parseStrictJson(text, LIMITS.requestContainers);
   checkCounts(
     body,
     text.length,

@@ -21,8 +21,8 @@ interface Findings {
 }
 
 /** `JSON.parse` that refuses repeated keys, numbers that it would round, and deep nesting. */
-export function parseStrictJson(text: string): unknown {
-  const { ambiguity, brokenAt = text.length } = scan(text);
+export function parseStrictJson(text: string, mostContainers: number = Number.POSITIVE_INFINITY): unknown {
+  const { ambiguity, brokenAt = text.length } = scan(text, mostContainers);
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -42,11 +42,12 @@ function malformed(text: string, engineMessage: string, brokenAt: number): AppEr
 }
 
 /** One pass over the structure. It gives up only on text that `JSON.parse` refuses too. */
-function scan(text: string): Findings {
+function scan(text: string, mostContainers: number): Findings {
   const open: Container[] = [];
   let inner: Container | undefined;
   let ambiguity: AppError | undefined;
   let previous = ":";
+  let containers = 0;
   for (let index = 0; index < text.length; index++) {
     const char = text.charAt(index);
     if (char === " " || char === "\n" || char === "\r" || char === "\t") continue;
@@ -68,6 +69,12 @@ function scan(text: string): Findings {
           `The JSON is nested deeper than the limit of ${LIMITS.nesting} levels.`,
         );
       }
+      // Two characters of text become some sixty bytes of heap.
+      if (++containers > mostContainers)
+        throw new AppError(
+          "too_large",
+          `The JSON holds more than the limit of ${mostContainers} lists and objects.`,
+        );
       inner = { keys: char === "{" ? new Set() : undefined, at: 0 };
       open.push(inner);
     } else if (char === "," || char === ":" || char === "}" || char === "]") {
