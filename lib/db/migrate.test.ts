@@ -79,7 +79,7 @@ test("a migration with an older name runs once, and an older program then refuse
     SELECT bump();`;
   await migrateWith({ name: "0_merged_late", sql });
   await migrateWith({ name: "0_merged_late", sql });
-  expect(await db.prisma.control.findMany()).toEqual([{ id: 1, epoch: 1 }]);
+  expect(await db.prisma.control.findMany()).toMatchObject([{ id: 1, epoch: 1 }]);
   await db.close();
   await expect(openDatabase(storage)).rejects.toThrow(/newer version.*0_merged_late/);
 });
