@@ -80,7 +80,7 @@ export function partsSeen(
   return seen;
 }
 
-const CACHE_BYTES = 160 * 1024 * 1024;
+const CACHE_BYTES = 64 * 1024 * 1024;
 /** The text itself, and the letters and indexes that tracing adds to it. */
 const PREPARED_BYTES_PER_BYTE = 7;
 const OVERHEAD_BYTES = 1024;
