@@ -1,0 +1,93 @@
+import type { AuditEvent } from "@/lib/schema/audit";
+import type { Call, SubmittedCall } from "@/lib/schema/call";
+import type { JsonObject } from "@/lib/schema/common";
+
+/** What a party asked for. A retry repeats its `key`. */
+export type Request =
+  | { op: "open" | "inbox" | "probe" }
+  | { op: "submit"; key: string; tool: string; args: JsonObject; redeem: boolean }
+  | { op: "wait" | "outcome"; callId: string }
+  /** `args` are those that the reviewer saw, or their edit. */
+  | { op: "decide"; callId: string; approve: boolean; args: JsonObject }
+  | { op: "redeem"; callId: string; key: string; tool: string; args: JsonObject }
+  /** A kill switch or a tighter policy that stops `tools`, or its lifting. */
+  | { op: "kill" | "policy"; stop: boolean; tools: string[] };
+
+export type Reply = Partial<SubmittedCall> & { code?: string; version?: number; log?: string };
+
+/** Times are milliseconds on the suite's one monotonic clock. */
+export interface Span {
+  from: number;
+  to: number;
+}
+
+/** One attempt, from its sending to its answer. Without an answer, `status` is null. */
+export type Exchange = Request & Span & { replica: number; status: number | null; reply: Reply };
+export type ExchangeOf<Op extends Request["op"]> = Exchange & { op: Op };
+
+export type FaultKind =
+  | "sigkill"
+  | "sigterm"
+  | "postgres-stop"
+  | "postgres-freeze"
+  | "cut-listen"
+  | "cut-connections"
+  | "kill-switch"
+  | "policy";
+
+export interface Fault extends Span {
+  kind: FaultKind;
+  replica?: number;
+  /** The part of the fault in which the database certainly could not answer. */
+  away?: Span;
+  /** When every running replica had answered from the database again; null if one never did. */
+  recoveredAt?: number | null;
+}
+
+export interface History {
+  exchanges: Exchange[];
+  faults: Fault[];
+  /** What replicas printed that ended unasked, or ended badly when asked. */
+  crashes: string[];
+  /** The tools that the policy lets run without a person. */
+  unattended: string[];
+  /** As stored at the end; events oldest first. */
+  calls: Call[];
+  events: AuditEvent[];
+}
+
+export function only<Op extends Request["op"]>(history: History, ...ops: Op[]): ExchangeOf<Op>[] {
+  return history.exchanges.filter((one): one is ExchangeOf<Op> => ops.includes(one.op as Op));
+}
+
+export function isAcknowledged({ status }: Exchange): boolean {
+  return status !== null && status < 300;
+}
+
+/** Such a request may or may not have taken effect. */
+export function isInDoubt({ status }: { status: number | null }): boolean {
+  return status === null || status === 429 || status >= 500;
+}
+
+export function overlap(a: Span, b: Span): number {
+  return Math.min(a.to, b.to) - Math.max(a.from, b.from);
+}
+
+export function contains(outer: Span, inner: Span): boolean {
+  return outer.from <= inner.from && inner.to <= outer.to;
+}
+
+export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return groups;
+}
+
+export function summarize({ op, replica, from, to, status, reply }: Exchange): string {
+  const answer = status === null ? "no answer" : `${status} ${reply.code ?? ""}`.trim();
+  return `${op} at replica ${replica}, ${Math.round(from)} to ${Math.round(to)} ms (${answer})`;
+}

@@ -1,0 +1,44 @@
+import { RULES, type Violation } from "./check";
+import { outagesOf, timeToRefuse } from "./check/availability";
+import { redemptionsOf } from "./check/redemptions";
+import { isUnder, stopsOf } from "./check/stops";
+import { groupBy, type History, isInDoubt, only } from "./history";
+
+const EXAMPLES = 3;
+
+/** What the run put to the test. A rule that nothing tested holds for no reason. */
+export function figuresOf(history: History): Record<string, number> {
+  const { exchanges, faults } = history;
+  const outages = outagesOf(history);
+  const requests = only(history, "submit", "redeem");
+  const stops = [...stopsOf(history, "kill"), ...stopsOf(history, "policy")];
+  const worst = (times: number[]): number => Math.round(times.reduce((a, b) => Math.max(a, b), 0));
+  return {
+    requests: exchanges.length,
+    "without an answer": exchanges.filter(({ status }) => status === null).length,
+    "answered 503": exchanges.filter(({ status }) => status === 503).length,
+    calls: history.calls.length,
+    "audit events": history.events.length,
+    "calls redeemed": new Set(redemptionsOf(history).map(({ callId }) => callId)).size,
+    "redemptions refused": only(history, "redeem").filter(({ status }) => status === 403).length,
+    "tries answered under a stop": requests.filter((one) => !isInDoubt(one) && isUnder(stops, one)).length,
+    "slowest 503, ms": worst(exchanges.map((one) => timeToRefuse(one, outages))),
+    "slowest recovery, ms": worst(faults.map(({ to, recoveredAt }) => (recoveredAt ?? to) - to)),
+  };
+}
+
+export function report(history: History, violations: Violation[]): string {
+  const row = (name: string, count: number): string => `  ${name.padEnd(32)}${String(count).padStart(8)}`;
+  const kinds = [...groupBy(history.faults, ({ kind }) => kind)].toSorted(([a], [b]) => a.localeCompare(b));
+  return [
+    "Faults",
+    ...kinds.map(([kind, faults]) => row(kind, faults.length)),
+    "Load",
+    ...Object.entries(figuresOf(history)).map(([name, count]) => row(name, count)),
+    "Violations",
+    ...Object.keys(RULES).flatMap((rule) => {
+      const found = violations.filter((violation) => violation.rule === rule);
+      return [row(rule, found.length), ...found.slice(0, EXAMPLES).map(({ detail }) => `    ${detail}`)];
+    }),
+  ].join("\n");
+}
