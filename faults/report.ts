@@ -1,5 +1,5 @@
 import { RULES, type Violation } from "./check";
-import { outagesOf, timeToRefuse } from "./check/availability";
+import { timeToRefuse } from "./check/availability";
 import { redemptionsOf } from "./check/redemptions";
 import { isUnder, stopsOf } from "./check/stops";
 import { groupBy, type History, isInDoubt, only } from "./history";
@@ -9,7 +9,6 @@ const EXAMPLES = 3;
 /** What the run put to the test. A rule that nothing tested holds for no reason. */
 export function figuresOf(history: History): Record<string, number> {
   const { exchanges, faults } = history;
-  const outages = outagesOf(history);
   const requests = only(history, "submit", "redeem");
   const stops = [...stopsOf(history, "kill"), ...stopsOf(history, "policy")];
   const worst = (times: number[]): number => Math.round(times.reduce((a, b) => Math.max(a, b), 0));
@@ -22,7 +21,7 @@ export function figuresOf(history: History): Record<string, number> {
     "calls redeemed": new Set(redemptionsOf(history).map(({ callId }) => callId)).size,
     "redemptions refused": only(history, "redeem").filter(({ status }) => status === 403).length,
     "tries answered under a stop": requests.filter((one) => !isInDoubt(one) && isUnder(stops, one)).length,
-    "slowest 503, ms": worst(exchanges.map((one) => timeToRefuse(one, outages))),
+    "slowest 503, ms": worst(exchanges.map((one) => timeToRefuse(one, history))),
     "slowest recovery, ms": worst(faults.map(({ to, recoveredAt }) => (recoveredAt ?? to) - to)),
   };
 }

@@ -7,7 +7,6 @@ import {
   only,
   overlap,
   type Request,
-  type Span,
   summarize,
 } from "../history";
 
@@ -17,32 +16,40 @@ export const RECOVERY_LIMIT_MS = 5_000;
 /** The refusals that the workload provokes. Any other would be a fault told as the client's mistake. */
 const REFUSALS: Partial<Record<Request["op"], number>> = { redeem: 403, decide: 409, outcome: 409 };
 
-export function outagesOf({ faults }: History): Span[] {
-  return faults.flatMap(({ away }) => away ?? []);
-}
-
 function databaseFaults({ faults }: History): Fault[] {
   return faults.filter(({ recoveredAt }) => recoveredAt !== undefined);
 }
 
-/** How long a request waited for its 503, or went unanswered while the database was away. */
-export function timeToRefuse(one: Exchange, outages: Span[]): number {
+/**
+ * How long a request waited for its 503, or went unanswered while the database was away. The clock starts
+ * when it was sent or, if it was already under way, when the fault began.
+ */
+export function timeToRefuse(one: Exchange, history: History): number {
+  const met = databaseFaults(history).filter((fault) => overlap(fault, one) >= 0);
   // A long poll that began earlier is waiting for a person.
-  const met = outages.filter((away) => one.op !== "wait" || away.from <= one.from);
-  const refusedAfter = one.status === 503 && one.op !== "wait" ? one.to - one.from : 0;
-  return Math.max(refusedAfter, ...met.map((away) => overlap(away, one)));
+  const outages = met.flatMap(({ away }) =>
+    away && (one.op !== "wait" || away.from <= one.from) ? away : [],
+  );
+  const startedAt = Math.max(one.from, ...met.map(({ from }) => from));
+  const refusedAfter = one.status === 503 && one.op !== "wait" ? one.to - startedAt : 0;
+  return Math.max(refusedAfter, ...outages.map((away) => overlap(away, one)));
 }
 
 export function* slowRefusals(history: History): Iterable<string> {
-  const outages = outagesOf(history);
   for (const one of history.exchanges) {
-    const ms = timeToRefuse(one, outages);
+    const ms = timeToRefuse(one, history);
     if (ms > ANSWER_LIMIT_MS) yield `${Math.round(ms)} ms: ${summarize(one)}.`;
   }
 }
 
+/** An edit passes the gate again, which refuses it under the tighter policy. */
+function isRefusedEdit(one: Exchange, { faults }: History): boolean {
+  const metPolicy = faults.some((fault) => fault.kind === "policy" && overlap(fault, one) >= 0);
+  return one.op === "decide" && one.status === 422 && metPolicy;
+}
+
 export function* wrongAnswers(history: History): Iterable<string> {
-  const outages = outagesOf(history);
+  const outages = history.faults.flatMap(({ away }) => away ?? []);
   for (const one of history.exchanges) {
     if (one.status === null) {
       const wasStopped = history.faults.some(
@@ -50,7 +57,7 @@ export function* wrongAnswers(history: History): Iterable<string> {
       );
       if (!wasStopped) yield `A running replica dropped ${summarize(one)}.`;
     } else if (one.status !== 503) {
-      const isUsual = isAcknowledged(one) || one.status === REFUSALS[one.op];
+      const isUsual = isAcknowledged(one) || one.status === REFUSALS[one.op] || isRefusedEdit(one, history);
       if (!isUsual) yield `Unexpected: ${summarize(one)}. ${one.reply.log ?? ""}`.trim();
       else if (outages.some((away) => contains(away, one))) yield `Without a database: ${summarize(one)}.`;
     }

@@ -118,6 +118,17 @@ const BROKEN: [string, string, Doctor][] = [
 
 const SOUND: [string, Doctor][] = [
   ["nothing is amiss", () => {}],
+  [
+    "a request under way is refused soon after the outage begins",
+    ({ refused }) => set(refused, { from: 18_000 }),
+  ],
+  [
+    "the tighter policy refuses an edit",
+    ({ history, vote, add }) => {
+      add({ ...vote, from: 250, to: 260, status: 422 });
+      history.faults.push({ kind: "policy", from: 240, to: 280 });
+    },
+  ],
   ["a retry with the same key gets the same answer", ({ add }) => add(redeem(600, 200, "first"))],
   [
     "the vote's answer was lost",
