@@ -16,17 +16,33 @@ export function useLiveQuery<Answer>(topic: Topic, path: string): UseQueryResult
   return useQuery({ queryKey: [topic, path], queryFn: () => api<Answer>(path) });
 }
 
+interface ListOptions<Answer> {
+  queryKey: unknown[];
+  queryFn: (context: { pageParam: object }) => Promise<Answer>;
+  initialPageParam: object;
+  getNextPageParam: (page: Answer) => object | null;
+}
+
+export function listOptions<Answer extends Page<unknown>>(
+  topic: Topic,
+  path: string,
+  filters: Record<string, string>,
+): ListOptions<Answer> {
+  return {
+    queryKey: [topic, path, filters],
+    queryFn: ({ pageParam }) => api<Answer>(`${path}?${new URLSearchParams({ ...filters, ...pageParam })}`),
+    initialPageParam: {},
+    getNextPageParam: (page) => (page.next_cursor ? { cursor: page.next_cursor } : null),
+  };
+}
+
 export function useLiveList<Item>(
   topic: Topic,
   path: string,
   filters: Record<string, string> = {},
 ): UseInfiniteQueryResult<Item[]> {
   return useInfiniteQuery({
-    queryKey: [topic, path, filters],
-    queryFn: ({ pageParam }) =>
-      api<Page<Item>>(`${path}?${new URLSearchParams({ ...filters, ...pageParam })}`),
-    initialPageParam: {},
-    getNextPageParam: (page) => (page.next_cursor ? { cursor: page.next_cursor } : null),
+    ...listOptions<Page<Item>>(topic, path, filters),
     select: ({ pages }) => pages.flatMap((page) => page.data),
   });
 }

@@ -3,17 +3,17 @@
 import { SearchX } from "lucide-react";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import { useLiveList } from "@/components/data/queries";
 import { useCanDecide } from "@/components/shell/viewer";
 import { ButtonLink } from "@/components/ui/button";
 import { EmptyState } from "@/components/ui/empty-state";
-import { Loaded, LoadMore } from "@/components/ui/loaded";
+import { Loaded } from "@/components/ui/loaded";
 import { Page } from "@/components/ui/page";
-import type { ListedCall } from "@/lib/schema/call";
 import { CallList } from "./call-list";
 import { FilterBar } from "./filter-bar";
 import type { Filters } from "./filters";
+import { FurtherBack, SearchProgress } from "./search-progress";
 import { ShortcutHelp } from "./shortcut-help";
+import { useCallSearch } from "./use-call-search";
 import { useFilters } from "./use-filters";
 import { VIEWS, type View } from "./views";
 
@@ -30,23 +30,26 @@ function NoMatch(): ReactNode {
 }
 
 function Calls({ view, filters, canDeny }: { view: View; filters: Filters; canDeny: boolean }): ReactNode {
-  const query = useLiveList<ListedCall>("calls", "/calls", { status: view.status, ...filters });
+  const asked = { status: view.status, ...filters };
+  const search = useCallSearch(asked);
   const isFiltered = Object.keys(filters).some((name) => name !== "sort");
-  // Rows keep their places once shown, so they must not start from an earlier visit's answer.
-  const data = query.isFetchedAfterMount ? query.data : undefined;
+  const looksAhead = view.status !== "pending" && !filters.decision && !filters.sort;
   return (
-    <Loaded query={{ data, error: query.error }}>
+    <Loaded query={{ data: search.calls, error: search.error }}>
       {(calls) => (
         <>
-          <CallList
-            label={view.label}
-            live={calls}
-            hasMore={query.hasNextPage}
-            isInbox={view.status === "pending"}
-            canDeny={canDeny}
-            empty={isFiltered ? <NoMatch /> : view.empty}
-          />
-          <LoadMore query={query} />
+          {(calls.length > 0 || !search.hasMore) && (
+            <CallList
+              label={view.label}
+              live={calls}
+              hasMore={search.hasMore}
+              isInbox={view.status === "pending"}
+              canDeny={canDeny}
+              empty={isFiltered ? <NoMatch /> : view.empty}
+            />
+          )}
+          <SearchProgress search={search} />
+          {looksAhead && search.searchedTo && <FurtherBack filters={asked} before={search.searchedTo} />}
         </>
       )}
     </Loaded>

@@ -128,7 +128,7 @@ export function revokeKey(runtime: Runtime, actor: AdminActor, id: string): Prom
       where: { OR: [{ id: lineOf(key) }, { firstId: lineOf(key) }], rotatedAt: { lte: key.createdAt } },
       select: { id: true },
     });
-    await endSessions(step, { tokens: { some: { keyId: { in: [id, ...earlier.map((one) => one.id)] } } } });
+    await endSessions(step, { keyIds: [id, ...earlier.map((one) => one.id)] });
     return presentKey(runtime, await step.tx.apiKey.update({ where: { id }, data: { revokedAt: step.now } }));
   });
 }

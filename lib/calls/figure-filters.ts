@@ -2,6 +2,7 @@ import { Prisma } from "@/lib/db/generated/client";
 import { QUICK_APPROVAL_SECONDS } from "@/lib/limits";
 import type { Runtime } from "@/lib/runtime";
 import type { CallsQuery } from "@/lib/schema/call";
+import { firstIdAt } from "./call-ids";
 
 /** Filters by approval look at this many approvals, newest first, from the cursor on. */
 const APPROVALS_SEARCHED = 10_000;
@@ -18,10 +19,8 @@ const ONLY: Record<NonNullable<CallsQuery["only"]>, Prisma.CallWhereInput> = {
   quickly_approved: {},
 };
 
-/** The lowest version 7 UUID of that moment. */
-function firstIdAt(time: string): string {
-  const hex = Math.max(0, Date.parse(time)).toString(16).padStart(12, "0");
-  return `${hex.slice(0, 8)}-${hex.slice(8)}-0000-0000-000000000000`;
+export function isByApproval({ approved_by, only }: CallsQuery): boolean {
+  return approved_by !== undefined || only === "approved" || only === "quickly_approved";
 }
 
 async function approvedIds({ db }: Runtime, query: CallsQuery): Promise<string[]> {
@@ -30,7 +29,7 @@ async function approvedIds({ db }: Runtime, query: CallsQuery): Promise<string[]
     Prisma.sql`votes.decision = 'approve'`,
     from && Prisma.sql`call_id >= ${firstIdAt(from)}::uuid`,
     to && Prisma.sql`call_id < ${firstIdAt(to)}::uuid`,
-    cursor && sort === "newest" && Prisma.sql`call_id < ${cursor}::uuid`,
+    cursor && sort === "newest" && Prisma.sql`call_id < ${cursor.split("_")[0]}::uuid`,
     approved_by && Prisma.sql`user_id = ${approved_by}::uuid`,
     only === "quickly_approved" &&
       Prisma.sql`votes.created_at <= calls.created_at + make_interval(secs => ${QUICK_APPROVAL_SECONDS})`,
@@ -43,13 +42,13 @@ async function approvedIds({ db }: Runtime, query: CallsQuery): Promise<string[]
 
 /** The filters by which a figure of the dashboard leads to its calls. */
 export async function figureFilters(runtime: Runtime, query: CallsQuery): Promise<Prisma.CallWhereInput[]> {
-  const { decision, from, to, only, approved_by } = query;
+  const { decision, from, to, only } = query;
   const conditions: Prisma.CallWhereInput[] = [];
   if (decision) conditions.push({ decision: { in: decision } });
   if (from) conditions.push({ id: { gte: firstIdAt(from) } });
   if (to) conditions.push({ id: { lt: firstIdAt(to) } });
   if (only) conditions.push(ONLY[only]);
-  if (approved_by || only === "approved" || only === "quickly_approved") {
+  if (isByApproval(query)) {
     conditions.push({ id: { in: await approvedIds(runtime, query) } });
   }
   return conditions;

@@ -6,7 +6,7 @@ import type { Runtime } from "@/lib/runtime";
 import type { KillScope, KillSwitch, KillSwitches, SetKillSwitch } from "@/lib/schema/kill-switch";
 import { commit } from "@/lib/store/commit";
 import { loadKillSwitches } from "@/lib/store/control";
-import { cancelCalls } from "./close-calls";
+import { cancelCalls, startKilling, sweepKilledCalls } from "./close-calls";
 
 function present(switches: KillSwitch[]): KillSwitches {
   return { engaged: switches.length > 0, switches };
@@ -36,6 +36,7 @@ export async function setKillSwitch(
     throw new AppError("forbidden", "Only an admin can release a kill switch.");
   }
   const { reason } = input;
+  if (!input.engaged) await sweepKilledCalls(runtime);
   return commit(runtime, { actor, changesControl: true }, async (step) => {
     const typed = input.scope ?? {};
     const isEngaged = step.control.killSwitches.some((engaged) => isDeepStrictEqual(engaged.scope, typed));
@@ -46,8 +47,10 @@ export async function setKillSwitch(
       const data = { scopeJson, reason, engagedBy: displayName(actor), engagedAt: step.now };
       const { count } = await step.tx.killSwitch.createMany({ data, skipDuplicates: true });
       if (count) step.audit({ action: "kill_switch.engaged", resource, details: { scope, reason } });
-      await cancelCalls(step, "killed", scope);
+      await startKilling(step, scope);
     } else if ((await step.tx.killSwitch.deleteMany({ where: { scopeJson } })).count) {
+      // Nothing that the switch stopped may outlive it.
+      await cancelCalls(step, "killed", scope);
       step.audit({ action: "kill_switch.released", resource, details: { scope, reason } });
     }
     return present(await loadKillSwitches(step.tx));

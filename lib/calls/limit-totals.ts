@@ -3,6 +3,10 @@ import type { Tx } from "@/lib/db/database";
 import { type Call as CallRow, Prisma } from "@/lib/db/generated/client";
 import { amountAt } from "@/lib/gate/check-limits";
 import type { Limit } from "@/lib/schema/policy";
+import { firstIdAt } from "./call-ids";
+
+/** An allowed call gets its id and its decision in one request, so far less than this apart. */
+const ID_SLACK_MS = 300_000;
 
 /** Whose calls a limit counts. */
 export type Spender = Pick<CallRow, "rootId" | "agent" | "principalId" | "tenant">;
@@ -32,6 +36,9 @@ function counted(limit: Limit, spender: Spender, { now, before }: Reckoning): Pr
   const conditions = [
     sameSpender(limit, spender),
     Prisma.sql`c.decided_at > ${since}`,
+    // Changes no result. It lets indexes find the calls without one on every call's `decided_at`.
+    Prisma.sql`(c.id >= ${firstIdAt(since.getTime() - ID_SLACK_MS)}::uuid
+      OR (c.decision = 'REQUIRE_HUMAN_APPROVAL' AND c.decided_at > ${since}))`,
     Prisma.sql`(c.status = 'redeemed' OR (c.status = 'approved' AND c.expires_at > ${now}))`,
   ];
   if (limit.tools) conditions.push(Prisma.sql`c.tool = ANY(${limit.tools}::text[])`);

@@ -1,15 +1,30 @@
 import type { AppActor, PersonActor } from "@/lib/auth/actor";
-import type { Prisma } from "@/lib/db/generated/client";
+import type { Call, Prisma } from "@/lib/db/generated/client";
 import { fieldError } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
-import type { CallStatus, CallsQuery, ListedCall } from "@/lib/schema/call";
-import type { Page } from "@/lib/schema/common";
+import type { CallStatus, CallsPage, CallsQuery } from "@/lib/schema/call";
 import type { Trigger } from "@/lib/schema/session";
 import { Risk } from "@/lib/schema/trace";
 import { toPage } from "@/lib/store/page";
-import { figureFilters } from "./figure-filters";
+import { timeOfId } from "./call-ids";
+import { type Lane, laneOf, windowEnd } from "./call-windows";
+import { figureFilters, isByApproval } from "./figure-filters";
 import { presentCall } from "./present";
 import { isOpen, recordOf } from "./record";
+
+/** Windows grow, so that a common filter costs one small window. A request starts none after its time is up. */
+const FIRST_WINDOW = 1000;
+const LARGEST_WINDOW = 16_000;
+const REQUEST_MS = 100;
+
+type Row = Omit<Call, "analysisJson">;
+
+interface Found {
+  /** With one to spare if the page is full. */
+  rows: Row[];
+  /** Where the search stopped, if that was before the end and before the page was full. */
+  stopped?: { id: string; cursor: string };
+}
 
 function withStatus(status: CallStatus, now: Date): Prisma.CallWhereInput[] {
   if (isOpen(status)) return [{ status, expiresAt: { gt: now } }];
@@ -41,25 +56,106 @@ const ORDERS: Record<CallsQuery["sort"], Prisma.CallOrderByWithRelationInput[]> 
   expires: [{ expiresAt: "asc" }, { id: "desc" }],
 };
 
-/** The calls that follow the cursor's in this order, whether or not that one still matches the filters. */
-async function after(runtime: Runtime, id: string, sort: CallsQuery["sort"]): Promise<Prisma.CallWhereInput> {
-  const older = { id: { lt: id } };
-  if (sort === "newest") return older;
-  const last = await runtime.db.prisma.call.findUnique({
+async function cursorCall({ db }: Runtime, id: string): Promise<Pick<Call, "riskRank" | "expiresAt">> {
+  const call = await db.prisma.call.findUnique({
     where: { id },
     select: { riskRank: true, expiresAt: true },
   });
-  if (!last) throw fieldError("/cursor", "Must be the `next_cursor` of an earlier page");
-  const { riskRank, expiresAt } = last;
+  if (!call) throw fieldError("/cursor", "Must be the `next_cursor` of an earlier page");
+  return call;
+}
+
+/** The calls that follow the cursor's in this order, whether or not that one still matches the filters. */
+async function after(runtime: Runtime, { cursor, sort }: CallsQuery): Promise<Prisma.CallWhereInput> {
+  const [id] = cursor?.split("_") ?? [];
+  if (!id) return {};
+  const older = { id: { lt: id } };
+  if (sort === "newest") return older;
+  const { riskRank, expiresAt } = await cursorCall(runtime, id);
   if (sort === "risk") return { OR: [{ riskRank: { lt: riskRank } }, { riskRank, ...older }] };
   return { OR: [{ expiresAt: { gt: expiresAt } }, { expiresAt, ...older }] };
 }
 
+function find(
+  { db }: Runtime,
+  AND: Prisma.CallWhereInput[],
+  sort: CallsQuery["sort"],
+  take: number,
+): Promise<Row[]> {
+  return db.prisma.call.findMany({
+    where: { AND },
+    omit: { analysisJson: true },
+    orderBy: ORDERS[sort],
+    take,
+  });
+}
+
+/** The ranks that are still to be listed, highest first. A cursor that ends a window says which one it was in. */
+async function ranksLeft(runtime: Runtime, { cursor, risk }: CallsQuery): Promise<number[]> {
+  const ranks = risk ? [Risk.options.indexOf(risk)] : [2, 1, 0, -1];
+  const [id, place] = cursor?.split("_") ?? [];
+  if (!id) return ranks;
+  const reached = place ? Number(place) - 1 : (await cursorCall(runtime, id)).riskRank;
+  return ranks.filter((rank) => rank <= reached);
+}
+
+/** Goes back through the lane in windows, so that no statement grows with the history. By risk, once for each rank. */
+async function walk(
+  runtime: Runtime,
+  query: CallsQuery,
+  lane: Lane,
+  conditions: Prisma.CallWhereInput[],
+): Promise<Found> {
+  const deadline = performance.now() + REQUEST_MS;
+  const rows: Row[] = [];
+  let before = query.cursor?.split("_")[0];
+  for (const riskRank of query.sort === "risk" ? await ranksLeft(runtime, query) : [undefined]) {
+    let size = Math.max(FIRST_WINDOW, query.limit + 1);
+    do {
+      const end = (await windowEnd(runtime.db.prisma, query, { lane, before, size })) ?? undefined;
+      const inWindow = [...conditions, lane.where, { riskRank, id: { lt: before, gte: end } }];
+      rows.push(...(await find(runtime, inWindow, "newest", query.limit + 1 - rows.length)));
+      if (rows.length > query.limit) return { rows };
+      if (end && performance.now() > deadline) {
+        return {
+          rows,
+          stopped: { id: end, cursor: riskRank === undefined ? end : `${end}_${riskRank + 1}` },
+        };
+      }
+      before = end;
+      size = Math.min(size * 4, LARGEST_WINDOW);
+    } while (before);
+  }
+  return { rows };
+}
+
+async function search(
+  runtime: Runtime,
+  query: CallsQuery,
+  lane: Lane,
+  conditions: Prisma.CallWhereInput[],
+): Promise<Found> {
+  const isBounded = isByApproval(query) || (lane.isShort && (query.sort !== "newest" || !query.q));
+  if (isBounded) {
+    return {
+      rows: await find(runtime, [...conditions, await after(runtime, query)], query.sort, query.limit + 1),
+    };
+  }
+  if (query.sort === "expires") {
+    throw fieldError(
+      "/sort",
+      "Only open calls have time left. Add `status=pending`, `status=approved` or `session_id`",
+    );
+  }
+  return walk(runtime, query, lane, conditions);
+}
+
+/** A rare filter may give a short or empty page with a cursor. */
 export async function listCalls(
   runtime: Runtime,
   actor: AppActor | PersonActor,
   query: CallsQuery,
-): Promise<Page<ListedCall>> {
+): Promise<CallsPage> {
   const now = new Date();
   const conditions: Prisma.CallWhereInput[] = [
     { agent: query.agent, tool: query.tool, sessionId: query.session_id },
@@ -68,15 +164,9 @@ export async function listCalls(
   if (query.risk) conditions.push({ riskRank: Risk.options.indexOf(query.risk) });
   if (actor.type === "app_key")
     conditions.push({ agent: actor.agent, principalId: actor.principal ?? undefined });
-  if (query.cursor) conditions.push(await after(runtime, query.cursor, query.sort));
   if (query.status) conditions.push({ OR: query.status.flatMap((status) => withStatus(status, now)) });
   if (query.q) conditions.push({ OR: matching(query.q) });
-  const rows = await runtime.db.prisma.call.findMany({
-    where: { AND: conditions },
-    omit: { analysisJson: true },
-    orderBy: ORDERS[query.sort],
-    take: query.limit + 1,
-  });
+  const { rows, stopped } = await search(runtime, query, laneOf(query, now), conditions);
   // The confirmations must be signed with a key no older than the rows.
   if (actor.type === "app_key") await runtime.control.fresh();
   const calls = rows.map((row) => {
@@ -90,5 +180,6 @@ export async function listCalls(
       risk: Risk.options[call.riskRank],
     };
   });
-  return toPage(calls, query.limit);
+  if (!stopped) return toPage(calls, query.limit);
+  return { data: calls, next_cursor: stopped.cursor, searched_to: timeOfId(stopped.id).toISOString() };
 }

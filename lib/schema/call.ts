@@ -112,7 +112,22 @@ export const ListedCall = Call.extend({
 });
 export type ListedCall = z.infer<typeof ListedCall>;
 
+export const CallsPage = z.object({
+  data: z.array(ListedCall),
+  next_cursor: z.string().nullable(),
+  /** Set on a page that ended before it was full: the time of the oldest call that was looked at. */
+  searched_to: Timestamp.optional(),
+});
+export type CallsPage = z.infer<typeof CallsPage>;
+
 export const CallsQuery = PageQuery.extend({
+  cursor: z
+    .string()
+    .regex(
+      /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}(_[0-3])?$/i,
+      "Must be the `next_cursor` of an earlier page",
+    )
+    .optional(),
   /** One status, or several with commas between. */
   status: z
     .string()

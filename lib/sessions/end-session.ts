@@ -1,31 +1,43 @@
 import type { Actor } from "@/lib/auth/actor";
 import { cancelCalls } from "@/lib/calls/close-calls";
-import type { Prisma } from "@/lib/db/generated/client";
+import { Prisma } from "@/lib/db/generated/client";
 import type { Runtime } from "@/lib/runtime";
 import type { Step } from "@/lib/store/commit";
 import { sessionFor } from "./family";
 import { familyStep } from "./family-step";
 
-/** Ends these sessions and their descendants, and cancels their open calls. The step holds their locks. */
-export async function endSessions(step: Step, which: Prisma.SessionWhereInput): Promise<void> {
-  const live = { endedAt: null, expiresAt: { gt: step.now } };
-  const chosen = await step.tx.session.findMany({ where: { ...which, ...live }, select: { id: true } });
-  if (chosen.length === 0) return;
-  const ended = await step.tx.$queryRaw<{ id: string; root_id: string }[]>`
+/** The sessions that one statement ends. */
+const BATCH = 5000;
+
+/** Ends a session, or those with a token of these keys, with descendants and open calls. The step holds their locks. */
+export async function endSessions(step: Step, which: { id: string } | { keyIds: string[] }): Promise<void> {
+  const chosen =
+    "id" in which
+      ? Prisma.sql`id = ${which.id}::uuid`
+      : Prisma.sql`id IN (SELECT session_id FROM session_tokens WHERE key_id = ANY(${which.keyIds}::uuid[]))`;
+  const batches = await step.tx.$queryRaw<{ ids: string[] }[]>`
     WITH RECURSIVE tree AS (
-      SELECT id, root_id FROM sessions WHERE id = ANY(${chosen.map((session) => session.id)}::uuid[])
+      SELECT id, root_id, ended_at FROM sessions WHERE ${chosen} AND ended_at IS NULL AND expires_at > ${step.now}
       UNION
-      SELECT child.id, child.root_id FROM sessions child
+      SELECT child.id, child.root_id, child.ended_at FROM sessions child
       JOIN tree ON child.root_id = tree.root_id AND child.parent_id = tree.id
     )
-    UPDATE sessions SET ended_at = ${step.now} WHERE id IN (SELECT id FROM tree) AND ended_at IS NULL
-    RETURNING id, root_id`;
-  const ids = ended.map((session) => session.id);
-  await step.tx.$executeRaw`
-    UPDATE sessions SET revision = revision + 1 WHERE id = ANY(${ended.map((session) => session.root_id)}::uuid[])`;
-  for (const id of ids)
-    step.audit({ action: "session.ended", resource: { type: "session", id }, sessionId: id });
-  await cancelCalls(step, "session_ended", { sessionIds: ids });
+    SELECT array_agg(id::text) AS ids
+    FROM (SELECT id, row_number() OVER (ORDER BY id) AS place FROM tree WHERE ended_at IS NULL) AS numbered
+    GROUP BY place / ${BATCH}::int`;
+  for (const { ids } of batches) {
+    // A root that ends too gets its new revision in the same write.
+    await step.tx.$executeRaw`
+      WITH ended AS (
+        UPDATE sessions SET ended_at = ${step.now}, revision = revision + (id = root_id)::int
+        WHERE id = ANY(${ids}::uuid[]) RETURNING id, root_id
+      )
+      UPDATE sessions SET revision = revision + 1
+      WHERE id = ANY(ARRAY(SELECT root_id FROM ended EXCEPT SELECT id FROM ended))`;
+    step.auditEach(Prisma.sql`
+      SELECT 'session.ended', 'session', id::text, 'ok', id, '{}' FROM unnest(${ids}::uuid[]) AS id`);
+    await cancelCalls(step, "session_ended", { sessionIds: ids });
+  }
 }
 
 export function endSession(runtime: Runtime, actor: Actor, sessionId: string): Promise<void> {

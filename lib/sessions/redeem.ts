@@ -68,9 +68,11 @@ async function findRefusal(
   if (!canRun(actor, call)) return "invalid";
   if (attempt.tool !== call.tool || attempt.digest !== call.argsDigest) return "mismatch";
   if (call.status === "redeemed" && !isRetry(call, attempt)) return "already_used";
-  const effect = step.control.policy.tools.get(call.tool)?.effect ?? call.effect;
-  const target = { ...call, effect, principal: call.principalId };
-  if (call.cancelCause === "killed" || findKillSwitch(step.control.killSwitches, target)) return "killed";
+  // A tool's effect may have been changed since the call was submitted, so both count.
+  const isUnderSwitch = [call.effect, step.control.policy.tools.get(call.tool)?.effect].some((effect) =>
+    findKillSwitch(step.control.killSwitches, { ...call, effect, principal: call.principalId }),
+  );
+  if (call.cancelCause === "killed" || isUnderSwitch) return "killed";
   if (call.status === "cancelled" || session.endedAt) return "revoked";
   if (call.status === "expired" || call.expiresAt <= step.now) return "expired";
   if (call.status !== "approved" && call.status !== "redeemed") return "invalid";

@@ -3,6 +3,7 @@ import type { Actor } from "@/lib/auth/actor";
 import { assertStillValid } from "@/lib/auth/authenticate";
 import { assertStanding } from "@/lib/auth/standing";
 import type { Tx } from "@/lib/db/database";
+import type { Prisma } from "@/lib/db/generated/client";
 import type { Runtime } from "@/lib/runtime";
 import type { Control } from "./control";
 import { CHANNEL, type Notice } from "./notices";
@@ -30,6 +31,8 @@ export interface Step {
   audit(event: NewEvent): void;
   /** For a step that finds out who its actor is. */
   auditAs(actor: Actor, event: NewEvent): void;
+  /** For many events: a query that gives action, resource type, resource id, result, session id and details. */
+  auditEach(select: Prisma.Sql): void;
   announce(notice: Notice): void;
   afterCommit(action: () => void): void;
 }
@@ -53,6 +56,7 @@ async function commitOnce<Result>(
 ): Promise<Result> {
   const { actor, changesControl = false, family = null, call = null } = options;
   const events: EventRow[] = [];
+  const bulks: { earlier: EventRow[]; select: Prisma.Sql }[] = [];
   const notices = new Set<Notice>(changesControl ? ["control"] : []);
   const followUps: (() => void)[] = [];
 
@@ -73,9 +77,19 @@ async function commitOnce<Result>(
       now,
       audit: (event) => auditAs(actor, event),
       auditAs,
+      auditEach: (select) => bulks.push({ earlier: events.splice(0), select }),
       announce: (notice) => notices.add(notice),
       afterCommit: (action) => followUps.push(action),
     });
+    for (const { earlier, select } of bulks) {
+      // This also takes the lock on the log's ids.
+      await tx.$executeRaw`SELECT append_events(${rowsJson(earlier)}::jsonb)`;
+      await tx.$executeRaw`
+        INSERT INTO audit_events
+          (at, actor_type, actor_id, policy_version, action, resource_type, resource_id, result, session_id, details_json)
+        SELECT ${now}::timestamptz, ${actor.type}::text, ${actor.id}::text, ${control.policy.version}::int, *
+        FROM (${select}) AS events`;
+    }
     if (changesControl || events.length > 0 || notices.size > 0) {
       await tx.$executeRaw`
         SELECT end_step(${changesControl}, ${rowsJson(events)}::jsonb, ${CHANNEL}, ${[...notices]}::text[])`;

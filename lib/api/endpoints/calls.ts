@@ -5,8 +5,7 @@ import { submitCall } from "@/lib/calls/submit-call";
 import { waitForCall } from "@/lib/calls/wait-for-call";
 import { withdrawCall } from "@/lib/calls/withdraw-call";
 import { LIMITS } from "@/lib/limits";
-import { Call, CallsQuery, ListedCall, SubmitCall, SubmittedCall } from "@/lib/schema/call";
-import { pageOf } from "@/lib/schema/common";
+import { Call, CallsPage, CallsQuery, SubmitCall, SubmittedCall } from "@/lib/schema/call";
 import { type Endpoint, endpoint, PEOPLE, SESSION_HOLDERS } from "../endpoint";
 import { IDEMPOTENCY_HEADER, idempotencyKey } from "../read-request";
 
@@ -38,7 +37,7 @@ export const callEndpoints: Endpoint[] = [
     summary: "List calls",
     who: ["app_key", ...PEOPLE],
     query: CallsQuery,
-    answer: pageOf(ListedCall),
+    answer: CallsPage,
     handle: ({ runtime, actor, query }) => listCalls(runtime, actor, query),
   }),
   endpoint({

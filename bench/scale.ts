@@ -1,0 +1,153 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { CallsPage } from "@/lib/schema/call";
+import { Client, ok } from "@/test/support/client";
+import { signInWithPassword } from "@/test/support/process";
+import { createWorld, type World } from "@/test/support/world";
+import { median } from "./measure";
+import { type Bench, type DatabaseKind, withServer } from "./server";
+import {
+  makeTemplates,
+  READ,
+  SEND,
+  STORED_POLICY,
+  storeHistory,
+  storeLiveSessions,
+  storeOpenCalls,
+  type Templates,
+  WORDS,
+  withSql,
+} from "./stored-calls";
+import { printTable } from "./table";
+
+const ROUNDS = 21;
+const WARM_UP = 4;
+const WAITING = 60;
+const OPEN_CALLS = 200_000;
+const LIVE_SESSIONS = 50_000;
+const HISTORY = "/calls?status=approved,denied,expired,cancelled,redeemed";
+
+interface Site extends Pick<Bench, "storage" | "world"> {
+  templates: Templates;
+  firstKey: string;
+}
+
+async function withSite(
+  database: DatabaseKind,
+  calls: number,
+  work: (site: Site) => Promise<void>,
+): Promise<void> {
+  const seeded = async ({ world: first, process, storage, addReplica }: Bench): Promise<void> => {
+    const templates = await makeTemplates(first);
+    await process.stop();
+    const ms = await timed(() => withSql(storage, (query) => storeHistory(query, templates, calls)));
+    console.log(`Stored ${calls} calls (${database}) in ${(ms / 1000).toFixed(0)} s.`);
+    const { url } = await addReplica();
+    const world = await createWorld(Client.cookie(url, await signInWithPassword(url)), STORED_POLICY);
+    await work({ world, storage, templates, firstKey: first.app.id });
+  };
+  await withServer(seeded, STORED_POLICY, database);
+}
+
+async function timed(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** Follows the cursor until a call is found or none is left. */
+async function firstMatch({ admin }: World, path: string): Promise<CallsPage> {
+  let page: CallsPage = await ok(admin.get(path));
+  while (page.data.length === 0 && page.next_cursor)
+    page = await ok(admin.get(`${path}&cursor=${page.next_cursor}`));
+  return page;
+}
+
+async function requestsOf({ world }: Site): Promise<Record<string, () => Promise<unknown>>> {
+  const [waiting, session] = [await world.openSession(), await world.openSession()];
+  for (let held = 0; held < WAITING; held++) await waiting.submit(...SEND);
+  const get = (path: string) => (): Promise<unknown> => ok(world.admin.get(path));
+  const [old] = (await firstMatch(world, `/calls?status=denied&q=${WORDS.rare}`)).data;
+  if (!old) throw new Error("The search missed the oldest denied call.");
+  return {
+    "submit, allowed": () => session.submit(...READ),
+    "submit, held": () => session.submit(...SEND),
+    inbox: get("/calls?status=pending"),
+    history: get(HISTORY),
+    "history, cancelled (0.1%)": get("/calls?status=cancelled&limit=10"),
+    "review page": () =>
+      Promise.all(["", "/review", "/context"].map((end) => get(`/calls/${old.id}${end}`)())),
+    "dashboard, 24 hours": get("/stats?range=24h"),
+    "dashboard, 30 days": get("/stats?range=30d"),
+    sessions: get("/sessions"),
+    "audit, newest page": get("/audit"),
+    "search, common word": get(`${HISTORY}&q=${WORDS.common}`),
+    "search, rare word, one request": get(`${HISTORY}&q=${WORDS.rare}`),
+    "search, absent word, one request": get(`${HISTORY}&q=${WORDS.absent}`),
+  };
+}
+
+async function compare(sites: Site[]): Promise<void> {
+  const requests = await Promise.all(sites.map(requestsOf));
+  const rows: Record<string, string>[] = [];
+  const addRow = (name: string, [small = 0, large = 0, embedded = 0]: number[]): void => {
+    const ms = (time: number): string => `${time.toFixed(1)} ms`;
+    rows.push({
+      "": name,
+      "10,000": ms(small),
+      "1,000,000": ms(large),
+      ratio: (large / small).toFixed(2),
+      "embedded, 10,000": ms(embedded),
+    });
+  };
+  for (const name of Object.keys(requests[0] ?? {})) {
+    const samples = sites.map((): number[] => []);
+    for (let round = 0; round < WARM_UP + ROUNDS; round++) {
+      for (const [site, all] of requests.entries())
+        samples[site]?.push(await timed(async () => all[name]?.()));
+    }
+    addRow(
+      name,
+      samples.map((times) => median(times.slice(WARM_UP))),
+    );
+  }
+  const once: number[] = [];
+  for (const { world } of sites)
+    once.push(await timed(() => firstMatch(world, `/calls?status=denied&q=${WORDS.rare}`)));
+  addRow("search until the oldest denied call is found, once", once);
+  printTable(`Stored calls: medians of ${ROUNDS} requests, taken in turn.`, rows);
+}
+
+function largeSteps({ world, storage, templates, firstKey }: Site): Promise<void> {
+  return withSql(storage, async (query) => {
+    const report = async (name: string, work: () => Promise<unknown>): Promise<void> =>
+      console.log(`${name}: ${((await timed(work)) / 1000).toFixed(2)} s`);
+    const untilNone = async (where: string): Promise<void> => {
+      while ((await query(`SELECT FROM calls WHERE status = 'approved' AND ${where} LIMIT 1`)).rowCount)
+        await sleep(250);
+    };
+    const setSwitch = (engaged: boolean): Promise<unknown> =>
+      ok(world.admin.put("/kill-switch", { engaged, reason: "Benchmark" }));
+
+    await storeOpenCalls(query, templates, OPEN_CALLS, "1 hour");
+    await report(`\nKill switch over ${OPEN_CALLS} open calls, acknowledged`, () => setSwitch(true));
+    await report("All of them cancelled and audited", () => untilNone("expires_at > now()"));
+    await setSwitch(false);
+    await storeOpenCalls(query, templates, OPEN_CALLS / 4, "0 seconds");
+    await report(`${OPEN_CALLS / 4} calls expired`, () => untilNone("expires_at <= now()"));
+    await storeLiveSessions(query, templates, LIVE_SESSIONS);
+    await report(`A key with ${LIVE_SESSIONS} sessions revoked`, () =>
+      ok(world.admin.delete(`/keys/${firstKey}`)),
+    );
+  });
+}
+
+export function run(): Promise<void> {
+  return withSite("postgres", 10_000, (small) =>
+    withSite("embedded", 10_000, (embedded) =>
+      withSite("postgres", 1_000_000, async (large) => {
+        await compare([small, large, embedded]);
+        await largeSteps(large);
+      }),
+    ),
+  );
+}
