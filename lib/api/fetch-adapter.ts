@@ -10,7 +10,9 @@ export async function handleFetch(request: Request): Promise<Response> {
     path: url.pathname,
     search: url.search,
     header: (name) => request.headers.get(name) ?? undefined,
-    body: request.body as AsyncIterable<Uint8Array> | null,
+    async readBody(take) {
+      for await (const chunk of (request.body ?? []) as AsyncIterable<Uint8Array>) take(chunk);
+    },
     signal: () => request.signal,
   });
   if (body === null || typeof body === "string") return new Response(body, { status, headers });

@@ -4,7 +4,8 @@ export interface ApiRequest {
   path: string;
   search: string;
   header(name: string): string | undefined;
-  body: AsyncIterable<Uint8Array> | null;
+  /** Resolves at the end of the body. If `take` throws, so does this, and the rest is dropped. */
+  readBody(take: (chunk: Uint8Array) => void): Promise<void>;
   /** Aborts when the client leaves. */
   signal(): AbortSignal;
 }

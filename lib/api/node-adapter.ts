@@ -1,14 +1,33 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
+import { AppError } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
 import { dispatch, isApiPath } from "./dispatch";
 import type { ApiReply } from "./http";
 
-async function send(response: ServerResponse, { status, headers, body }: ApiReply): Promise<void> {
+/** By events, which cost less than an iterator, and leave the socket open for the refusal of a body halfway. */
+function readBody(request: IncomingMessage, take: (chunk: Uint8Array) => void): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const onData = (chunk: Buffer): void => {
+      try {
+        take(chunk);
+      } catch (error) {
+        request.off("data", onData);
+        reject(error);
+      }
+    };
+    const onCutOff = (): void => reject(new AppError("malformed", "The request ended before its body did."));
+    if (request.destroyed) onCutOff();
+    else request.on("data", onData).on("end", resolve).on("error", onCutOff);
+  });
+}
+
+function send(response: ServerResponse, { status, headers, body }: ApiReply): Promise<void> | undefined {
   if (typeof body === "string") headers["content-length"] = String(Buffer.byteLength(body));
   response.writeHead(status, headers);
-  if (body === null || typeof body === "string") response.end(body);
-  else await pipeline(body, response);
+  if (body !== null && typeof body !== "string") return pipeline(body, response);
+  response.end(body);
+  return undefined;
 }
 
 /** Serves the API straight from node:http, many times faster than through Next. False for any other path. */
@@ -26,8 +45,7 @@ export function createNodeApi(
       path,
       search: url.slice(path.length),
       header: (name) => request.headers[name]?.toString(),
-      // A body that is refused halfway must leave the socket open for the refusal.
-      body: { [Symbol.asyncIterator]: () => request.iterator({ destroyOnReturn: false }) },
+      readBody: (take) => readBody(request, take),
       signal() {
         const left = new AbortController();
         if (response.closed) left.abort();

@@ -19,14 +19,14 @@ async function readText(request: ApiRequest, onProgress: (bytes: number) => void
   checkSize(Number(request.header("content-length")));
   const chunks: Uint8Array[] = [];
   let bytes = 0;
-  for await (const chunk of request.body ?? []) {
+  await request.readBody((chunk) => {
     bytes += chunk.length;
     checkSize(bytes);
     onProgress(bytes);
     chunks.push(chunk);
-  }
+  });
   try {
-    return utf8.decode(Buffer.concat(chunks, bytes));
+    return utf8.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks, bytes));
   } catch {
     throw new AppError("malformed", "The request's body is not valid UTF-8.");
   }

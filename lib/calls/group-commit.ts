@@ -26,7 +26,8 @@ const MOST_CALLS = 256;
 const MOST_CHARACTERS = 4 * 1024 * 1024;
 /** A server works on these while this process judges the rest. The embedded database would only take turns with it. */
 const EARLY_FLUSH = 12;
-const STORE = "SELECT store_submissions($1::jsonb, $2::jsonb, $3::jsonb, $4::jsonb, $5) AS ids";
+const STORE =
+  "SELECT store_submissions($1::text::jsonb, $2::text::jsonb, $3::text::jsonb, $4::text::jsonb, $5::text) AS ids";
 
 function parameters(batch: Submission[]): string[] {
   const heldAhead = new Map<string, number>();
@@ -113,7 +114,8 @@ export class GroupCommit {
     this.flushing = true;
     const batch = this.takeBatch();
     try {
-      const values = parameters(batch.map((queued) => queued.submission));
+      // As bytes, since the embedded database's driver would encode strings a character at a time.
+      const values = parameters(batch.map((queued) => queued.submission)).map((text) => Buffer.from(text));
       const { rows } = await this.db.pool.query<{ ids: string[] }>(STORE, values);
       const stored = new Set(rows[0]?.ids);
       for (const { submission, resolve } of batch) resolve(stored.has(submission.call.id));

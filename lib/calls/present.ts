@@ -10,11 +10,10 @@ import { whenWarm } from "@/lib/store/when-warm";
 import { analyze, subjectOf } from "./judge";
 import { recordOf, statusAt } from "./record";
 
-/** The call without its trace. People never get the confirmation: approving is not running. */
-export function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Call {
+/** The call without its trace and its confirmation. */
+export function describeCall(runtime: Runtime, call: CallRow): Call {
   const record = recordOf(call);
   const status = statusAt(call, new Date());
-  const mayRun = status === "approved" && (actor.type === "app_key" || actor.type === "session_token");
   return {
     id: call.id,
     session_id: call.sessionId,
@@ -37,10 +36,19 @@ export function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Call
     expires_at: isoTime(call.expiresAt),
     decided_at: call.decidedAt && isoTime(call.decidedAt),
     redeemed_at: call.redeemedAt && isoTime(call.redeemedAt),
-    confirmation_id: mayRun ? confirmationFor(runtime, call) : null,
+    confirmation_id: null,
     comment: call.comment,
     outcome: call.outcomeJson === null ? null : JSON.parse(call.outcomeJson),
   };
+}
+
+/** People never get the confirmation: approving is not running. */
+export async function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Promise<Call> {
+  const described = describeCall(runtime, call);
+  if (described.status === "approved" && (actor.type === "app_key" || actor.type === "session_token")) {
+    described.confirmation_id = await confirmationFor(runtime, call);
+  }
+  return described;
 }
 
 async function analysisOf(runtime: Runtime, call: CallRow): Promise<Analysis> {
@@ -61,7 +69,7 @@ async function analysisOf(runtime: Runtime, call: CallRow): Promise<Analysis> {
 
 /** The agent never sees the trace: it could probe it until a hijacked call looked honest. */
 export async function presentWithTrace(runtime: Runtime, actor: Actor, call: CallRow): Promise<Call> {
-  const plain = presentCall(runtime, actor, call);
+  const plain = await presentCall(runtime, actor, call);
   const seesTrace = actor.type === "person" || actor.type === "app_key";
   return seesTrace ? { ...plain, ...(await analysisOf(runtime, call)) } : plain;
 }

@@ -7,7 +7,7 @@ import { Risk } from "@/lib/schema/trace";
 import { type Family, type HeldPart, sessionFor } from "@/lib/sessions/family";
 import { INTENT_EXCERPT, turnStatedBy } from "@/lib/sessions/intent";
 import { toPage } from "@/lib/store/page";
-import { presentCall } from "./present";
+import { describeCall } from "./present";
 import { recordOf } from "./record";
 import { PERSON_FIELDS, votesByCall } from "./votes";
 
@@ -54,7 +54,7 @@ async function partEntries(runtime: Runtime, { family, sessionId, ref, take }: S
   });
 }
 
-async function callEntries(runtime: Runtime, actor: PersonActor, stretch: Stretch): Promise<Placed[]> {
+async function callEntries(runtime: Runtime, stretch: Stretch): Promise<Placed[]> {
   const { prisma } = runtime.db;
   const { family, sessionId, ref, callId, take } = stretch;
   const rows = await prisma.call.findMany({
@@ -82,7 +82,7 @@ async function callEntries(runtime: Runtime, actor: PersonActor, stretch: Stretc
         kind: "call",
         id: `${call.partsHeld}_${call.id}`,
         at: call.createdAt.toISOString(),
-        call: { ...presentCall(runtime, actor, call), risk: Risk.options[call.riskRank] },
+        call: { ...describeCall(runtime, call), risk: Risk.options[call.riskRank] },
         destinations: recordOf(call).destinations,
         votes: votes.get(call.id) ?? [],
         remembered_by: givers.get(call.grantId ?? "") ?? null,
@@ -103,7 +103,7 @@ export async function sessionTimeline(
   sessionFor(actor, family, sessionId);
   const [ref, callId] = cursor.split("_");
   const stretch = { family, sessionId, ref: Number(ref), callId, take: limit + 1 };
-  const placed = await Promise.all([partEntries(runtime, stretch), callEntries(runtime, actor, stretch)]);
+  const placed = await Promise.all([partEntries(runtime, stretch), callEntries(runtime, stretch)]);
   // The sort is stable, which keeps a part ahead of its calls.
   const inOrder = placed.flat().sort((first, second) => first.ref - second.ref);
   return toPage(

@@ -1,8 +1,8 @@
-import { createPublicKey } from "node:crypto";
+import { createPublicKey, sign } from "node:crypto";
 import { AUDIT_KEY_PREFIX, digest, SEAL_TYPE } from "@/lib/audit/seal-format";
 import type { SealClaims } from "@/lib/schema/audit";
 import type { Jwks } from "@/lib/schema/confirmation";
-import { derivePrivateKey, encode, signCompact } from "./signer";
+import { derivePrivateKey, encode } from "./signer";
 
 interface AuditKey {
   jwk: Jwks["keys"][number];
@@ -21,7 +21,10 @@ function auditKey(secret: string): AuditKey {
     const header = encode({ alg: "EdDSA", typ: SEAL_TYPE, kid });
     key = {
       jwk: { kty: "OKP", crv: "Ed25519", alg: "EdDSA", use: "sig", kid, x },
-      sign: (claims) => signCompact({ header, privateKey }, claims),
+      sign(claims) {
+        const signed = `${header}.${encode(claims)}`;
+        return `${signed}.${sign(null, Buffer.from(signed), privateKey).toString("base64url")}`;
+      },
     };
     keys.set(secret, key);
   }

@@ -33,12 +33,6 @@ export function derivePrivateKey(secret: string, purpose: string): KeyObject {
   return createPrivateKey({ key, format: "der", type: "pkcs8" });
 }
 
-/** `node:crypto` signs in a third of the time that `jose` takes. */
-export function signCompact({ header, privateKey }: Omit<KeyPair, "publicKey">, claims: object): string {
-  const signed = `${header}.${encode(claims)}`;
-  return `${signed}.${sign(null, Buffer.from(signed), privateKey).toString("base64url")}`;
-}
-
 function keyPair(secret: string, kid: string): KeyPair {
   let pair = pairs.get(kid + secret);
   if (!pair) {
@@ -58,9 +52,18 @@ export function publicKeyOf(secret: string, kid: string): string {
   return keyPair(secret, kid).publicKey.export({ format: "jwk" }).x ?? "";
 }
 
-/** Ed25519 is deterministic, so a confirmation is signed again whenever it is asked for and never stored. */
-export function signClaims(secret: string, kid: string, claims: Claims): string {
-  return signCompact(keyPair(secret, kid), claims);
+/**
+ * Ed25519 is deterministic, so a confirmation is signed again whenever it is asked for and never stored.
+ * `node:crypto` takes a third of the time that `jose` does, and with a callback it takes it on another thread.
+ */
+export function signClaims(secret: string, kid: string, claims: Claims): Promise<string> {
+  const { header, privateKey } = keyPair(secret, kid);
+  const signed = `${header}.${encode(claims)}`;
+  return new Promise((resolve, reject) => {
+    sign(null, Buffer.from(signed), privateKey, (error, signature) =>
+      error ? reject(error) : resolve(`${signed}.${signature.toString("base64url")}`),
+    );
+  });
 }
 
 export async function verifyClaims(
