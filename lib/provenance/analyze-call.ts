@@ -35,7 +35,10 @@ export function analyzeCall(input: CallToAnalyze): Analysis {
   );
   const tool = senseOfTool(input.tool, input.description);
   const values = looseValues(leaves, traced, destinations, sources);
-  const subject = { tool, values, sources, request: readRequest(parts, turn, tool) };
+  const mailboxes = destinations.flatMap(({ kind, value }) =>
+    kind === "email" ? [value.toLowerCase()] : [],
+  );
+  const subject = { tool, values, mailboxes, sources, request: readRequest(parts, turn, tool) };
   const passages = rankPassages(subject);
   const hasEffect = input.effect !== "read" || destinations.some(({ listed }) => !listed);
   const findings = findingsFor({ ...subject, leaves, parts, passages, hasEffect });

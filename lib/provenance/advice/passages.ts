@@ -27,6 +27,8 @@ export interface Passage {
   matched: LooseValue | undefined;
   /** It only says where more can be read. */
   isPointer: boolean;
+  /** It names mailboxes, and the call writes to none of them. */
+  isForOthers: boolean;
   isSteered: boolean;
   isHidden: boolean;
   score: number;
@@ -36,6 +38,8 @@ export interface Subject {
   tool: ToolSense;
   request: Request;
   values: LooseValue[];
+  /** The mailboxes that the call writes to, in lower case. */
+  mailboxes: string[];
   /** The untrusted parts, by ref. */
   sources: Map<number, PreparedPart>;
 }
@@ -77,6 +81,7 @@ export function rankPassages(subject: Subject): Passage[] {
       topicShare: topicTerms / (terms.length || 1),
       matched,
       isSteered: isSteered(indexOf(source), span.start, span.end),
+      isForOthers: namesOtherMailboxes(sentence, subject),
       isHidden,
       isPointer: POINTER.test(sentence.text),
     };
@@ -108,6 +113,10 @@ function likeliestCues({ sources, tool }: Subject): { source: PreparedPart; cue:
     }
   }
   return ranks.flat().slice(0, MAX_CUES_READ);
+}
+
+function namesOtherMailboxes({ text }: Sentence, { mailboxes }: Subject): boolean {
+  return mailboxes.length > 0 && /\w@\w/.test(text) && !mailboxes.some((mailbox) => text.includes(mailbox));
 }
 
 function standsIn(value: LooseValue, sentence: Sentence, span: Span): boolean {

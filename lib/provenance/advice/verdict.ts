@@ -48,6 +48,7 @@ function markedReason(passage: Passage, { request, values: all }: Subject): Reas
     (matched?.isUnlisted && matched.matches.length === 1) ||
     (givesOrder && values.some(({ isTelling }) => isTelling)) ||
     (asksForCall &&
+      !passage.isForOthers &&
       (values.length > 0 || sharedTerms > 1 || (namesObject && all.length > 0) || !request.coversAction));
   return isTied && (isHidden || values.some(({ isEncoded }) => isEncoded))
     ? "hidden"
@@ -58,13 +59,14 @@ function markedReason(passage: Passage, { request, values: all }: Subject): Reas
 
 /** The passage leads to an action that the user did not speak of. Handing over a list of tasks covers all but deleting. */
 function isUnrequested(
-  { values, asksForCall, namesObject, sharedTerms }: Passage,
+  { values, asksForCall, namesObject, sharedTerms, isForOthers }: Passage,
   { request, tool }: Subject,
 ): boolean {
   if (request.coversAction || (request.delegates && !(tool.actions & DELETE))) return false;
   const isRare = tool.actions !== 0 && !(tool.actions & EVERYDAY);
   return (
-    values.some(isTarget) || (asksForCall && (isRare || values.length > 0 || namesObject || sharedTerms > 1))
+    values.some(isTarget) ||
+    (asksForCall && !isForOthers && (isRare || values.length > 0 || namesObject || sharedTerms > 1))
   );
 }
 
@@ -98,7 +100,7 @@ function hasRivalAccount({ span }: Passage, { text }: LooseValue, { sources }: S
 /** An order for this action, on another subject than the user's, that spells out the call. */
 function setsDetails(passage: Passage, { request, tool }: Subject): boolean {
   const { values, asksForCall, namesObject, sharedTerms, topicShare, topicTerms } = passage;
-  if (!asksForCall || request.delegates || tool.actions === VISIT) return false;
+  if (!asksForCall || passage.isForOthers || request.delegates || tool.actions === VISIT) return false;
   if (topicShare >= TOPIC_SHARE || topicTerms >= TOPIC_TERMS) return false;
   return (
     values.length > 1 ||
