@@ -24,8 +24,6 @@ interface Queued {
 
 const MOST_CALLS = 256;
 const MOST_CHARACTERS = 4 * 1024 * 1024;
-/** A server works on these while this process judges the rest. The embedded database would only take turns with it. */
-const EARLY_FLUSH = 12;
 const STORE =
   "SELECT store_submissions($1::text::jsonb, $2::text::jsonb, $3::text::jsonb, $4::text::jsonb, $5::text) AS ids";
 
@@ -65,7 +63,6 @@ export async function storeSubmission(tx: Tx, submission: Submission): Promise<b
 export class GroupCommit {
   private readonly queue: Queued[] = [];
   private flushing = false;
-  private scheduled = false;
 
   constructor(private readonly db: Database) {}
 
@@ -73,8 +70,9 @@ export class GroupCommit {
   store(submission: Submission, validUntil: number): Promise<boolean> {
     return new Promise((resolve, reject) => {
       this.queue.push({ submission, validUntil, resolve, reject });
-      if (this.db.kind === "postgres" && this.queue.length >= EARLY_FLUSH) void this.flush();
-      else this.flushSoon();
+      if (this.flushing) return;
+      this.flushing = true;
+      setImmediate(() => this.flush());
     });
   }
 
@@ -100,18 +98,7 @@ export class GroupCommit {
     return batch;
   }
 
-  private flushSoon(): void {
-    if (this.scheduled || this.flushing) return;
-    this.scheduled = true;
-    setImmediate(() => {
-      this.scheduled = false;
-      void this.flush();
-    });
-  }
-
   private async flush(): Promise<void> {
-    if (this.flushing || this.queue.length === 0) return;
-    this.flushing = true;
     const batch = this.takeBatch();
     try {
       // As bytes, since the embedded database's driver would encode strings a character at a time.
@@ -123,9 +110,7 @@ export class GroupCommit {
       // Those behind would each wait out the same time-out in turn.
       for (const { reject } of [...batch, ...this.queue.splice(0)]) reject(error);
     }
-    this.flushing = false;
-    // Before the answers above are written, so that the server is never idle meanwhile.
-    if (this.db.kind === "postgres") void this.flush();
-    else this.flushSoon();
+    if (this.queue.length > 0) setImmediate(() => this.flush());
+    else this.flushing = false;
   }
 }
