@@ -26,7 +26,7 @@ test("sign-in never returns to another origin, and signing out ends the session"
 test("a lapsed session leads to sign-in and back", async ({ page, agent }) => {
   await signIn(page);
   await page.goto("/keys");
-  await expect(page.getByRole("table")).toBeVisible();
+  await expect(page.getByRole("table", { name: "Keys", exact: true })).toBeVisible();
   await page.context().clearCookies();
   // The new call makes the page ask the server again.
   await agent.submit();
@@ -46,6 +46,8 @@ test("an invited reviewer chooses a password and gets no admin screens", async (
   await expect(page.getByRole("navigation", { name: "Main" }).getByRole("link")).toHaveText([
     /Inbox/,
     "History",
+    "Sessions",
+    "Dashboard",
     "Remembered",
   ]);
   await page.goto("/keys");
