@@ -1,7 +1,10 @@
+import { setFlagsFromString } from "node:v8";
 import { log } from "@/lib/log";
 import { type ServerOptions, startServer } from "./start-server";
 
 export async function serve(options: ServerOptions): Promise<void> {
+  // With memory to spare, V8 lets garbage grow to several times what is in use before it collects.
+  setFlagsFromString("--heap-growing-percent=30");
   const { runtime, close } = await startServer(options);
   exitOnSignal(close);
   const { url, dataDir } = runtime.settings;
