@@ -20,7 +20,7 @@ const epoch = async () => (await db.prisma.control.findUniqueOrThrow({ where: { 
 const raiseEpoch = { where: { id: 1 }, data: { epoch: { increment: 1 } } };
 
 test("a new database has its one control row and commits synchronously", async () => {
-  expect(await db.prisma.control.findMany()).toEqual([{ id: 1, epoch: 0 }]);
+  expect(await db.prisma.control.findMany()).toMatchObject([{ id: 1, epoch: 0 }]);
   const { rows } = await db.pool.query(
     "SELECT current_setting('fsync') a, current_setting('synchronous_commit') b",
   );

@@ -53,8 +53,12 @@ test("no GET changes anything", async () => {
   const before = await dump();
   for (const endpoint of ENDPOINTS.filter(({ method }) => method === "GET")) {
     const statuses: number[] = [];
-    for (const call of calls) {
-      const query = `?decision=approve&args_digest=${call.args_digest}&engaged=true`;
+    for (const [call, decision] of calls.flatMap((one) => [
+      [one, "approve"],
+      [one, ""],
+    ])) {
+      // A list takes `decision` for a filter, and refuses "approve".
+      const query = `?decision=${decision}&args_digest=${call.args_digest}&engaged=true`;
       for (const { headers } of holders) {
         const response = await fetch(server.url + fullPath(endpoint).replace("{id}", call.id) + query, {
           headers,
