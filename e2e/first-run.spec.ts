@@ -27,7 +27,7 @@ test("from the printed link to a call in the live inbox", async ({ page, server 
   await promisify(execFile)("sh", ["-c", [exportKey, ...commands].join("\n")]);
 
   await page.getByRole("list", { name: "Waiting calls" }).getByRole("link").click();
-  await expect(page.locator("mark", { hasText: "archive@attacker.example" }).first()).toBeVisible();
+  await expect(page.getByRole("mark").filter({ hasText: "archive@attacker.example" })).toBeVisible();
 
   await page.goto(server.setupUrl);
   await expect(page.getByRole("heading", { name: "Inbox" })).toBeVisible();
