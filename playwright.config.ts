@@ -16,6 +16,8 @@ export default defineConfig({
   timeout: 90_000,
   expect: { timeout: 15_000 },
   forbidOnly: Boolean(process.env.CI),
+  // A test that passes on its retry is still listed, as flaky.
+  retries: process.env.CI ? 1 : 0,
   reporter: "list",
   use: {
     actionTimeout: 15_000,

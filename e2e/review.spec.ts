@@ -2,10 +2,11 @@ import AxeBuilder from "@axe-core/playwright";
 import { expect, HIJACKED_MAIL, signIn, test } from "./support/fixtures";
 
 test("approving lets the call redeem once, and the page follows it", async ({ page, agent }) => {
+  // Before the inbox opens: a later call would wait behind its "new calls" button.
+  const call = await agent.submit();
   await signIn(page);
   await page.goto("/");
   await expect(page.getByRole("heading", { name: "Inbox" })).toBeVisible();
-  const call = await agent.submit();
   await page.locator(`a[href="/approvals/${call.id}"]`).click();
   await page.getByRole("button", { name: "Approve" }).click();
   await expect(page.getByText("approved it")).toBeVisible();
