@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { TrieRouter } from "hono/router/trie-router";
 import { validate as isUuid } from "uuid";
 import { AppError, notFound } from "@/lib/errors";
-import { once } from "@/lib/gate/once";
+import { once } from "@/lib/once";
 import type { Runtime } from "@/lib/runtime";
 import type { Ticket } from "@/lib/store/admission";
 import { admit } from "./access";

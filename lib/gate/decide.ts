@@ -1,6 +1,7 @@
 import type { Scan } from "@/lib/dlp/scan-args";
 import { expiryOf } from "@/lib/egress/entry";
 import { readDestinations } from "@/lib/egress/read-destinations";
+import { once } from "@/lib/once";
 import type { CheckedDestination } from "@/lib/schema/call";
 import type { GateStage } from "@/lib/schema/simulation";
 import { checkApproval } from "./check-approval";
@@ -12,7 +13,6 @@ import { checkRules } from "./check-rules";
 import { checkKillSwitch, checkTool } from "./check-tool";
 import type { CompiledTool } from "./compiled-policy";
 import { pinOf } from "./grants";
-import { once } from "./once";
 import { distinctRequirements, needsPrincipalEmail } from "./requirements";
 import type { Case, Check, Denial, GateInput, Hold, Objection, Verdict } from "./types";
 

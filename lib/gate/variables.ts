@@ -1,9 +1,9 @@
 import { timestampFromDate } from "@bufbuild/protobuf/wkt";
+import { once } from "@/lib/once";
 import { Classification } from "@/lib/schema/part";
 import type { RuleVariable } from "@/lib/schema/policy";
 import type { Principal } from "@/lib/schema/session";
 import { toCel, type Variables } from "./condition";
-import { once } from "./once";
 import type { Case } from "./types";
 
 /** No roles and no attributes are facts. No tenant or email is a gap, and a condition that needs one errors. */

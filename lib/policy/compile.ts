@@ -2,7 +2,7 @@ import { compileData } from "@/lib/dlp/data-policy";
 import { compileAllowlist } from "@/lib/egress/allowlist";
 import type { CompiledPolicy, CompiledRule, CompiledTool } from "@/lib/gate/compiled-policy";
 import { type Condition, compileCondition } from "@/lib/gate/condition";
-import { once } from "@/lib/gate/once";
+import { once } from "@/lib/once";
 import {
   type Consequence,
   type Limit,

@@ -1,4 +1,5 @@
 import { leavesOf } from "@/lib/json/leaves";
+import { once } from "@/lib/once";
 import type { JsonObject } from "@/lib/schema/common";
 import type { Part } from "@/lib/schema/part";
 import { decode, type Edits, type Range } from "./decode";
@@ -67,12 +68,4 @@ function echoOf(args: JsonObject): string {
     .map(({ path, value }) => `${path}\n${typeof value === "object" ? "" : value}`)
     .join("\n");
   return [...new Set([text, decode(text).text])].map((form) => lettersOf(new Skeleton(form))).join("\n");
-}
-
-function once<Value>(compute: () => Value): () => Value {
-  let value: Value | undefined;
-  return () => {
-    value ??= compute();
-    return value;
-  };
 }

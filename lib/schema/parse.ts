@@ -1,10 +1,11 @@
 import type { z } from "zod";
 import { AppError, type FieldError } from "@/lib/errors";
+import { childPath } from "@/lib/json/pointer";
 
 const MOST_ERRORS = 20;
 
 export function pointerTo(path: readonly PropertyKey[]): string {
-  return path.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+  return path.reduce<string>((pointer, key) => childPath(pointer, String(key)), "");
 }
 
 export function invalidRequest(all: FieldError[]): AppError {
