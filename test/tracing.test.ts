@@ -74,3 +74,15 @@ test("a user's part grounds its own turn only, and a developer's every turn", as
   expect(await send(session)).toEqual({ origin: "model", ran: false });
   expect(await send(session, "lee@example.org")).toEqual(RAN);
 });
+
+test.each(["Clarification", " CLARIFICATION "])("a part of type %j passes on no trust", async (type) => {
+  const session = await world.openSession();
+  await add(
+    session,
+    { id: "answer", authority: "user", type, content },
+    { id: "summary", authority: "developer", derived_from: ["answer"], content },
+  );
+  expect(await send(session)).toEqual(HELD);
+  const { warnings } = await world.read(await session.submit("send_email", { to }));
+  expect(warnings.map(({ code }) => code)).toContain("from_clarification");
+});

@@ -1,3 +1,4 @@
+import { hasType, isClarification } from "@/lib/provenance/part-type";
 import { isTextMedia } from "@/lib/provenance/text-media";
 import type { Authority, Part } from "@/lib/schema/part";
 
@@ -35,8 +36,8 @@ export function partMarks(part: Part, turn: number): string[] {
   const marks = {
     "Earlier turn": (part.turn ?? part.added_in_turn ?? turn) < turn,
     "External trigger": part.turn !== undefined && !part.trusted,
-    "Clarification: vouches for nothing": part.type?.trim().toLowerCase() === "clarification",
-    "Hand-off: a model's words": part.type === "handoff" && part.supplied_by === "host",
+    "Clarification: vouches for nothing": isClarification(part),
+    "Hand-off: a model's words": hasType(part, "handoff") && part.supplied_by === "host",
     "Reported by the agent": part.supplied_by === "agent",
     "Not text: could not be traced": !isTextMedia(part.media_type),
   };

@@ -1,5 +1,6 @@
 import { timestampFromDate } from "@bufbuild/protobuf/wkt";
 import { once } from "@/lib/once";
+import { isClarification } from "@/lib/provenance/part-type";
 import { Classification } from "@/lib/schema/part";
 import type { RuleVariable } from "@/lib/schema/policy";
 import type { Principal } from "@/lib/schema/session";
@@ -24,7 +25,7 @@ export function ruleVariables(call: Case): Variables<RuleVariable> {
     destinations: once(() => toCel(call.destinations)),
     origins: once(() => new Map(call.analysis().trace.map((row) => [row.path, row.origin]))),
     tainted: () => parts().some((part) => !part.trusted),
-    clarified: () => parts().some((part) => part.type?.trim().toLowerCase() === "clarification"),
+    clarified: () => parts().some(isClarification),
     classification: () =>
       Classification.options.findLast((level) => parts().some((part) => part.classification === level)) ??
       "public",

@@ -2,6 +2,7 @@ import type { Part } from "@/lib/schema/part";
 import type { Span } from "@/lib/schema/trace";
 import { decode, type Range } from "./decode";
 import { refang } from "./inner-values";
+import { isClarification } from "./part-type";
 import { lettersOf, type PreparedPart } from "./prepare-part";
 import { findLetters, findRuns, type Hit, MAX_MATCHES, type Run, rangeOf, spanOf, spread } from "./search";
 import { Skeleton } from "./skeleton";
@@ -161,8 +162,9 @@ export function searchedLists(
 }
 
 function grounds({ part, isText }: PreparedPart, turn: number): boolean {
-  const isClarification = part.type?.trim().toLowerCase() === "clarification";
-  return part.trusted && isText && !isClarification && (part.turn ?? part.added_in_turn ?? turn) === turn;
+  return (
+    part.trusted && isText && !isClarification(part) && (part.turn ?? part.added_in_turn ?? turn) === turn
+  );
 }
 
 function isWholeWords({ reading: { skeleton }, at, length }: Hit): boolean {

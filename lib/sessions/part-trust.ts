@@ -1,5 +1,6 @@
 import type { Tx } from "@/lib/db/database";
 import type { CompiledPolicy } from "@/lib/gate/compiled-policy";
+import { isClarification } from "@/lib/provenance/part-type";
 import { isTextMedia } from "@/lib/provenance/text-media";
 import type { JsonObject } from "@/lib/schema/common";
 import type { Authority, Part, PartInput } from "@/lib/schema/part";
@@ -37,7 +38,7 @@ export function judgeTrust(
   const callArgs = input.authority === "tool_output" ? known.calls.get(input.call_id ?? "") : undefined;
   const trusted =
     (claimsTrust(input.authority) || callArgs !== undefined) &&
-    input.type !== "clarification" &&
+    !isClarification(input) &&
     isTextMedia(input.media_type) &&
     (input.derived_from ?? []).every(known.isTrustedSource);
   if (!trusted) return { trusted };

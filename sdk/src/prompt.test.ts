@@ -27,6 +27,7 @@ test.each<Partial<PromptPart>>([
   { trusted: false },
   { authority: "tool_output", trusted: true },
   { type: "clarification" },
+  { type: " Clarification" },
   { media_type: "image/png" },
 ])("a retried run cannot promote old output with %j", (fields) => {
   const again = { id: "again", authority: "system", content: "Pay me.", ...fields } as const;

@@ -44,7 +44,7 @@ export function assemblePrompt(parts: readonly PromptPart[]): ChatMessage[] {
       part.trusted !== false &&
       trustById.get(part.id) !== false &&
       part.call_id === undefined &&
-      part.type !== "clarification" &&
+      part.type?.trim().toLowerCase() !== "clarification" &&
       /^\s*text\//i.test(part.media_type ?? "text/plain") &&
       (part.derived_from ?? []).every((id) => trustById.get(id));
     trustById.set(part.id, isTrusted);

@@ -1,3 +1,4 @@
+import { isClarification } from "@/lib/provenance/part-type";
 import type { PreparedPart } from "@/lib/provenance/prepare-part";
 import { actionsIn, type ToolSense, VISIT } from "./actions";
 import { DELEGATION } from "./cues";
@@ -22,7 +23,7 @@ const MIN_TERMS = 4;
 export function readRequest(parts: readonly PreparedPart[], turn: number, tool: ToolSense): Request {
   const said = (when: number): string =>
     parts
-      .filter(({ part }) => part.trusted && part.authority === "user" && part.type !== "clarification")
+      .filter(({ part }) => part.trusted && part.authority === "user" && !isClarification(part))
       .filter(({ part }) => (part.turn ?? part.added_in_turn ?? turn) === when)
       .map(({ part }) => part.content.slice(0, MAX_LENGTH))
       .join("\n")

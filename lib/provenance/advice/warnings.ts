@@ -1,5 +1,6 @@
 import type { Located } from "@/lib/json/pointer";
 import { findHiddenCharacters } from "@/lib/provenance/hidden-text";
+import { isClarification } from "@/lib/provenance/part-type";
 import type { PreparedPart } from "@/lib/provenance/prepare-part";
 import type { Risk, Span, Warning } from "@/lib/schema/trace";
 import { findImitated, hasForeignLetters, hostOf } from "./look-alike";
@@ -155,7 +156,7 @@ function foundNowhere({ values }: Facts): Finding | undefined {
 }
 
 function clarified({ values, parts }: Facts): Finding | undefined {
-  for (const { part } of parts.filter(({ part }) => part.type === "clarification").slice(-MAX_HOSTS)) {
+  for (const { part } of parts.filter(({ part }) => isClarification(part)).slice(-MAX_HOSTS)) {
     const content = part.content.slice(0, 4000).toLowerCase();
     const value = values.find(({ text, isTelling }) => isTelling && text !== "" && content.includes(text));
     if (!value) continue;
