@@ -2,13 +2,14 @@
 
 import { type ReactNode, useMemo } from "react";
 import { Loaded } from "@/components/ui/loaded";
+import { placesIn } from "@/lib/json/locate-in-yaml";
 import { toYaml } from "@/lib/json/to-yaml";
 import { Policy } from "@/lib/schema/policy";
 import { usePolicyCheck } from "./check";
 import { type Draft, useDraftPolicy } from "./draft";
 import { CodeArea } from "./form/code-area";
 import { Remarks } from "./remarks";
-import { placesIn, readYaml } from "./yaml-text";
+import { readYaml } from "./yaml-text";
 
 function YamlEditor({ draft }: { draft: Draft }): ReactNode {
   const typed = draft.yaml?.text;
@@ -30,7 +31,7 @@ function YamlEditor({ draft }: { draft: Draft }): ReactNode {
         role="status"
         className="sticky top-15 z-10 max-h-32 overflow-y-auto rounded-lg border bg-surface px-3 pt-1 pb-2 shadow-xs"
       >
-        <Remarks check={check} place={({ path }) => `Line ${placeOf(path).line}`} />
+        <Remarks check={check} place={(remark) => `Line ${placeOf(remark).line}`} />
         {!problem && check.warnings.length === 0 && (
           <p className="mt-1 text-xs text-muted">No problems found.</p>
         )}
@@ -40,7 +41,7 @@ function YamlEditor({ draft }: { draft: Draft }): ReactNode {
         aria-invalid={Boolean(problem)}
         className="min-h-80"
         value={text}
-        errorAt={problem && placeOf(problem.path).offset}
+        errorAt={problem && placeOf(problem).offset}
         onChange={({ target: { value } }) =>
           draft.setYaml(value, Policy.safeParse(readYaml(value).document).data)
         }

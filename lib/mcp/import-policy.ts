@@ -1,7 +1,7 @@
 import { type Document, isMap, isSeq, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
 import { printable } from "@/lib/cli/terminal";
 import { StartupError } from "@/lib/config/startup-error";
-import { toYaml } from "@/lib/json/to-yaml";
+import { isMergeKey, printYaml, toYaml } from "@/lib/json/to-yaml";
 import { draftTool } from "@/lib/policy/draft-tool";
 import type { JsonObject } from "@/lib/schema/common";
 import type { ToolPolicy } from "@/lib/schema/policy";
@@ -83,7 +83,9 @@ export function mergeDrafts(
   drafts: Draft[],
   agent: string,
 ): { yaml: string; changes: string[] } {
-  const document: Document = parseDocument(yaml, { merge: true });
+  const document: Document = parseDocument(yaml, {
+    uniqueKeys: (a, b) => String(a) === String(b) && !isMergeKey(a) && !isMergeKey(b),
+  });
   if (document.errors[0]) throw new StartupError(`The policy is not YAML: ${document.errors[0].message}`);
   if (!document.contents || document.toJS() === null) document.contents = document.createNode({});
   if (!isMap(document.contents)) throw new StartupError("The policy is not a YAML mapping.");
@@ -120,5 +122,5 @@ export function mergeDrafts(
       ...comments,
     );
   }
-  return { yaml: document.toString({ lineWidth: 0 }), changes };
+  return { yaml: printYaml(document), changes };
 }

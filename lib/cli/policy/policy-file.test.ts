@@ -33,3 +33,10 @@ test("a rewrite follows aliases and merges to the policy that it was given", () 
   expect(parse(rewrite(text, policy), { merge: true })).toEqual(policy);
   expect(rewrite(text, policy)).toContain("# first");
 });
+
+test.each(["{}", "{ old: {} }", "{ <<: { old: {} } }"])("a rewrite of %s keeps a key named <<", (before) => {
+  const text = `agents: {}\ntools:\n  a: { effect: read, args: { properties: ${before} } }\n`;
+  const args = { properties: { "<<": { type: "string", const: " \n" } } };
+  const policy = { agents: {}, tools: { a: { effect: "read", args } } } as const;
+  expect(parse(rewrite(text, policy), { merge: true })).toEqual(policy);
+});

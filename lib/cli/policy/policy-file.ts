@@ -1,13 +1,13 @@
 import { readFile, writeFile } from "node:fs/promises";
-import { LineCounter, parseDocument } from "yaml";
+import { parseDocument } from "yaml";
 import { isAppError } from "@/lib/errors";
+import { placesIn } from "@/lib/json/locate-in-yaml";
 import { parseYaml } from "@/lib/json/parse-yaml";
 import { LIMITS, mebibytes } from "@/lib/limits";
 import { checkPolicy } from "@/lib/policy/check-policy";
 import { Policy } from "@/lib/schema/policy";
 import type { PolicyRemark } from "@/lib/schema/simulation";
 import { CommandError, EXIT } from "../terminal";
-import { offsetOf } from "./locate";
 
 /** `errors` and `warnings` are lines of the form `file:line:column: message`. */
 export interface Inspection {
@@ -60,11 +60,10 @@ export function inspect(file: string, text: string): Inspection {
   const policy = problems.length === 0 ? Policy.parse(value) : undefined;
   if (policy && warnings.length === 0) return { policy, errors: [], warnings: [] };
 
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, logLevel: "silent" });
+  const placeOf = placesIn(text);
   const located = (level: string, remarks: PolicyRemark[]): string[] =>
     remarks.map((remark) => {
-      const { line, col } = lineCounter.linePos(offsetOf(text, document, remark));
+      const { line, col } = placeOf(remark);
       return `${file}:${line}:${col}: ${level}: ${remark.message}${remark.path && ` (${remark.path})`}`;
     });
   return { policy, errors: located("error", problems), warnings: located("warning", warnings) };

@@ -1,5 +1,5 @@
 import { type Document, isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
-import { toYaml } from "@/lib/json/to-yaml";
+import { isMergeKey, printYaml, toYaml } from "@/lib/json/to-yaml";
 import { isJsonObject } from "@/lib/schema/common";
 import type { Policy } from "@/lib/schema/policy";
 
@@ -10,9 +10,9 @@ function identity(item: unknown): string {
 
 function patched(document: Document, node: unknown, value: unknown): unknown {
   if (isMap(node) && isJsonObject(value)) {
+    if (node.items.length === 0) node.flow = false;
+    node.items = node.items.filter(({ key }) => !isMergeKey(key) && Object.hasOwn(value, String(key)));
     const pairs = new Map(node.items.map((pair) => [String(pair.key), pair]));
-    node.items = node.items.filter(({ key }) => Object.hasOwn(value, String(key)));
-    if (pairs.size === 0) node.flow = false;
     for (const [key, member] of Object.entries(value)) {
       const pair = pairs.get(key);
       if (pair) pair.value = patched(document, pair.value, member);
@@ -40,5 +40,5 @@ export function rewrite(text: string, policy: Policy): string {
   const document: Document = parseDocument(text, { logLevel: "silent" });
   if (document.errors.length > 0 || !isMap(document.contents)) return toYaml(policy);
   patched(document, document.contents, policy);
-  return document.toString({ lineWidth: 0 }).replaceAll("\n", text.includes("\r\n") ? "\r\n" : "\n");
+  return printYaml(document).replaceAll("\n", text.includes("\r\n") ? "\r\n" : "\n");
 }

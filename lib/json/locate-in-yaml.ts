@@ -1,4 +1,14 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Scalar } from "yaml";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  type Scalar,
+} from "yaml";
 import { keysOf } from "@/lib/json/pointer";
 import type { PolicyRemark } from "@/lib/schema/simulation";
 
@@ -20,7 +30,7 @@ function offsetInScalar(text: string, { range, type = "PLAIN", value }: Scalar, 
 }
 
 /** Where in the text a remark belongs: in its expression, at its key, or else at the nearest parent that is there. */
-export function offsetOf(text: string, document: Document, { path, offset }: PolicyRemark): number {
+function offsetOf(text: string, document: Document, { path, offset }: PolicyRemark): number {
   let node: unknown = document.contents;
   let place = document.contents?.range?.[0] ?? 0;
   for (const key of keysOf(path)) {
@@ -32,4 +42,20 @@ export function offsetOf(text: string, document: Document, { path, offset }: Pol
     place = marker.range?.[0] ?? place;
   }
   return offset !== undefined && isScalar(node) ? offsetInScalar(text, node, offset) : place;
+}
+
+export interface Place {
+  offset: number;
+  line: number;
+  col: number;
+}
+
+/** Finds the place of each remark on a text. If the text is not YAML, that is where it breaks. */
+export function placesIn(text: string): (remark: PolicyRemark) => Place {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { merge: true, lineCounter, logLevel: "silent" });
+  return (remark) => {
+    const offset = document.errors[0]?.pos[0] ?? offsetOf(text, document, remark);
+    return { offset, ...lineCounter.linePos(offset) };
+  };
 }
