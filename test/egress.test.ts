@@ -74,3 +74,19 @@ test("the entry offered for a refused URL lists its host alone", async () => {
     entry,
   );
 });
+
+test("an import warns first of a whole mail provider and of a past expiry, as the other screens do", async () => {
+  const text = "email,expires\none@gmail.com,\n*@own.test,2999-01-01\n*@GMail.com,\nold@own.test,2020-01-01";
+  const { rows, warned } = await ok(admin.post("/policy/egress/import", { text, save: true }));
+  const open = expect.stringContaining("Anyone can get an address at gmail.com");
+  expect(warned).toBe(2);
+  expect(rows.map(({ line, warning }) => [line, warning])).toEqual([
+    [4, open],
+    [5, expect.stringContaining("expired")],
+    [2, undefined],
+    [3, undefined],
+  ]);
+  expect((await search("gmail")).map(({ warning }) => warning)).toEqual([undefined, open]);
+  const { warnings } = await ok(admin.post("/policy/check", (await ok(admin.get("/policy"))).policy));
+  expect(warnings).toContainEqual({ path: "/egress/allow/2/match", message: open });
+});

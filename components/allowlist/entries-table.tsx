@@ -54,9 +54,9 @@ export function EntriesTable({ data, agents, tools }: AllowlistPage): ReactNode 
   const columns: Column<ListedEntry>[] = [
     {
       title: "Destination",
-      cell: ({ entry, expired }) => (
+      cell: ({ entry, expired, warning }) => (
         <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
-          <EntrySummary entry={entry} />
+          <EntrySummary entry={entry} warning={warning} />
           {expired && <Badge tone="warning">Expired</Badge>}
         </div>
       ),

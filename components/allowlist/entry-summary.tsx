@@ -11,7 +11,7 @@ export function Match({ children }: { children: string }): ReactNode {
   );
 }
 
-export function EntrySummary({ entry }: { entry: EgressEntry }): ReactNode {
+export function EntrySummary({ entry, warning }: { entry: EgressEntry; warning?: string }): ReactNode {
   const { kind, match, agent, tool, expires_at, note } = entry;
   const until =
     expires_at && new Date(expires_at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -28,6 +28,7 @@ export function EntrySummary({ entry }: { entry: EgressEntry }): ReactNode {
       <p className="text-xs text-muted wrap-anywhere">
         <OutsideText>{facts.filter(Boolean).join(" · ")}</OutsideText>
       </p>
+      {warning && <p className="text-xs text-warning wrap-anywhere">{warning}.</p>}
     </div>
   );
 }

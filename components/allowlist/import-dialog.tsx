@@ -21,7 +21,7 @@ function send(body: ImportList): Promise<ImportReport> {
   return api("/policy/egress/import", { method: "POST", body });
 }
 
-function Preview({ counts, rows, ignored }: ImportReport): ReactNode {
+function Preview({ counts, warned, rows, ignored }: ImportReport): ReactNode {
   const unshown = counts.new + counts.duplicate + counts.refused - rows.length;
   return (
     <div className="flex flex-col gap-2">
@@ -31,6 +31,7 @@ function Preview({ counts, rows, ignored }: ImportReport): ReactNode {
             {counts[status].toLocaleString()} {status}
           </Badge>
         ))}
+        {warned > 0 && <Badge tone="warning">{warned.toLocaleString()} with a warning</Badge>}
       </div>
       {ignored.length > 0 && (
         <p className="text-xs text-warning wrap-anywhere">
@@ -43,12 +44,12 @@ function Preview({ counts, rows, ignored }: ImportReport): ReactNode {
         tabIndex={0}
         className="max-h-72 divide-y overflow-y-auto rounded-lg border empty:hidden"
       >
-        {rows.map(({ line, status, text, entry, cause = "" }, index) => (
+        {rows.map(({ line, status, text, entry, warning, cause = "" }, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: a line can hold several rows, and the list never reorders
           <li key={index} className="grid grid-cols-[auto_1fr_auto] items-baseline gap-3 px-3 py-2">
             <span className="text-xs text-muted tabular-nums">Line {line}</span>
             {entry ? (
-              <EntrySummary entry={entry} />
+              <EntrySummary entry={entry} warning={warning} />
             ) : (
               <div className="min-w-0">
                 <Match>{text}</Match>
@@ -57,7 +58,7 @@ function Preview({ counts, rows, ignored }: ImportReport): ReactNode {
                 </p>
               </div>
             )}
-            <Badge tone={TONES[status]}>{status}</Badge>
+            <Badge tone={warning ? "warning" : TONES[status]}>{status}</Badge>
           </li>
         ))}
         {unshown > 0 && <li className="px-3 py-2 text-muted">And {unshown.toLocaleString()} more.</li>}

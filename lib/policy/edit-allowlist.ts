@@ -78,7 +78,9 @@ export async function setUnlisted(editor: Editor, unlisted: Unlisted): Promise<v
 export async function importList(editor: Editor, input: ImportList): Promise<ImportReport> {
   const current = await currentPolicy(editor.runtime);
   const { rows, ignored } = readList(input, current.policy, new Date());
-  const having = (status: ImportStatus): ImportRow[] => rows.filter((row) => row.status === status);
+  const warned = rows.filter((row) => row.warning);
+  const warnedFirst = [...warned, ...rows.filter((row) => !row.warning)];
+  const having = (status: ImportStatus): ImportRow[] => warnedFirst.filter((row) => row.status === status);
   const added = rows.flatMap((row) => row.entry ?? []);
   const saved =
     input.save && added.length > 0
@@ -86,6 +88,7 @@ export async function importList(editor: Editor, input: ImportList): Promise<Imp
       : undefined;
   return {
     counts: { new: added.length, duplicate: having("duplicate").length, refused: having("refused").length },
+    warned: warned.length,
     rows: ImportStatus.options.flatMap((status) => having(status).slice(0, MOST_ROWS_SHOWN)),
     ignored,
     version: saved?.version ?? null,

@@ -1,3 +1,4 @@
+import { openMailWarning } from "@/lib/egress/open-mail";
 import { PRINCIPAL_GROUP } from "@/lib/gate/requirements";
 import { childPath, isUnder, keysOf, membersOf } from "@/lib/json/pointer";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/schema/common";
@@ -142,10 +143,22 @@ function* absentArgumentWarnings(policy: Policy): Generator<PolicyRemark> {
   }
 }
 
+function entryWarnings(policy: Policy): PolicyRemark[] {
+  return (policy.egress?.allow ?? []).flatMap((entry, index) => {
+    const message = openMailWarning(entry);
+    return message ? { path: pointerTo(["egress", "allow", index, "match"]), message } : [];
+  });
+}
+
 /** What is allowed but probably not meant. Advice only: no decision depends on it. */
 export function findWarnings(policy: Policy): PolicyRemark[] {
   const ofTools = Object.entries(policy.tools).flatMap(([name, tool]) => [...toolWarnings(name, tool)]);
-  return [...ofTools, ...absentToolWarnings(policy), ...absentArgumentWarnings(policy)];
+  return [
+    ...ofTools,
+    ...absentToolWarnings(policy),
+    ...absentArgumentWarnings(policy),
+    ...entryWarnings(policy),
+  ];
 }
 
 /** `reviewers` holds the groups of each person who can approve. */

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { expiryOf } from "@/lib/egress/entry";
 import { COLUMNS } from "@/lib/egress/list/spreadsheet";
+import { openMailWarning } from "@/lib/egress/open-mail";
 import type { Runtime } from "@/lib/runtime";
 import type { AllowlistPage, AllowlistQuery } from "@/lib/schema/egress";
 import type { EgressEntry } from "@/lib/schema/policy";
@@ -27,6 +28,7 @@ export async function listAllowlist(
       id: entryId(entry),
       entry,
       expired: expiryOf(entry) <= Date.now(),
+      warning: openMailWarning(entry),
       last_used_at: uses[index]?.toISOString() ?? null,
     })),
     next_cursor: cursor + limit < found.length ? String(cursor + limit) : null,

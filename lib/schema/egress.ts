@@ -14,6 +14,7 @@ export const ListedEntry = z.object({
   id: z.string(),
   entry: EgressEntry,
   expired: z.boolean(),
+  warning: z.string().optional(),
   last_used_at: Timestamp.nullable(),
 });
 export type ListedEntry = z.infer<typeof ListedEntry>;
@@ -74,12 +75,16 @@ export const ImportRow = z.object({
   text: z.string(),
   entry: EgressEntry.optional(),
   cause: z.string().optional(),
+  /** On a new row that is probably not meant. */
+  warning: z.string().optional(),
 });
 export type ImportRow = z.infer<typeof ImportRow>;
 
 export const ImportReport = z.object({
   counts: z.record(ImportStatus, z.number().int()),
-  /** The first rows of each status. */
+  /** How many of the new rows have a warning. */
+  warned: z.number().int(),
+  /** The first rows of each status, starting with those that have a warning. */
   rows: z.array(ImportRow),
   /** Titles and columns that were not read. */
   ignored: z.array(z.string()),

@@ -1,6 +1,7 @@
 import type { Refusal } from "@/lib/egress/destination";
 import { readEmail } from "@/lib/egress/email";
-import { entryKey, entryProblems, isHeldBy } from "@/lib/egress/entry";
+import { entryKey, entryProblems, expiryOf, isHeldBy } from "@/lib/egress/entry";
+import { openMailWarning } from "@/lib/egress/open-mail";
 import type { ImportList, ImportRow } from "@/lib/schema/egress";
 import { DestinationKind, EgressEntry, type Policy } from "@/lib/schema/policy";
 import { evidentKind, kindNamed } from "./kinds";
@@ -9,6 +10,7 @@ import { type ListRow, splitList } from "./split-list";
 
 const ROUNDED_NUMBER = /^\d+(?:[.,]\d+)?e\+\d+$|^\d[.,]\d+e\d+$|^\d+[.,]0+$/i;
 const DATE = /^\d{1,4}[./-]\w{1,3}[./-]\d{1,4}|\b(?:19|20)\d\d$/;
+const EXPIRED = "This entry has already expired, so it allows nothing";
 
 function kindOf(
   { kind, match = "" }: ListRow["fields"],
@@ -86,7 +88,9 @@ export function readList(
       return { ...place, status: "duplicate", cause: `${same.match} is already listed, and stays as it is.` };
     }
     lineOf.set(key, row.line);
-    return { ...place, status: "new", entry };
+    // Not refused, so that an export imports back unchanged.
+    const warning = expiryOf(entry) <= now.getTime() ? EXPIRED : openMailWarning(entry);
+    return { ...place, status: "new", entry, warning };
   };
   return { rows: rows.map(judge), ignored };
 }
