@@ -56,6 +56,15 @@ describe("rules", () => {
     expect(await world.read(refused)).toMatchObject({ status: "denied", confirmation_id: null });
   });
 
+  test("an edit into another group's call waits for that group", async () => {
+    await save({ rules: [{ ...large, tools: ["wire"], quorum: 1 }] });
+    const call = await (await newcomer()).submit("wire", { amount: 5 });
+    const edit = { args: { amount: 20000 } };
+    const edited = await ok(world.decide(call, "approve", edit, await server.addPerson()));
+    expect(edited).toMatchObject({ status: "pending", ...edit });
+    await ok(world.redeem(await world.approve(edited, await server.addPerson({ groups: ["finance"] }))));
+  });
+
   test("a rule sees origins, taint and the principal, and a remembered approval does not waive it", async () => {
     await save({
       rules: [

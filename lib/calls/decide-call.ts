@@ -12,10 +12,9 @@ import { type Family, openSessionFor, type Session } from "@/lib/sessions/family
 import { familyStep } from "@/lib/sessions/family-step";
 import type { Step } from "@/lib/store/commit";
 import { callsChanged } from "@/lib/store/notices";
-import { editCall } from "./edit-call";
+import { editCall, type JudgedCall } from "./edit-call";
 import { findCall } from "./find-call";
 import { createGrant } from "./grants";
-import type { Judgement } from "./judge";
 import { callEvent, deadline, statusAt } from "./record";
 import { canRemember, rejudge, requirementsNow } from "./rejudge";
 import { approversOf } from "./votes";
@@ -46,12 +45,16 @@ function assertDecidable(call: CallRow, input: Decide, now: Date): void {
   }
 }
 
-/** Judges the call as of now, since other approvals may have filled a limit, and checks that the person has a say. */
-async function admit({ step, family, session, person }: Sitting, call: CallRow): Promise<Judgement> {
-  const judged = await rejudge(step, family, call, { lock: true });
+function assertHasSay({ session, person }: Sitting, { call, judged }: JudgedCall): void {
   const barred = whyBarred(person, requirementsNow(call, judged), session.principal);
   if (barred) throw new AppError("forbidden", barred);
-  return judged;
+}
+
+/** Judges the call as of now, since other approvals may have filled a limit, and checks that the person has a say. */
+async function admit(sitting: Sitting, call: CallRow): Promise<JudgedCall> {
+  const judged = await rejudge(sitting.step, sitting.family, call, { lock: true });
+  assertHasSay(sitting, { call, judged });
+  return { call, judged };
 }
 
 /** A person has one vote on a call. They may turn their approval into a denial, but not give it twice. */
@@ -92,9 +95,9 @@ async function deny(sitting: Sitting, call: CallRow): Promise<CallRow> {
 
 async function approve(sitting: Sitting, reviewed: CallRow): Promise<CallRow> {
   const { step, family, session, person, input } = sitting;
-  if (input.args) await admit(sitting, reviewed);
-  const call = input.args ? await editCall(step, family, reviewed, input.args) : reviewed;
-  const judged = await admit(sitting, call);
+  const admitted = await admit(sitting, reviewed);
+  const { call, judged } = input.args ? await editCall(step, family, admitted, input.args) : admitted;
+  if (input.args) assertHasSay(sitting, { call, judged });
   const overLimit =
     judged.verdict.decision === "DENY_POLICY" &&
     judged.verdict.reasons.find(({ code }) => code.startsWith("limit"));

@@ -5,19 +5,29 @@ import type { JsonObject } from "@/lib/schema/common";
 import type { Family } from "@/lib/sessions/family";
 import type { Step } from "@/lib/store/commit";
 import { sealArgs } from "./args";
+import type { Judgement } from "./judge";
 import { warnOfNewDestinations } from "./known-destinations";
 import { analysisColumns, type CallRecord, callEvent, recordOf } from "./record";
 import { rejudge } from "./rejudge";
 
-/** Replaces a pending call's arguments, if the gate does not refuse the new ones. Earlier votes are discarded. */
+export interface JudgedCall {
+  call: CallRow;
+  judged: Judgement;
+}
+
+/**
+ * Replaces a pending call's arguments, if the gate does not refuse the new ones. Earlier votes are discarded.
+ * `reviewed` was judged in this step with its limits locked, so the new judgement's totals hold to the step's end too.
+ */
 export async function editCall(
   step: Step,
   family: Family,
-  call: CallRow,
+  reviewed: JudgedCall,
   args: JsonObject,
-): Promise<CallRow> {
+): Promise<JudgedCall> {
+  const { call } = reviewed;
   const sealed = sealArgs(args);
-  if (sealed.argsDigest === call.argsDigest) return call;
+  if (sealed.argsDigest === call.argsDigest) return reviewed;
   const judged = await rejudge(step, family, { ...call, ...sealed });
   const { verdict } = judged;
   if (verdict.decision.startsWith("DENY")) {
@@ -40,7 +50,7 @@ export async function editCall(
   step.audit(
     callEvent(call, "call.edited", "ok", { from_digest: call.argsDigest, args_digest: sealed.argsDigest }),
   );
-  return step.tx.call.update({
+  const edited = await step.tx.call.update({
     where: { id: call.id },
     data: {
       ...sealed,
@@ -49,4 +59,5 @@ export async function editCall(
       sensitiveBytes: verdict.sensitive?.bytes ?? null,
     },
   });
+  return { call: edited, judged };
 }
