@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { describeCall } from "@/components/calls/describe-call";
+import { callSentence } from "@/components/calls/call-sentence";
 import { api } from "@/components/data/api";
 import { useChange } from "@/components/data/use-change";
 import { Button } from "@/components/ui/button";
@@ -39,7 +39,7 @@ function NamedCalls({ calls, report }: { calls: ListedCall[]; report?: DeniedCal
       {named.map((call) => (
         <li key={call.id}>
           <p className="truncate">
-            <OutsideText>{describeCall(call, call.destinations)}</OutsideText>
+            <OutsideText>{callSentence(call, call.destinations)}</OutsideText>
           </p>
           {report && <p className="text-warning">{reasons.get(call.id)}</p>}
         </li>

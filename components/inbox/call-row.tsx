@@ -3,7 +3,7 @@ import Link from "next/link";
 import type { ComponentProps, ReactNode } from "react";
 import { argumentLeaves } from "@/components/calls/argument-leaves";
 import { RiskBadge, StatusBadge } from "@/components/calls/call-badges";
-import { describeCall } from "@/components/calls/describe-call";
+import { callSentence } from "@/components/calls/call-sentence";
 import { OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
 import { isUnder } from "@/lib/json/pointer";
@@ -40,7 +40,7 @@ interface CallRowProps {
 /** Its height is fixed, so that no change to one row moves another. Nothing is approved here, so text may be cut. */
 export function CallRow({ call, greyed, selected, onToggle, onFocus }: CallRowProps): ReactNode {
   const pending = call.status === "pending";
-  const sentence = describeCall(call, call.destinations);
+  const sentence = callSentence(call, call.destinations);
   return (
     <li
       onFocus={onFocus}

@@ -2,7 +2,7 @@ import { Clock, Users } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { RiskBadge } from "@/components/calls/call-badges";
-import { describeCall } from "@/components/calls/describe-call";
+import { callSentence } from "@/components/calls/call-sentence";
 import { Badge } from "@/components/ui/badge";
 import { OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
@@ -31,7 +31,7 @@ export function ReviewHeader({ review, context }: { review: Review; context: Cal
     <div className="flex items-start justify-between gap-x-6 gap-y-1 max-lg:flex-col-reverse">
       <div className="min-w-0 wrap-anywhere">
         <h1 className="text-lg font-semibold tracking-tight sm:text-xl">
-          {describeCall(call, destinations)}
+          {callSentence(call, destinations)}
         </h1>
         <p className="mt-1 text-muted max-sm:text-xs">
           {call.agent} {pending ? "wants" : "asked"} to run{" "}

@@ -2,7 +2,7 @@ import { Zap } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { RiskBadge, StatusBadge } from "@/components/calls/call-badges";
-import { describeCall } from "@/components/calls/describe-call";
+import { callSentence } from "@/components/calls/call-sentence";
 import { describeStatus } from "@/components/calls/describe-status";
 import { VotesAndOutcome } from "@/components/review/call-state";
 import { Badge } from "@/components/ui/badge";
@@ -32,7 +32,7 @@ export function CallStep(entry: CallEntry): ReactNode {
       at={at}
       title={
         <Link href={`/approvals/${call.id}`} prefetch={false} className="link">
-          <OutsideText>{describeCall(call, destinations)}</OutsideText>
+          <OutsideText>{callSentence(call, destinations)}</OutsideText>
         </Link>
       }
       badges={

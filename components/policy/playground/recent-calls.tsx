@@ -1,7 +1,7 @@
 import { clsx } from "clsx";
 import type { ReactNode } from "react";
 import { StatusBadge } from "@/components/calls/call-badges";
-import { describeCall } from "@/components/calls/describe-call";
+import { callSentence } from "@/components/calls/call-sentence";
 import { useLiveList } from "@/components/data/queries";
 import { Card } from "@/components/ui/card";
 import { Loaded } from "@/components/ui/loaded";
@@ -37,7 +37,7 @@ export function RecentCalls({
                 >
                   <span className="min-w-0 flex-1">
                     <span className="block truncate font-medium">
-                      <OutsideText>{describeCall(call, call.destinations)}</OutsideText>
+                      <OutsideText>{callSentence(call, call.destinations)}</OutsideText>
                     </span>
                     <span className="block truncate text-xs text-muted">
                       <OutsideText>{call.agent}</OutsideText> · <RelativeTime at={call.created_at} />

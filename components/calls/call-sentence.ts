@@ -52,7 +52,7 @@ function describeAction({ tool, effect, args }: Described): string | undefined {
 }
 
 /** What a call will do and to whom, in one sentence without a full stop. */
-export function describeCall(call: Described, destinations: CheckedDestination[]): string {
+export function callSentence(call: Described, destinations: CheckedDestination[]): string {
   const places = describeDestinations(destinations);
   const tool = call.effect === null ? (plain(call.tool) ?? "an unknown tool") : call.tool;
   const action = describeAction(call) ?? `Run ${tool}`;
