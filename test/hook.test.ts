@@ -24,6 +24,7 @@ afterAll(dispose);
 const cwd = path.join(home, "project");
 mkdirSync(cwd);
 const CLI = path.join(packageRoot(), "dist", "countersign.js");
+const HOOK = path.join(packageRoot(), "dist", "hook.cjs");
 const env = { HOME: home };
 const BLOCKED = { code: 2, stdout: "" };
 
@@ -240,6 +241,7 @@ test("the printed command runs from an awkward folder, and blocks if its program
   const { stdout } = await start(["settings"], "");
   expect(stdout).not.toContain(bound.key);
   expect(JSON.parse(stdout).hooks.PreToolUse[0].hooks[0]).toMatchObject({ timeout: 580, onFailure: "block" });
+  expect(JSON.parse(stdout).hooks.PostToolUse[0].hooks[0].command).toContain(`'${HOOK}' hook `);
 
   const folder = path.join(home, `it's "$HOME" \`x\``);
   cpSync(path.dirname(CLI), folder, { recursive: true });
@@ -250,5 +252,5 @@ test("the printed command runs from an awkward folder, and blocks if its program
       .hooks[0];
     return spawnSync("/bin/sh", ["-c", command], { env, input }).status;
   };
-  expect([statusOf("countersign.js"), statusOf("gone.js")]).toEqual([0, 2]);
+  expect(["hook.cjs", "countersign.js", "gone.js"].map(statusOf)).toEqual([0, 0, 2]);
 });

@@ -1,7 +1,7 @@
-import { realpathSync } from "node:fs";
 import { userInfo } from "node:os";
 import path from "node:path";
 import { createInterface } from "node:readline";
+import { packageRoot } from "@/lib/config/package-root";
 import { StartupError } from "@/lib/config/startup-error";
 import { DEFAULT_DEADLINE, readDeadline } from "@/lib/hook/deadline";
 import { LOGIN_FILE, saveLogin } from "@/lib/hook/login";
@@ -68,7 +68,8 @@ export async function login(options: LoginOptions): Promise<void> {
 
 export function printSettings({ deadline = String(DEFAULT_DEADLINE) }: { deadline?: string }): void {
   try {
-    const program = [process.execPath, realpathSync(process.argv[1] ?? "")];
+    // Not through the command's own script: starting the ES module loader would add a tenth to every run.
+    const program = [process.execPath, path.join(packageRoot(), "dist", "hook.cjs")];
     console.log(JSON.stringify(settingsBlock(program, readDeadline(deadline)), null, 2));
   } catch (error) {
     throw new StartupError((error as Error).message, { cause: error });

@@ -2,6 +2,7 @@ import { writeSync } from "node:fs";
 import { DEFAULT_DEADLINE, readDeadline } from "./deadline";
 import { parseEvent } from "./event";
 import { handleEvent } from "./handle-event";
+import { readText } from "./read-text";
 
 /** How long a stopped hook may take to withdraw its call. */
 const WITHDRAW_MS = 2000;
@@ -39,9 +40,7 @@ async function main(): Promise<void> {
   setTimeout(block, 1000 * (deadline - process.uptime()), late);
   if (process.stdin.isTTY)
     throw new Error("It reads an event from Claude Code. See `countersign hook --help`.");
-  const chunks: Buffer[] = [];
-  for await (const chunk of process.stdin) chunks.push(chunk);
-  const event = parseEvent(new TextDecoder().decode(Buffer.concat(chunks)));
+  const event = parseEvent(await readText(process.stdin));
   const answer = await handleEvent(event, { deadline, signal: signalOnStop() });
   process.stdout.write(`${JSON.stringify(answer)}\n`, (error) => (error ? block(error) : process.exit(0)));
 }

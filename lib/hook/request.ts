@@ -1,5 +1,6 @@
 import http from "node:http";
 import type { Login } from "./login";
+import { readText } from "./read-text";
 
 const ANSWER_MS = 15_000;
 
@@ -45,9 +46,7 @@ export async function request<Answer>(
       sent.end(JSON.stringify(options.body));
     });
     status = response.statusCode ?? 0;
-    let text = "";
-    for await (const chunk of response.setEncoding("utf8")) text += chunk;
-    answer = JSON.parse(text);
+    answer = JSON.parse(await readText(response));
   } catch (error) {
     options.signal?.throwIfAborted();
     const { code, message } = error as NodeJS.ErrnoException;

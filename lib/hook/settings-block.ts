@@ -9,7 +9,7 @@ function quoted(word: string): string {
   return `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
 
-/** `program` is the absolute paths of Node.js and of the command's script. */
+/** `program` is the absolute paths of Node.js and of the hook's script. */
 export function settingsBlock(program: string[], toolDeadline: number): JsonObject {
   const entry = (deadline: number): Json => {
     // Any exit code but 2 lets the tool run, such as the shell's when Node.js has moved.
