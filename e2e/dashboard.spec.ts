@@ -25,3 +25,38 @@ test("a figure counts its calls and leads to them", async ({ page, agent, admin 
   await expect(page.locator(`a[href*="${hijacked.id}"]`)).toBeVisible();
   await expect(page.locator(`a[href*="${honest.id}"]`)).toHaveCount(0);
 });
+
+test("the held calls and the bypass attempts that a figure counts are those that it lists", async ({
+  page,
+  agent,
+  admin,
+}) => {
+  const [waiting, replayed] = [await agent.submit(), await agent.submit()];
+  await admin("POST", `/calls/${replayed.id}/decision`, {
+    decision: "approve",
+    args_digest: replayed.args_digest,
+  });
+  const confirmed = await agent.read(replayed);
+  await agent.redeem(confirmed);
+  await expect(agent.redeem(confirmed)).rejects.toThrow("already_used");
+  await expect(agent.redeem({ ...confirmed, confirmation_id: "forged" })).rejects.toThrow("invalid");
+  const chosen = "agent=support-bot&tool=send_email";
+  const { totals } = await admin("GET", `/stats?${chosen}`);
+
+  await signIn(page);
+  await page.goto(`/dashboard?${chosen}`);
+  await page.getByRole("link", { name: /^Needed a person/ }).click();
+  await expect(page.locator(`a[href*="${waiting.id}"]`)).toBeVisible();
+  await expect(page.locator(`a[href*="${replayed.id}"]`)).toBeVisible();
+
+  await page.goBack();
+  await page.getByRole("link", { name: /^Bypass attempts/ }).click();
+  await expect(page.getByLabel("Tool", { exact: true })).toHaveValue("send_email");
+  await expect(page.getByRole("row").filter({ hasText: "Confirmation refused" })).toHaveCount(
+    totals.bypass_attempts,
+  );
+  await admin("POST", `/calls/${waiting.id}/decision`, {
+    decision: "deny",
+    args_digest: waiting.args_digest,
+  });
+});

@@ -64,6 +64,22 @@ test("filters find a call's events, and bad ones are refused", async () => {
   }
 });
 
+test("events are found by agent, tool and any of several results", async () => {
+  const session = await world.openSession();
+  const from = new Date().toISOString();
+  const mail = await world.approve(await session.submit("send_email", MAIL));
+  await world.redeem(mail, { args: {} });
+  await ok(world.redeem(mail));
+  await world.redeem(mail);
+  await world.redeem({ ...mail, confirmation_id: "forged" });
+  const results = async (query: Record<string, string>) =>
+    (await listAll({ action: "confirmation.refused", from, ...query })).map(({ result }) => result);
+  expect(await results({ agent: mail.agent, tool: "send_email" })).toEqual(["mismatch", "already_used"]);
+  expect(await results({ agent: mail.agent.slice(0, -1) })).toEqual([]);
+  expect(await results({ tool: "send_%" })).toEqual([]);
+  expect(await results({ result: "Invalid, mismatch" })).toEqual(["mismatch", "invalid"]);
+});
+
 test("a period loses no event, though clocks run backwards and ids have gaps", async () => {
   await addEvents(1500, "2040-01-01T00:00:00Z");
   await addEvents(1200, "2040-01-01T00:10:00Z", 300);

@@ -31,6 +31,9 @@ export const ACTIONS: Record<string, string[]> = {
   ],
 };
 
+/** The refusals of a confirmation that count as bypass attempts. */
+export const BYPASS_RESULTS = "invalid,already_used,mismatch";
+
 export function inWords(code: string): string {
   const words = code.replace(/[._]/g, " ").toLowerCase();
   return words.charAt(0).toUpperCase() + words.slice(1);

@@ -4,7 +4,7 @@ import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import type { AuditName } from "@/lib/schema/audit";
-import { ACTIONS, inWords } from "./describe-event";
+import { ACTIONS, BYPASS_RESULTS, inWords } from "./describe-event";
 
 export type Filters = Record<string, string>;
 
@@ -14,6 +14,7 @@ const RESULTS = {
   DENY: "Denied by the gate",
   approved: "Approved",
   denied: "Denied by a person",
+  [BYPASS_RESULTS]: "Bypass attempt",
   refused: "Sign-in refused",
   failed: "Failed",
   killed: "Killed",
@@ -113,6 +114,12 @@ export function FilterForm({ filters, names, onChange }: FilterFormProps): React
           />
         </Field>
       </div>
+      <Field label="Agent">
+        <Input name="agent" defaultValue={filters.agent} autoCapitalize="none" />
+      </Field>
+      <Field label="Tool">
+        <Input name="tool" defaultValue={filters.tool} autoCapitalize="none" />
+      </Field>
       <Field label="Session id">
         <Input name="session" defaultValue={filters.session} autoCapitalize="none" />
       </Field>

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Card } from "@/components/ui/card";
 
 const FILLS = {
-  quiet: "fill-line-strong",
+  quiet: "fill-line-strong dark:fill-muted/70",
   accent: "fill-accent-solid",
   warning: "fill-mark dark:fill-warning",
   danger: "fill-danger-solid",
@@ -83,9 +83,19 @@ export function BarChart({ title, series, bars, ticks, format }: BarChartProps):
         ) : (
           <>
             <p className="mt-3 tabular-nums">{format(peak)}</p>
-            <svg aria-label={title} className="h-28 w-full overflow-visible border-b border-line-strong">
+            <svg
+              aria-label={title}
+              className="h-28 w-full overflow-visible border-b border-line-strong dark:border-muted/50"
+            >
               {["4%", "52%"].map((y) => (
-                <line key={y} x2="100%" y1={y} y2={y} strokeDasharray="3 3" className="stroke-line" />
+                <line
+                  key={y}
+                  x2="100%"
+                  y1={y}
+                  y2={y}
+                  strokeDasharray="3 3"
+                  className="stroke-line dark:stroke-line-strong"
+                />
               ))}
               {bars.map(draw)}
             </svg>

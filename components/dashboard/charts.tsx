@@ -57,7 +57,7 @@ export function Charts({ stats, scope }: { stats: Stats; scope: Filters }): Reac
         format={formatCount}
         {...overTime(
           (step) => [step.forged, step.replayed, step.mismatched],
-          (period) => (canReadAudit ? bypassHref(period) : undefined),
+          (period) => (canReadAudit ? bypassHref(scope, period) : undefined),
         )}
       />
       <BarChart

@@ -32,7 +32,9 @@ export function Breakdown({
   rows: NamedFigures[];
   scope: Filters;
 }): ReactNode {
-  const audit = useCanReadAudit() ? bypassHref(scope) : undefined;
+  const canReadAudit = useCanReadAudit();
+  const audit = ({ name }: NamedFigures): string | undefined =>
+    canReadAudit ? bypassHref(scope, name === null ? { result: "invalid" } : { [field]: name }) : undefined;
   const href = ({ name }: NamedFigures, filters: Filters = {}): string =>
     callsHref(scope, filters, name === null ? { only: "unknown_tool" } : { [field]: name });
   const columns: Column<NamedFigures>[] = [
@@ -51,7 +53,7 @@ export function Breakdown({
     { title: "Calls", cell: (row) => amount(row.calls, href(row)) },
     { title: "Unauthorized", cell: (row) => amount(row.unauthorized, href(row, { only: "unauthorized" })) },
     { title: "Held", kind: "wide", cell: (row) => amount(row.needed_person, href(row, NEEDED_PERSON)) },
-    { title: "Bypasses", kind: "wide", cell: (row) => amount(row.bypass_attempts, audit) },
+    { title: "Bypasses", kind: "wide", cell: (row) => amount(row.bypass_attempts, audit(row)) },
     {
       title: "Stopped",
       kind: "wide",

@@ -11,7 +11,7 @@ test("keeps the good values of an address, however they are typed", () => {
     agent: "Bot",
   });
   expect(historyFilters({ status: "Expired, denied,pending", session_id: "7", sort: "expires" })).toEqual({
-    status: "denied,expired",
+    status: "pending,denied,expired",
   });
 });
 

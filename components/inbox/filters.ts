@@ -41,6 +41,6 @@ export function inboxFilters(params: SearchParams): Filters {
 export function historyFilters(params: SearchParams): Filters {
   const { status, sort, ...filters } = readFilters(params);
   const asked = status?.split(",") ?? [];
-  const past = CallStatus.options.filter((one) => one !== "pending" && asked.includes(one));
-  return { ...filters, ...(past.length > 0 && { status: past.join() }), ...(sort === "risk" && { sort }) };
+  const known = CallStatus.options.filter((one) => asked.includes(one));
+  return { ...filters, ...(known.length > 0 && { status: known.join() }), ...(sort === "risk" && { sort }) };
 }

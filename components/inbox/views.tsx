@@ -15,6 +15,8 @@ export interface View {
   empty: ReactNode;
 }
 
+export const WAITING_TOO = "pending,approved,denied,expired,cancelled,redeemed";
+
 const SORTS = { "": "Newest first", risk: "Highest risk" };
 
 export const VIEWS = {
@@ -40,6 +42,7 @@ export const VIEWS = {
     status: "approved,denied,expired,cancelled,redeemed",
     statuses: {
       "": "Any status",
+      [WAITING_TOO]: "Waiting too",
       redeemed: "Redeemed",
       approved: "Approved",
       denied: "Denied",

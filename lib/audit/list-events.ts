@@ -54,7 +54,12 @@ function conditions(filters: AuditFilters): { sql: string; values: unknown[] } {
   const given = Object.entries({
     "(action = ? OR starts_with(action, ? || '.'))": filters.action?.toLowerCase(),
     "? IN (actor_id, actor_type)": id(filters.actor),
-    "? IN (lower(result), lower(split_part(result, '_', 1)))": filters.result?.toLowerCase(),
+    "?::text[] && ARRAY[lower(result), lower(split_part(result, '_', 1))]": filters.result
+      ?.toLowerCase()
+      .split(/\s*,\s*/),
+    // As text, which is quicker than parsing and cannot fail on a row that was tampered with.
+    "strpos(details_json, '\"agent\":' || ?) > 0": JSON.stringify(filters.agent),
+    "strpos(details_json, '\"tool\":' || ?) > 0": JSON.stringify(filters.tool),
     "resource_id = ?": id(filters.resource),
     "session_id = ?": filters.session,
     "at >= ?": from,

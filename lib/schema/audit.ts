@@ -30,7 +30,9 @@ const Moment = z
 export const AuditFilters = z.object({
   action: Word.optional().describe("An action, or the part before its dot"),
   actor: Word.optional().describe("An actor's id or type"),
-  result: Word.optional(),
+  result: Word.optional().describe("A result, or several with commas"),
+  agent: Word.optional().describe("The agent that an event's details name"),
+  tool: Word.optional().describe("The tool that an event's details name"),
   resource: Word.optional().describe("The id of a call or another resource"),
   session: z.string().trim().pipe(z.uuid("Must be a session's id")).optional(),
   from: Moment.optional().describe("Inclusive; a date is a day in UTC"),
