@@ -27,6 +27,8 @@ const hold = async (tool, fields = {}) => (await world.openSession(fields)).subm
 const statusOf = async (call) => (await world.read(call)).status;
 const outcome = async (who, password = PASSWORD) =>
   (await signIn(runtime, who.person.email, password)).outcome;
+const throttles = async (who) =>
+  (await ok(admin.get(`/audit?action=person.throttled&resource=${who.person.id}`))).data;
 const withPassword = (fields = {}) => server.addPerson({ password: PASSWORD, ...fields });
 
 test("neither an admin key nor a reviewer manages people", async () => {
@@ -108,6 +110,19 @@ test("a password change needs the current one, ends other sign-ins, and is throt
   expect(await outcome(who, "another password")).toBe("signed_in");
   const guesses = await Promise.all(Array.from({ length: 6 }, () => attempt(PASSWORD)));
   expect(guesses.sort()).toEqual([422, 422, 422, 422, 422, 429]);
+  expect(await throttles(who)).toHaveLength(1);
+});
+
+test("a throttle is audited once, when it begins, however many attempts it turns away", async () => {
+  const who = await withPassword();
+  const guess = (times) => Promise.all(Array.from({ length: times }, () => outcome(who, "a guess")));
+  await guess(4);
+  expect(await outcome(who)).toBe("signed_in");
+  expect(await throttles(who)).toEqual([]);
+  expect(await guess(30)).toContain("slowed");
+  await runtime.db.prisma.signInThrottle.updateMany({ data: { retryAt: new Date(0) } });
+  expect(await guess(30)).toContain("refused");
+  expect(await throttles(who)).toMatchObject([{ actor: { type: "anonymous" } }]);
 });
 
 test("only active reviewers count towards a group's quorum", async () => {

@@ -21,6 +21,7 @@ export const ACTIONS: Record<string, string[]> = {
   person: [
     "signed_in",
     "signed_out",
+    "throttled",
     "created",
     "joined",
     "changed",

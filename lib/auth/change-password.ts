@@ -4,7 +4,7 @@ import type { ChangePassword } from "@/lib/schema/person";
 import { commit } from "@/lib/store/commit";
 import type { PersonActor } from "./actor";
 import { assertPasswordsOn, hashPassword, verifyPassword } from "./password";
-import { forgetAttempts, takeAttempt } from "./throttle";
+import { forgetAttempts, takeAttempt, throttleBegan } from "./throttle";
 
 /** Guesses here and at sign-in share one allowance. */
 export async function changePassword(
@@ -15,7 +15,7 @@ export async function changePassword(
   assertPasswordsOn(runtime.settings);
   const { prisma } = runtime.db;
   const { id, email } = actor;
-  const seconds = await takeAttempt(prisma, email);
+  const { seconds, isLastFree } = await takeAttempt(prisma, email);
   if (seconds) {
     const message = `Too many failed attempts. Try again in ${seconds} s.`;
     throw new AppError("rate_limited", message, { retryAfterSeconds: seconds });
@@ -24,7 +24,10 @@ export async function changePassword(
   const wrong = fieldError("/current_password", "That is not your current password.");
   const { passwordHash: current } = await prisma.user.findUniqueOrThrow({ where: { id } });
   if (!(await verifyPassword(input.current_password, current))) {
-    await commit(runtime, { actor }, async (step) => step.audit({ ...event, result: "refused" }));
+    await commit(runtime, { actor }, async (step) => {
+      step.audit({ ...event, result: "refused" });
+      if (isLastFree) step.audit(throttleBegan(id));
+    });
     throw wrong;
   }
   const passwordHash = await hashPassword(input.password);

@@ -7,7 +7,7 @@ import { commit, type Step } from "@/lib/store/commit";
 import { ANONYMOUS } from "./actor";
 import { verifyPassword } from "./password";
 import { presentPerson } from "./standing";
-import { forgetAttempts, takeAttempt } from "./throttle";
+import { forgetAttempts, takeAttempt, throttleBegan } from "./throttle";
 
 export const SIGN_IN_SECONDS = 7 * 86_400;
 
@@ -42,7 +42,7 @@ export async function signIn(runtime: Runtime, typedEmail: string, password: str
   const { prisma } = runtime.db;
   const email = Email.pipe(Label).safeParse(typedEmail).data;
   if (!email || !runtime.settings.passwords) return { outcome: "refused" };
-  const seconds = await takeAttempt(prisma, email);
+  const { seconds, isLastFree } = await takeAttempt(prisma, email);
   if (seconds) return { outcome: "slowed", seconds };
 
   const known = await prisma.user.findUnique({ where: { email } });
@@ -52,6 +52,7 @@ export async function signIn(runtime: Runtime, typedEmail: string, password: str
     const user = await step.tx.user.findFirst({ where: { email, disabledAt: null } });
     if (!matches || !user || user.passwordHash !== known?.passwordHash) {
       recordRefusal(step, known?.id ?? null, { method: "password" });
+      if (isLastFree) step.audit(throttleBegan(known?.id ?? null));
       return { outcome: "refused" };
     }
     await forgetAttempts(step.tx, email);
