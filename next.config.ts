@@ -6,12 +6,12 @@ const config: NextConfig = {
   // No image is ever resized, so the optimiser's endpoint stays shut.
   images: { unoptimized: true },
   serverExternalPackages: [
-    "@electric-sql/pglite",
     "@prisma/adapter-pg",
     "@prisma/client",
     "fs-native-extensions",
     "pg",
     "pino",
+    "sodium-native",
   ],
   // `npm run typecheck` checks types. Next leaves a tsconfig alone when it extends another.
   typescript: { ignoreBuildErrors: true, tsconfigPath: "tsconfig.next.json" },

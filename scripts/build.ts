@@ -86,7 +86,7 @@ async function bundleCli(): Promise<void> {
   rmSync(path.join(root, "dist"), { recursive: true, force: true });
   await build({
     absWorkingDir: root,
-    entryPoints: { countersign: "lib/cli/entry.ts" },
+    entryPoints: { countersign: "lib/cli/entry.ts", "database-worker": "lib/db/embedded/worker.ts" },
     outdir: "dist",
     bundle: true,
     splitting: true,

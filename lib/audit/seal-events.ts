@@ -6,8 +6,8 @@ import { readRange, settledEventId } from "./read-events";
 import { digest, packHashes } from "./seal-format";
 
 /** A batch holds the embedded database's one connection, so it stays short. */
-const BATCH = 1000;
-const BATCHES_A_TICK = 25;
+const BATCH = 400;
+const BATCHES_A_TICK = 60;
 
 interface Head {
   number: number;

@@ -1,11 +1,12 @@
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
-import { PGlite } from "@electric-sql/pglite";
+import { tmpdir } from "node:os";
+import path from "node:path";
 import { PrismaPg } from "@prisma/adapter-pg";
 import { bindMigrationAwareSqlAdapterFactory } from "@prisma/driver-adapter-utils";
 import type { DiffTarget } from "@prisma/schema-engine-wasm";
 import * as bindings from "@prisma/schema-engine-wasm/schema_engine_bg";
-import { createEmbeddedPool } from "@/lib/db/embedded/pool";
+import { startEngine } from "@/lib/db/embedded/engine";
 
 /** The package's entry imports its .wasm file as a module, which Node 20 cannot do. */
 async function loadEngine(): Promise<void> {
@@ -24,8 +25,9 @@ export async function diffSchemas(from: string | undefined, to: string): Promise
   loaded ??= loadEngine();
   await loaded;
   // The engine insists on a connection, though comparing two schemas reads nothing from it.
-  const pglite = await PGlite.create();
-  const driver = bindMigrationAwareSqlAdapterFactory(new PrismaPg(createEmbeddedPool(pglite)));
+  const folder = mkdtempSync(path.join(tmpdir(), "countersign-schema-"));
+  const database = await startEngine(folder);
+  const driver = bindMigrationAwareSqlAdapterFactory(new PrismaPg(database.pool));
   const engine = await bindings.SchemaEngine.new({ datamodels: [["schema.prisma", to]] }, () => {}, driver);
   const { exitCode, stdout } = await engine.diff({
     from: target(from),
@@ -34,7 +36,8 @@ export async function diffSchemas(from: string | undefined, to: string): Promise
     exitCode: true,
     filters: { externalTables: [], externalEnums: [] },
   });
-  await pglite.close();
+  await database.close();
+  rmSync(folder, { recursive: true });
   return exitCode === 0 ? "" : `${stdout?.trim()}\n`;
 }
 

@@ -4,13 +4,15 @@ import path from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { NodeFS } from "@electric-sql/pglite/nodefs";
 import { makePrivateFolder, syncToDisk } from "@/lib/config/data-dir";
-import { log } from "@/lib/log";
 
 /** PGlite's defaults pass -F, which turns fsync off, and its fdatasync does nothing. */
 const START_PARAMS = [
   ...PGlite.defaultStartParams.filter((param) => param !== "-F"),
   "-c",
   "wal_sync_method=fsync",
+  // Everything waits for ANALYZE, so it samples 3,000 rows and not 30,000.
+  "-c",
+  "default_statistics_target=10",
 ];
 
 /** Emscripten's internals, which is why PGlite's version is pinned. */
@@ -38,9 +40,8 @@ class SyncingNodeFS extends NodeFS {
   }
 }
 
-/** PGlite would carry on after a PANIC, with memory that no longer matches the disk. A restart replays the log. */
+/** PGlite would carry on after a PANIC, with memory that no longer matches the disk. This ends its thread. */
 function onAbort(): never {
-  log.fatal("the embedded database cannot go on, most likely because its disk is full or failing");
   process.exit(1);
 }
 

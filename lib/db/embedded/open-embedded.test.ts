@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { emptyFolder, freshEmbedded } from "@/test/support/database";
+import { startDurablePglite } from "./durable-pglite";
 import { openEmbedded } from "./open-embedded";
 import { runUpkeep } from "./upkeep";
 
@@ -17,17 +19,40 @@ async function open(storage) {
 describe.skipIf(process.env.TEST_DATABASE_URL)("the embedded database", () => {
   test("flushes its log to disk before each commit returns", async () => {
     const storage = await freshEmbedded();
-    const db = await open(storage);
+    onTestFinished(storage.dispose);
+    // On this thread, where the spy can see it.
+    const pglite = await startDurablePglite(path.join(storage.dataDir, "database"));
+    onTestFinished(() => pglite.close());
     const logFolder = path.join(storage.dataDir, "database", "pg_wal");
     const logFiles = fs.readdirSync(logFolder).map((name) => fs.statSync(path.join(logFolder, name)).ino);
     const fsync = vi.spyOn(fs, "fsyncSync");
     for (let epoch = 1; epoch <= 20; epoch++) {
       fsync.mockClear();
-      await db.prisma.control.update({ where: { id: 1 }, data: { epoch } });
+      await pglite.query("UPDATE control SET epoch = $1", [epoch]);
       expect(fsync.mock.calls.some(([descriptor]) => logFiles.includes(fs.fstatSync(descriptor).ino))).toBe(
         true,
       );
     }
+  });
+
+  test("leaves the server's thread free while a query runs", async () => {
+    const { pool } = await open(await freshEmbedded());
+    const slow = pool.query("SELECT count(*) FROM generate_series(1, 3000000)").then(() => "query");
+    expect(await Promise.race([slow, sleep(20, "timer")])).toBe("timer");
+    await slow;
+  });
+
+  test("rolls back what a discarded client left open, and goes on listening", async () => {
+    const db = await open(await freshEmbedded());
+    const onMessage = vi.fn();
+    await db.listen("news", { onMessage, onGap() {} });
+    const client = await db.pool.connect();
+    await client.query("BEGIN; UPDATE control SET epoch = 77");
+    await expect(client.query("SELECT 1 / $1::int", [0])).rejects.toThrow("division by zero");
+    client.release(true);
+    expect((await db.pool.query("SELECT epoch FROM control")).rows[0].epoch).not.toBe(77);
+    await db.pool.query("NOTIFY news, 'still here'");
+    expect(onMessage.mock.calls).toEqual([["still here"]]);
   });
 
   test("refuses a second opening until the first is closed", async () => {

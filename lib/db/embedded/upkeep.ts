@@ -5,21 +5,22 @@ const INTERVAL_MS = 5_000;
 /** Bounds the log's size, the pause that a checkpoint makes, and the replay after a crash. */
 const CHECKPOINT_AFTER_BYTES = 32 * 1024 * 1024;
 
-/** Autovacuum's own rule: a share of the table has changed, or its transaction ids are getting old. */
-const TABLES_TO_VACUUM = `
-  SELECT c.oid::regclass::text AS name
-  FROM pg_class c
-  WHERE c.relkind IN ('r', 't') AND (
-    pg_stat_get_dead_tuples(c.oid) + pg_stat_get_ins_since_vacuum(c.oid) > 1000 + 0.2 * c.reltuples
-    OR age(c.relfrozenxid) > 200000000)`;
+/** Autovacuum's own rules: a share of the table has changed, or its transaction ids are getting old. */
+const CHORES = `
+  SELECT chore || c.oid::regclass::text AS statement
+  FROM pg_class c, LATERAL (VALUES
+    ('VACUUM ', pg_stat_get_dead_tuples(c.oid) > 1000 + 0.2 * c.reltuples OR age(c.relfrozenxid) > 200000000),
+    ('ANALYZE ', c.relkind = 'r' AND pg_stat_get_mod_since_analyze(c.oid) > 1000 + 0.2 * c.reltuples)
+  ) AS chores(chore, is_due)
+  WHERE c.relkind IN ('r', 't') AND is_due`;
 
 const CHECKPOINT_IS_DUE = `
   SELECT 1 FROM pg_control_checkpoint() WHERE pg_current_wal_insert_lsn() - redo_lsn > ${CHECKPOINT_AFTER_BYTES}`;
 
 /** PGlite has no background workers, so nothing else vacuums it or trims its log. */
 export async function runUpkeep(pool: pg.Pool): Promise<void> {
-  const tables = await pool.query<{ name: string }>(TABLES_TO_VACUUM);
-  for (const { name } of tables.rows) await pool.query(`VACUUM (ANALYZE) ${name}`);
+  for (const { statement } of (await pool.query<{ statement: string }>(CHORES)).rows)
+    await pool.query(statement);
   if ((await pool.query(CHECKPOINT_IS_DUE)).rowCount) await pool.query("CHECKPOINT");
 }
 
