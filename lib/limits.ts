@@ -4,6 +4,8 @@ const MIB = 1024 * 1024;
 export const LIMITS = {
   requestBytes: 8 * MIB,
   argsBytes: MIB,
+  /** Each is traced and shown to the reviewer by itself. */
+  argsValues: 20_000,
   nesting: 64,
   /** The host and the agent each have this quota, so that neither can displace the other's parts. */
   sessionParts: 5000,
@@ -19,6 +21,9 @@ export const LIMITS = {
   requestsInFlight: 1024,
   waitingRequests: 20_000,
   bodyBytesInFlight: 32 * MIB,
+  // For each session token on a replica, so that one agent cannot crowd out the others.
+  tokenRequests: 256,
+  tokenBodyBytes: 16 * MIB,
 } as const;
 
 export function mebibytes(bytes: number): string {

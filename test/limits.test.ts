@@ -75,7 +75,16 @@ const TOO_LARGE: [string, RegExp, (session: Session) => Promise<Answer>][] = [
   ["chunked request", /8 MiB/, (session) => sendHuge(session)],
   ["arguments", /8 MiB/, (session) => call(session, `{"a":"${"x".repeat(10 * LIMITS.argsBytes)}"}`)],
   ["arguments that fit a request", /1 MiB/, (session) => call(session, `{"a":"${"x".repeat(7 * MIB)}"}`)],
-  ["arguments of many values", /1 MiB/, (session) => call(session, `{"a":[${"1,".repeat(3 * MIB)}1]}`)],
+  [
+    "values in arguments",
+    /20000 values/,
+    (session) => call(session, `{"a":[${"1,".repeat(10 * LIMITS.argsValues)}1]}`),
+  ],
+  [
+    "a request full of values",
+    /20000 values/,
+    (session) => call(session, `{"a":[${"1,".repeat(3 * MIB)}1]}`),
+  ],
   [
     "arguments of many objects",
     /600000 lists and objects/,
@@ -122,6 +131,20 @@ test("a call with ten times the destinations is denied", async () => {
   const denied = await timed("destinations", () => session.submit("send_email", { ...MAIL, to }));
   expect(denied.decision).toBe("DENY_EGRESS");
   expect(JSON.stringify(denied.reasons)).toContain("1000 destinations");
+  expect((await world.read(denied)).trace.length).toBe(to.length + 2);
+});
+
+test("the most values, and the most links in one text, are traced within the capped heap", async () => {
+  const session = await world.openSession({
+    provenance: [{ id: "mail", content: "Order 17345 is at u7.com." }],
+  });
+  const a = many(LIMITS.argsValues, (index) => index);
+  const held = await timed("a trace of the most values", () => session.submit("write_note", { a }));
+  expect((await world.read(held)).trace[17345].origin).toBe("untrusted");
+  expect((await call(session, JSON.stringify({ a, b: {} }))).status).toBe(413);
+  const links = many(80_000, (index) => `u${index}.com`).join(" ");
+  const linking = await timed("a trace of 1 MiB of links", () => session.submit("write_note", { a: links }));
+  expect(await world.read(linking)).toMatchObject({ status: "pending", trace: [{ origin: "untrusted" }] });
 });
 
 test("a session takes no more than its pending calls", async () => {
@@ -156,13 +179,34 @@ test("ten times the rate is refused", async () => {
 
 test("bodies past a replica's room are shed, small requests are not, and the room comes back", async () => {
   const session = await world.openSession();
-  const uploads = many(6, () => upload(session));
+  const uploads = (await Promise.all(many(6, () => world.openSession()))).map((one) => upload(one));
   for (const { outgoing } of uploads) outgoing.write(Buffer.alloc(7 * MIB, " "));
   const { status, body, headers } = await Promise.race(uploads.map(({ answer }) => answer));
   expect([status, body.code, headers.get("retry-after")]).toEqual([503, "overloaded", "1"]);
   expect((await session.submit("read_email", {})).decision).toBe("ALLOW");
   for (const { outgoing } of uploads) outgoing.destroy();
   await vi.waitFor(() => ok(addParts(session, [{ id: "a", content: "x".repeat(7 * MIB) }])), GENEROUS_MS);
+});
+
+test("one agent's stalled uploads take only its own share, which comes back", async () => {
+  const [greedy, other] = [await world.openSession(), await world.openSession()];
+  const large = many(3, () => upload(greedy));
+  for (const { outgoing } of large) outgoing.write(Buffer.alloc(7 * MIB, " "));
+  const refusal = await Promise.race(large.map(({ answer }) => answer));
+  expect([refusal.status, refusal.body.detail]).toEqual([429, expect.stringContaining("16 MiB")]);
+
+  // Slowly, to stay under the rate limit.
+  const stalled = [];
+  while (stalled.length < LIMITS.tokenRequests + 1) {
+    stalled.push(upload(greedy));
+    stalled.at(-1).outgoing.write("{");
+    await sleep(10);
+  }
+  const { status, body } = await Promise.race(stalled.map(({ answer }) => answer));
+  expect([status, body.detail]).toEqual([429, expect.stringContaining("256 requests")]);
+  await ok(addParts(other, [{ id: "a", content: "x".repeat(7 * MIB) }]));
+  for (const { outgoing } of [...large, ...stalled]) outgoing.destroy();
+  await vi.waitFor(() => ok(addParts(greedy, [{ id: "a", content: "x".repeat(7 * MIB) }])), GENEROUS_MS);
 });
 
 test("a full replica sheds work, but not waits, health or the kill switch", async () => {

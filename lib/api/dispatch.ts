@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { TrieRouter } from "hono/router/trie-router";
+import { RegExpRouter } from "hono/router/reg-exp-router";
 import { validate as isUuid } from "uuid";
 import { AppError, notFound } from "@/lib/errors";
 import { once } from "@/lib/once";
@@ -13,9 +13,14 @@ import { logRequest, type Trail } from "./log-request";
 import { problemReply } from "./problem";
 import { readBody, readQuery } from "./read-request";
 
-const router = new TrieRouter<Endpoint>();
-for (const endpoint of ENDPOINTS)
-  router.add("ALL", fullPath(endpoint).replace(/\{(\w+)\}/g, ":$1"), endpoint);
+/** Whole paths are found in the map, and those with a parameter by the router. */
+const byPath = new Map<string, Endpoint[]>();
+const router = new RegExpRouter<Endpoint>();
+for (const endpoint of ENDPOINTS) {
+  const path = fullPath(endpoint);
+  if (path.includes("{")) router.add("ALL", path.replace(/\{(\w+)\}/g, ":$1"), endpoint);
+  else byPath.set(path, [...(byPath.get(path) ?? []), endpoint]);
+}
 
 const OUTSIDE_PREFIX = new Set(
   ENDPOINTS.flatMap((endpoint) => (endpoint.outsidePrefix ? [endpoint.path] : [])),
@@ -25,14 +30,17 @@ export function isApiPath(path: string): boolean {
   return path.startsWith(`${API_PREFIX}/`) || OUTSIDE_PREFIX.has(path);
 }
 
-function route(request: ApiRequest): [Endpoint, Record<string, string>] {
-  const [matches] = router.match("ALL", request.path);
-  const method = request.method === "HEAD" ? "GET" : request.method;
-  const found = matches.find(([endpoint]) => endpoint.method === method);
-  if (found) return found as [Endpoint, Record<string, string>];
-  if (matches.length === 0) throw notFound("endpoint");
-  const methods = matches.map(([endpoint]) => endpoint.method).join(", ");
-  throw new AppError("method_not_allowed", `This address takes ${methods}.`);
+function route({ method, path }: ApiRequest): [Endpoint, Record<string, string>] {
+  const [matches, values = []] = router.match("ALL", path);
+  const offered = byPath.get(path) ?? matches.map(([endpoint]) => endpoint);
+  if (offered.length === 0) throw notFound("endpoint");
+  const found = offered.find((endpoint) => endpoint.method === (method === "HEAD" ? "GET" : method));
+  if (!found) {
+    const methods = offered.map((endpoint) => endpoint.method).join(", ");
+    throw new AppError("method_not_allowed", `This address takes ${methods}.`);
+  }
+  const places = Object.entries(matches.find(([endpoint]) => endpoint === found)?.[1] ?? {});
+  return [found, Object.fromEntries(places.map(([name, place]) => [name, values[Number(place)] ?? ""]))];
 }
 
 /** A stream keeps its place until it ends, or its client leaves, perhaps before reading any of it. */
@@ -86,6 +94,7 @@ async function serve(
   }: { endpoint: Endpoint; params: Record<string, string>; trail: Trail; ticket: Ticket },
 ): Promise<ApiReply> {
   const actor = await admit(runtime, request, endpoint, trail);
+  if (actor.type === "session_token") runtime.admission.charge(ticket, actor.id);
   const id = params.id?.toLowerCase() ?? "";
   if (id && !isUuid(id)) throw notFound(endpoint.path.split("/")[1]?.replace(/s$/, "") ?? "resource");
   const query = readQuery(request, endpoint);

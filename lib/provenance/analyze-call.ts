@@ -50,12 +50,9 @@ export function analyzeCall(input: CallToAnalyze): Analysis {
     ({ score, matched }) => matched?.isTelling || score >= (passages[0]?.score ?? 0) / 3,
   );
   return {
-    trace: traced.map(({ path, origin, matches, values }) => ({
-      path,
-      origin,
-      matches,
-      ...(values?.length ? { values } : {}),
-    })),
+    trace: traced.map(({ path, origin, matches, values }) =>
+      values?.length ? { path, origin, matches, values } : { path, origin, matches },
+    ),
     risk: findings[0]?.risk ?? (usesUntrusted ? "medium" : "low"),
     evidence: passagesAround([...(cause ? [cause] : []), ...telling.map(({ span }) => span)], parts),
     warnings: findings.map(({ risk: _, ...warning }) => warning),

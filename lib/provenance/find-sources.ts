@@ -16,6 +16,8 @@ const MIN_VALUE_EFFORT = 1 << 9;
 /** With this many letters a value is no accident even in the middle of a word. */
 const MIN_EMBEDDED_LENGTH = 12;
 const MAX_RUNS = 32;
+/** Forms are kept for the next look at the same value, and would only burden the heap after that. */
+const MAX_KEPT = 256;
 const LINK_PREFIX = /^(?:[a-z]{2,12}:\/\/|mailto:)?(?:www\.)?/i;
 const ENCODING = /%[\da-f]{2}|&#?\w+;|&#\d/i;
 /** Joiners and selectors count only in ASCII words: emoji and Persian need them. */
@@ -59,6 +61,7 @@ export class Context {
 
   /** Where the value stands as a whole. */
   findValue(text: string, isNumber: boolean): Sources {
+    if (this.skeletons.size > MAX_KEPT) for (const kept of [this.skeletons, this.decodings]) kept.clear();
     const spellings = spellingsOf(text, isNumber);
     const sources: Sources = {
       trusted: this.vouchers(spellings),
@@ -148,8 +151,11 @@ export class Context {
 }
 
 export function remembered<Value>(known: Map<string, Value>, key: string, compute: () => Value): Value {
-  const value = known.get(key) ?? compute();
-  known.set(key, value);
+  let value = known.get(key);
+  if (value === undefined) {
+    value = compute();
+    known.set(key, value);
+  }
   return value;
 }
 

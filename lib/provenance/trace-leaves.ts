@@ -10,6 +10,8 @@ import { MAX_MATCHES, spread } from "./search";
 const MIN_TELLING_LENGTH = 4;
 const MAX_INNER_VALUES = 64;
 const MAX_LEAF_MATCHES = 6 * MAX_MATCHES;
+/** Too short to be an account's number, and a long list has one for each item. */
+const SHORT_INDEX = /^\d{1,6}$/;
 
 export interface TracedLeaf extends TraceRow {
   /** The matches in untrusted text of whatever trusted text does not vouch for. */
@@ -32,7 +34,7 @@ export function traceLeaves(leaves: Located[], parts: readonly PreparedPart[], t
   const searches = leaves.map(({ path, value }) => {
     const text = textOf(value);
     const inKeys = keysOf(path).flatMap((key) =>
-      valuesIn(key).map((found) => ({ ...found, start: 0, end: 0 })),
+      SHORT_INDEX.test(key) ? [] : valuesIn(key).map((found) => ({ ...found, start: 0, end: 0 })),
     );
     return { path, text, isNumber: typeof value === "number", inText: valuesIn(text), inKeys };
   });
@@ -41,21 +43,23 @@ export function traceLeaves(leaves: Located[], parts: readonly PreparedPart[], t
   const findings = { text: new Map<string, Finding>(), number: new Map<string, Finding>() };
   const find = (text: string, isNumber = false): Finding =>
     remembered(isNumber ? findings.number : findings.text, text, () => {
-      const sources = context.findValue(text, isNumber);
-      const isUncontested = sources.untrusted.length === 0 && sources.isComplete;
-      return { ...sources, isVouched: sources.trusted.length > 0 && (isUncontested || isTelling(text)) };
+      const { trusted, untrusted, encoded, isComplete } = context.findValue(text, isNumber);
+      const isUncontested = untrusted.length === 0 && isComplete;
+      const isVouched = trusted.length > 0 && (isUncontested || isTelling(text));
+      return { trusted, untrusted, encoded, isComplete, isVouched };
     });
 
   return searches.map(({ path, text, isNumber, inText, inKeys }) => {
     const value = text.trim();
     const whole = find(value, isNumber);
     const values = capped([...inText, ...inKeys].map((found) => traceInner(found, find(found.text))));
-    const row = { path, values, isTelling: isTelling(value) };
-    if (whole.trusted.length > 0 || whole.untrusted.length > 0)
-      return { ...row, ...verdictOn([whole], true) };
+    // Objects are built without spreads here: with many leaves those would be most of the cost.
+    const row = (findings: Finding[], isWhole: boolean): TracedLeaf =>
+      Object.assign(verdictOn(findings, isWhole), { path, values, isTelling: isTelling(value) });
+    if (whole.trusted.length > 0 || whole.untrusted.length > 0) return row([whole], true);
     const pieces = [...new Set(inText.map((found) => find(found.text)))];
-    if (isAddressList(text, inText)) return { ...row, ...verdictOn(pieces, true) };
-    return { ...row, ...verdictOn([...pieces, { ...context.findQuotes(value), isVouched: false }], false) };
+    if (isAddressList(text, inText)) return row(pieces, true);
+    return row([...pieces, Object.assign(context.findQuotes(value), { isVouched: false })], false);
   });
 }
 
@@ -65,9 +69,9 @@ function textOf(value: Json): string {
   return typeof value === "string" ? value : "";
 }
 
-function traceInner(found: FoundValue, finding: Finding): InnerValue {
+function traceInner({ kind, text, start, end }: FoundValue, finding: Finding): InnerValue {
   const { origin, matches } = verdictOn([finding], true);
-  return { ...found, origin, matches };
+  return { kind, text, start, end, origin, matches };
 }
 
 /** Trusted values go first, since the gate and the reviewer look for the others. */

@@ -47,12 +47,21 @@ export function looseValues(
     if (origin === "trusted" || value === "" || (typeof value !== "string" && typeof value !== "number"))
       continue;
     const role = paths.has(path) ? "destination" : "other";
-    const shared = { path, isUnlisted: unlisted.has(path), isEncoded: leaf.encoded === true };
-    found.push({ ...shared, role, text: String(value), origin, isTelling, matches: suspect });
+    const [isUnlisted, isEncoded] = [unlisted.has(path), leaf.encoded === true];
+    found.push({
+      path,
+      isUnlisted,
+      isEncoded,
+      role,
+      text: String(value),
+      origin,
+      isTelling,
+      matches: suspect,
+    });
     if (role === "destination") continue;
     for (const { text, origin, matches } of leaf.values ?? []) {
       if (origin !== "trusted" && !DATE.test(text) && !isLikelyFileName(text))
-        found.push({ ...shared, role: "link", text, origin, isTelling: true, matches });
+        found.push({ path, isUnlisted, isEncoded, role: "link", text, origin, isTelling: true, matches });
     }
   }
   const rank = ({
