@@ -70,6 +70,7 @@ async function requestsOf({ world }: Site): Promise<Record<string, () => Promise
   if (!old) throw new Error("The search missed the oldest denied call.");
   return {
     "submit, allowed": () => session.submit(...READ),
+    "submit under a daily limit for each principal": () => session.submit("read_email_1", READ[1]),
     "submit, held": () => session.submit(...SEND),
     inbox: get("/calls?status=pending"),
     history: get(HISTORY),
@@ -77,6 +78,7 @@ async function requestsOf({ world }: Site): Promise<Record<string, () => Promise
     "review page": () =>
       Promise.all(["", "/review", "/context"].map((end) => get(`/calls/${old.id}${end}`)())),
     "dashboard, 24 hours": get("/stats?range=24h"),
+    "dashboard, 7 days": get("/stats?range=7d"),
     "dashboard, 30 days": get("/stats?range=30d"),
     sessions: get("/sessions"),
     "audit, newest page": get("/audit"),
@@ -135,9 +137,16 @@ function largeSteps({ world, storage, templates, firstKey }: Site): Promise<void
     await storeOpenCalls(query, templates, OPEN_CALLS / 4, "0 seconds");
     await report(`${OPEN_CALLS / 4} calls expired`, () => untilNone("expires_at <= now()"));
     await storeLiveSessions(query, templates, LIVE_SESSIONS);
-    await report(`A key with ${LIVE_SESSIONS} sessions revoked`, () =>
-      ok(world.admin.delete(`/keys/${firstKey}`)),
+    const bystander = await world.openSession();
+    let [isRevoked, slowest] = [false, 0];
+    const revoking = report(`A key with ${LIVE_SESSIONS} sessions revoked`, () =>
+      ok(world.admin.delete(`/keys/${firstKey}`)).finally(() => {
+        isRevoked = true;
+      }),
     );
+    while (!isRevoked) slowest = Math.max(slowest, await timed(() => bystander.submit(...READ)));
+    await revoking;
+    console.log(`The slowest submit of another agent meanwhile: ${(slowest / 1000).toFixed(2)} s`);
   });
 }
 

@@ -1,7 +1,6 @@
 import pg from "pg";
-import { Prisma } from "@/lib/db/generated/client";
 import { openDatabase } from "@/lib/db/open-database";
-import { countEvents } from "@/lib/stats/count-events";
+import { addEvents } from "@/lib/stats/roll-up";
 import { ok } from "@/test/support/client";
 import type { Storage } from "@/test/support/database";
 import { POLICY, type World } from "@/test/support/world";
@@ -9,6 +8,7 @@ import { makeText } from "./texts";
 
 const CALLS_A_SESSION = 20;
 const AGENTS = 6;
+const PRINCIPALS = 1000;
 const VARIANTS = 4;
 const tools = Object.fromEntries(
   Object.entries(POLICY.tools).flatMap(([name, tool]) =>
@@ -19,7 +19,10 @@ const agents = Object.fromEntries(
   Array.from({ length: AGENTS }, (_, agent) => [`agent-${agent}`, { tools: Object.keys(tools) }]),
 );
 
-export const STORED_POLICY = { ...POLICY, tools, agents };
+// biome-ignore lint/suspicious/noThenProperty: a field of the policy
+const limits = [{ id: "daily", tools: ["read_email_1"], window: 86_400, max: 1e6, then: "deny" }];
+
+export const STORED_POLICY = { ...POLICY, tools, agents, limits };
 export const WORDS = { common: "invoice", rare: "zanzibar", absent: "quetzalcoatl" };
 const body = `${WORDS.common} ${makeText("English prose", 300, 1)}`;
 export const READ = ["read_email_0", { query: body }] as const;
@@ -119,6 +122,7 @@ export async function storeHistory(query: Query, templates: Templates, count: nu
     {
       ...past,
       id: "p.id",
+      principal_id: `'user-' || p.n / ${CALLS_A_SESSION} % ${PRINCIPALS}`,
       tool: "replace(t.tool, '_0', p.variant)",
       decided_at: "p.at + (t.decided_at - t.created_at)",
       redeemed_at: "p.at + (t.redeemed_at - t.created_at)",
@@ -147,12 +151,10 @@ export async function storeHistory(query: Query, templates: Templates, count: nu
     WHERE id = (SELECT id FROM calls WHERE status = 'denied' ORDER BY id LIMIT 1)`);
 
   // The figures come from the job's own query. Sealing is only moved past these events.
-  const counted = countEvents(Prisma.sql`0`, Prisma.sql`(SELECT max(id) FROM audit_events)`);
   await query("TRUNCATE stat_hours, stat_totals, stat_watermark");
-  await query(`INSERT INTO stat_hours ${counted.text}`, counted.values);
+  const rollUp = addEvents(0n, BigInt((await query("SELECT max(id) FROM audit_events")).rows[0].max));
+  await query(rollUp.text, rollUp.values);
   await query(`
-    INSERT INTO stat_totals SELECT agent, tool, figure, label, sum(amount) FROM stat_hours GROUP BY 1, 2, 3, 4;
-    INSERT INTO stat_watermark SELECT 1, max(id) FROM audit_events;
     INSERT INTO audit_seals SELECT (SELECT count(*) + 1 FROM audit_seals), max(id), now(), 0, '', '' FROM audit_events;
     DROP TABLE plan`);
   await query("VACUUM ANALYZE");

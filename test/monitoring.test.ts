@@ -163,8 +163,12 @@ test("a backlog of many batches counts once, in the hour of each call, with no c
     stats("range=7d&agent=old-bot"),
     rollUp(replica.runtime),
   ]);
-  for (const week of [during, await stats("range=7d&agent=old-bot")]) {
-    const steps = week.series.filter(({ redeemed }) => redeemed > 0);
+  for (const range of [
+    during,
+    await stats("range=7d&agent=old-bot"),
+    await stats("range=30d&agent=old-bot"),
+  ]) {
+    const steps = range.series.filter(({ redeemed }) => redeemed > 0);
     expect(steps).toMatchObject([{ redeemed: 4500 }]);
     expect(Date.parse(steps[0].from) <= msecs && msecs < Date.parse(steps[0].to)).toBe(true);
   }

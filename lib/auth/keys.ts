@@ -1,9 +1,10 @@
 import { v7 as uuid } from "uuid";
+import type { Tx } from "@/lib/db/database";
 import type { ApiKey } from "@/lib/db/generated/client";
 import { AppError, fieldError, notFound } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime";
 import type { CreatedKey, CreateKey, Key, RotateKey } from "@/lib/schema/key";
-import { endSessions } from "@/lib/sessions/end-session";
+import { endSessions, liveSessions } from "@/lib/sessions/end-session";
 import { commit, type Step } from "@/lib/store/commit";
 import { type AdminActor, lineOf } from "./actor";
 import { validUntil } from "./authenticate";
@@ -69,8 +70,8 @@ export function createKey(runtime: Runtime, actor: AdminActor, input: CreateKey)
   );
 }
 
-async function findKey(step: Step, id: string): Promise<ApiKey> {
-  const key = await step.tx.apiKey.findUnique({ where: { id } });
+async function findKey(tx: Tx, id: string): Promise<ApiKey> {
+  const key = await tx.apiKey.findUnique({ where: { id } });
   if (!key) throw notFound("key");
   return key;
 }
@@ -87,7 +88,7 @@ export function rotateKey(
 ): Promise<CreatedKey> {
   const { id } = input;
   return commit(runtime, { actor, changesControl: true }, async (step) => {
-    const old = await findKey(step, id);
+    const old = await findKey(step.tx, id);
     if (old.rotatedAt) throw new AppError("conflict", "This key has been rotated. Rotate its successor.");
     const oldEnd = step.control.keysEnd.get(id) ?? 0;
     // A successor would bring its tokens back to life.
@@ -115,20 +116,31 @@ export function rotateKey(
   });
 }
 
+async function withPredecessors(tx: Tx, key: ApiKey): Promise<{ keyIds: string[] }> {
+  const earlier = await tx.apiKey.findMany({
+    where: { OR: [{ id: lineOf(key) }, { firstId: lineOf(key) }], rotatedAt: { lte: key.createdAt } },
+    select: { id: true },
+  });
+  return { keyIds: [key.id, ...earlier.map((one) => one.id)] };
+}
+
 /**
  * Also ends the sessions that the key opened, resumed or took over from the keys before it: their tokens and
  * confirmations rest on its word.
  */
-export function revokeKey(runtime: Runtime, actor: AdminActor, id: string): Promise<Key> {
+export async function revokeKey(runtime: Runtime, actor: AdminActor, id: string): Promise<Key> {
+  const { prisma } = runtime.db;
+  const found = await findKey(prisma, id);
+  if (found.revokedAt) return presentKey(runtime, found);
+  const keys = await withPredecessors(prisma, found);
+  // A crowd is ended in short steps first, since every agent waits while one of these runs.
+  for (const batch of (await liveSessions({ tx: prisma, now: new Date() }, keys)).slice(1))
+    await commit(runtime, { actor, changesControl: true }, (step) => endSessions(step, batch));
   return commit(runtime, { actor, changesControl: true }, async (step) => {
-    const key = await findKey(step, id);
+    const key = await findKey(step.tx, id);
     if (key.revokedAt) return presentKey(runtime, key);
     step.audit({ action: "key.revoked", resource: { type: "key", id } });
-    const earlier = await step.tx.apiKey.findMany({
-      where: { OR: [{ id: lineOf(key) }, { firstId: lineOf(key) }], rotatedAt: { lte: key.createdAt } },
-      select: { id: true },
-    });
-    await endSessions(step, { keyIds: [id, ...earlier.map((one) => one.id)] });
+    await endSessions(step, keys);
     return presentKey(runtime, await step.tx.apiKey.update({ where: { id }, data: { revokedAt: step.now } }));
   });
 }

@@ -89,7 +89,7 @@ async function deny(sitting: Sitting, call: CallRow): Promise<CallRow> {
   const data = { status: "denied", decidedAt: step.now, comment: input.comment || null };
   const denied = await step.tx.call.update({ where: { id: call.id }, data });
   // The whole family, since a hijacked worker's parent would only hand the same text to another.
-  if (input.end_session) await endSessions(step, { id: call.rootId });
+  if (input.end_session) await endSessions(step, { ids: [call.rootId] });
   return denied;
 }
 

@@ -20,12 +20,13 @@ export interface Reckoning {
 }
 
 function sameSpender({ per = "principal" }: Limit, spender: Spender): Prisma.Sql {
-  const tenant = Prisma.sql`c.tenant IS NOT DISTINCT FROM ${spender.tenant}::text`;
+  const tenant =
+    spender.tenant === null ? Prisma.sql`c.tenant IS NULL` : Prisma.sql`c.tenant = ${spender.tenant}`;
   return {
     principal: Prisma.sql`c.principal_id = ${spender.principalId} AND ${tenant}`,
     tenant,
     agent: Prisma.sql`c.agent = ${spender.agent}`,
-    session: Prisma.sql`c.root_id = ${spender.rootId}::uuid`,
+    session: Prisma.sql`c.session_id = ANY(ARRAY(SELECT id FROM sessions WHERE root_id = ${spender.rootId}::uuid))`,
     all: Prisma.sql`true`,
   }[per];
 }

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import path from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { packageRoot } from "@/lib/config/package-root";
 import { diffSchemas } from "@/scripts/lib/schema-diff";
 import { freshStorage, type Storage } from "@/test/support/database";
@@ -64,6 +64,25 @@ test("the migrations build exactly what schema.prisma describes", async () => {
 test("the next migration will start from today's schema", async () => {
   const snapshot = await readPrisma("migrations/schema.snapshot");
   expect(await diffSchemas(snapshot, await readPrisma("schema.prisma"))).toBe("");
+});
+
+test("figures that were stored by the hour alone get their longer spans", async () => {
+  const migrations = await readMigrations();
+  const at = migrations.findIndex(({ name }) => name.endsWith("_spans_and_spenders"));
+  const client = await db.pool.connect();
+  onTestFinished(() => client.query("ROLLBACK").then(() => client.release()));
+  await client.query("BEGIN; CREATE SCHEMA earlier; SET LOCAL search_path = earlier");
+  for (const { sql } of migrations.slice(0, at)) await client.query(sql);
+  await client.query(
+    "INSERT INTO stat_hours SELECT hour, 'bot', 'pay', 'redeemed', '', hour FROM unnest(ARRAY[1, 5, 6, 24]) hour",
+  );
+  await client.query(migrations[at].sql);
+  const { rows } = await client.query(
+    "SELECT concat_ws(' ', span, hour, amount) AS row FROM stat_hours ORDER BY span, hour",
+  );
+  expect(rows.map(({ row }) => row).join(", ")).toBe(
+    "1 1 1, 1 5 5, 1 6 6, 1 24 24, 6 0 6, 6 6 6, 6 24 24, 24 0 12, 24 24 24",
+  );
 });
 
 test("a failing migration is named, and undoes the whole upgrade", async () => {

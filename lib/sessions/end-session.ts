@@ -7,17 +7,22 @@ import { sessionFor } from "./family";
 import { familyStep } from "./family-step";
 
 /** The sessions that one statement ends. */
-const BATCH = 5000;
+const BATCH = 1000;
 
-/** Ends a session, or those with a token of these keys, with descendants and open calls. The step holds their locks. */
-export async function endSessions(step: Step, which: { id: string } | { keyIds: string[] }): Promise<void> {
+type Selection = { ids: string[] } | { keyIds: string[] };
+
+/** The live sessions with these ids, or with a token of these keys, and their descendants, in batches. */
+export async function liveSessions(
+  { tx, now }: Pick<Step, "tx" | "now">,
+  which: Selection,
+): Promise<{ ids: string[] }[]> {
   const chosen =
-    "id" in which
-      ? Prisma.sql`id = ${which.id}::uuid`
+    "ids" in which
+      ? Prisma.sql`id = ANY(${which.ids}::uuid[])`
       : Prisma.sql`id IN (SELECT session_id FROM session_tokens WHERE key_id = ANY(${which.keyIds}::uuid[]))`;
-  const batches = await step.tx.$queryRaw<{ ids: string[] }[]>`
+  return tx.$queryRaw<{ ids: string[] }[]>`
     WITH RECURSIVE tree AS (
-      SELECT id, root_id, ended_at FROM sessions WHERE ${chosen} AND ended_at IS NULL AND expires_at > ${step.now}
+      SELECT id, root_id, ended_at FROM sessions WHERE ${chosen} AND ended_at IS NULL AND expires_at > ${now}
       UNION
       SELECT child.id, child.root_id, child.ended_at FROM sessions child
       JOIN tree ON child.root_id = tree.root_id AND child.parent_id = tree.id
@@ -25,7 +30,11 @@ export async function endSessions(step: Step, which: { id: string } | { keyIds: 
     SELECT array_agg(id::text) AS ids
     FROM (SELECT id, row_number() OVER (ORDER BY id) AS place FROM tree WHERE ended_at IS NULL) AS numbered
     GROUP BY place / ${BATCH}::int`;
-  for (const { ids } of batches) {
+}
+
+/** Ends them with their descendants and open calls. The step holds their locks. */
+export async function endSessions(step: Step, which: Selection): Promise<void> {
+  for (const { ids } of await liveSessions(step, which)) {
     // A root that ends too gets its new revision in the same write.
     await step.tx.$executeRaw`
       WITH ended AS (
@@ -42,6 +51,6 @@ export async function endSessions(step: Step, which: { id: string } | { keyIds: 
 
 export function endSession(runtime: Runtime, actor: Actor, sessionId: string): Promise<void> {
   return familyStep(runtime, { actor, sessionId }, (step, family) =>
-    endSessions(step, { id: sessionFor(actor, family, sessionId).id }),
+    endSessions(step, { ids: [sessionFor(actor, family, sessionId).id] }),
   );
 }

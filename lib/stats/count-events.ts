@@ -3,6 +3,10 @@ import { QUICK_APPROVAL_SECONDS } from "@/lib/limits";
 
 export const HOUR_MS = 3_600_000;
 
+/** Figures are stored for each of these many hours, so that no range has to add up more than some thirty steps. */
+export const SPANS = [1, 6, 24] as const;
+export type Span = (typeof SPANS)[number];
+
 /** The upper bounds of the histogram of decision times. Stored rows are labelled with them. */
 export const WAIT_BOUNDS = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 14_400, 86_400];
 
@@ -26,7 +30,7 @@ export interface Tally {
 }
 
 /**
- * The events with ids in (after, upTo] as rows of `stat_hours`.
+ * The events with ids in (after, upTo] by hour, agent, tool, figure and label.
  *
  * What happens to a call counts in the hour of its submit, which its id gives, so that a figure and the list
  * of its calls agree. Only attempts to redeem count in their own hour.
@@ -86,8 +90,11 @@ const TAIL = countEvents(
 );
 
 /** The stored rows with the events past the watermark. One statement sees both as of one moment. */
-export const HOURS = Prisma.sql`(
-  SELECT hour, agent, tool, figure, label, amount FROM stat_hours UNION ALL (${TAIL})) AS hours`;
+export function hoursIn(span: Span): Prisma.Sql {
+  return Prisma.sql`(
+    SELECT hour, agent, tool, figure, label, amount FROM stat_hours WHERE span = ${span}::int
+    UNION ALL (${TAIL})) AS hours`;
+}
 
 export const ALL_TIME = Prisma.sql`(
   SELECT agent, tool, figure, label, amount FROM stat_totals

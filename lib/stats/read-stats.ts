@@ -1,10 +1,10 @@
 import { Prisma } from "@/lib/db/generated/client";
 import type { Runtime } from "@/lib/runtime";
 import type { NamedFigures, Period, Stats, StatsQuery } from "@/lib/schema/stats";
-import { HOUR_MS, HOURS, type Tally } from "./count-events";
+import { HOUR_MS, hoursIn, type Span, type Tally } from "./count-events";
 import { approvalsOf, byReviewer, decisionTimes, figuresOf, groupBy } from "./figures";
 
-const RANGES: Record<StatsQuery["range"], { steps: number; hoursAStep: number }> = {
+const RANGES: Record<StatsQuery["range"], { steps: number; hoursAStep: Span }> = {
   "24h": { steps: 24, hoursAStep: 1 },
   "7d": { steps: 28, hoursAStep: 6 },
   "30d": { steps: 30, hoursAStep: 24 },
@@ -43,15 +43,15 @@ async function knownNames({ db }: Runtime, shown: Row[]): Promise<Stats["names"]
   return { agent: names("agent"), tool: names("tool") };
 }
 
-/** A range ends with the current hour. */
+/** A range ends with the current step, and steps divide the UTC day. */
 export async function readStats(runtime: Runtime, { range, agent, tool }: StatsQuery): Promise<Stats> {
   const { steps, hoursAStep } = RANGES[range];
-  const end = Math.floor(Date.now() / HOUR_MS) + 1;
+  const end = (Math.floor(Date.now() / HOUR_MS / hoursAStep) + 1) * hoursAStep;
   const start = end - steps * hoursAStep;
   const rows = await runtime.db.prisma.$queryRaw<Row[]>`
     SELECT step, agent, tool, figure, label, sum(amount)::float8 AS amount
     FROM (
-      SELECT (hour - ${start}::int) / ${hoursAStep}::int AS step, * FROM ${HOURS}
+      SELECT (hour - ${start}::int) / ${hoursAStep}::int AS step, * FROM ${hoursIn(hoursAStep)}
       WHERE hour >= ${start}::int AND hour < ${end}::int
         ${agent ? Prisma.sql`AND agent = ${agent}` : Prisma.empty}
         ${tool ? Prisma.sql`AND tool = ${tool}` : Prisma.empty}

@@ -1,15 +1,15 @@
 import { settledEventId } from "@/lib/audit/read-events";
 import { Prisma } from "@/lib/db/generated/client";
 import type { Runtime } from "@/lib/runtime";
-import { countEvents } from "./count-events";
+import { countEvents, SPANS } from "./count-events";
 
 /** Small, since the embedded database has one connection and submits wait behind a batch. */
 const BATCH = 2000n;
 const BATCHES_A_TICK = 50;
 
-/** Moves the watermark and adds the events in one statement. False if another replica has moved it first. */
-async function addBatch({ db }: Runtime, after: bigint, upTo: bigint): Promise<boolean> {
-  const moved = await db.prisma.$queryRaw<unknown[]>`
+/** Moves the watermark and adds the events in one statement. It gives no row if another replica has moved it first. */
+export function addEvents(after: bigint, upTo: bigint): Prisma.Sql {
+  return Prisma.sql`
     WITH moved AS (
       INSERT INTO stat_watermark VALUES (1, ${upTo}::bigint)
       ON CONFLICT (id) DO UPDATE SET event_id = excluded.event_id WHERE stat_watermark.event_id = ${after}::bigint
@@ -17,16 +17,17 @@ async function addBatch({ db }: Runtime, after: bigint, upTo: bigint): Promise<b
     ), batch AS (
       SELECT * FROM (${countEvents(Prisma.sql`${after}::bigint`, Prisma.sql`${upTo}::bigint`)}) AS counted
       WHERE EXISTS (SELECT FROM moved)
-    ), hourly AS (
-      INSERT INTO stat_hours (hour, agent, tool, figure, label, amount) SELECT * FROM batch
-      ON CONFLICT (hour, agent, tool, figure, label) DO UPDATE SET amount = stat_hours.amount + excluded.amount
+    ), by_span AS (
+      INSERT INTO stat_hours (span, hour, agent, tool, figure, label, amount)
+      SELECT span, hour - hour % span, agent, tool, figure, label, sum(amount)
+      FROM batch, unnest(${[...SPANS]}::int[]) AS span GROUP BY 1, 2, 3, 4, 5, 6
+      ON CONFLICT (span, hour, agent, tool, figure, label) DO UPDATE SET amount = stat_hours.amount + excluded.amount
     ), all_time AS (
       INSERT INTO stat_totals (agent, tool, figure, label, amount)
       SELECT agent, tool, figure, label, sum(amount) FROM batch GROUP BY 1, 2, 3, 4
       ON CONFLICT (agent, tool, figure, label) DO UPDATE SET amount = stat_totals.amount + excluded.amount
     )
     SELECT id FROM moved`;
-  return moved.length > 0;
 }
 
 export async function rollUp(runtime: Runtime): Promise<void> {
@@ -37,7 +38,7 @@ export async function rollUp(runtime: Runtime): Promise<void> {
   const settled = await settledEventId(runtime);
   for (let batch = 0; batch < BATCHES_A_TICK && after < settled && !runtime.notices.draining; batch++) {
     const upTo = after + BATCH < settled ? after + BATCH : settled;
-    if (!(await addBatch(runtime, after, upTo))) return;
+    if ((await prisma.$queryRaw<unknown[]>(addEvents(after, upTo))).length === 0) return;
     after = upTo;
   }
 }
