@@ -11,7 +11,9 @@ import { printTable } from "./table";
 
 const WARM_UP = 10;
 const ROUNDS = 41;
-const HOOK = [path.join(packageRoot(), "dist", "countersign.js"), "hook"];
+const CLI = path.join(packageRoot(), "dist", "countersign.js");
+/** As `hook settings` writes it. */
+const HOOK = [path.join(packageRoot(), "dist", "hook.cjs"), "hook"];
 
 /** The kinds take turns, so that a busy machine slows them alike. */
 async function measure({ url, world }: Bench): Promise<void> {
@@ -31,7 +33,7 @@ async function measure({ url, world }: Bench): Promise<void> {
   };
   try {
     const session = await world.openSession();
-    await node([...HOOK, "login", "--url", url, "--principal", "bench"], world.app.key);
+    await node([CLI, "hook", "login", "--url", url, "--principal", "bench"], world.app.key);
     await hook("UserPromptSubmit", { prompt: "Read the notes.", source: "user" });
     const kinds: Record<string, () => Promise<unknown>> = {
       "node -e 0": () => node(["-e", "0"]),

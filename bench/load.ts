@@ -35,11 +35,14 @@ export const LOAD_POLICY = {
   tools: {
     search: { effect: "read", args: schema },
     traced: { effect: "read", args: schema },
+    limited: { effect: "read", args: schema },
     post: { effect: "write", args: schema },
   },
-  agents: { bot: { tools: ["search", "traced", "post"] } },
+  agents: { bot: { tools: ["search", "traced", "limited", "post"] } },
   // biome-ignore lint/suspicious/noThenProperty: a field of the policy
   rules: [{ id: "origin", tools: ["traced"], when: 'origins["/query"] == "trusted"', then: "deny" }],
+  // biome-ignore lint/suspicious/noThenProperty: a field of the policy
+  limits: [{ id: "hourly", tools: ["limited"], per: "session", window: 3600, max: 1e6, then: "deny" }],
 };
 
 export function callOf(tool: string, bytes: number): { tool: string; args: { query: string } } {

@@ -7,7 +7,7 @@ import { printTable } from "./table";
 const SECONDS = 5;
 const STANDARD_BYTES = 2048;
 /** For the kinds that use something up: a session's room for pending calls, or a confirmation. */
-const COUNTED_CALLS = 1600;
+const COUNTED_CALLS = 3000;
 
 async function measureGate({ url, world }: Bench): Promise<[string, Load][]> {
   const sessions = await pMap(Array.from({ length: 32 }), () => openLoadSession(world), { concurrency: 4 });
@@ -19,6 +19,7 @@ async function measureGate({ url, world }: Bench): Promise<[string, Load][]> {
     ["allowed, 100 B", await load(target("search", 100), 2)],
     ["allowed, 64 KB", await load(target("search", 65_536), 2)],
     ["allowed by a rule that needs the trace", await load(target("traced"), 3)],
+    ["allowed under a limit", await load(target("limited"), 3)],
     ["held", await load({ ...target("post"), amount: COUNTED_CALLS }, SECONDS)],
   ];
 

@@ -4,7 +4,7 @@ import { type KeyUses, storeKeyUses } from "@/lib/auth/key-uses";
 import { prepareFirstRun } from "@/lib/auth/set-up";
 import { forgetOldSignIns } from "@/lib/auth/sign-in";
 import { expireCalls } from "@/lib/calls/close-calls";
-import { GroupCommit } from "@/lib/calls/group-commit";
+import { groupSubmissions, type Submissions } from "@/lib/calls/group-commit";
 import { loadSecret } from "@/lib/config/secret";
 import { readSettings, type Settings } from "@/lib/config/settings";
 import type { Database } from "@/lib/db/database";
@@ -13,6 +13,7 @@ import { startDelivering } from "@/lib/notify/deliver";
 import { forgetOldPosts } from "@/lib/notify/send-slack";
 import { eraseOldContent } from "@/lib/retention/erase";
 import { FamilyCache } from "@/lib/sessions/family";
+import { groupRedemptions, type Redemptions } from "@/lib/sessions/redeem";
 import { ensureSigningKey } from "@/lib/sessions/signing-keys";
 import { rollUp } from "@/lib/stats/roll-up";
 import { Admission } from "@/lib/store/admission";
@@ -30,7 +31,8 @@ export interface Runtime {
   tokens: TokenCache;
   keyUses: KeyUses;
   notices: Notices;
-  groupCommit: GroupCommit;
+  submissions: Submissions;
+  redemptions: Redemptions;
   admission: Admission;
   /** This runtime over the reserved connections, if the database has any. */
   urgent?: Runtime;
@@ -55,7 +57,8 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
     tokens: createTokenCache(),
     keyUses: new Map(),
     notices: new Notices(),
-    groupCommit: new GroupCommit(db),
+    submissions: groupSubmissions(db),
+    redemptions: groupRedemptions(() => runtime),
     admission: new Admission(),
     setupUrl: null,
     drain: () => runtime.notices.drain(),

@@ -54,9 +54,9 @@ describe("keys", () => {
 
   test("a key that expires while its call is queued stores nothing", async () => {
     const session = await world.openSession({}, await appKey({ expires_at: inSeconds(60) }));
-    const { groupCommit } = server.runtime;
-    const store = groupCommit.store.bind(groupCommit);
-    const queued = vi.spyOn(groupCommit, "store").mockImplementationOnce((...args) => {
+    const { submissions } = server.runtime;
+    const store = submissions.add.bind(submissions);
+    const queued = vi.spyOn(submissions, "add").mockImplementationOnce((...args) => {
       skip(61);
       return store(...args);
     });

@@ -1,4 +1,16 @@
 // A call's id is a version 7 UUID, which starts with the time of its submit.
+import { randomInt, randomUUID } from "node:crypto";
+import { parse, v7 } from "uuid";
+
+const last = { msecs: 0, seq: 0 };
+
+/** Rises within a process. Left to itself, `v7` would draw unbuffered random bytes, at a twentieth of a submit's cost. */
+export function newCallId(): string {
+  const now = Date.now();
+  last.seq = now > last.msecs ? randomInt(2 ** 31) : last.seq + 1;
+  last.msecs = Math.max(now, last.msecs);
+  return v7({ msecs: last.msecs, seq: last.seq, random: parse(randomUUID()) });
+}
 
 /** The lowest id of that moment. */
 export function firstIdAt(time: string | number): string {

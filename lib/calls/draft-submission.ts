@@ -1,9 +1,9 @@
-import { v7 as uuid } from "uuid";
 import { eventRow } from "@/lib/audit/event";
 import type { AppActor, TokenActor } from "@/lib/auth/actor";
 import type { Tx } from "@/lib/db/database";
 import type { Call as CallRow } from "@/lib/db/generated/client";
 import { isAppError } from "@/lib/errors";
+import { repeatKey } from "@/lib/gate/grounding";
 import type { History } from "@/lib/gate/types";
 import type { PreparedPart } from "@/lib/provenance/prepare-part";
 import type { CallStatus, Decision, SubmitCall } from "@/lib/schema/call";
@@ -14,6 +14,7 @@ import { INTENT_EXCERPT } from "@/lib/sessions/intent";
 import { auditedSource, stageParts } from "@/lib/sessions/stage-parts";
 import type { Control } from "@/lib/store/control";
 import { isCold } from "@/lib/store/when-warm";
+import { newCallId } from "./call-ids";
 import type { Submission } from "./group-commit";
 import { type Judgement, judge } from "./judge";
 import { warnOfNewDestinations } from "./known-destinations";
@@ -21,6 +22,8 @@ import { analysisColumns, type CallRecord, callEvent, deadline } from "./record"
 
 /** A call's event names its newest sources. The `provenance.added` events name them all. */
 const AUDITED_SOURCES = 16;
+/** Past this, tracing would keep a refusal waiting. */
+const LARGE_ARGS_LENGTH = 64 * 1024;
 
 export interface SubmitRequest extends SubmitCall {
   actor: AppActor | TokenActor;
@@ -41,9 +44,13 @@ function statusAfter(decision: Decision): CallStatus {
   return decision === "REQUIRE_HUMAN_APPROVAL" ? "pending" : "denied";
 }
 
-function analysisAtSubmit({ verdict, wasTraced, analyze }: Judgement): Analysis | undefined {
-  // An allowed call that the gate did not need to trace is traced when someone reads it.
-  if (verdict.decision === "ALLOW" && !wasTraced) return undefined;
+function analysisAtSubmit(
+  { verdict, wasTraced, analyze }: Judgement,
+  argsJson: string,
+): Analysis | undefined {
+  // What neither the gate nor a list of refusals needs is traced when someone reads it.
+  const isLargeRefusal = verdict.decision.startsWith("DENY") && argsJson.length > LARGE_ARGS_LENGTH;
+  if ((verdict.decision === "ALLOW" || isLargeRefusal) && !wasTraced) return undefined;
   try {
     return analyze();
   } catch (error) {
@@ -102,7 +109,7 @@ export async function draftSubmission(
   );
   const { verdict, effect } = judged;
   const { decision, reasons, destinations, requirements } = verdict;
-  let analysis = analysisAtSubmit(judged);
+  let analysis = analysisAtSubmit(judged, request.argsJson);
   if (analysis && decision === "REQUIRE_HUMAN_APPROVAL") {
     analysis = await warnOfNewDestinations(tx, session.agent, destinations, analysis);
     if (at.history?.isRepeat) analysis = warnOfRepeat(analysis);
@@ -123,7 +130,7 @@ export async function draftSubmission(
   const seconds =
     status === "pending" ? settings?.expires_in : status === "approved" ? settings?.redeem_within : 0;
   const call: CallRow = {
-    id: uuid(),
+    id: newCallId(),
     sessionId,
     rootId: session.rootId,
     idempotencyKey: request.idempotencyKey ?? null,
@@ -185,9 +192,11 @@ export async function draftSubmission(
   }
   const by = { actor, at: now, policyVersion: policy.version };
   const events = happened.map((event) => eventRow(event, by));
+  const isFirst = settings?.approval === "ungrounded" && status !== "denied" && !at.history?.isRepeat;
   return {
     epoch: control.epoch,
     revision: before.revision,
+    repeatKey: isFirst ? repeatKey(settings, request.args) : undefined,
     call,
     parts: staged.rows,
     events,

@@ -70,7 +70,7 @@ export async function usableGrants(
 }
 
 /** The grant that allowed a call, if it still stands, for judging that call again. */
-export async function grantsBehind(tx: Tx, call: CallRow): Promise<UsableGrant[]> {
+export async function grantsBehind(tx: Tx, call: Pick<CallRow, "grantId">): Promise<UsableGrant[]> {
   if (!call.grantId) return [];
   return (await tx.grant.findMany({ where: { id: call.grantId, ...STANDING } })).map(toUsable);
 }

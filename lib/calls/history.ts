@@ -26,7 +26,7 @@ export function dependsOnHistory(policy: CompiledPolicy, family: Family, attempt
   const tool = policy.tools.get(attempt.tool);
   if (!tool) return false;
   const hasGrants = family.sessions.get(attempt.sessionId)?.hasGrants ?? false;
-  return hasGrants || tool.approval === "ungrounded" || tool.limits().length > 0;
+  return hasGrants || tool.limits().length > 0;
 }
 
 async function isKnown(tx: Tx, where: { rootId: string; turn: number; key: string }): Promise<boolean> {
@@ -43,8 +43,6 @@ export async function openLedger(step: Step, family: Family, attempt: Attempt): 
   return {
     history: { isRepeat, grants, totals },
     async record({ call }) {
-      if (call.status === "denied") return;
-      if (guarded && !isRepeat) await step.tx.guardedCall.createMany({ data: guarded });
       if (call.grantId) await spendGrant(step, call.grantId, call);
     },
   };

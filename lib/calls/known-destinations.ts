@@ -14,13 +14,12 @@ function fingerprint(agent: string, { kind, value }: CheckedDestination): string
 /** A destination becomes known when a call to it is redeemed, not when one is merely tried. */
 export async function noteDestinations(
   tx: Tx,
-  agent: string,
-  destinations: CheckedDestination[],
+  sent: { agent: string; destination: CheckedDestination }[],
 ): Promise<void> {
-  if (destinations.length === 0) return;
+  if (sent.length === 0) return;
   // In order, so that two redemptions cannot each wait for a row that the other has inserted.
-  const hashes = destinations.map((destination) => fingerprint(agent, destination)).sort();
-  await tx.knownDestination.createMany({ data: hashes.map((hash) => ({ hash })), skipDuplicates: true });
+  const hashes = sent.map(({ agent, destination }) => fingerprint(agent, destination)).sort();
+  await tx.$executeRaw`INSERT INTO known_destinations SELECT unnest(${hashes}::text[]) ON CONFLICT DO NOTHING`;
 }
 
 export async function warnOfNewDestinations(

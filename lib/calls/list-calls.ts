@@ -169,18 +169,17 @@ export async function listCalls(
   const { rows, stopped } = await search(runtime, query, laneOf(query, now), conditions);
   // The confirmations must be signed with a key no older than the rows.
   if (actor.type === "app_key") await runtime.control.fresh();
-  const listed = rows.map(async (row) => {
+  const calls = rows.map((row) => {
     const call = { ...row, analysisJson: null };
     const { intent, destinations } = recordOf(call);
     return {
-      ...(await presentCall(runtime, actor, call)),
+      ...presentCall(runtime, actor, call),
       intent,
       trigger: call.trigger as Trigger,
       destinations,
       risk: Risk.options[call.riskRank],
     };
   });
-  const calls = await Promise.all(listed);
   if (!stopped) return toPage(calls, query.limit);
   return { data: calls, next_cursor: stopped.cursor, searched_to: timeOfId(stopped.id).toISOString() };
 }

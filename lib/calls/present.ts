@@ -43,10 +43,10 @@ export function describeCall(runtime: Runtime, call: CallRow): Call {
 }
 
 /** People never get the confirmation: approving is not running. */
-export async function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Promise<Call> {
+export function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Call {
   const described = describeCall(runtime, call);
   if (described.status === "approved" && (actor.type === "app_key" || actor.type === "session_token")) {
-    described.confirmation_id = await confirmationFor(runtime, call);
+    described.confirmation_id = confirmationFor(runtime, call);
   }
   return described;
 }
@@ -69,7 +69,7 @@ async function analysisOf(runtime: Runtime, call: CallRow): Promise<Analysis> {
 
 /** The agent never sees the trace: it could probe it until a hijacked call looked honest. */
 export async function presentWithTrace(runtime: Runtime, actor: Actor, call: CallRow): Promise<Call> {
-  const plain = await presentCall(runtime, actor, call);
+  const plain = presentCall(runtime, actor, call);
   const seesTrace = actor.type === "person" || actor.type === "app_key";
   return seesTrace ? { ...plain, ...(await analysisOf(runtime, call)) } : plain;
 }

@@ -25,8 +25,9 @@ export async function redeemOnSubmit(
     args: JSON.parse(call.argsJson),
     digest: call.argsDigest,
     idempotencyKey,
+    claims: { call_id: call.id },
   };
-  const redemption = await spend(runtime, attempt, { call_id: call.id }).catch((error) => {
+  const redemption = await spend(runtime, attempt).catch((error) => {
     // The call as it now stands says what became of it.
     if (isAppError(error) && error.code !== "unauthenticated") return undefined;
     throw error;

@@ -40,7 +40,8 @@ async function submitFromCache(runtime: Runtime, request: SubmitRequest): Promis
     if (isAppError(error)) return null;
     throw error;
   }
-  if (!(await runtime.groupCommit.store(draft, validUntil(request.actor, control)))) return null;
+  if (!(await runtime.submissions.add({ submission: draft, validUntil: validUntil(request.actor, control) })))
+    return null;
   stored(runtime, draft);
   return { call: draft.call, replayed: false, redemption: draft.redemption };
 }

@@ -17,11 +17,13 @@ function hashOf(entry: EgressEntry): string {
 
 export async function noteEntryUses(
   { tx, control, now, afterCommit }: Step,
-  { agent, tool }: { agent: string; tool: string },
-  destinations: CheckedDestination[],
+  sent: { agent: string; tool: string; destination: CheckedDestination }[],
 ): Promise<void> {
-  const due = destinations
-    .flatMap((destination) => findValue(control.policy.allowlist, destination, { agent, tool, now }) ?? [])
+  const due = sent
+    .flatMap(
+      ({ agent, tool, destination }) =>
+        findValue(control.policy.allowlist, destination, { agent, tool, now }) ?? [],
+    )
     .filter((entry) => now.getTime() - (notedAt.get(entry) ?? 0) >= PRECISION_MS);
   if (due.length === 0) return;
   // In order, so that two redemptions cannot each wait for a row that the other holds.

@@ -1,8 +1,7 @@
-import { createPublicKey, sign } from "node:crypto";
 import { AUDIT_KEY_PREFIX, digest, SEAL_TYPE } from "@/lib/audit/seal-format";
 import type { SealClaims } from "@/lib/schema/audit";
 import type { Jwks } from "@/lib/schema/confirmation";
-import { derivePrivateKey, encode } from "./signer";
+import { deriveKeyPair, encode } from "./signer";
 
 interface AuditKey {
   jwk: Jwks["keys"][number];
@@ -15,16 +14,12 @@ const keys = new Map<string, AuditKey>();
 function auditKey(secret: string): AuditKey {
   let key = keys.get(secret);
   if (!key) {
-    const privateKey = derivePrivateKey(secret, "audit key");
-    const { x = "" } = createPublicKey(privateKey).export({ format: "jwk" });
+    const { publicKey: x, sign } = deriveKeyPair(secret, "audit key");
     const kid = AUDIT_KEY_PREFIX + digest(x).slice(0, 12);
     const header = encode({ alg: "EdDSA", typ: SEAL_TYPE, kid });
     key = {
       jwk: { kty: "OKP", crv: "Ed25519", alg: "EdDSA", use: "sig", kid, x },
-      sign(claims) {
-        const signed = `${header}.${encode(claims)}`;
-        return `${signed}.${sign(null, Buffer.from(signed), privateKey).toString("base64url")}`;
-      },
+      sign: (claims) => sign(header, encode(claims)),
     };
     keys.set(secret, key);
   }

@@ -3,7 +3,7 @@ import type { Runtime } from "@/lib/runtime";
 import { signClaims } from "./signer";
 
 /** Null unless the stored call is approved, so no caller can obtain a signature for anything else. */
-export function confirmationFor(runtime: Runtime, call: CallRow): Promise<string> | null {
+export function confirmationFor(runtime: Runtime, call: CallRow): string | null {
   const key = runtime.control.cached.signingKeys[0];
   if (call.status !== "approved" || !call.decidedAt || !key) return null;
   return signClaims(runtime.secret, key.id, {

@@ -1,159 +1,134 @@
-import { type AppActor, canRun, type ExecutorActor } from "@/lib/auth/actor";
-import { grantsBehind } from "@/lib/calls/grants";
+import { type AppActor, type ExecutorActor, SYSTEM } from "@/lib/auth/actor";
+import { validUntil } from "@/lib/auth/authenticate";
 import { noteDestinations } from "@/lib/calls/known-destinations";
-import { callEvent, recordOf } from "@/lib/calls/record";
-import { rejudge } from "@/lib/calls/rejudge";
-import { approversOf } from "@/lib/calls/votes";
-import type { Call as CallRow } from "@/lib/db/generated/client";
-import { AppError, type ErrorCode } from "@/lib/errors";
-import { mayAccess } from "@/lib/gate/check-resource";
-import { findKillSwitch } from "@/lib/gate/kill-scope";
-import { isSatisfied } from "@/lib/gate/requirements";
+import { callEvent } from "@/lib/calls/record";
+import { AppError } from "@/lib/errors";
 import { digestArgs } from "@/lib/json/digest";
 import { noteEntryUses } from "@/lib/policy/entry-uses";
 import type { Runtime } from "@/lib/runtime";
 import type { Redeem, Redemption } from "@/lib/schema/confirmation";
+import { Batcher } from "@/lib/store/batcher";
 import { commit, type Step } from "@/lib/store/commit";
-import { type Session, toSession } from "./family";
+import type { Control } from "@/lib/store/control";
+import {
+  type Attempt,
+  findRefusal,
+  type LockedCall,
+  lockCalls,
+  needsJudging,
+  REFUSALS,
+  type Refusal,
+} from "./redemption-checks";
 import { verifyClaims } from "./signer";
 import { keysInUse } from "./signing-keys";
 
-const REFUSALS = {
-  invalid: "This is not a confirmation that this key may redeem.",
-  mismatch: "The confirmation is for another tool or other arguments.",
-  expired: "The confirmation has expired.",
-  already_used: "The confirmation has been used.",
-  revoked: "The call was withdrawn, its session was ended, or the policy no longer allows it.",
-  resource_denied: "There is no such resource, or it is not this principal's.",
-  killed: "A kill switch stopped this call.",
-} satisfies Partial<Record<ErrorCode, string>>;
+/** Null if the attempt was left untouched, for a step of its own. */
+type Answer = Redemption | Refusal | null;
 
-type Refusal = keyof typeof REFUSALS;
+export type Redemptions = Batcher<Attempt, Answer>;
 
-interface Attempt extends Omit<Redeem, "confirmation_id"> {
-  actor: AppActor | ExecutorActor;
-  digest: string;
-  idempotencyKey: string | undefined;
+async function storeSpent(step: Step, spent: LockedCall[]): Promise<void> {
+  if (spent.length === 0) return;
+  await step.tx.$executeRaw`
+    UPDATE calls SET status = 'redeemed', redeemed_at = ${step.now}, redeemed_by = spent.by, redemption_key = spent.key
+    FROM unnest(${spent.map((call) => call.id)}::uuid[], ${spent.map((call) => call.redeemedBy)}::uuid[],
+      ${spent.map((call) => call.redemptionKey)}::text[]) AS spent(id, by, key)
+    WHERE calls.id = spent.id`;
+  const sent = spent.flatMap(({ agent, tool, record }) =>
+    record.destinations.map((destination) => ({ agent, tool, destination })),
+  );
+  await noteDestinations(step.tx, sent);
+  await noteEntryUses(step, sent);
+  if (spent.some((call) => call.decision !== "ALLOW")) step.announce("calls");
 }
 
-async function policyStillAllows(
+/**
+ * Takes the attempts in turn, so that a second one on a call finds it used. In a shared step, one that
+ * would have to wait for a row, be judged again or fail is left out, so that it holds up no other.
+ */
+async function spendAll(
   runtime: Runtime,
   step: Step,
-  call: CallRow,
-  session: Session,
-): Promise<boolean> {
-  if (!session.tools.has(call.tool)) return false;
-  if (call.grantId && (await grantsBehind(step.tx, call)).length === 0) return false;
-  const samePrincipal = !session.principalChangedAt || session.principalChangedAt < call.createdAt;
-  const stillListed = step.now.getTime() < (recordOf(call).listedUntil ?? Infinity);
-  if (call.policyVersion === step.control.policy.version && samePrincipal && stillListed) return true;
-  const { verdict } = await rejudge(step, await runtime.families.load(step.tx, call.rootId), call);
-  if (verdict.decision !== "REQUIRE_HUMAN_APPROVAL") return verdict.decision === "ALLOW";
-  return isSatisfied(verdict.requirements, await approversOf(step.tx, call), session.principal);
+  attempts: Attempt[],
+  isShared: boolean,
+): Promise<Answer[]> {
+  const calls = await lockCalls(step, attempts);
+  const kids = keysInUse(step.control, step.now).map((key) => key.id);
+  const spent: LockedCall[] = [];
+
+  async function spendOne(attempt: Attempt): Promise<Answer> {
+    const { actor, claims } = attempt;
+    const keyStands = claims && (claims.kid === undefined || kids.includes(claims.kid));
+    const call = keyStands ? calls.get(claims.call_id) : undefined;
+    const isPlain = !keyStands || (call && !needsJudging(step, call));
+    if (isShared && !(isPlain && validUntil(actor, step.control) > Date.now())) return null;
+    if (!call) {
+      step.auditAs(actor, {
+        action: "confirmation.refused",
+        resource: { type: "call", id: null },
+        result: "invalid",
+      });
+      return "invalid";
+    }
+    const refusal = await findRefusal(runtime, step, call, attempt);
+    if (refusal) {
+      step.auditAs(actor, callEvent(call, "confirmation.refused", refusal));
+      return refusal;
+    }
+    if (call.status === "approved") {
+      call.status = "redeemed";
+      call.redeemedBy = actor.lineId;
+      call.redemptionKey = attempt.idempotencyKey ?? null;
+      spent.push(call);
+      step.auditAs(actor, callEvent(call, "confirmation.redeemed"));
+    }
+    const fields = step.control.policy.tools.get(call.tool)?.fields;
+    return { call_id: call.id, principal: call.principal, args: JSON.parse(call.argsJson), fields };
+  }
+
+  const answers: Answer[] = [];
+  for (const attempt of attempts) answers.push(await spendOne(attempt));
+  await storeSpent(step, spent);
+  return answers;
 }
 
-function isRetry(call: CallRow, { actor, idempotencyKey }: Attempt): boolean {
-  return (
-    idempotencyKey !== undefined && call.redeemedBy === actor.lineId && call.redemptionKey === idempotencyKey
+/** Redemptions that arrive together share one step, and so one flush to disk. */
+export function groupRedemptions(runtime: () => Runtime): Redemptions {
+  return new Batcher((attempts) =>
+    commit(runtime(), { actor: SYSTEM }, (step) => spendAll(runtime(), step, attempts, true)),
   );
 }
 
-/** A retry passes every check again: its first answer may never have arrived, and stop means stop. */
-async function findRefusal(
-  runtime: Runtime,
-  step: Step,
-  { call, session, attempt }: { call: CallRow; session: Session; attempt: Attempt },
-): Promise<Refusal | undefined> {
-  const { actor } = attempt;
-  if (!canRun(actor, call)) return "invalid";
-  if (attempt.tool !== call.tool || attempt.digest !== call.argsDigest) return "mismatch";
-  if (call.status === "redeemed" && !isRetry(call, attempt)) return "already_used";
-  // A tool's effect may have been changed since the call was submitted, so both count.
-  const isUnderSwitch = [call.effect, step.control.policy.tools.get(call.tool)?.effect].some((effect) =>
-    findKillSwitch(step.control.killSwitches, { ...call, effect, principal: call.principalId }),
+async function spendAlone(runtime: Runtime, attempt: Attempt): Promise<Redemption | Refusal> {
+  const { actor, claims } = attempt;
+  const [answer] = await commit(runtime, { actor, call: claims?.call_id }, (step) =>
+    spendAll(runtime, step, [attempt], false),
   );
-  if (call.cancelCause === "killed" || isUnderSwitch) return "killed";
-  if (call.status === "cancelled" || session.endedAt) return "revoked";
-  if (call.status === "expired" || call.expiresAt <= step.now) return "expired";
-  if (call.status !== "approved" && call.status !== "redeemed") return "invalid";
-  const tool = step.control.policy.tools.get(call.tool);
-  if (!tool || !(await policyStillAllows(runtime, step, call, session))) return "revoked";
-  const access = {
-    agent: call.agent,
-    principal: session.principal,
-    args: attempt.args,
-    resource: attempt.resource,
-  };
-  return mayAccess(tool, access) ? undefined : "resource_denied";
+  return answer ?? "invalid";
 }
 
-/** Spends a confirmation, once. A refusal is audited and leaves the confirmation as it was. */
+/** A refusal is audited and leaves the confirmation as it was. */
+export async function spend(runtime: Runtime, attempt: Attempt): Promise<Redemption> {
+  const answer = (await runtime.redemptions.add(attempt)) ?? (await spendAlone(runtime, attempt));
+  if (typeof answer === "string") throw new AppError(answer, REFUSALS[answer]);
+  return answer;
+}
+
+/** Spends a confirmation, once. */
 export async function redeem(
   runtime: Runtime,
   actor: AppActor | ExecutorActor,
   { input, idempotencyKey }: { input: Redeem; idempotencyKey: string | undefined },
 ): Promise<Redemption> {
-  const attempt = { ...input, actor, digest: digestArgs(input.args), idempotencyKey };
-  const verify = (keys: { id: string }[]): ReturnType<typeof verifyClaims> =>
+  const { tool, args, resource, confirmation_id } = input;
+  const digest = digestArgs(args);
+  const verify = ({ signingKeys }: Control): Attempt["claims"] =>
     verifyClaims(
       runtime.secret,
-      keys.map((key) => key.id),
-      input.confirmation_id,
+      signingKeys.map((key) => key.id),
+      confirmation_id,
     );
   // Another replica may have signed with a key that this one has not heard of yet.
-  const claims =
-    (await verify(runtime.control.cached.signingKeys)) ??
-    (await verify((await runtime.control.fresh()).signingKeys));
-  return spend(runtime, attempt, claims);
-}
-
-/** `claims` are those of a verified confirmation, or name a call that this very request has submitted. */
-export async function spend(
-  runtime: Runtime,
-  attempt: Attempt,
-  claims: { call_id: string; kid?: string } | null,
-): Promise<Redemption> {
-  const { actor, idempotencyKey } = attempt;
-  const answer = await commit(
-    runtime,
-    { actor, call: claims?.call_id },
-    async (step): Promise<Redemption | Refusal> => {
-      const keyStands =
-        claims &&
-        (!("kid" in claims) || keysInUse(step.control, step.now).some((key) => key.id === claims.kid));
-      const call = keyStands && (await step.tx.call.findUnique({ where: { id: claims.call_id } }));
-      if (!call) {
-        step.audit({
-          action: "confirmation.refused",
-          resource: { type: "call", id: null },
-          result: "invalid",
-        });
-        return "invalid";
-      }
-      const session = toSession(await step.tx.session.findUniqueOrThrow({ where: { id: call.sessionId } }));
-      const refusal = await findRefusal(runtime, step, { call, session, attempt });
-      if (refusal) {
-        step.audit(callEvent(call, "confirmation.refused", refusal));
-        return refusal;
-      }
-      if (call.status === "approved") {
-        const data = {
-          status: "redeemed",
-          redeemedAt: step.now,
-          redeemedBy: actor.lineId,
-          redemptionKey: idempotencyKey,
-        };
-        await step.tx.call.updateMany({ where: { id: call.id }, data });
-        const { destinations } = recordOf(call);
-        await noteDestinations(step.tx, call.agent, destinations);
-        await noteEntryUses(step, call, destinations);
-        step.audit(callEvent(call, "confirmation.redeemed"));
-        if (call.decision !== "ALLOW") step.announce("calls");
-      }
-      const fields = step.control.policy.tools.get(call.tool)?.fields;
-      return { call_id: call.id, principal: session.principal, args: JSON.parse(call.argsJson), fields };
-    },
-  );
-  if (typeof answer === "string") throw new AppError(answer, REFUSALS[answer]);
-  return answer;
+  const claims = verify(runtime.control.cached) ?? verify(await runtime.control.fresh());
+  return spend(runtime, { tool, args, resource, actor, digest, idempotencyKey, claims });
 }

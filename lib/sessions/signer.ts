@@ -1,9 +1,6 @@
-import { createPrivateKey, createPublicKey, type KeyObject, sign } from "node:crypto";
-import { compactVerify } from "jose";
+import { timingSafeEqual } from "node:crypto";
+import sodium from "sodium-native";
 import { deriveKey } from "@/lib/auth/credentials";
-
-/** What RFC 8410 puts before an Ed25519 seed to make it a PKCS #8 key. */
-const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
 
 export interface Claims {
   iss: string;
@@ -15,68 +12,70 @@ export interface Claims {
   exp: number;
 }
 
-interface KeyPair {
-  privateKey: KeyObject;
-  publicKey: KeyObject;
-  header: string;
+export interface KeyPair {
+  /** The `x` of the key's JWK. */
+  publicKey: string;
+  /** Completes a compact JWS from its encoded header and payload. */
+  sign(header: string, payload: string): string;
 }
-
-const pairs = new Map<string, KeyPair>();
 
 export function encode(value: object): string {
   return Buffer.from(JSON.stringify(value)).toString("base64url");
 }
 
-/** Derived from the secret, so that the database and its backups hold no signing key. */
-export function derivePrivateKey(secret: string, purpose: string): KeyObject {
-  const key = Buffer.concat([PKCS8_PREFIX, deriveKey(secret, purpose)]);
-  return createPrivateKey({ key, format: "der", type: "pkcs8" });
+/**
+ * Derived from the secret, so that the database and its backups hold no signing key. libsodium signs in half
+ * the time that `node:crypto` takes, and a seventh of `jose`'s.
+ */
+export function deriveKeyPair(secret: string, purpose: string): KeyPair {
+  const publicKey = Buffer.alloc(sodium.crypto_sign_PUBLICKEYBYTES);
+  const secretKey = Buffer.alloc(sodium.crypto_sign_SECRETKEYBYTES);
+  sodium.crypto_sign_seed_keypair(publicKey, secretKey, deriveKey(secret, purpose));
+  const signature = Buffer.alloc(sodium.crypto_sign_BYTES);
+  return {
+    publicKey: publicKey.toString("base64url"),
+    sign(header, payload) {
+      const signed = `${header}.${payload}`;
+      sodium.crypto_sign_detached(signature, Buffer.from(signed), secretKey);
+      return `${signed}.${signature.toString("base64url")}`;
+    },
+  };
 }
 
-function keyPair(secret: string, kid: string): KeyPair {
-  let pair = pairs.get(kid + secret);
-  if (!pair) {
-    const privateKey = derivePrivateKey(secret, `signing key ${kid}`);
-    pair = {
-      privateKey,
-      publicKey: createPublicKey(privateKey),
+const signingKeys = new Map<string, KeyPair & { header: string }>();
+
+function signingKey(secret: string, kid: string): KeyPair & { header: string } {
+  let key = signingKeys.get(kid + secret);
+  if (!key) {
+    key = {
+      ...deriveKeyPair(secret, `signing key ${kid}`),
       header: encode({ alg: "EdDSA", typ: "JWT", kid }),
     };
-    pairs.set(kid + secret, pair);
+    signingKeys.set(kid + secret, key);
   }
-  return pair;
+  return key;
 }
 
-/** The `x` of the key's JWK. */
 export function publicKeyOf(secret: string, kid: string): string {
-  return keyPair(secret, kid).publicKey.export({ format: "jwk" }).x ?? "";
+  return signingKey(secret, kid).publicKey;
 }
 
-/**
- * Ed25519 is deterministic, so a confirmation is signed again whenever it is asked for and never stored.
- * `node:crypto` takes a third of the time that `jose` does, and with a callback it takes it on another thread.
- */
-export function signClaims(secret: string, kid: string, claims: Claims): Promise<string> {
-  const { header, privateKey } = keyPair(secret, kid);
-  const signed = `${header}.${encode(claims)}`;
-  return new Promise((resolve, reject) => {
-    sign(null, Buffer.from(signed), privateKey, (error, signature) =>
-      error ? reject(error) : resolve(`${signed}.${signature.toString("base64url")}`),
-    );
-  });
+/** Ed25519 is deterministic, so a confirmation is signed again whenever it is asked for and never stored. */
+export function signClaims(secret: string, kid: string, claims: Claims): string {
+  const { header, sign } = signingKey(secret, kid);
+  return sign(header, encode(claims));
 }
 
-export async function verifyClaims(
+/** Accepts only the very text that one of these keys gives for the payload, so nothing forged is ever parsed. */
+export function verifyClaims(
   secret: string,
   kids: string[],
   token: string,
-): Promise<(Claims & { kid: string }) | null> {
-  const findKey = ({ kid }: { kid?: string }): KeyObject => {
-    if (!kid || !kids.includes(kid)) throw new Error("Unknown key");
-    return keyPair(secret, kid).publicKey;
-  };
-  const verified = await compactVerify(token, findKey, { algorithms: ["EdDSA"] }).catch(() => null);
-  return (
-    verified && { ...JSON.parse(Buffer.from(verified.payload).toString()), kid: verified.protectedHeader.kid }
-  );
+): (Claims & { kid: string }) | null {
+  const [header, payload = ""] = token.split(".", 2);
+  const kid = kids.find((id) => signingKey(secret, id).header === header);
+  if (!kid || !header) return null;
+  const [given, genuine] = [Buffer.from(token), Buffer.from(signingKey(secret, kid).sign(header, payload))];
+  if (given.length !== genuine.length || !timingSafeEqual(given, genuine)) return null;
+  return { ...JSON.parse(Buffer.from(payload, "base64url").toString()), kid };
 }

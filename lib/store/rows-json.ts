@@ -11,12 +11,15 @@ function prefixOf(field: string): string {
   return prefix;
 }
 
-/** A Prisma row as a JSON object keyed by column, with `callId` beside its own fields. */
-export function rowJson(row: object, callId?: string): string {
+/** A Prisma row as a JSON object keyed by column, with `callId` beside its own fields, less the one named by `without`. */
+export function rowJson(
+  row: object,
+  { callId, without }: { callId?: string; without?: string } = {},
+): string {
   let json = callId ? `,"call_id":"${callId}"` : "";
   for (const field in row) {
     const value = row[field as keyof typeof row] as unknown;
-    if (value === null || value === undefined) continue;
+    if (value === null || value === undefined || field === without) continue;
     json += prefixOf(field) + (value instanceof Date ? `"${isoTime(value)}"` : JSON.stringify(value));
   }
   return `{${json.slice(1)}}`;

@@ -24,8 +24,11 @@ export const callEndpoints: Endpoint[] = [
       const input = Object.assign(body, { actor, sessionId: id, idempotencyKey: idempotencyKey(request) });
       const { call, replayed, redemption } = await submitCall(runtime, input);
       if (replayed) reply.status = 200;
-      const present = call.analysisJson === null ? presentCall : presentWithTrace;
-      return Object.assign(await present(runtime, actor, call), { redemption });
+      const shown =
+        call.analysisJson === null
+          ? presentCall(runtime, actor, call)
+          : await presentWithTrace(runtime, actor, call);
+      return Object.assign(shown, { redemption });
     },
   }),
   endpoint({

@@ -10,6 +10,10 @@ import { Listener } from "./listener";
 const POOL_SIZE = 10;
 const RESERVED_POOL_SIZE = 2;
 
+/** The default, pglz, takes longer over large arguments than all the rest of their submit. */
+const QUICK_COMPRESSION = `SELECT set_config(name, 'lz4', false) FROM pg_settings
+  WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)`;
+
 /**
  * What the code relies on, whatever the server, the role or the URL would choose. Prisma reads and writes
  * times as UTC, and the idle limit frees the locks of a replica that froze inside a transaction.
@@ -21,6 +25,7 @@ const SESSION_SETTINGS = `
   SET default_transaction_isolation = 'read committed';
   SET statement_timeout = ${STATEMENT_TIMEOUT_MS};
   SET idle_in_transaction_session_timeout = ${TRANSACTION_TIMEOUT_MS};
+  ${QUICK_COMPRESSION};
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply'`;
 
 function openPool(url: string, max: number): Pick<Database, "prisma" | "pool"> {

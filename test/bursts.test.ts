@@ -1,0 +1,107 @@
+// Requests that arrive together share a commit. Each must still get the answer that it would get alone.
+import { expect, onTestFinished, test, vi } from "vitest";
+import { ok } from "./support/client";
+import { serveWorld } from "./support/serve-world";
+import { ON_POSTGRES } from "./support/server";
+import { POLICY } from "./support/world";
+
+const { server, world } = await serveWorld();
+const { prisma, pool } = server.runtime.db;
+
+/** Holds back the first `count` items, so that they reach the batcher in one turn of the event loop. */
+function gather(batcher, count: number, meanwhile = async () => {}) {
+  const add = batcher.add.bind(batcher);
+  let release: () => void;
+  const all = new Promise<void>((resolve) => (release = resolve)).then(meanwhile);
+  let arrived = 0;
+  const spy = vi.spyOn(batcher, "add").mockImplementation((item) => {
+    if (++arrived === count) release();
+    return all.then(() => add(item));
+  });
+  onTestFinished(() => spy.mockRestore());
+}
+
+test("each submit of a burst is stored with its own arguments and parts", async () => {
+  const sessions = await Promise.all([1, 2, 3, 4, 5].map(() => world.openSession()));
+  const texts = ["one\ntwo", "", '\\n"\u0000', "\r\n\u2028😀", "x".repeat(70_000)];
+  const partsOf = (n: number) =>
+    texts.slice(0, n).map((content, id) => ({ id: `p${id}`, content: content + n }));
+  // The second was judged against a family that has changed since, and is left out of the shared statement.
+  gather(server.runtime.submissions, 5, async () => {
+    await ok(world.app.post(`${sessions[1].path}/turns`, { intent: "Another thing." }));
+  });
+  const calls = await Promise.all(
+    sessions.map((session, n) =>
+      session.submit("read_email", { text: texts[n] }, { provenance: partsOf(n) }),
+    ),
+  );
+  for (const [n, call] of calls.entries()) {
+    expect((await world.read(call)).args).toEqual({ text: texts[n] });
+    const rows = await prisma.part.findMany({
+      where: { sessionId: sessions[n].id },
+      orderBy: { ref: "asc" },
+    });
+    const parts = rows.map((row) => JSON.parse(row.partJson)).filter(({ id }) => !id.startsWith("intent"));
+    expect(parts).toMatchObject(partsOf(n));
+  }
+});
+
+test("each redemption of a burst gets its own answer, audited under its own key", async () => {
+  const lapsing = await world.newKey({ kind: "executor", tools: ["read_email"] });
+  const session = await world.openSession();
+  const allowed = (n: number) => session.submit("read_email", { n });
+  const older = await allowed(0);
+  await ok(world.admin.put("/policy", { ...POLICY, egress: { allow: [] } }));
+  const [twice, altered, withdrawn, unspent, byHost] = await Promise.all([1, 2, 3, 4, 5].map(allowed));
+  await ok(session.agent.delete(`/calls/${withdrawn.id}`));
+
+  gather(
+    server.runtime.redemptions,
+    8,
+    async () => void (await ok(world.admin.delete(`/keys/${lapsing.id}`))),
+  );
+  const answers = await Promise.all([
+    world.redeem(twice),
+    world.redeem(twice),
+    world.redeem(older),
+    world.redeem(altered, { args: twice.args }),
+    world.redeem(withdrawn),
+    world.redeem(unspent, { confirmation_id: `${unspent.confirmation_id}A` }),
+    world.redeem(unspent, {}, lapsing),
+    world.redeem(byHost, {}, world.app),
+  ]);
+  const [first, second, ...rest] = answers.map(({ body }) => body.code ?? body.args.n);
+  expect([first, second].sort()).toEqual([1, "already_used"]);
+  expect(rest).toEqual([0, "mismatch", "revoked", "invalid", "unauthenticated", 5]);
+
+  const events = await prisma.auditEvent.findMany({
+    where: { action: "confirmation.redeemed", sessionId: session.id },
+  });
+  expect(events.map((event) => [event.resourceId, event.actorId]).sort()).toEqual(
+    [
+      [twice.id, world.executor.id],
+      [older.id, world.executor.id],
+      [byHost.id, world.app.id],
+    ].sort(),
+  );
+  for (const call of [altered, unspent]) await ok(world.redeem(call));
+});
+
+test.runIf(ON_POSTGRES)(
+  "a redemption that waits for its row holds up no other, and sees what the holder did",
+  async () => {
+    const session = await world.openSession();
+    const [locked, free] = [
+      await session.submit("read_email", { n: 1 }),
+      await session.submit("read_email", { n: 2 }),
+    ];
+    const holder = await pool.connect();
+    onTestFinished(() => holder.release(true));
+    await holder.query(`BEGIN; UPDATE calls SET status = 'cancelled' WHERE id = '${locked.id}'`);
+    gather(server.runtime.redemptions, 2);
+    const waiting = world.redeem(locked);
+    await ok(world.redeem(free));
+    await holder.query("COMMIT");
+    expect((await waiting).body.code).toBe("revoked");
+  },
+);
