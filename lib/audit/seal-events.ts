@@ -1,11 +1,10 @@
-import { setImmediate as yieldToRequests } from "node:timers/promises";
 import type pg from "pg";
 import type { Runtime } from "@/lib/runtime";
 import { signSeal } from "@/lib/sessions/audit-key";
 import { readRange, settledEventId } from "./read-events";
 import { digest, packHashes } from "./seal-format";
 
-/** A batch holds the embedded database's one connection, so it stays short. */
+/** Requests wait while a batch is hashed, so it stays short. */
 const BATCH = 400;
 const BATCHES_A_TICK = 60;
 
@@ -17,15 +16,13 @@ interface Head {
   token: string;
 }
 
-/** Returns whether more may be waiting. */
-async function sealBatch(client: pg.PoolClient, secret: string, upTo: bigint): Promise<boolean> {
-  const claim = await client.query("SELECT pg_try_advisory_xact_lock(103, 1) AS won");
-  if (!claim.rows[0].won) return false;
-  const { rows } = await client.query<Head>(
+/** Returns whether to go on. No connection is held meanwhile: a replica that was quicker has taken the number. */
+async function sealBatch(pool: pg.Pool, secret: string, upTo: bigint): Promise<boolean> {
+  const { rows } = await pool.query<Head>(
     "SELECT number, last_id::text, reached_at, lag_ms, token FROM audit_seals ORDER BY number DESC LIMIT 1",
   );
   const [head] = rows;
-  const events = await readRange(client, { after: BigInt(head?.last_id ?? 0), upTo, limit: BATCH });
+  const events = await readRange(pool, { after: BigInt(head?.last_id ?? 0), upTo, limit: BATCH });
   const [first, last] = [events[0], events.at(-1)];
   if (!first || !last) return false;
 
@@ -42,29 +39,12 @@ async function sealBatch(client: pg.PoolClient, secret: string, upTo: bigint): P
   const times = events.map(({ at }) => Date.parse(at)).filter(Number.isFinite);
   const reached = head?.reached_at.getTime() ?? 0;
   const lagMs = Math.max(head?.lag_ms ?? 0, reached - Math.min(...times));
-  await client.query(
-    "INSERT INTO audit_seals (number, last_id, reached_at, lag_ms, token, hashes) VALUES ($1, $2, $3, $4, $5, $6)",
+  const { rowCount } = await pool.query(
+    `INSERT INTO audit_seals (number, last_id, reached_at, lag_ms, token, hashes) VALUES ($1, $2, $3, $4, $5, $6)
+     ON CONFLICT (number) DO NOTHING`,
     [number, last.id, new Date(Math.max(reached, ...times)), lagMs, token, hashes],
   );
-  return events.length === BATCH;
-}
-
-async function inTransaction(
-  pool: pg.Pool,
-  work: (client: pg.PoolClient) => Promise<boolean>,
-): Promise<boolean> {
-  const client = await pool.connect();
-  try {
-    await client.query("BEGIN");
-    const result = await work(client);
-    await client.query("COMMIT");
-    client.release();
-    return result;
-  } catch (error) {
-    // Discarding the connection rolls back.
-    client.release(true);
-    throw error;
-  }
+  return rowCount === 1 && events.length === BATCH;
 }
 
 /** Adds the events that have settled to the chain. Not a step: it takes no lock that a kill switch waits for. */
@@ -76,7 +56,6 @@ export async function sealEvents(runtime: Runtime): Promise<void> {
   if (!rows[0].behind) return;
   const upTo = await settledEventId(runtime);
   for (let batch = 0; batch < BATCHES_A_TICK; batch++) {
-    if (!(await inTransaction(pool, (client) => sealBatch(client, runtime.secret, upTo)))) return;
-    await yieldToRequests();
+    if (!(await sealBatch(pool, runtime.secret, upTo))) return;
   }
 }

@@ -13,6 +13,9 @@ const START_PARAMS = [
   // Everything waits for ANALYZE, so it samples 3,000 rows and not 30,000.
   "-c",
   "default_statistics_target=10",
+  // And for a checkpoint, which has less to write when pages leave the cache sooner. The system caches them too.
+  "-c",
+  "shared_buffers=32MB",
 ];
 
 /** Emscripten's internals, which is why PGlite's version is pinned. */
