@@ -24,8 +24,19 @@ const BARE_SERVER = `require("node:http").createServer((request, response) => {
   request.on("end", () => response.end(JSON.stringify(JSON.parse(Buffer.concat(chunks)))));
 }).listen(process.argv[1], "127.0.0.1")`;
 
-async function measure(child: ChildProcess, url: string, call: object, seconds: number): Promise<Load> {
+/** A server that stays up, so that it can be measured in turn with others. */
+export interface Baseline {
+  measure(seconds: number): Promise<Load>;
+  stop(): Promise<void>;
+}
+
+async function warmedUp(child: ChildProcess, url: string, call: object): Promise<Baseline> {
   const target = { url, body: JSON.stringify({ input: { agent: "bot", ...call } }) };
+  const exited = once(child, "exit");
+  const stop = async (): Promise<void> => {
+    child.kill();
+    await exited;
+  };
   try {
     await pRetry(() => fetch(url, { method: "POST", body: target.body }), {
       retries: 100,
@@ -33,21 +44,21 @@ async function measure(child: ChildProcess, url: string, call: object, seconds: 
       factor: 1,
     });
     await load(target, 1);
-    return await load(target, seconds);
-  } finally {
-    child.kill();
-    await once(child, "exit");
+  } catch (error) {
+    await stop();
+    throw error;
   }
+  return { measure: (seconds) => load(target, seconds), stop };
 }
 
-export async function measureBareServer(call: object, seconds: number): Promise<Load> {
+export async function startBareServer(call: object): Promise<Baseline> {
   const port = await freePort();
   const child = spawn(process.execPath, ["--input-type=commonjs", "-e", BARE_SERVER, String(port)]);
-  return measure(child, `http://127.0.0.1:${port}/`, call, seconds);
+  return warmedUp(child, `http://127.0.0.1:${port}/`, call);
 }
 
 /** Open Policy Agent with its decision log to a file. Undefined if `opa` is not on PATH. */
-export async function measureOpa(call: object, seconds: number): Promise<Load | undefined> {
+export async function startOpa(call: object): Promise<Baseline | undefined> {
   if (spawnSync("opa", ["version"]).error) return undefined;
   const { dataDir: folder, dispose } = await emptyFolder();
   const [policy, address] = [path.join(folder, "gate.rego"), `127.0.0.1:${await freePort()}`];
@@ -57,5 +68,6 @@ export async function measureOpa(call: object, seconds: number): Promise<Load | 
   const child = spawn("opa", ["run", ...flags, "--set=decision_logs.console=true", policy], {
     stdio: ["ignore", log, log],
   });
-  return measure(child, `http://${address}/v1/data/gate/decision`, call, seconds).finally(dispose);
+  const opa = await warmedUp(child, `http://${address}/v1/data/gate/decision`, call);
+  return { ...opa, stop: () => opa.stop().then(dispose) };
 }

@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
-import { measureBareServer, measureOpa } from "./baselines";
-import { callOf, LOAD_POLICY, type Load, load, openLoadSession, submitting } from "./load";
+import { type Baseline, startBareServer, startOpa } from "./baselines";
+import { callOf, LOAD_POLICY, type Load, load, openLoadSession, submitting, type Target } from "./load";
+import { median } from "./measure";
 import { type Bench, DATABASES, withServer } from "./server";
 import { printTable } from "./table";
 
@@ -9,13 +11,36 @@ const STANDARD_BYTES = 2048;
 /** For the kinds that use something up: a session's room for pending calls, or a confirmation. */
 const COUNTED_CALLS = 3000;
 
-async function measureGate({ url, world }: Bench): Promise<[string, Load][]> {
+const ROUNDS = 5;
+/** For the gate's background jobs to catch up, so that they do not slow the baseline. */
+const SETTLE_MS = 2500;
+
+function medianOf(loads: Load[]): Load {
+  return { rate: median(loads.map(({ rate }) => rate)), p99: median(loads.map(({ p99 }) => p99)) };
+}
+
+/** In turn, since a machine's speed drifts by more than the difference that is sought. */
+async function inTurn(gate: Target, opa: Baseline | undefined): Promise<[Load, Load | undefined]> {
+  const [ours, theirs]: [Load[], Load[]] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    ours.push(await load(gate, SECONDS));
+    await sleep(SETTLE_MS);
+    if (opa) theirs.push(await opa.measure(SECONDS));
+  }
+  return [medianOf(ours), opa && medianOf(theirs)];
+}
+
+async function measureGate(
+  { url, world }: Bench,
+  baseline: Baseline | undefined,
+): Promise<{ results: [string, Load][]; opa?: Load }> {
   const sessions = await pMap(Array.from({ length: 32 }), () => openLoadSession(world), { concurrency: 4 });
-  const target = (tool: string, bytes = STANDARD_BYTES): ReturnType<typeof submitting> =>
+  const target = (tool: string, bytes = STANDARD_BYTES): Target =>
     submitting(url, sessions, callOf(tool, bytes));
   await load(target("search"), SECONDS);
+  const [allowed, opa] = await inTurn(target("search"), baseline);
   const results: [string, Load][] = [
-    ["allowed, 2 KB", await load(target("search"), SECONDS)],
+    ["allowed, 2 KB", allowed],
     ["allowed, 100 B", await load(target("search", 100), 2)],
     ["allowed, 64 KB", await load(target("search", 65_536), 2)],
     ["allowed by a rule that needs the trace", await load(target("traced"), 3)],
@@ -36,31 +61,38 @@ async function measureGate({ url, world }: Bench): Promise<[string, Load][]> {
     "redeem",
     await load({ ...redeeming, requests: [{ setupRequest }], amount: COUNTED_CALLS }, SECONDS),
   ]);
-  return results;
+  return { results, opa };
 }
 
 export async function run(): Promise<void> {
   const call = callOf("search", STANDARD_BYTES);
-  const bare = await measureBareServer(call, SECONDS);
-  const opa = await measureOpa(call, SECONDS);
-  const results: [string, Load][] = [["bare node:http, 2 KB", bare]];
-  if (opa) results.push(["OPA with its decision log, 2 KB", opa]);
-  else console.log("\n`opa` is not on PATH, so there are no ratios to it. conda-forge has it.");
-  for (const database of DATABASES) {
-    const measure = async (bench: Bench): Promise<void> => {
-      for (const [name, result] of await measureGate(bench)) results.push([`${database}: ${name}`, result]);
-    };
-    await withServer(measure, LOAD_POLICY, database);
-  }
-  printTable(
-    "Requests over 32 connections. Each session holds 16 KB of context.",
-    results.map(([name, { rate, p99 }]) => ({
+  const bareServer = await startBareServer(call);
+  const bare = await bareServer.measure(SECONDS).finally(bareServer.stop);
+  const rows: Record<string, string>[] = [];
+  const addRow = (name: string, { rate, p99 }: Load, opa?: Load): void => {
+    rows.push({
       "": name,
       "a second": rate.toFixed(0),
       "÷ OPA": opa ? (rate / opa.rate).toFixed(2) : "",
       "÷ bare": (rate / bare.rate).toFixed(2),
       p99: `${p99} ms`,
       "p99 ÷ OPA": opa ? (p99 / opa.p99).toFixed(1) : "",
-    })),
-  );
+    });
+  };
+  addRow("bare node:http, 2 KB", bare);
+  const baseline = await startOpa(call);
+  if (!baseline) console.log("\n`opa` is not on PATH, so there are no ratios to it. conda-forge has it.");
+  try {
+    for (const database of DATABASES) {
+      const measure = async (bench: Bench): Promise<void> => {
+        const { results, opa } = await measureGate(bench, baseline);
+        if (opa) addRow(`OPA, 2 KB, in turn with ${database}`, opa, opa);
+        for (const [name, result] of results) addRow(`${database}: ${name}`, result, opa);
+      };
+      await withServer(measure, LOAD_POLICY, database);
+    }
+  } finally {
+    await baseline?.stop();
+  }
+  printTable("Requests over 32 connections. Each session holds 16 KB of context.", rows);
 }

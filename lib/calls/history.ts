@@ -1,5 +1,4 @@
 import type { Tx } from "@/lib/db/database";
-import type { CompiledPolicy } from "@/lib/gate/compiled-policy";
 import { repeatKey } from "@/lib/gate/grounding";
 import type { History } from "@/lib/gate/types";
 import type { JsonObject } from "@/lib/schema/common";
@@ -19,14 +18,6 @@ interface Attempt {
 export interface Ledger {
   history: History;
   record(draft: Draft): Promise<void>;
-}
-
-/** Such a call cannot be judged from a cache: it is judged and stored under its family's lock. */
-export function dependsOnHistory(policy: CompiledPolicy, family: Family, attempt: Attempt): boolean {
-  const tool = policy.tools.get(attempt.tool);
-  if (!tool) return false;
-  const hasGrants = family.sessions.get(attempt.sessionId)?.hasGrants ?? false;
-  return hasGrants || tool.limits().length > 0;
 }
 
 async function isKnown(tx: Tx, where: { rootId: string; turn: number; key: string }): Promise<boolean> {

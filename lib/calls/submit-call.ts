@@ -10,7 +10,7 @@ import { whenWarm } from "@/lib/store/when-warm";
 import { sealArgs } from "./args";
 import { type Draft, draftSubmission, type SubmitRequest } from "./draft-submission";
 import { storeSubmission } from "./group-commit";
-import { dependsOnHistory, openLedger } from "./history";
+import { openLedger } from "./history";
 import { redeemOnSubmit } from "./redeem-on-submit";
 
 export interface Submitted {
@@ -24,13 +24,16 @@ function stored(runtime: Runtime, draft: Draft): void {
   if (draft.call.status === "pending") runtime.notices.deliver("calls");
 }
 
-/** Judges against what this replica has cached; the commit proves that it was current. Null if it was not. */
+/**
+ * Judges against what this replica has cached; the commit proves that it was current. Null if it was not, and
+ * for a call that a limit counts or a remembered approval might allow.
+ */
 async function submitFromCache(runtime: Runtime, request: SubmitRequest): Promise<Submitted | null> {
   const { prisma } = runtime.db;
   const rootId = await runtime.families.rootOf(prisma, request.sessionId);
   const family = await runtime.families.cachedOrLoaded(prisma, rootId);
   const control = runtime.control.cached;
-  if (dependsOnHistory(control.policy, family, request)) return null;
+  if (control.policy.tools.get(request.tool)?.limits().length) return null;
   let draft: Draft;
   try {
     assertStillValid(request.actor, control);
@@ -40,6 +43,7 @@ async function submitFromCache(runtime: Runtime, request: SubmitRequest): Promis
     if (isAppError(error)) return null;
     throw error;
   }
+  if (draft.call.status === "pending" && family.sessions.get(request.sessionId)?.hasGrants) return null;
   if (!(await runtime.submissions.add({ submission: draft, validUntil: validUntil(request.actor, control) })))
     return null;
   stored(runtime, draft);

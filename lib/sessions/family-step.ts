@@ -12,9 +12,9 @@ export async function familyStep<Result>(
 ): Promise<Result> {
   const rootId = await runtime.families.rootOf(runtime.db.prisma, sessionId);
   // Reading a large family takes too long to do under a lock.
-  await runtime.families.cachedOrLoaded(runtime.db.prisma, rootId);
+  const known = await runtime.families.cachedOrLoaded(runtime.db.prisma, rootId);
   return commit(runtime, { actor, family: rootId, call }, async (step) =>
-    work(step, await runtime.families.load(step.tx, rootId)),
+    work(step, known.revision === step.revision ? known : await runtime.families.load(step.tx, rootId)),
   );
 }
 

@@ -27,6 +27,8 @@ export interface Step {
   actor: Actor;
   /** As it was when the step began; no other step can change it until this one ends. */
   control: Control;
+  /** Of the family that the step has locked. */
+  revision: number | null;
   now: Date;
   audit(event: NewEvent): void;
   /** For a step that finds out who its actor is. */
@@ -61,8 +63,8 @@ async function commitOnce<Result>(
   const followUps: (() => void)[] = [];
 
   const result = await runtime.db.prisma.$transaction(async (tx) => {
-    const [locked] = await tx.$queryRaw<{ epoch: number }[]>`
-      SELECT begin_step(${changesControl}, ${family}::uuid, ${call}::uuid) AS epoch`;
+    const [locked] = await tx.$queryRaw<{ epoch: number; revision: number | null }[]>`
+      SELECT * FROM open_step(${changesControl}, ${family}::uuid, ${call}::uuid)`;
     const control = await runtime.control.at(locked?.epoch ?? Number.NaN, tx);
     assertStillValid(actor, control);
     await assertStanding(tx, actor);
@@ -74,6 +76,7 @@ async function commitOnce<Result>(
       tx,
       actor,
       control,
+      revision: locked?.revision ?? null,
       now,
       audit: (event) => auditAs(actor, event),
       auditAs,
