@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import autocannon from "autocannon";
 import type { World } from "@/test/support/world";
 import { makeText } from "./texts";
@@ -42,7 +43,7 @@ export const LOAD_POLICY = {
   // biome-ignore lint/suspicious/noThenProperty: a field of the policy
   rules: [{ id: "origin", tools: ["traced"], when: 'origins["/query"] == "trusted"', then: "deny" }],
   // biome-ignore lint/suspicious/noThenProperty: a field of the policy
-  limits: [{ id: "hourly", tools: ["limited"], per: "session", window: 3600, max: 1e6, then: "deny" }],
+  limits: [{ id: "hourly", tools: ["limited"], window: 3600, max: 1e6, then: "deny" }],
 };
 
 export function callOf(tool: string, bytes: number): { tool: string; args: { query: string } } {
@@ -51,13 +52,13 @@ export function callOf(tool: string, bytes: number): { tool: string; args: { que
 
 export type LoadSession = Awaited<ReturnType<World["openSession"]>>;
 
-/** With 16 KB of context. */
+/** With 16 KB of context, and a principal of its own. */
 export function openLoadSession(world: World): Promise<LoadSession> {
   const provenance = [1, 2, 3, 4].map((seed) => ({
     id: `page-${seed}`,
     content: makeText("English prose", 4096, seed),
   }));
-  return world.openSession({ provenance });
+  return world.openSession({ provenance, principal: { id: randomUUID() } });
 }
 
 /** Submits one call again and again, going round the sessions. */

@@ -1,7 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
 import { type Baseline, startBareServer, startOpa } from "./baselines";
-import { callOf, LOAD_POLICY, type Load, load, openLoadSession, submitting, type Target } from "./load";
+import {
+  callOf,
+  LOAD_POLICY,
+  type Load,
+  type LoadSession,
+  load,
+  openLoadSession,
+  submitting,
+  type Target,
+} from "./load";
 import { median } from "./measure";
 import { type Bench, DATABASES, withServer } from "./server";
 import { printTable } from "./table";
@@ -34,7 +43,9 @@ async function measureGate(
   { url, world }: Bench,
   baseline: Baseline | undefined,
 ): Promise<{ results: [string, Load][]; opa?: Load }> {
-  const sessions = await pMap(Array.from({ length: 32 }), () => openLoadSession(world), { concurrency: 4 });
+  const openSessions = (): Promise<LoadSession[]> =>
+    pMap(Array.from({ length: 32 }), () => openLoadSession(world), { concurrency: 4 });
+  const sessions = await openSessions();
   const target = (tool: string, bytes = STANDARD_BYTES): Target =>
     submitting(url, sessions, callOf(tool, bytes));
   await load(target("search"), SECONDS);
@@ -44,7 +55,10 @@ async function measureGate(
     ["allowed, 100 B", await load(target("search", 100), 2)],
     ["allowed, 64 KB", await load(target("search", 65_536), 2)],
     ["allowed by a rule that needs the trace", await load(target("traced"), 3)],
-    ["allowed under a limit", await load(target("limited"), 3)],
+    [
+      "allowed under a limit",
+      await load(submitting(url, await openSessions(), callOf("limited", STANDARD_BYTES)), 3),
+    ],
     ["held", await load({ ...target("post"), amount: COUNTED_CALLS }, SECONDS)],
   ];
 

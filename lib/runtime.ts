@@ -4,6 +4,7 @@ import { type KeyUses, storeKeyUses } from "@/lib/auth/key-uses";
 import { prepareFirstRun } from "@/lib/auth/set-up";
 import { forgetOldSignIns } from "@/lib/auth/sign-in";
 import { expireCalls } from "@/lib/calls/close-calls";
+import { type CountedSubmits, groupCountedSubmits } from "@/lib/calls/counted-submits";
 import { groupSubmissions, type Submissions } from "@/lib/calls/group-commit";
 import { loadSecret } from "@/lib/config/secret";
 import { readSettings, type Settings } from "@/lib/config/settings";
@@ -32,6 +33,7 @@ export interface Runtime {
   keyUses: KeyUses;
   notices: Notices;
   submissions: Submissions;
+  countedSubmits: CountedSubmits;
   redemptions: Redemptions;
   admission: Admission;
   /** This runtime over the reserved connections, if the database has any. */
@@ -58,6 +60,7 @@ export async function startRuntime(settings: Settings): Promise<Runtime> {
     keyUses: new Map(),
     notices: new Notices(),
     submissions: groupSubmissions(db),
+    countedSubmits: groupCountedSubmits(() => runtime),
     redemptions: groupRedemptions(() => runtime),
     admission: new Admission(),
     setupUrl: null,

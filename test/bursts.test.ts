@@ -1,5 +1,6 @@
 // Requests that arrive together share a commit. Each must still get the answer that it would get alone.
-import { expect, onTestFinished, test, vi } from "vitest";
+import fc from "fast-check";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 import { ON_POSTGRES } from "./support/server";
@@ -19,6 +20,7 @@ function gather(batcher, count: number, meanwhile = async () => {}) {
     return all.then(() => add(item));
   });
   onTestFinished(() => spy.mockRestore());
+  return spy;
 }
 
 test("each submit of a burst is stored with its own arguments and parts", async () => {
@@ -105,3 +107,57 @@ test.runIf(ON_POSTGRES)(
     expect((await waiting).body.code).toBe("revoked");
   },
 );
+
+describe("a burst under a limit", () => {
+  // biome-ignore lint/suspicious/noThenProperty: a field of the policy
+  const limits = [{ id: "spend", tools: ["read_email"], sum: "/amount", window: 60, max: 10, then: "deny" }];
+  const newPrincipal = () => ({ principal: { id: crypto.randomUUID() } });
+  beforeAll(() => ok(world.admin.put("/policy", { ...POLICY, limits })));
+
+  test("is judged as its calls would be one by one, in the order of their ids", () =>
+    fc.assert(
+      fc.asyncProperty(
+        fc.array(fc.record({ session: fc.nat(2), amount: fc.nat(7), brings: fc.boolean() }), {
+          minLength: 2,
+          maxLength: 8,
+        }),
+        async (burst) => {
+          const [shared, own] = [newPrincipal(), newPrincipal()];
+          const sessions = await Promise.all(
+            [shared, shared, own].map((fields) => world.openSession(fields)),
+          );
+          const spy = gather(server.runtime.countedSubmits, burst.length);
+          const calls = await Promise.all(
+            burst.map(({ session, amount, brings }, n) =>
+              sessions[session].submit(
+                "read_email",
+                { amount },
+                { provenance: brings ? [{ id: `p${n}`, content: "x" }] : [] },
+              ),
+            ),
+          );
+          spy.mockRestore();
+          const spent = new Map<string, number>();
+          for (const { principal_id, args, decision } of calls.sort((a, b) => (a.id < b.id ? -1 : 1))) {
+            const after = (spent.get(principal_id) ?? 0) + args.amount;
+            expect(decision).toBe(after <= 10 ? "ALLOW" : "DENY_POLICY");
+            if (after <= 10) spent.set(principal_id, after);
+          }
+        },
+      ),
+      { seed: 1, numRuns: 25 },
+    ));
+
+  test("does not count a retry against the calls beside it", async () => {
+    const { agent, path } = await world.openSession(newPrincipal());
+    const submit = (amount: number, key: string) =>
+      ok(agent.post(`${path}/calls`, { tool: "read_email", args: { amount } }, { "idempotency-key": key }));
+    const first = await submit(4, "first");
+    const spy = gather(server.runtime.countedSubmits, 2);
+    const retried = submit(4, "first");
+    await vi.waitFor(() => expect(spy).toHaveBeenCalled());
+    expect((await submit(6, "second")).decision).toBe("ALLOW");
+    expect((await retried).id).toBe(first.id);
+    expect((await submit(1, "third")).decision).toBe("DENY_POLICY");
+  });
+});

@@ -1,5 +1,6 @@
 import { eventRow } from "@/lib/audit/event";
 import type { AppActor, TokenActor } from "@/lib/auth/actor";
+import { assertStillValid } from "@/lib/auth/authenticate";
 import type { Tx } from "@/lib/db/database";
 import type { Call as CallRow } from "@/lib/db/generated/client";
 import { isAppError } from "@/lib/errors";
@@ -37,6 +38,13 @@ export interface Draft extends Submission {
   /** The family as it will be once the draft is stored. */
   family: Family;
   redemption?: Redemption;
+}
+
+interface Place {
+  tx: Tx;
+  control: Control;
+  now: Date;
+  history?: History;
 }
 
 function statusAfter(decision: Decision): CallStatus {
@@ -78,11 +86,7 @@ function intentExcerpt(parts: PreparedPart[], turn: number): string {
 }
 
 /** Judges a call against one view of the world and lays out its rows, without storing anything. */
-export async function draftSubmission(
-  at: { tx: Tx; control: Control; now: Date; history?: History },
-  before: Family,
-  request: SubmitRequest,
-): Promise<Draft> {
+export async function draftSubmission(at: Place, before: Family, request: SubmitRequest): Promise<Draft> {
   const { tx, control, now } = at;
   const { policy } = control;
   const { actor, sessionId, tool } = request;
@@ -203,4 +207,24 @@ export async function draftSubmission(
     family,
     redemption,
   };
+}
+
+/** A draft against a family that may be out of date. Null if the call must be judged under its family's lock. */
+export async function draftFromCache(
+  at: Place,
+  family: Family,
+  request: SubmitRequest,
+): Promise<Draft | null> {
+  try {
+    assertStillValid(request.actor, at.control);
+    const draft = await draftSubmission(at, family, request);
+    // A remembered approval might allow it.
+    return draft.call.status === "pending" && family.sessions.get(request.sessionId)?.hasGrants
+      ? null
+      : draft;
+  } catch (error) {
+    // A refusal may rest on an old view, such as a lifetime that another replica has since renewed.
+    if (isAppError(error)) return null;
+    throw error;
+  }
 }

@@ -65,20 +65,25 @@ function parameters(batch: Submission[]): string[] {
   ];
 }
 
-/** Stores one submission inside a step. */
-export async function storeSubmission(tx: Tx, submission: Submission): Promise<boolean> {
-  const [row] = await tx.$queryRawUnsafe<{ ids: string[] }[]>(STORE, ...parameters([submission]));
-  return row?.ids.length === 1;
+/** Stores them inside a step, and returns the ids of those whose guard held. */
+export async function storeSubmissions(tx: Tx, batch: Submission[]): Promise<Set<string>> {
+  const [row] = await tx.$queryRawUnsafe<{ ids: string[] }[]>(STORE, ...parameters(batch));
+  return new Set(row?.ids);
+}
+
+/** Whether a later call of its family must be judged with this one stored. */
+export function addsToFamily({ parts, repeatKey }: Submission): boolean {
+  return parts.length > 0 || repeatKey !== undefined;
 }
 
 function stillGood(queued: Queued[]): Submission[] {
   const revised = new Set<string>();
   const now = Date.now();
   return queued.flatMap(({ submission, validUntil }) => {
-    const { call, parts, repeatKey } = submission;
+    const { call } = submission;
     // It was judged without what an earlier call of this batch adds to its family, or its key has expired.
     if (revised.has(call.rootId) || validUntil <= now) return [];
-    if (parts.length > 0 || repeatKey) revised.add(call.rootId);
+    if (addsToFamily(submission)) revised.add(call.rootId);
     return submission;
   });
 }
@@ -94,7 +99,9 @@ export function groupSubmissions({ pool }: Database): Submissions {
       const stored = new Set(rows[0]?.ids);
       return queued.map(({ submission }) => stored.has(submission.call.id));
     },
-    ({ submission: { call, parts } }) =>
-      parts.reduce((sum, part) => sum + part.partJson.length, call.argsJson.length),
+    {
+      charactersOf: ({ submission: { call, parts } }) =>
+        parts.reduce((sum, part) => sum + part.partJson.length, call.argsJson.length),
+    },
   );
 }

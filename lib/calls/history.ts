@@ -4,8 +4,7 @@ import type { History } from "@/lib/gate/types";
 import type { JsonObject } from "@/lib/schema/common";
 import type { Family } from "@/lib/sessions/family";
 import type { Step } from "@/lib/store/commit";
-import type { Draft } from "./draft-submission";
-import { spendGrant, usableGrants } from "./grants";
+import { usableGrants } from "./grants";
 import { limitTotals } from "./limit-totals";
 
 interface Attempt {
@@ -14,27 +13,17 @@ interface Attempt {
   args: JsonObject;
 }
 
-/** What earlier calls mean for this one, and how to add this one to them. */
-export interface Ledger {
-  history: History;
-  record(draft: Draft): Promise<void>;
-}
-
 async function isKnown(tx: Tx, where: { rootId: string; turn: number; key: string }): Promise<boolean> {
   return (await tx.guardedCall.count({ where })) > 0;
 }
 
-export async function openLedger(step: Step, family: Family, attempt: Attempt): Promise<Ledger> {
+/** What earlier calls mean for this one. Its limits stay locked until the step ends. */
+export async function readHistory(step: Step, family: Family, attempt: Attempt): Promise<History> {
   const tool = step.control.policy.tools.get(attempt.tool);
   const { id: rootId, turn } = family.root;
   const guarded = tool?.approval === "ungrounded" && { rootId, turn, key: repeatKey(tool, attempt.args) };
   const isRepeat = guarded && (await isKnown(step.tx, guarded));
   const grants = family.sessions.get(attempt.sessionId)?.hasGrants ? await usableGrants(step, attempt) : [];
   const totals = await limitTotals(step.tx, tool?.limits() ?? [], family.root, { now: step.now, lock: true });
-  return {
-    history: { isRepeat, grants, totals },
-    async record({ call }) {
-      if (call.grantId) await spendGrant(step, call.grantId, call);
-    },
-  };
+  return { isRepeat, grants, totals };
 }

@@ -17,6 +17,8 @@ export interface Reckoning {
   before?: { id: string; decidedAt: Date };
   /** Holds the limits until the step ends, so that the totals are still true when its call joins them. */
   lock?: boolean;
+  /** For a step that holds the locks already: the totals that it knows, by `tallyName`. Others are added. */
+  tallies?: Map<string, string>;
 }
 
 function sameSpender({ per = "principal" }: Limit, spender: Spender): Prisma.Sql {
@@ -65,6 +67,22 @@ async function sum(tx: Tx, path: string, where: Prisma.Sql, keep: boolean): Prom
   return data.reduce((total, { amount }) => total.plus(amount), new Big(row?.known ?? 0)).toFixed();
 }
 
+async function count(tx: Tx, where: Prisma.Sql): Promise<string> {
+  const [row] = await tx.$queryRaw<{ count: string }[]>`SELECT count(*)::text FROM calls c WHERE ${where}`;
+  return row?.count ?? "0";
+}
+
+/** The same for all spenders whose calls this limit counts together. */
+export function tallyName(limit: Limit, spender: Spender): string {
+  return JSON.stringify([limit.id, sameSpender(limit, spender).values]);
+}
+
+export async function lockTallies(tx: Tx, names: string[]): Promise<void> {
+  await tx.$executeRaw`
+    SELECT pg_advisory_xact_lock(104, key)
+    FROM (SELECT DISTINCT hashtext(name) AS key FROM unnest(${names}::text[]) AS name ORDER BY key) AS keys`;
+}
+
 /** By limit id, what the calls in its window add up to. */
 export async function limitTotals(
   tx: Tx,
@@ -72,24 +90,20 @@ export async function limitTotals(
   spender: Spender,
   reckoning: Reckoning,
 ): Promise<Map<string, string>> {
+  const { lock = false, tallies } = reckoning;
   const totals = new Map<string, string>();
-  if (limits.length === 0) return totals;
-  if (reckoning.lock) {
-    const names = limits.map((limit) => JSON.stringify([limit.id, sameSpender(limit, spender).values]));
-    await tx.$executeRaw`
-      SELECT pg_advisory_xact_lock(104, key)
-      FROM (SELECT DISTINCT hashtext(name) AS key FROM unnest(${names}::text[]) AS name ORDER BY key) AS keys`;
-  }
+  if (lock && limits.length > 0)
+    await lockTallies(
+      tx,
+      limits.map((limit) => tallyName(limit, spender)),
+    );
   for (const limit of limits) {
-    const where = counted(limit, spender, reckoning);
-    if (limit.sum) {
-      totals.set(limit.id, await sum(tx, limit.sum, where, reckoning.lock ?? false));
-    } else {
-      const [row] = await tx.$queryRaw<
-        { count: string }[]
-      >`SELECT count(*)::text FROM calls c WHERE ${where}`;
-      totals.set(limit.id, row?.count ?? "0");
-    }
+    const [name, where] = [tallyName(limit, spender), counted(limit, spender, reckoning)];
+    const total =
+      tallies?.get(name) ??
+      (await (limit.sum ? sum(tx, limit.sum, where, lock || Boolean(tallies)) : count(tx, where)));
+    tallies?.set(name, total);
+    totals.set(limit.id, total);
   }
   return totals;
 }

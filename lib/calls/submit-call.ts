@@ -1,6 +1,6 @@
-import { assertStillValid, validUntil } from "@/lib/auth/authenticate";
+import { validUntil } from "@/lib/auth/authenticate";
 import type { Call as CallRow } from "@/lib/db/generated/client";
-import { AppError, fieldError, isAppError } from "@/lib/errors";
+import { AppError, fieldError } from "@/lib/errors";
 import { LIMITS } from "@/lib/limits";
 import type { Runtime } from "@/lib/runtime";
 import type { Redemption } from "@/lib/schema/confirmation";
@@ -8,9 +8,10 @@ import { sessionFor } from "@/lib/sessions/family";
 import { familyStep } from "@/lib/sessions/family-step";
 import { whenWarm } from "@/lib/store/when-warm";
 import { sealArgs } from "./args";
-import { type Draft, draftSubmission, type SubmitRequest } from "./draft-submission";
-import { storeSubmission } from "./group-commit";
-import { openLedger } from "./history";
+import { type Draft, draftFromCache, draftSubmission, type SubmitRequest } from "./draft-submission";
+import { spendGrant } from "./grants";
+import { storeSubmissions } from "./group-commit";
+import { readHistory } from "./history";
 import { redeemOnSubmit } from "./redeem-on-submit";
 
 export interface Submitted {
@@ -24,28 +25,23 @@ function stored(runtime: Runtime, draft: Draft): void {
   if (draft.call.status === "pending") runtime.notices.deliver("calls");
 }
 
-/**
- * Judges against what this replica has cached; the commit proves that it was current. Null if it was not, and
- * for a call that a limit counts or a remembered approval might allow.
- */
+/** Judges against what this replica has cached; the commit proves that it was current. Null if it was not. */
 async function submitFromCache(runtime: Runtime, request: SubmitRequest): Promise<Submitted | null> {
   const { prisma } = runtime.db;
   const rootId = await runtime.families.rootOf(prisma, request.sessionId);
   const family = await runtime.families.cachedOrLoaded(prisma, rootId);
   const control = runtime.control.cached;
-  if (control.policy.tools.get(request.tool)?.limits().length) return null;
-  let draft: Draft;
-  try {
-    assertStillValid(request.actor, control);
-    draft = await draftSubmission({ tx: prisma, control, now: new Date() }, family, request);
-  } catch (error) {
-    // A refusal may rest on an old view, such as a lifetime that another replica has since renewed.
-    if (isAppError(error)) return null;
-    throw error;
+  let draft: Draft | null;
+  if (control.policy.tools.get(request.tool)?.limits().length) {
+    draft = await runtime.countedSubmits.add({ request, family });
+  } else {
+    draft = await draftFromCache({ tx: prisma, control, now: new Date() }, family, request);
+    const isStored =
+      draft &&
+      (await runtime.submissions.add({ submission: draft, validUntil: validUntil(request.actor, control) }));
+    if (!isStored) return null;
   }
-  if (draft.call.status === "pending" && family.sessions.get(request.sessionId)?.hasGrants) return null;
-  if (!(await runtime.submissions.add({ submission: draft, validUntil: validUntil(request.actor, control) })))
-    return null;
+  if (!draft) return null;
   stored(runtime, draft);
   return { call: draft.call, replayed: false, redemption: draft.redemption };
 }
@@ -65,11 +61,11 @@ function submitUnderLock(runtime: Runtime, request: SubmitRequest): Promise<Subm
         "This Idempotency-Key was used for another tool or other arguments.",
       );
     }
-    const ledger = await openLedger(step, family, request);
-    const draft = await draftSubmission({ ...step, history: ledger.history }, family, request);
-    await ledger.record(draft);
+    const history = await readHistory(step, family, request);
+    const draft = await draftSubmission({ ...step, history }, family, request);
+    if (draft.call.grantId) await spendGrant(step, draft.call.grantId, draft.call);
     // Under the lock nothing can be out of date, which leaves one reason to be turned away.
-    if (!(await storeSubmission(step.tx, draft))) {
+    if ((await storeSubmissions(step.tx, [draft])).size === 0) {
       const message = `A session has at most ${LIMITS.pendingCalls} pending calls. Wait for a decision or withdraw one.`;
       throw new AppError("too_many_pending", message, { retryAfterSeconds: 5 });
     }

@@ -1,6 +1,7 @@
 import Big from "big.js";
 import { valuesAt } from "@/lib/json/pointer";
 import type { JsonObject } from "@/lib/schema/common";
+import type { Limit } from "@/lib/schema/policy";
 import { consequence } from "./check-rules";
 import type { Case, Objection } from "./types";
 
@@ -22,6 +23,11 @@ export function amountAt(args: JsonObject, path: string): Amount | undefined {
 
 const ONE_CALL: Amount = { size: new Big(1), isNegative: false };
 
+/** What a call adds to a limit's total. */
+export function amountFor(limit: Limit, args: JsonObject): Amount | undefined {
+  return limit.sum ? amountAt(args, limit.sum) : ONE_CALL;
+}
+
 export function checkLimits(call: Case): Objection[] {
   return call.tool.limits().flatMap((limit): Objection[] => {
     const reason = (code: string, words: string): Objection["reason"] => ({
@@ -29,7 +35,7 @@ export function checkLimits(call: Case): Objection[] {
       rule: limit.id,
       message: `The limit “${limit.id}” ${words}`,
     });
-    const amount = limit.sum ? amountAt(call.args, limit.sum) : ONE_CALL;
+    const amount = amountFor(limit, call.args);
     const total = call.history.totals.get(limit.id);
     if (!amount)
       return [{ effect: "DENY_POLICY", reason: reason("limit_error", `needs a number at ${limit.sum}.`) }];

@@ -18,6 +18,13 @@ export async function familyStep<Result>(
   );
 }
 
+/** For a step that takes several, in the order that `store_submissions` keeps too. */
+export async function lockFamilies({ tx }: Step, rootIds: string[]): Promise<void> {
+  await tx.$executeRaw`
+    SELECT pg_advisory_xact_lock(102, key)
+    FROM (SELECT DISTINCT uuid_hash(id) AS key FROM unnest(${rootIds}::uuid[]) AS id ORDER BY key) AS keys`;
+}
+
 /** Every change to a family must do this, or a replica would go on judging calls against what it has cached. */
 export async function reviseFamily(step: Step, rootId: string): Promise<void> {
   await step.tx.session.updateMany({ where: { id: rootId }, data: { revision: { increment: 1 } } });

@@ -17,7 +17,7 @@ export class Batcher<Item, Result> {
   /** `run` gives a result for each item, in order. */
   constructor(
     private readonly run: (items: Item[]) => Promise<Result[]>,
-    private readonly charactersOf: (item: Item) => number = () => 0,
+    private readonly bounds: { most?: number; charactersOf?(item: Item): number } = {},
   ) {}
 
   add(item: Item): Promise<Result> {
@@ -29,10 +29,11 @@ export class Batcher<Item, Result> {
   }
 
   private takeBatch(): Queued<Item, Result>[] {
+    const { most = MOST_ITEMS, charactersOf } = this.bounds;
     let [taken, characters] = [0, 0];
     for (const { item } of this.queue) {
-      characters += this.charactersOf(item);
-      if (++taken === MOST_ITEMS || characters > MOST_CHARACTERS) break;
+      characters += charactersOf?.(item) ?? 0;
+      if (++taken === most || characters > MOST_CHARACTERS) break;
     }
     return this.queue.splice(0, taken);
   }
