@@ -22,6 +22,9 @@ export function figuresOf(history: History): Record<string, number> {
     "redemptions refused": only(history, "redeem").filter(({ status }) => status === 403).length,
     "tries answered under a stop": requests.filter((one) => !isInDoubt(one) && isUnder(stops, one)).length,
     "slowest 503, ms": worst(exchanges.map((one) => timeToRefuse(one, history))),
+    "the same from its sending, ms": worst(
+      exchanges.map((one) => (one.status === 503 && one.op !== "wait" ? one.to - one.from : 0)),
+    ),
     "slowest recovery, ms": worst(faults.map(({ to, recoveredAt }) => (recoveredAt ?? to) - to)),
   };
 }
