@@ -5,8 +5,9 @@ import { StdioClientTransport, type StdioServerParameters } from "@modelcontextp
 import { packageRoot } from "@/lib/config/package-root";
 import { emptyFolder } from "@/test/support/database";
 import { median } from "./measure";
-import { type Bench, withServer } from "./server";
+import { type Bench, onEachDatabase } from "./server";
 import { printTable } from "./table";
+import { makeText } from "./texts";
 
 const WARM_UP = 100;
 const ROUNDS = 301;
@@ -19,7 +20,7 @@ const FILESYSTEM = path.join(
 );
 
 /** Each round reads new text, so each gated read has a part to store. */
-async function measure({ url, world }: Bench): Promise<void> {
+async function measure({ url, world }: Bench, bytes: number): Promise<Record<string, string>> {
   const { dataDir: folder, dispose } = await emptyFolder();
   const [file, config] = [path.join(folder, "notes.txt"), path.join(folder, "servers.json")];
   const clients: Client[] = [];
@@ -45,8 +46,9 @@ async function measure({ url, world }: Bench): Promise<void> {
         env: { COUNTERSIGN_URL: url, COUNTERSIGN_KEY: world.app.key },
       }),
     ].map((work) => ({ work, samples: [] as number[] }));
+    const text = makeText("English prose", bytes, 1);
     for (let round = 0; round < WARM_UP + ROUNDS; round++) {
-      writeFileSync(file, `A line of version ${round}.\n`.repeat(50));
+      writeFileSync(file, `Version ${round}. ${text}`);
       for (const { work, samples } of kinds) {
         const start = performance.now();
         await work();
@@ -54,20 +56,18 @@ async function measure({ url, world }: Bench): Promise<void> {
       }
     }
     const [submit = 0, direct = 0, gated = 0] = kinds.map(({ samples }) => median(samples.slice(WARM_UP)));
-    printTable("An allowed read through the MCP gateway", [
-      {
-        "bare submit": `${submit.toFixed(2)} ms`,
-        "direct read": `${direct.toFixed(2)} ms`,
-        "through the gateway": `${gated.toFixed(2)} ms`,
-        "added ÷ submit": ((gated - direct) / submit).toFixed(2),
-      },
-    ]);
+    return {
+      "bare submit": `${submit.toFixed(2)} ms`,
+      "direct read": `${direct.toFixed(2)} ms`,
+      "through the gateway": `${gated.toFixed(2)} ms`,
+      "added ÷ submit": ((gated - direct) / submit).toFixed(2),
+    };
   } finally {
     await Promise.all(clients.map((client) => client.close()));
     await dispose();
   }
 }
 
-export function run(): Promise<void> {
-  return withServer(measure, POLICY);
+export async function run(): Promise<void> {
+  printTable("An allowed read through the MCP gateway", await onEachDatabase(measure, POLICY));
 }

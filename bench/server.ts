@@ -42,3 +42,19 @@ export async function withServer(
     await cluster?.dispose();
   }
 }
+
+/** One row for each database and each size of a tool's result, in bytes. */
+export async function onEachDatabase(
+  measure: (bench: Bench, bytes: number) => Promise<Record<string, string>>,
+  policy?: Parameters<typeof createWorld>[1],
+): Promise<Record<string, string>[]> {
+  const rows: Record<string, string>[] = [];
+  for (const database of DATABASES) {
+    const work = async (bench: Bench): Promise<void> => {
+      for (const kilobytes of [1, 64])
+        rows.push({ "": `${database}, ${kilobytes} KB`, ...(await measure(bench, kilobytes * 1024)) });
+    };
+    await withServer(work, policy, database);
+  }
+  return rows;
+}

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { AppError } from "@/lib/errors";
 import { holds, textFrom } from "@/test/support/properties";
 import { readEmail, splitMailList } from "./email";
+import { entryKey, readEntry } from "./entry";
 import { readHost } from "./host";
 import { readIpRange } from "./ip-range";
 import { readExpiry } from "./list/read-expiry";
@@ -143,4 +144,23 @@ test("any pasted list gives rows, or the product's own error", () => {
 
 test.each(['""@example.com', 'a.""@example.com', '"".a@example.com'])("%s is no mailbox", (text) => {
   expect(readEmail(text)).toHaveProperty("problem");
+});
+
+test("an entry is refused with a sentence, or is the same entry in capitals and with spaces round it", () => {
+  const match = textFrom(
+    ["example.com", "a", ".", "*", "*.", "@", "*@", "https://", ":8080", "10.0.0.0", "[", "]", "co.uk"],
+    4,
+  );
+  holds(
+    fc.property(
+      fc.constantFrom("url", "email"),
+      match.filter((text) => /^[ -~]*$/.test(text) && !/[^:/]\//.test(text)),
+      (kind, match) => {
+        const read = readEntry({ kind, match });
+        if ("problem" in read) expect(read.problem).toMatch(/\.$/);
+        else expect(entryKey({ kind, match: ` ${match.toUpperCase()}\t` })).toBe(entryKey({ kind, match }));
+      },
+    ),
+    2000,
+  );
 });

@@ -1,11 +1,14 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
+import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { StartupError } from "@/lib/config/startup-error";
+import { compileArgsSchema } from "@/lib/policy/args-schema";
 import { holds, json, textFrom } from "@/test/support/properties";
 import { readConfig } from "./config";
+import { importSchema } from "./import-schema";
 
 const folder = mkdtempSync(path.join(tmpdir(), "countersign-test-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -58,5 +61,50 @@ test("any entry gives a command or an address, or a start-up error", () => {
           expect("url" in connection ? URL.canParse(connection.url) : connection.command).toBeTruthy();
       },
     ),
+  );
+});
+
+test("an imported schema takes all the arguments that the server's own takes", () => {
+  const server = new Ajv2020({ strict: false });
+  const { schema } = fc.letrec((tie) => {
+    const some = fc.array(tie("schema"), { minLength: 1, maxLength: 2 });
+    const keywords = {
+      type: fc.constantFrom("string", "number", "array", "object"),
+      minLength: fc.nat(2),
+      description: fc.string(),
+      required: fc.constant(["a"]),
+      properties: fc.record({ a: tie("schema") }),
+      patternProperties: fc.record({ "^b": tie("schema") }),
+      additionalProperties: tie("schema"),
+      items: tie("schema"),
+      prefixItems: some,
+      oneOf: some,
+      not: tie("schema"),
+    };
+    const one = fc.oneof(...Object.entries(keywords).map(([name, held]) => fc.record({ [name]: held })));
+    const merged = fc.array(one, { maxLength: 3 }).map((all) => Object.assign({}, ...all));
+    return { schema: fc.oneof({ maxDepth: 2, withCrossShrink: true }, fc.boolean(), merged) };
+  });
+  const values = [
+    0,
+    "",
+    "ab",
+    null,
+    [],
+    [0],
+    ["ab", 0],
+    {},
+    { a: 0 },
+    { a: "ab", b: 0 },
+    { b: "" },
+    { c: [] },
+  ];
+  holds(
+    fc.property(schema, (x) => {
+      const theirs = { type: "object", properties: { x } };
+      const [takes, check] = [server.compile(theirs), compileArgsSchema(importSchema(theirs) ?? {})];
+      for (const value of values) if (takes({ x: value })) expect(check({ x: value })).toBeUndefined();
+    }),
+    150,
   );
 });

@@ -4,6 +4,7 @@ import { holds, textFrom } from "@/test/support/properties";
 import { decode, sourceOf } from "./decode";
 import { innerValues } from "./inner-values";
 import { Skeleton } from "./skeleton";
+import { spellingsOf } from "./spellings";
 
 const noise = textFrom([
   ..."\\n \\u0041 \\ %41 %25 %C3%A9 % &amp; &#x1F600; & SGVsbG8gdGhlcmUgd29ybGQ= https:// example .com [.] @ 1234 - ( ) ’ 한 ㍿ ﬁ 😀 \u200b".split(
@@ -72,5 +73,16 @@ test("a skeleton ignores spacing and invisible characters, and each letter leads
       }
     }),
     100,
+  );
+});
+
+test("every spelling of an amount is that same amount", () => {
+  holds(
+    fc.property(fc.integer({ min: -1e12, max: 1e12 }), fc.boolean(), (cents, isNumber) => {
+      const amount = cents / 100;
+      const spellings = spellingsOf(String(amount), isNumber).map(({ text }) => text);
+      expect(spellings).toContain(String(amount));
+      for (const text of spellings) expect(Number(text.replaceAll(",", ""))).toBe(amount);
+    }),
   );
 });

@@ -7,7 +7,8 @@ export interface Base {
   digest?: string;
 }
 
-const COMMENT = /^[ \t]*#[ \t]*countersign-version:[ \t]*(\d+)(?:[ \t]+([\da-f]{12}))?.*$/im;
+/** Not indented, so that it is never a line of a description. */
+const COMMENT = /^#[ \t]*countersign-version:[ \t]*(\d+)(?:[ \t]+([\da-f]{12}))?.*$/im;
 
 export function policyDigest(policy: Policy): string {
   return digestArgs(JSON.parse(JSON.stringify(policy))).slice(-12);
