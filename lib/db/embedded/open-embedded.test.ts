@@ -42,6 +42,16 @@ describe.skipIf(process.env.TEST_DATABASE_URL)("the embedded database", () => {
     await slow;
   });
 
+  test("keeps no result once it has been read", async () => {
+    const { pool } = await open(await freshEmbedded());
+    const read = async (megabytes: number) => {
+      for (let done = 0; done < megabytes; done++) await pool.query("SELECT repeat(repeat('x', 1024), 1024)");
+      return process.memoryUsage.rss() / 2 ** 20;
+    };
+    const before = await read(100);
+    expect((await read(500)) - before).toBeLessThan(250);
+  });
+
   test("rolls back what a discarded client left open, and goes on listening", async () => {
     const db = await open(await freshEmbedded());
     const onMessage = vi.fn();

@@ -18,7 +18,15 @@ parentPort?.on("message", async (order: Order) => {
   // The session outlives a discarded client, so end what that one left open, as a server would.
   if (pglite.isInTransaction()) await pglite.exec("ROLLBACK");
   order.on("message", (request: Uint8Array) => {
-    if (order === connection) order.postMessage(pglite.execProtocolRawSync(request).slice());
+    if (order !== connection) return;
+    // The other ways in would also parse every answer, and keep it for ever.
+    void pglite.execProtocolRawStream(request, {
+      syncToFs: false,
+      onRawData(bytes) {
+        const copy = bytes.slice();
+        order.postMessage(copy, [copy.buffer]);
+      },
+    });
   });
 });
 parentPort?.postMessage("ready");
