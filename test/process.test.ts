@@ -1,7 +1,10 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { freePort } from "@/scripts/lib/free-port";
 import { Client, ok } from "./support/client";
 import { emptyFolder, freshStorage } from "./support/database";
 import { type ServerProcess, signInWithPassword, spawnServer } from "./support/process";
@@ -127,6 +130,22 @@ describe.skipIf(process.env.TEST_DATABASE_URL)("on the embedded database", () =>
     expect(second.output()).toContain(`(process ${first.child.pid}) is already using ${storage.dataDir}`);
     first.child.kill("SIGCONT");
     expect((await (await setUp(first)).submit("save", "still here")).status).toBe("pending");
+  });
+
+  test("plain `next start` opens it too", async () => {
+    const { dataDir } = await newStorage();
+    const port = String(await freePort());
+    const next = spawn(
+      process.execPath,
+      ["node_modules/next/dist/bin/next", "start", "-H", "127.0.0.1", "-p", port],
+      {
+        env: { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1", COUNTERSIGN_DATA_DIR: dataDir },
+        stdio: "ignore",
+      },
+    );
+    onTestFinished(async () => void (await Promise.all([once(next, "exit"), next.kill("SIGKILL")])));
+    const answer = await vi.waitFor(() => fetch(`http://127.0.0.1:${port}/api/health`), 50_000);
+    expect(answer.status).toBe(200);
   });
 
   test("a kill -9 during the very first start leaves a folder that starts", async () => {

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import path from "node:path";
-import { MessageChannel, Worker } from "node:worker_threads";
+import { MessageChannel, type Worker } from "node:worker_threads";
 import pg from "pg";
 import { makePrivateFolder } from "@/lib/config/data-dir";
 import { packageRoot } from "@/lib/config/package-root";
@@ -48,7 +48,9 @@ export async function startEngine(dataDir: string): Promise<Engine> {
   const unlock = await lockFolder(dataDir);
   const folder = path.join(dataDir, "database");
   const script = path.join(packageRoot(), "dist", "database-worker.js");
-  const worker = new Worker(script, { workerData: folder, execArgv: [] });
+  // Next's bundler would rewrite a Worker that it sees imported, and then not find the script.
+  const threads = process.getBuiltinModule("node:worker_threads");
+  const worker = new threads.Worker(script, { workerData: folder, execArgv: [] });
   await once(worker, "message").catch((cause: Error) => {
     unlock();
     throw new StartupError(
