@@ -6,10 +6,8 @@ import { forgetOldSignIns } from "@/lib/auth/sign-in";
 import { expireCalls } from "@/lib/calls/close-calls";
 import { type CountedSubmits, groupCountedSubmits } from "@/lib/calls/counted-submits";
 import { groupSubmissions, type Submissions } from "@/lib/calls/group-commit";
-import { loadSecret } from "@/lib/config/secret";
 import { readSettings, type Settings } from "@/lib/config/settings";
 import type { Database } from "@/lib/db/database";
-import { openDatabase } from "@/lib/db/open-database";
 import { startDelivering } from "@/lib/notify/deliver";
 import { forgetOldPosts } from "@/lib/notify/send-slack";
 import { eraseOldContent } from "@/lib/retention/erase";
@@ -21,6 +19,7 @@ import { Admission } from "@/lib/store/admission";
 import { ControlCache } from "@/lib/store/control";
 import { startJobs } from "@/lib/store/jobs";
 import { Notices } from "@/lib/store/notices";
+import { openWithSecret } from "@/lib/store/open-with-secret";
 
 /** One replica's connections and caches. Every operation takes it as its first argument. */
 export interface Runtime {
@@ -46,8 +45,7 @@ export interface Runtime {
 }
 
 export async function startRuntime(settings: Settings): Promise<Runtime> {
-  const secret = await loadSecret(settings);
-  const db = await openDatabase(settings);
+  const { db, secret } = await openWithSecret(settings);
   let stopJobs = async (): Promise<void> => {};
   let stopDelivering = stopJobs;
   const runtime: Runtime = {

@@ -1,9 +1,11 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { readdir, readFile, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { createLocalJWKSet } from "jose";
-import { afterAll, expect, test, vi } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { sealEvents } from "@/lib/audit/seal-events";
 import { verifyChain } from "@/lib/audit/verify-chain";
 import { dump } from "@/lib/backup/dump";
@@ -14,7 +16,7 @@ import { backup, move, restore } from "@/lib/cli/admin-backup";
 import { openDatabase } from "@/lib/db/open-database";
 import { withStore } from "@/lib/db/with-store";
 import { ok } from "./support/client";
-import { emptyFolder, freshEmbedded, freshStorage, type Storage } from "./support/database";
+import { emptyFolder, freshEmbedded, freshStorage, runSql, type Storage } from "./support/database";
 import {
   environmentOf,
   fillSampleStore,
@@ -226,4 +228,36 @@ test.runIf(ON_POSTGRES)("a move keeps open calls, and only one store can spend t
   expect((await world.redeem(approved, {}, executor)).body.code).toBe("already_used");
   expect((await ok(reviewer.at(after.url).get(`/calls/${pending.id}`))).status).toBe("pending");
   await expectIntactChain(after, "store.moved");
+});
+
+test.runIf(ON_POSTGRES)(
+  "a move to a database that cannot be used names --to and the remedy, and moves nothing",
+  async () => {
+    const [source, target] = [await kept(freshEmbedded()), await emptyStore()];
+    const url = Object.assign(new URL(target.databaseUrl), { username: `guest_${Date.now()}`, password: "" });
+    await runSql(target.databaseUrl, `CREATE ROLE ${url.username} LOGIN PASSWORD 'guest'`);
+    const moveTo = (address: string) => expect(move(address, environmentOf(source))).rejects;
+    await moveTo(url.href).toThrow(/at --to: .*PGPASSWORD/);
+    await moveTo(url.href.replace("@", ":gu/e#st@")).toThrow(/--to: has a #.*%23/);
+    await moveTo(url.href.replace("@", ":guest@")).toThrow(/at --to: permission denied.*owner/);
+    expect(existsSync(path.join(source.dataDir, "moved"))).toBe(false);
+  },
+);
+
+test("an interrupted backup leaves no file", async () => {
+  const { dataDir } = await kept(emptyFolder());
+  const script = `import { writeBackup } from "./lib/backup/file.ts";
+    setInterval(() => {}, 1000);
+    await writeBackup(process.argv[1], (async function* () { yield "data"; await new Promise(() => {}); })());`;
+  const child = spawn(process.execPath, [
+    "--import=tsx",
+    "--input-type=module",
+    "-e",
+    script,
+    path.join(dataDir, "b.gz"),
+  ]);
+  onTestFinished(() => void child.kill("SIGKILL"));
+  await vi.waitFor(async () => expect(await readdir(dataDir)).toHaveLength(1), 30_000);
+  child.kill("SIGINT");
+  expect([(await once(child, "exit"))[1], await readdir(dataDir)]).toEqual(["SIGINT", []]);
 });

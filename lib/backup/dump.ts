@@ -1,6 +1,7 @@
 import pg from "pg";
 import { StartupError } from "@/lib/config/startup-error";
 import { type Column, MIGRATIONS_TABLE, readTables, TRANSFER_SETTINGS } from "./catalog";
+import { checkSecret } from "./check-secret";
 import { BATCH_BYTES, type Chunks, FORMAT, line, VERSION, withEnd } from "./format";
 
 const ROWS_A_FETCH = 2000;
@@ -40,7 +41,7 @@ async function* tableLines(client: pg.ClientBase, table: string, columns: Column
   }
 }
 
-async function* snapshotLines(client: pg.ClientBase): AsyncGenerator<string> {
+async function* snapshotLines(client: pg.ClientBase, secret?: string): AsyncGenerator<string> {
   await client.query(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${TRANSFER_SETTINGS}`);
   const tables = await readTables(client);
   if (!tables.delete(MIGRATIONS_TABLE)) {
@@ -50,6 +51,7 @@ async function* snapshotLines(client: pg.ClientBase): AsyncGenerator<string> {
   await client.query(`LOCK ${[...tables.keys()].map(quoted).join()} IN ACCESS SHARE MODE`);
   const migrations = await client.query(`SELECT name FROM ${MIGRATIONS_TABLE} ORDER BY name`);
   const keys = await client.query(`SELECT id, public_key AS "publicKey" FROM signing_keys LIMIT 1`);
+  if (secret) checkSecret(secret, keys.rows[0]);
   yield line({
     format: FORMAT,
     version: VERSION,
@@ -65,7 +67,10 @@ async function* snapshotLines(client: pg.ClientBase): AsyncGenerator<string> {
   await client.query("COMMIT");
 }
 
-/** The whole store as one snapshot saw it. A caller that stops early must close the connection. */
-export function dump(client: pg.ClientBase): Chunks {
-  return withEnd(snapshotLines(client));
+/**
+ * The whole store as one snapshot saw it, unless `secret` could not restore it. A caller that stops early must
+ * close the connection.
+ */
+export function dump(client: pg.ClientBase, secret?: string): Chunks {
+  return withEnd(snapshotLines(client, secret));
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { createReadStream, createWriteStream } from "node:fs";
+import { createReadStream, createWriteStream, rmSync } from "node:fs";
 import { link, rm } from "node:fs/promises";
 import path from "node:path";
 import { pipeline as pipe, Readable } from "node:stream";
@@ -16,6 +16,11 @@ export function alreadyThere(file: string): StartupError {
 /** The name appears only once the whole file is on disk. */
 export async function writeBackup(file: string, chunks: Chunks): Promise<void> {
   const draft = `${file}.${randomUUID()}.partial`;
+  const discard = (signal: NodeJS.Signals): void => {
+    rmSync(draft, { force: true });
+    process.kill(process.pid, signal);
+  };
+  process.once("SIGINT", discard).once("SIGTERM", discard);
   try {
     await pipeline(chunks, createGzip(), createWriteStream(draft, { flags: "wx", mode: 0o600, flush: true }));
     // Unlike a rename, a link never replaces a file.
@@ -25,6 +30,7 @@ export async function writeBackup(file: string, chunks: Chunks): Promise<void> {
     const { code, message } = error as NodeJS.ErrnoException;
     throw code === "EEXIST" ? alreadyThere(file) : new StartupError(`Could not write ${file}: ${message}.`);
   } finally {
+    process.off("SIGINT", discard).off("SIGTERM", discard);
     await rm(draft, { force: true }).catch(() => {});
   }
   await syncToDisk(path.dirname(file));

@@ -1,8 +1,8 @@
 import pg from "pg";
 import { StartupError } from "@/lib/config/startup-error";
 import { applyMissing, changeSchema, type Migration, readMigrations } from "@/lib/db/migrate";
-import { derivesFrom } from "@/lib/sessions/signing-keys";
 import { type Column, MIGRATIONS_TABLE, readTables, TRANSFER_SETTINGS } from "./catalog";
+import { checkSecret } from "./check-secret";
 import {
   BATCH_BYTES,
   type Chunks,
@@ -15,15 +15,10 @@ import {
 
 const quoted = pg.escapeIdentifier;
 
-export const HOW_TO_GIVE_SECRET =
-  "Set COUNTERSIGN_SECRET to the secret of the server that it came from. If that server generated its own, it is in the file `secret` in its data folder.";
-
 function checkHeader(header: Header, known: Migration[], secret: string): void {
   const unknown = header.migrations.find((name) => !known.some((migration) => migration.name === name));
   if (unknown) throw fromNewerVersion(`it has the migration ${unknown}`);
-  if (header.signing_key && !derivesFrom(secret, header.signing_key)) {
-    throw new StartupError(`This data was made under another secret. ${HOW_TO_GIVE_SECRET}`);
-  }
+  checkSecret(secret, header.signing_key);
 }
 
 /** Reads a backup to its end without a database, and throws whatever `load` would refuse it for. */

@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { stat, writeFile } from "node:fs/promises";
-import path from "node:path";
 import type pg from "pg";
+import { HOW_TO_GIVE_SECRET } from "@/lib/backup/check-secret";
 import { audit, closeWhatWasOpen } from "@/lib/backup/close-what-was-open";
 import { dump } from "@/lib/backup/dump";
 import { alreadyThere, readBackup, writeBackup } from "@/lib/backup/file";
 import type { Chunks } from "@/lib/backup/format";
-import { checkBackup, HOW_TO_GIVE_SECRET, load } from "@/lib/backup/load";
+import { checkBackup, load } from "@/lib/backup/load";
 import { syncToDisk } from "@/lib/config/data-dir";
-import { loadSecret } from "@/lib/config/secret";
+import { loadSecret, secretFile } from "@/lib/config/secret";
 import { readSettings, type Settings } from "@/lib/config/settings";
-import { StartupError } from "@/lib/config/startup-error";
+import { isStartupError, StartupError } from "@/lib/config/startup-error";
 import { movedMark } from "@/lib/db/embedded/folder-lock";
 import { type Location, withStore } from "@/lib/db/with-store";
 import { askToStopServer, requireStore } from "./admin-store";
@@ -23,14 +23,13 @@ function alone(location: Location, work: (client: pg.ClientBase) => Promise<void
   return withStore(location, work).catch(askToStopServer(location));
 }
 
-function secretFile({ dataDir }: Settings): string {
-  return path.join(dataDir, "secret");
+function hasSecret(settings: Settings): boolean {
+  return Boolean(settings.secret) || (!settings.databaseUrl && existsSync(secretFile(settings)));
 }
 
 /** A newly generated one could never be right. */
 async function existingSecret(settings: Settings): Promise<string> {
-  if (settings.secret || (!settings.databaseUrl && existsSync(secretFile(settings))))
-    return loadSecret(settings);
+  if (hasSecret(settings)) return loadSecret(settings);
   throw new StartupError(`This data needs its secret. ${HOW_TO_GIVE_SECRET}`);
 }
 
@@ -38,8 +37,9 @@ export async function backup(file: string, env: Environment): Promise<void> {
   const settings = readSettings(env);
   requireStore(settings);
   if (existsSync(file)) throw alreadyThere(file);
-  await alone(settings, (client) => writeBackup(file, withProgress(dump(client), "Backing up")));
-  const secret = settings.secret || settings.databaseUrl ? "COUNTERSIGN_SECRET" : secretFile(settings);
+  const given = hasSecret(settings) ? await loadSecret(settings) : undefined;
+  await alone(settings, (client) => writeBackup(file, withProgress(dump(client, given), "Backing up")));
+  const secret = given && !settings.secret ? secretFile(settings) : "the server's COUNTERSIGN_SECRET";
   say(`Wrote ${file}. A restore also needs the secret, which it does not hold: keep a copy of ${secret}.`);
 }
 
@@ -65,7 +65,16 @@ export async function restore(file: string, env: Environment): Promise<void> {
   for (const line of report) say(line);
 }
 
-export async function move(to: string, env: Environment): Promise<void> {
+/** The target stands in for DATABASE_URL, and errors must name what the user typed. */
+export function move(to: string, env: Environment): Promise<void> {
+  return moveTo(to, env).catch((error: unknown) => {
+    if (isStartupError(error))
+      error.message = error.message.replace(/^DATABASE_URL|(?<=database at )DATABASE_URL/m, "--to");
+    throw error;
+  });
+}
+
+async function moveTo(to: string, env: Environment): Promise<void> {
   const target = readSettings({ ...env, DATABASE_URL: to });
   if (!target.databaseUrl) throw new StartupError("--to needs a URL, as in postgresql://user@host/database.");
   const source = { ...target, databaseUrl: undefined };

@@ -9,10 +9,19 @@ import { StartupError } from "./startup-error";
 const MIN_LENGTH = 32;
 const HOW_TO_MAKE = "`openssl rand -base64 32` makes one.";
 
+type SecretSettings = Pick<Settings, "dataDir" | "databaseUrl" | "secret">;
+
+export function secretFile({ dataDir }: SecretSettings): string {
+  return path.join(dataDir, "secret");
+}
+
+/** Whether `loadSecret` would have to make one. */
+export function wouldGenerateSecret(settings: SecretSettings): boolean {
+  return settings.secret === undefined && !settings.databaseUrl && !existsSync(secretFile(settings));
+}
+
 /** The installation's one secret, from which cookie and signing keys are derived. */
-export async function loadSecret(
-  settings: Pick<Settings, "dataDir" | "databaseUrl" | "secret">,
-): Promise<string> {
+export async function loadSecret(settings: SecretSettings): Promise<string> {
   if (settings.secret !== undefined) {
     if (settings.secret.length >= MIN_LENGTH) return settings.secret;
     throw new StartupError(`COUNTERSIGN_SECRET must have at least ${MIN_LENGTH} characters. ${HOW_TO_MAKE}`);
@@ -23,7 +32,7 @@ export async function loadSecret(
     );
   }
   await makePrivateFolder(settings.dataDir);
-  const file = path.join(settings.dataDir, "secret");
+  const file = secretFile(settings);
   const secret = await readOrCreate(file).catch((error: unknown) => {
     throw unusableFolder(settings.dataDir, error);
   });

@@ -32,6 +32,10 @@ test.each([
   [{ COUNTERSIGN_RATE_LIMIT: "0" }, { rateLimit: 0 }],
   [{ COUNTERSIGN_RATE_LIMIT: "5,000" }, { rateLimit: 5000 }],
   [{ COUNTERSIGN_SECRET: "abc\n" }, { secret: "abc" }],
+  [
+    { DATABASE_URL: "postgres://a:p@ss@db/app?user=a@b" },
+    { databaseUrl: "postgres://a:p@ss@db/app?user=a@b" },
+  ],
   [{ DATABASE_URL: "'postgres://db/app?schema=public'" }, { databaseUrl: "postgres://db/app?schema=public" }],
   [
     { COUNTERSIGN_ADMIN_EMAIL: " Admin@Example.com ", COUNTERSIGN_ADMIN_PASSWORD: ' "as typed" \r' },
@@ -55,6 +59,9 @@ test.each([
   ["COUNTERSIGN_RATE_LIMIT", "1,5"],
   ["DATABASE_URL", "mysql://user:hunter2@db/app"],
   ["DATABASE_URL", "postgres://user:hunter2@db/app?schema=other"],
+  ["DATABASE_URL", "postgres://user:hunter2@x#1@db/app"],
+  ["DATABASE_URL", "postgres://user:12/hunter2@db/app"],
+  ["DATABASE_URL", "postgres://user:12?hunter2@db/app"],
   ["COUNTERSIGN_ADMIN_EMAIL", "admin"],
   ["COUNTERSIGN_ADMIN_EMAIL", "admin@example.com"],
   ["COUNTERSIGN_ADMIN_PASSWORD", "hunter2"],

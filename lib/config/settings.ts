@@ -36,6 +36,10 @@ const DatabaseUrl = z
   .string()
   .regex(/^postgres(ql)?:\/\//i, "must look like postgresql://user:password@host:5432/database")
   .refine(
+    (url) => !/#|^[^/]*\/\/[^/]*\/[^?]*@|^[^/]*\/\/[^/]*\?[^=]*@/.test(url),
+    "has a #, / or ? in its password: write them as %23, %2F and %3F",
+  )
+  .refine(
     (url) => !/[?&]schema=(?!public(&|$))/.test(url),
     "names a schema, but only `public` is used: give Countersign a database of its own",
   );

@@ -2,6 +2,7 @@ import pg from "pg";
 import { isStartupError, StartupError } from "@/lib/config/startup-error";
 import { log } from "@/lib/log";
 import type { Database } from "../database";
+import { isUnavailable } from "../is-unavailable";
 import { migrate, readMigrations } from "../migrate";
 import { createPrismaClient, TRANSACTION_TIMEOUT_MS } from "../prisma-client";
 import { connectionConfig, PostgresClient, STATEMENT_TIMEOUT_MS } from "./client";
@@ -62,10 +63,18 @@ export async function openPostgres(url: string): Promise<Database> {
   };
 }
 
+function adviceFor({ code, message }: NodeJS.ErrnoException): string {
+  if (code === "42501") return ". Make its user the database's owner.";
+  return message.includes("client password must be")
+    ? ". Give the password in the URL or in PGPASSWORD."
+    : "";
+}
+
 function unusable(error: NodeJS.ErrnoException): never {
   if (isStartupError(error)) throw error;
   // A refusal by every address of a host has a code and no message.
-  throw new StartupError(`Cannot use the database at DATABASE_URL: ${error.message || error.code}`, {
+  const cause = error.message || error.code;
+  throw new StartupError(`Cannot use the database at DATABASE_URL: ${cause}${adviceFor(error)}`, {
     cause: error,
   });
 }
@@ -86,6 +95,9 @@ export async function withConnection<Result>(
   try {
     await connect(client).catch(unusable);
     return await work(client);
+  } catch (error) {
+    if (error instanceof pg.DatabaseError || isUnavailable(error)) unusable(error as Error);
+    throw error;
   } finally {
     client.hangUp();
   }
