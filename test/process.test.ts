@@ -1,13 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { backup } from "@/lib/cli/admin-backup";
 import { freePort } from "@/scripts/lib/free-port";
 import { Client, ok } from "./support/client";
 import { emptyFolder, freshStorage } from "./support/database";
 import { type ServerProcess, signInWithPassword, spawnServer } from "./support/process";
+import { startRelay } from "./support/relay";
 
 async function newStorage(make = freshStorage) {
   const storage = await make();
@@ -120,6 +122,29 @@ test("a port in use, or a bad setting, is explained without a stack", async () =
   }
 });
 
+test.runIf(process.env.TEST_DATABASE_URL)(
+  "pages answer 503 and name the database while it is away",
+  async () => {
+    const storage = await newStorage();
+    const relay = await startRelay(storage.databaseUrl);
+    const server = await start({ ...storage, databaseUrl: relay.url });
+    const headers = { cookie: await signInWithPassword(server.url) };
+    const open = (page: string, method = "GET") => fetch(server.url + page, { method, headers });
+    await relay.stop();
+    for (const answer of [
+      await open("/dashboard"),
+      await open("/sign-in"),
+      await open("/api/auth/signout", "POST"),
+    ]) {
+      expect([answer.status, answer.headers.get("retry-after")]).toEqual([503, "1"]);
+      expect(await answer.text()).toContain("The database does not answer");
+    }
+    expect(server.output()).not.toContain("Prisma");
+    await relay.start();
+    await vi.waitFor(async () => expect((await open("/dashboard")).status).toBe(200), 15_000);
+  },
+);
+
 describe.skipIf(process.env.TEST_DATABASE_URL)("on the embedded database", () => {
   test("a second server on the same folder refuses and says why, even while the first is stopped", async () => {
     const storage = await newStorage();
@@ -130,6 +155,18 @@ describe.skipIf(process.env.TEST_DATABASE_URL)("on the embedded database", () =>
     expect(second.output()).toContain(`(process ${first.child.pid}) is already using ${storage.dataDir}`);
     first.child.kill("SIGCONT");
     expect((await (await setUp(first)).submit("save", "still here")).status).toBe("pending");
+  });
+
+  test("no secret is generated, or backed up as the right one, beside data that has another", async () => {
+    const storage = await newStorage();
+    await (await start(storage, { COUNTERSIGN_SECRET: "given".repeat(8) })).stop();
+    const [secret, file] = [path.join(storage.dataDir, "secret"), path.join(storage.dataDir, "backup.gz")];
+    const without = await launch(storage);
+    expect([await without.exited, existsSync(secret)]).toEqual([1, false]);
+    expect(without.output()).toContain("Set COUNTERSIGN_SECRET");
+    writeFileSync(secret, "other".repeat(8));
+    await expect(backup(file, { COUNTERSIGN_DATA_DIR: storage.dataDir })).rejects.toThrow("another secret");
+    expect(existsSync(file)).toBe(false);
   });
 
   test("plain `next start` opens it too", async () => {

@@ -4,9 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createNodeApi } from "@/lib/api/node-adapter";
 import { packageRoot } from "@/lib/config/package-root";
 import { StartupError } from "@/lib/config/startup-error";
-import { log } from "@/lib/log";
 import { getRuntime, type Runtime } from "@/lib/runtime";
 import { listen, stopListening } from "./http-server";
+import { servePages } from "./serve-pages";
 
 export interface ServerOptions {
   dev?: boolean;
@@ -34,16 +34,11 @@ export async function startServer({ dev = false }: ServerOptions = {}): Promise<
     const { default: next } = await import("next");
     const pages = next({ dev, dir, hostname: runtime.settings.host, port: runtime.settings.port });
     await pages.prepare();
-    const servePage = pages.getRequestHandler();
+    const servePage = servePages(runtime, pages.getRequestHandler());
     // The API is answered ahead of Next, whose routing costs more than a whole decision.
     const serveApi = createNodeApi(runtime);
     const server = await listen(runtime.settings, (request, response) => {
-      if (serveApi(request, response)) return;
-      servePage(request, response).catch((error: unknown) => {
-        log.error({ error }, "a page failed");
-        if (response.headersSent) response.destroy();
-        else response.writeHead(500).end();
-      });
+      if (!serveApi(request, response)) servePage(request, response);
     });
     return {
       runtime,

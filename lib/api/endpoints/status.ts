@@ -3,9 +3,11 @@ import { z } from "zod";
 import type { Actor } from "@/lib/auth/actor";
 import { lapseOf } from "@/lib/auth/standing";
 import type { Runtime } from "@/lib/runtime";
+import { probe } from "@/lib/store/probe";
 import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
-const HEARTBEAT_MS = 20_000;
+/** Also how soon the console learns that the database is away. */
+const HEARTBEAT_MS = 5_000;
 /** A burst of calls makes one refresh of the inbox, not one for each. */
 const QUIET_MS = 250;
 
@@ -22,15 +24,6 @@ async function* changes(runtime: Runtime, actor: Actor, signal: AbortSignal): As
   } finally {
     subscription.close();
   }
-}
-
-const probes = new WeakMap<Runtime, Promise<unknown>>();
-
-/** Anyone may ask, so checks that overlap share one query, and leave the kill switch its connection. */
-function probe(runtime: Runtime): Promise<unknown> {
-  const running = probes.get(runtime) ?? runtime.control.fresh().finally(() => probes.delete(runtime));
-  probes.set(runtime, running);
-  return running;
 }
 
 export const statusEndpoints: Endpoint[] = [
