@@ -13,7 +13,7 @@ test("the playground names the rule that stops a call, and a roll-back lifts it"
   await signIn(page);
 
   await page.goto(`/policy/playground?call=${stopped.id}`);
-  await expect(page.getByRole("listitem", { name: "Rules" })).toContainText(/Denies.*bulk.*count/);
+  await expect(page.getByRole("listitem", { name: "Rules" })).toContainText(/Refuses.*bulk.*count/);
   await page.getByLabel("Call", { exact: true }).selectOption("imagined");
   await page.getByRole("textbox", { name: "Arguments" }).fill('{"count": 1}');
   await page.getByRole("button", { name: "Explain" }).click();

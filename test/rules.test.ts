@@ -186,6 +186,10 @@ test("a preview lists the calls that a draft would change, and the playground na
   }
   expect((await ok(world.admin.get("/policy/versions?limit=1"))).data[0].version).toBe(version);
   await ok(world.redeem(large));
+  await save(policy);
+  const without = { tools: { wire: tools.wire }, agents: { bot: { tools: ["wire"] } } };
+  const { changes } = await ok(world.admin.post("/policy/preview?limit=2", without));
+  expect(changes.map(({ before }) => before.decision)).toEqual(["ALLOW"]);
 });
 
 test("a rule or limit that reads an argument which the schema lacks is warned of", async () => {

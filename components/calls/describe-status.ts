@@ -35,9 +35,9 @@ export function describeStatus({ status, decision, cancel_cause, outcome }: Call
       return decision === "REQUIRE_HUMAN_APPROVAL"
         ? { label: "Denied", tone: "danger", sentence: "This call did not run, and cannot." }
         : {
-            label: "Blocked",
+            label: "Refused",
             tone: "danger",
-            sentence: "It was refused without asking anyone, and did not run.",
+            sentence: "The gate refused it without asking anyone. It did not run.",
           };
     case "expired":
       return { label: "Expired", tone: "neutral", sentence: "Its time ran out. It did not run." };

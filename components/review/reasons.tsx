@@ -26,7 +26,7 @@ export function Reasons({ call, requirements }: Review): ReactNode {
   if (sentences.size === 0) return null;
   return (
     <Section
-      title={TITLES[call.decision] ?? "Why it was blocked"}
+      title={TITLES[call.decision] ?? "Why it was refused"}
       aside={<p className="text-xs text-muted">Policy version {call.policy_version}</p>}
     >
       <Card>

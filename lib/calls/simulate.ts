@@ -93,6 +93,11 @@ export async function explainCall(runtime: Runtime, actor: AdminActor, input: Ex
   return { decision, reasons, steps, destinations, requirements, trace };
 }
 
+/** A call that is refused either way fares the same, whichever check refuses it. */
+function fateOf({ decision, requirements }: Preview["changes"][number]["after"]): string {
+  return decision.startsWith("DENY") ? "refused" : JSON.stringify([decision, requirements]);
+}
+
 /** Replays recent calls under the draft and under the policy in force, both with no kill switch. */
 export async function previewPolicy(runtime: Runtime, draft: Policy, limit: number): Promise<Preview> {
   const current = { ...(await runtime.control.fresh()), killSwitches: [] };
@@ -115,10 +120,7 @@ export async function previewPolicy(runtime: Runtime, draft: Policy, limit: numb
     };
     const [before, after] = [await answerUnder(current), await answerUnder(proposed)];
     preview.replayed++;
-    if (
-      before.decision !== after.decision ||
-      JSON.stringify(before.requirements) !== JSON.stringify(after.requirements)
-    ) {
+    if (fateOf(before) !== fateOf(after)) {
       const { id, agent, tool, createdAt } = call;
       preview.changes.push({ call_id: id, agent, tool, created_at: createdAt.toISOString(), before, after });
     }

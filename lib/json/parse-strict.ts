@@ -38,7 +38,7 @@ function malformed(text: string, engineMessage: string, brokenAt: number): AppEr
   const stated = /^(.*?)(?: in JSON)? at position (\d+)(?: \(line \d+ column \d+\))?$/.exec(engineMessage);
   const position = stated ? Number(stated[2]) : brokenAt;
   const cause = stated?.[1] ?? (position < text.length ? "Unexpected character" : "Unexpected end");
-  return new AppError("malformed", `The body is not valid JSON. ${cause} at position ${position}.`);
+  return new AppError("malformed", `This is not valid JSON. ${cause} at position ${position}.`);
 }
 
 /** One pass over the structure. It gives up only on text that `JSON.parse` refuses too. */

@@ -22,7 +22,7 @@ const STAGES: Record<GateStage, string> = {
 const RESULTS: Record<GateStep["result"], BadgeProps> = {
   pass: { tone: "success", children: "Passes" },
   ask: { tone: "warning", children: "Asks a person" },
-  deny: { tone: "danger", children: "Denies" },
+  deny: { tone: "danger", children: "Refuses" },
   skipped: { children: "Not reached" },
 };
 
@@ -30,7 +30,7 @@ function Verdict({ decision, requirements }: Explanation): ReactNode {
   if (decision === "ALLOW") return <Notice role="status" tone="success" title="Allowed without a person" />;
   if (decision !== "REQUIRE_HUMAN_APPROVAL") {
     return (
-      <Notice role="status" tone="danger" title="Denied">
+      <Notice role="status" tone="danger" title="Refused">
         The agent gets <code>{decision}</code>, and nobody is asked.
       </Notice>
     );

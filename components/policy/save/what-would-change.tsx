@@ -13,7 +13,7 @@ type Change = Preview["changes"][number];
 
 function AnswerBadge({ answer: { decision, requirements } }: { answer: Change["after"] }): ReactNode {
   if (decision === "ALLOW") return <Badge tone="success">Allowed</Badge>;
-  if (decision !== "REQUIRE_HUMAN_APPROVAL") return <Badge tone="danger">Denied</Badge>;
+  if (decision !== "REQUIRE_HUMAN_APPROVAL") return <Badge tone="danger">Refused</Badge>;
   const quorum = Math.max(1, ...requirements.map((requirement) => requirement.quorum));
   return <Badge tone="warning">Needs {quorum === 1 ? "a person" : `${quorum} people`}</Badge>;
 }

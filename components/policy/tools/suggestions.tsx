@@ -26,7 +26,7 @@ export function Suggestions({ draft }: { draft: Draft }): ReactNode {
                   <OutsideText>{suggestion.name}</OutsideText>
                 </p>
                 <p className="text-muted">
-                  Denied {suggestion.attempts === 1 ? "once" : `${suggestion.attempts} times`} for{" "}
+                  Refused {suggestion.attempts === 1 ? "once" : `${suggestion.attempts} times`} for{" "}
                   <OutsideText>{suggestion.agents.join(", ")}</OutsideText> ·{" "}
                   <RelativeTime at={suggestion.last_attempt_at} />
                 </p>
