@@ -49,7 +49,7 @@ export async function readStats(runtime: Runtime, { range, agent, tool }: StatsQ
   const end = (Math.floor(Date.now() / HOUR_MS / hoursAStep) + 1) * hoursAStep;
   const start = end - steps * hoursAStep;
   const rows = await runtime.db.prisma.$queryRaw<Row[]>`
-    SELECT step, agent, tool, figure, label, sum(amount)::float8 AS amount
+    SELECT step, agent, tool, figure, label, sum(amount::float8) AS amount
     FROM (
       SELECT (hour - ${start}::int) / ${hoursAStep}::int AS step, * FROM ${hoursIn(hoursAStep)}
       WHERE hour >= ${start}::int AND hour < ${end}::int

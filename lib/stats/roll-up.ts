@@ -20,7 +20,7 @@ export function addEvents(after: bigint, upTo: bigint): Prisma.Sql {
     ), by_span AS (
       INSERT INTO stat_hours (span, hour, agent, tool, figure, label, amount)
       SELECT span, hour - hour % span, agent, tool, figure, label, sum(amount)
-      FROM batch, unnest(${[...SPANS]}::int[]) AS span GROUP BY 1, 2, 3, 4, 5, 6
+      FROM batch, unnest(${[...SPANS]}::int[]) AS span GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY 1, 2
       ON CONFLICT (span, hour, agent, tool, figure, label) DO UPDATE SET amount = stat_hours.amount + excluded.amount
     ), all_time AS (
       INSERT INTO stat_totals (agent, tool, figure, label, amount)
