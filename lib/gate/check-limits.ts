@@ -2,6 +2,7 @@ import Big from "big.js";
 import { valuesAt } from "@/lib/json/pointer";
 import type { JsonObject } from "@/lib/schema/common";
 import type { Limit } from "@/lib/schema/policy";
+import { describeSeconds } from "@/lib/schema/seconds";
 import { consequence } from "./check-rules";
 import type { Case, Objection } from "./types";
 
@@ -45,7 +46,7 @@ export function checkLimits(call: Case): Objection[] {
       return [consequence(call, limit, reason("limit", "does not cover negative amounts."))];
     const after = amount.size.plus(total);
     if (after.lte(limit.max)) return [];
-    const words = `allows ${limit.max}${limit.sum ? "" : " calls"} in ${limit.window} seconds, and this call would make ${after.toFixed()}.`;
+    const words = `allows ${limit.max}${limit.sum ? "" : " calls"} per ${describeSeconds(limit.window)}, and this call would make ${after.toFixed()}.`;
     return [consequence(call, limit, reason("limit", words))];
   });
 }

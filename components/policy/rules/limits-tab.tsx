@@ -3,7 +3,8 @@
 import { Gauge } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Limit } from "@/lib/schema/policy";
-import { DurationField, describeSeconds } from "../form/duration-field";
+import { describeSeconds } from "@/lib/schema/seconds";
+import { DurationField } from "../form/duration-field";
 import { FormRow } from "../form/entry-form";
 import { ChoiceField, NumberField, TextField } from "../form/fields";
 import { type ConsequenceKind, ConsequencesTab, type OwnFieldsProps } from "./consequences";
