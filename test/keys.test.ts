@@ -97,6 +97,38 @@ describe("keys", () => {
     expect(await statusOf(after.agent.post(`${after.path}/calls`, READ))).toBe(201);
   });
 
+  test("a key with a crowd of sessions stops first, also if its revocation is then cut off", async () => {
+    const key = await appKey();
+    const session = await world.openSession({}, key);
+    const call = await session.submit("read_email", {});
+    await prisma.$executeRaw`
+      WITH copies AS (
+        INSERT INTO sessions
+        SELECT (jsonb_populate_record(s, jsonb_build_object('id', new.id, 'root_id', new.id))).*
+        FROM sessions s, (SELECT gen_random_uuid() AS id FROM generate_series(1, 1500)) AS new
+        WHERE s.id = ${session.id}::uuid RETURNING id)
+      INSERT INTO session_tokens (hash, key_id, session_id) SELECT id::text, ${key.id}::uuid, id FROM copies`;
+    const live = async () =>
+      (
+        await prisma.$queryRaw`
+          SELECT FROM sessions s JOIN session_tokens t ON t.session_id = s.id
+          WHERE t.key_id = ${key.id}::uuid AND s.ended_at IS NULL`
+      ).length;
+
+    await prisma.$executeRaw`ALTER TABLE sessions ADD CONSTRAINT cut_off CHECK (ended_at IS NULL) NOT VALID`;
+    const cutOff = await admin.delete(`/keys/${key.id}`);
+    await prisma.$executeRaw`ALTER TABLE sessions DROP CONSTRAINT cut_off`;
+    expect([cutOff.status >= 500, await live()]).toEqual([true, 1501]);
+    for (const holder of [key, session.agent, session.agent.at(replica.url)])
+      expect(await statusOf(holder.post(`${session.path}/calls`, READ))).toBe(401);
+    expect(await prisma.call.count({ where: { sessionId: session.id } })).toBe(1);
+
+    await ok(admin.delete(`/keys/${key.id}`));
+    expect(await live()).toBe(0);
+    expect((await world.redeem(call)).body.code).toBe("revoked");
+    for (const action of ["key.suspended", "key.revoked"]) expect(await audited(action, key.id)).toBe(1);
+  });
+
   test("an admin key makes no key that outlives it", async () => {
     const expires_at = inSeconds(60);
     const minter = await world.newKey({ kind: "admin", expires_at });

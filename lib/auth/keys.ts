@@ -125,6 +125,28 @@ async function withPredecessors(tx: Tx, key: ApiKey): Promise<{ keyIds: string[]
 }
 
 /**
+ * Ends all but one batch of a key's sessions in short steps, since every agent waits while one runs. The key
+ * is made to expire first: whoever holds it must not buy time by opening sessions, nor gain from a crash.
+ */
+async function endCrowd(
+  runtime: Runtime,
+  actor: AdminActor,
+  id: string,
+  keys: { keyIds: string[] },
+): Promise<void> {
+  const surplus = async (): Promise<{ ids: string[] }[]> =>
+    (await liveSessions({ tx: runtime.db.prisma, now: new Date() }, keys)).slice(1);
+  if ((await surplus()).length === 0) return;
+  await commit(runtime, { actor, changesControl: true }, async (step) => {
+    if ((step.control.keysEnd.get(id) ?? 0) <= step.now.getTime()) return;
+    await step.tx.apiKey.update({ where: { id }, data: { expiresAt: step.now } });
+    step.audit({ action: "key.suspended", resource: { type: "key", id } });
+  });
+  for (const batch of await surplus())
+    await commit(runtime, { actor, changesControl: true }, (step) => endSessions(step, batch));
+}
+
+/**
  * Also ends the sessions that the key opened, resumed or took over from the keys before it: their tokens and
  * confirmations rest on its word.
  */
@@ -133,14 +155,14 @@ export async function revokeKey(runtime: Runtime, actor: AdminActor, id: string)
   const found = await findKey(prisma, id);
   if (found.revokedAt) return presentKey(runtime, found);
   const keys = await withPredecessors(prisma, found);
-  // A crowd is ended in short steps first, since every agent waits while one of these runs.
-  for (const batch of (await liveSessions({ tx: prisma, now: new Date() }, keys)).slice(1))
-    await commit(runtime, { actor, changesControl: true }, (step) => endSessions(step, batch));
+  await endCrowd(runtime, actor, id, keys);
   return commit(runtime, { actor, changesControl: true }, async (step) => {
     const key = await findKey(step.tx, id);
     if (key.revokedAt) return presentKey(runtime, key);
     step.audit({ action: "key.revoked", resource: { type: "key", id } });
     await endSessions(step, keys);
-    return presentKey(runtime, await step.tx.apiKey.update({ where: { id }, data: { revokedAt: step.now } }));
+    // With its expiry back, its tokens can read how their calls closed.
+    const data = { revokedAt: step.now, expiresAt: found.expiresAt };
+    return presentKey(runtime, await step.tx.apiKey.update({ where: { id }, data }));
   });
 }
