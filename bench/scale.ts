@@ -6,6 +6,8 @@ import { createWorld, type World } from "@/test/support/world";
 import { median } from "./measure";
 import { type Bench, type DatabaseKind, withServer } from "./server";
 import {
+  LIMITED,
+  LIMITED_FOR_ALL,
   makeTemplates,
   READ,
   SEND,
@@ -13,6 +15,7 @@ import {
   storeHistory,
   storeLiveSessions,
   storeOpenCalls,
+  storeRefusedCalls,
   type Templates,
   WORDS,
   withSql,
@@ -23,6 +26,7 @@ const ROUNDS = 21;
 const WARM_UP = 4;
 const WAITING = 60;
 const OPEN_CALLS = 200_000;
+const REFUSED_CALLS = 400_000;
 const LIVE_SESSIONS = 50_000;
 const HISTORY = "/calls?status=approved,denied,expired,cancelled,redeemed";
 
@@ -70,7 +74,8 @@ async function requestsOf({ world }: Site): Promise<Record<string, () => Promise
   if (!old) throw new Error("The search missed the oldest denied call.");
   return {
     "submit, allowed": () => session.submit(...READ),
-    "submit under a daily limit for each principal": () => session.submit("read_email_1", READ[1]),
+    "submit under a daily limit for each principal": () => session.submit(...LIMITED),
+    "submit under a daily limit for all": () => session.submit(...LIMITED_FOR_ALL),
     "submit, held": () => session.submit(...SEND),
     inbox: get("/calls?status=pending"),
     history: get(HISTORY),
@@ -130,6 +135,15 @@ function largeSteps({ world, storage, templates, firstKey }: Site): Promise<void
     const setSwitch = (engaged: boolean): Promise<unknown> =>
       ok(world.admin.put("/kill-switch", { engaged, reason: "Benchmark" }));
 
+    await storeRefusedCalls(query, templates, REFUSED_CALLS);
+    const runaway = await world.openSession();
+    for (const [name, [tool, args]] of Object.entries({ "each principal": LIMITED, all: LIMITED_FOR_ALL })) {
+      const times: number[] = [];
+      while (times.length < ROUNDS) times.push(await timed(() => runaway.submit(tool, args)));
+      console.log(
+        `Under a limit for ${name}, after ${REFUSED_CALLS} refusals: ${median(times).toFixed(1)} ms`,
+      );
+    }
     await storeOpenCalls(query, templates, OPEN_CALLS, "1 hour");
     await report(`\nKill switch over ${OPEN_CALLS} open calls, acknowledged`, () => setSwitch(true));
     await report("All of them cancelled and audited", () => untilNone("expires_at > now()"));

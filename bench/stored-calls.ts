@@ -20,12 +20,18 @@ const agents = Object.fromEntries(
 );
 
 // biome-ignore lint/suspicious/noThenProperty: a field of the policy
-const limits = [{ id: "daily", tools: ["read_email_1"], window: 86_400, max: 1e6, then: "deny" }];
+const daily = { window: 86_400, max: 1e6, then: "deny" };
+const limits = [
+  { ...daily, id: "each", tools: ["read_email_1"] },
+  { ...daily, id: "all", tools: ["read_email_2"], per: "all" },
+];
 
 export const STORED_POLICY = { ...POLICY, tools, agents, limits };
 export const WORDS = { common: "invoice", rare: "zanzibar", absent: "quetzalcoatl" };
 const body = `${WORDS.common} ${makeText("English prose", 300, 1)}`;
 export const READ = ["read_email_0", { query: body }] as const;
+export const LIMITED = ["read_email_1", READ[1]] as const;
+export const LIMITED_FOR_ALL = ["read_email_2", READ[1]] as const;
 export const SEND = ["send_email_0", { to: ["customer@example.com"], body }] as const;
 
 export type Query = (sql: string, values?: unknown[]) => Promise<pg.QueryResult>;
@@ -172,6 +178,22 @@ export async function storeOpenCalls(
     status: "'approved'",
     cancel_cause: "NULL",
     expires_at: `now() + interval '${lifetime}'`,
+  };
+  await copy(
+    query,
+    "calls",
+    changed,
+    `generate_series(1, ${count}) n, calls t WHERE t.id = '${templates.open}'`,
+  );
+}
+
+/** Stores what an agent leaves that keeps on calling a tool past its limit. */
+export async function storeRefusedCalls(query: Query, templates: Templates, count: number): Promise<void> {
+  const changed = {
+    id: idAt("now()", 4, "n"),
+    tool: `(ARRAY['${LIMITED[0]}', '${LIMITED_FOR_ALL[0]}'])[n % 2 + 1]`,
+    decision: "'DENY_POLICY'",
+    status: "'denied'",
   };
   await copy(
     query,

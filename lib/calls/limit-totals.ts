@@ -28,7 +28,7 @@ function sameSpender({ per = "principal" }: Limit, spender: Spender): Prisma.Sql
     principal: Prisma.sql`c.principal_id = ${spender.principalId} AND ${tenant}`,
     tenant,
     agent: Prisma.sql`c.agent = ${spender.agent}`,
-    session: Prisma.sql`c.session_id = ANY(ARRAY(SELECT id FROM sessions WHERE root_id = ${spender.rootId}::uuid))`,
+    session: Prisma.sql`c.root_id = ${spender.rootId}::uuid`,
     all: Prisma.sql`true`,
   }[per];
 }
