@@ -26,12 +26,17 @@ const BARE_SERVER = `require("node:http").createServer((request, response) => {
 
 /** A server that stays up, so that it can be measured in turn with others. */
 export interface Baseline {
-  measure(seconds: number): Promise<Load>;
+  /** With the call that it was warmed up on, unless another is given. */
+  measure(seconds: number, call?: object): Promise<Load>;
   stop(): Promise<void>;
 }
 
 async function warmedUp(child: ChildProcess, url: string, call: object): Promise<Baseline> {
-  const target = { url, body: JSON.stringify({ input: { agent: "bot", ...call } }) };
+  const asking = (about = call): { url: string; body: string } => ({
+    url,
+    body: JSON.stringify({ input: { agent: "bot", ...about } }),
+  });
+  const target = asking();
   const exited = once(child, "exit");
   const stop = async (): Promise<void> => {
     child.kill();
@@ -48,7 +53,7 @@ async function warmedUp(child: ChildProcess, url: string, call: object): Promise
     await stop();
     throw error;
   }
-  return { measure: (seconds) => load(target, seconds), stop };
+  return { measure: (seconds, other) => load(asking(other), seconds), stop };
 }
 
 export async function startBareServer(call: object): Promise<Baseline> {

@@ -28,6 +28,9 @@ function medianOf(loads: Load[]): Load {
   return { rate: median(loads.map(({ rate }) => rate)), p99: median(loads.map(({ p99 }) => p99)) };
 }
 
+/** A row's name, its load, and OPA's on arguments of the same size if that is not the standard one. */
+type Result = [string, Load, Load?];
+
 /** In turn, since a machine's speed drifts by more than the difference that is sought. */
 async function inTurn(gate: Target, opa: Baseline | undefined): Promise<[Load, Load | undefined]> {
   const [ours, theirs]: [Load[], Load[]] = [[], []];
@@ -42,7 +45,7 @@ async function inTurn(gate: Target, opa: Baseline | undefined): Promise<[Load, L
 async function measureGate(
   { url, world }: Bench,
   baseline: Baseline | undefined,
-): Promise<{ results: [string, Load][]; opa?: Load }> {
+): Promise<{ results: Result[]; opa?: Load }> {
   const openSessions = (): Promise<LoadSession[]> =>
     pMap(Array.from({ length: 32 }), () => openLoadSession(world), { concurrency: 4 });
   const sessions = await openSessions();
@@ -50,10 +53,15 @@ async function measureGate(
     submitting(url, sessions, callOf(tool, bytes));
   await load(target("search"), SECONDS);
   const [allowed, opa] = await inTurn(target("search"), baseline);
-  const results: [string, Load][] = [
+  const sized = async (size: string, bytes: number): Promise<Result> => {
+    const ours = await load(target("search", bytes), 3);
+    await sleep(SETTLE_MS);
+    return [`allowed, ${size}`, ours, await baseline?.measure(3, callOf("search", bytes))];
+  };
+  const results: Result[] = [
     ["allowed, 2 KB", allowed],
-    ["allowed, 100 B", await load(target("search", 100), 2)],
-    ["allowed, 64 KB", await load(target("search", 65_536), 2)],
+    await sized("100 B", 100),
+    await sized("64 KB", 65_536),
     ["allowed by a rule that needs the trace", await load(target("traced"), 3)],
     [
       "allowed under a limit",
@@ -101,7 +109,7 @@ export async function run(): Promise<void> {
       const measure = async (bench: Bench): Promise<void> => {
         const { results, opa } = await measureGate(bench, baseline);
         if (opa) addRow(`OPA, 2 KB, in turn with ${database}`, opa, opa);
-        for (const [name, result] of results) addRow(`${database}: ${name}`, result, opa);
+        for (const [name, ours, theirs = opa] of results) addRow(`${database}: ${name}`, ours, theirs);
       };
       await withServer(measure, LOAD_POLICY, database);
     }
