@@ -46,10 +46,13 @@ test.each(Object.entries(SCOPES))("a limit per %s is shared with %j", async (too
 test("counting does not read a runaway agent's refusals", async () => {
   const refused = await spender.submit("all", {});
   expect(refused.status).toBe("denied");
-  await prisma.$executeRaw`
-    INSERT INTO calls SELECT (jsonb_populate_record(c, jsonb_build_object('id', new.id))).*
-    FROM calls c, LATERAL (SELECT left(c.id::text, 24) || lpad(n::text, 12, '0') AS id FROM generate_series(1, 3000) n) new
+  const copy = (idStart: string, changes: object) => prisma.$executeRaw`
+    INSERT INTO calls SELECT copy.* FROM calls c, generate_series(1, 2000) n, jsonb_populate_record(c,
+      ${JSON.stringify(changes)}::jsonb || jsonb_build_object('id', ${idStart} || lpad(n::text, 12, '0'))) copy
     WHERE c.id = ${refused.id}::uuid`;
+  await copy(refused.id.slice(0, 24), {});
+  // Without a past, the index on the status alone would do.
+  await copy("00000000-0000-7000-8000-", { decision: "ALLOW", status: "redeemed", decided_at: new Date(0) });
   await prisma.$executeRaw`ANALYZE calls`;
   const row = await prisma.call.findUniqueOrThrow({ where: { id: refused.id } });
 

@@ -5,10 +5,10 @@ DROP INDEX "calls_principal_id_id_idx";
 DROP INDEX "calls_tenant_idx";
 
 -- CreateIndex
-CREATE INDEX "calls_counted_by_tool_idx" ON "calls"("tool", "id") WHERE (status IN ('approved', 'redeemed'));
+CREATE INDEX "calls_counted_idx" ON "calls"("id", "agent") WHERE (status IN ('approved', 'redeemed'));
 
 -- CreateIndex
-CREATE INDEX "calls_counted_by_agent_idx" ON "calls"("agent", "id") WHERE (status IN ('approved', 'redeemed'));
+CREATE INDEX "calls_counted_by_tool_idx" ON "calls"("tool", "id") WHERE (status IN ('approved', 'redeemed'));
 
 -- CreateIndex
 CREATE INDEX "calls_counted_by_family_idx" ON "calls"("root_id", "id") WHERE (status IN ('approved', 'redeemed'));
