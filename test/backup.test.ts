@@ -194,6 +194,15 @@ test.each([
   expect(existsSync(dataDir)).toBe(false);
 });
 
+test("a wrong path is named as it was typed, with its cause", async () => {
+  const [missing, env] = [path.join(folder, "no", "backup.gz"), environmentOf(await kept(freshEmbedded()))];
+  await expect(backup(missing, env)).rejects.toThrow(
+    `Could not write ${missing}: its folder does not exist.`,
+  );
+  await expect(restore(missing, env)).rejects.toThrow(`Could not read ${missing}: there is no such file.`);
+  await expect(restore(folder, env)).rejects.toThrow(`Could not read ${folder}: it is a folder.`);
+});
+
 test("a load that fails leaves nothing, and a whole one gives back every row, however many", async () => {
   await withStore(await emptyStore(), async (client) => {
     const fill = (content: string, finish = async () => {}) =>

@@ -6,6 +6,7 @@ import { pipeline as pipe, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { syncToDisk } from "@/lib/config/data-dir";
+import { fileProblem } from "@/lib/config/file-problem";
 import { isStartupError, StartupError } from "@/lib/config/startup-error";
 import { type Chunks, damaged } from "./format";
 
@@ -27,8 +28,8 @@ export async function writeBackup(file: string, chunks: Chunks): Promise<void> {
     await link(draft, file);
   } catch (error) {
     if (isStartupError(error)) throw error;
-    const { code, message } = error as NodeJS.ErrnoException;
-    throw code === "EEXIST" ? alreadyThere(file) : new StartupError(`Could not write ${file}: ${message}.`);
+    if ((error as NodeJS.ErrnoException).code === "EEXIST") throw alreadyThere(file);
+    throw new StartupError(fileProblem("write", file, error));
   } finally {
     process.off("SIGINT", discard).off("SIGTERM", discard);
     await rm(draft, { force: true }).catch(() => {});
@@ -46,6 +47,6 @@ export async function* readBackup(file: string, watch = (chunks: Chunks): Chunks
     if (message === "incorrect header check") {
       throw new StartupError(`${file} is not gzipped, as a backup is. If it was unpacked, gzip it again.`);
     }
-    throw code?.startsWith("Z_") ? damaged(message) : new StartupError(`Could not read ${file}: ${message}.`);
+    throw code?.startsWith("Z_") ? damaged(message) : new StartupError(fileProblem("read", file, error));
   }
 }

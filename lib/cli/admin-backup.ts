@@ -8,6 +8,7 @@ import { alreadyThere, readBackup, writeBackup } from "@/lib/backup/file";
 import type { Chunks } from "@/lib/backup/format";
 import { checkBackup, load } from "@/lib/backup/load";
 import { syncToDisk } from "@/lib/config/data-dir";
+import { fileProblem } from "@/lib/config/file-problem";
 import { loadSecret, secretFile } from "@/lib/config/secret";
 import { readSettings, type Settings } from "@/lib/config/settings";
 import { isStartupError, StartupError } from "@/lib/config/startup-error";
@@ -19,8 +20,12 @@ import { say } from "./terminal";
 
 type Environment = Record<string, string | undefined>;
 
-function alone(location: Location, work: (client: pg.ClientBase) => Promise<void>): Promise<void> {
-  return withStore(location, work).catch(askToStopServer(location));
+function alone(
+  location: Location,
+  work: (client: pg.ClientBase) => Promise<void>,
+  advice?: string,
+): Promise<void> {
+  return withStore(location, work).catch(askToStopServer(location, advice));
 }
 
 function hasSecret(settings: Settings): boolean {
@@ -46,22 +51,23 @@ export async function backup(file: string, env: Environment): Promise<void> {
 export async function restore(file: string, env: Environment): Promise<void> {
   const settings = readSettings(env);
   const { size } = await stat(file).catch((error: Error) => {
-    throw new StartupError(`Could not read ${file}: ${error.message}.`);
+    throw new StartupError(fileProblem("read", file, error));
   });
   const secret = await existingSecret(settings);
   const read = (label: string): Chunks => readBackup(file, (bytes) => withProgress(bytes, label, size));
   await checkBackup(read("Checking"), secret);
   let report: string[] = [];
-  await alone(settings, (client) =>
+  const fill = (client: pg.ClientBase): Promise<void> =>
     load(client, { chunks: read("Restoring"), secret }, async ({ made_at }) => {
       const { sessions, calls, grants, sign_ins, links } = await closeWhatWasOpen(client, made_at);
       report = [
         `Restored the backup of ${made_at}. Start the server with the same secret.`,
         `Sessions ended: ${sessions}. Open calls cancelled: ${calls}. Grants revoked: ${grants}. Sign-ins ended: ${sign_ins}. One-time links withdrawn: ${links}.`,
+        "A call that was cancelled here may have run since then: check before it is submitted again.",
         "Before agents connect, redo what changed since then: keys revoked, people disabled, roles and passwords changed, kill switches engaged, the policy tightened.",
       ];
-    }),
-  );
+    });
+  await alone(settings, fill, "A restore needs a new folder: name one in COUNTERSIGN_DATA_DIR.");
   for (const line of report) say(line);
 }
 

@@ -11,9 +11,12 @@ export function requireStore({ databaseUrl, dataDir }: Location): void {
   );
 }
 
-export function askToStopServer({ dataDir }: Location): (error: unknown) => never {
+export function askToStopServer(
+  { dataDir }: Location,
+  advice = "Stop the server first, then run this again.",
+): (error: unknown) => never {
   return (error) => {
     if (!isStartupError(error) || error.cause !== "locked") throw error;
-    throw new StartupError(`The server is using ${dataDir}. Stop the server first, then run this again.`);
+    throw new StartupError(`The server is using ${dataDir}. ${advice}`);
   };
 }

@@ -28,7 +28,7 @@ export async function loadSecret(settings: SecretSettings): Promise<string> {
   }
   if (settings.databaseUrl) {
     throw new StartupError(
-      `DATABASE_URL needs COUNTERSIGN_SECRET, the same on every replica. ${HOW_TO_MAKE}`,
+      `DATABASE_URL needs COUNTERSIGN_SECRET, the same on every replica. After a move or a restore, it is the text of the file \`secret\` in the old data folder. For a new database, ${HOW_TO_MAKE}`,
     );
   }
   await makePrivateFolder(settings.dataDir);

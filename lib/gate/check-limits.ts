@@ -46,7 +46,8 @@ export function checkLimits(call: Case): Objection[] {
       return [consequence(call, limit, reason("limit", "does not cover negative amounts."))];
     const after = amount.size.plus(total);
     if (after.lte(limit.max)) return [];
-    const words = `allows ${limit.max}${limit.sum ? "" : " calls"} per ${describeSeconds(limit.window)}, and this call would make ${after.toFixed()}.`;
+    const unit = limit.max === 1 ? " call" : " calls";
+    const words = `allows ${limit.max}${limit.sum ? "" : unit} per ${describeSeconds(limit.window)}, and this call would make ${after.toFixed()}.`;
     return [consequence(call, limit, reason("limit", words))];
   });
 }

@@ -4,6 +4,7 @@ import path from "node:path";
 import { parseEnv } from "node:util";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { z } from "zod";
+import { fileProblem } from "@/lib/config/file-problem";
 import { StartupError } from "@/lib/config/startup-error";
 import { isJsonObject } from "@/lib/schema/common";
 
@@ -46,8 +47,8 @@ export function readText(file: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
   } catch (error) {
-    const cause = error instanceof TypeError ? "it is not saved as UTF-8" : (error as Error).message;
-    throw new StartupError(`Cannot read ${file}: ${cause}.`);
+    const cause = error instanceof TypeError ? "it is not saved as UTF-8" : error;
+    throw new StartupError(fileProblem("read", file, cause));
   }
 }
 

@@ -18,7 +18,8 @@ export const REFUSALS = {
   mismatch: "The confirmation is for another tool or other arguments.",
   expired: "The confirmation has expired.",
   already_used: "The confirmation has been used.",
-  revoked: "The call was withdrawn, its session was ended, or the policy no longer allows it.",
+  revoked:
+    "The call was withdrawn, its session was ended, the policy no longer allows it, or a backup was restored.",
   resource_denied: "There is no such resource, or it is not this principal's.",
   killed: "A kill switch stopped this call.",
 } satisfies Partial<Record<ErrorCode, string>>;

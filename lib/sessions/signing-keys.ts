@@ -36,7 +36,7 @@ export async function ensureSigningKey(runtime: Runtime): Promise<void> {
   const { signingKeys } = await runtime.control.fresh();
   if (signingKeys.some((key) => !derivesFrom(runtime.secret, key))) {
     throw new StartupError(
-      "This database was set up with another secret. Give every replica the same COUNTERSIGN_SECRET, or restore the data folder's secret file.",
+      "This database was set up with another secret. Set COUNTERSIGN_SECRET to that one, on every replica. If it was generated, it is the text of the file `secret` in the first data folder.",
     );
   }
 }

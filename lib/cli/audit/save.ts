@@ -1,6 +1,7 @@
 import { open, rm } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileProblem } from "@/lib/config/file-problem";
 import type { AuditStatus, Checkpoint } from "@/lib/schema/audit";
 import { type AdminClient, adminClient, type ServerOptions } from "../admin-client";
 import { CommandError, complain, EXIT } from "../terminal";
@@ -16,8 +17,7 @@ async function save(
 ): Promise<void> {
   const handle = file
     ? await open(file, "wx").catch((error: NodeJS.ErrnoException) => {
-        const cause = error.code === "EEXIST" ? "it exists already. Choose another name" : error.message;
-        throw new CommandError(`Could not write ${file}: ${cause}.`, EXIT.invalid);
+        throw new CommandError(fileProblem("write", file, error), EXIT.invalid);
       })
     : undefined;
   await pipeline(content, handle?.createWriteStream() ?? process.stdout).catch(async (error: Error) => {

@@ -6,6 +6,7 @@ import { type CompactVerifyGetKey, createLocalJWKSet } from "jose";
 import type { z } from "zod";
 import { AUDIT_KEY_PREFIX } from "@/lib/audit/seal-format";
 import { openSeal, type Report, type Seal, verifyChain } from "@/lib/audit/verify-chain";
+import { fileProblem } from "@/lib/config/file-problem";
 import { Checkpoint } from "@/lib/schema/audit";
 import { Jwks } from "@/lib/schema/confirmation";
 import { CommandError, EXIT, say } from "../terminal";
@@ -18,13 +19,13 @@ export interface VerifyOptions {
   checkpoint?: string;
 }
 
-function unreadable(file: string, cause: string): CommandError {
-  return new CommandError(`Could not read ${file}: ${cause}.`, EXIT.invalid);
+function unreadable(file: string, error: unknown): CommandError {
+  return new CommandError(fileProblem("read", file, error), EXIT.invalid);
 }
 
 async function readSaved<Value>(file: string, schema: z.ZodType<Value>, command: string): Promise<Value> {
   const bytes = await readFile(file).catch((error: Error) => {
-    throw unreadable(file, error.message);
+    throw unreadable(file, error);
   });
   try {
     return schema.parse(JSON.parse(new TextDecoder().decode(bytes)));
@@ -61,7 +62,7 @@ async function* readLines(file: string): AsyncGenerator<string> {
       input.destroy();
     }
   } catch (error) {
-    throw unreadable(file, (error as Error).message);
+    throw unreadable(file, error);
   }
 }
 

@@ -1,5 +1,6 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { parseDocument } from "yaml";
+import { fileProblem } from "@/lib/config/file-problem";
 import { isAppError } from "@/lib/errors";
 import { placesIn } from "@/lib/json/locate-in-yaml";
 import { parseYaml } from "@/lib/json/parse-yaml";
@@ -17,12 +18,14 @@ export interface Inspection {
   warnings: string[];
 }
 
-function fileFailure(error: Error): never {
-  throw new CommandError(error.message, EXIT.unavailable);
+function fileFailure(doing: "read" | "write", file: string): (error: Error) => never {
+  return (error) => {
+    throw new CommandError(fileProblem(doing, file, error), EXIT.unavailable);
+  };
 }
 
 export async function readText(file: string): Promise<string> {
-  const bytes = await readFile(file).catch(fileFailure);
+  const bytes = await readFile(file).catch(fileFailure("read", file));
   if (bytes.length > LIMITS.requestBytes) {
     throw new CommandError(
       `${file}: A policy may take at most ${mebibytes(LIMITS.requestBytes)}.`,
@@ -37,7 +40,7 @@ export async function readText(file: string): Promise<string> {
 }
 
 export function writeText(file: string, text: string): Promise<void> {
-  return writeFile(file, text).catch(fileFailure);
+  return writeFile(file, text).catch(fileFailure("write", file));
 }
 
 function syntaxError(file: string, text: string, message: string): string {

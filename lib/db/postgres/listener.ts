@@ -56,7 +56,9 @@ export class Listener {
       if (!this.#closed) log.warn({ error }, "lost the database's notification connection");
       this.#drop();
     }
-    if (!this.#client) await this.#connect();
+    if (this.#client) return;
+    await this.#connect();
+    log.info("listening to the database again");
   }
 
   async #connect(): Promise<PostgresClient> {
