@@ -86,7 +86,7 @@ freshTest("from an empty install to a rule that stops a call, and back", async (
   await button(page, "Review and save").click();
   const changed = page.getByRole("region", { name: "What would change" }).getByRole("listitem");
   await expect(changed.filter({ has: page.locator(`[href="/approvals/${large.id}"]`) })).toContainText(
-    /Allowed.*Denied/,
+    /Allowed.*Refused/,
   );
   await expectAccessible(page, "[role=dialog]");
   expect((await pay(20_000)).decision).toBe("ALLOW");
