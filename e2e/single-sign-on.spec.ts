@@ -32,6 +32,8 @@ test("with passwords off, the provider lets in only the right people, and recove
     });
   async function arrive(sub, email, email_verified = true) {
     provider.arriveAs({ sub, email, email_verified });
+    // An open console would notice the lost cookie and leave for the sign-in page, cutting off the next step.
+    await page.goto("about:blank");
     await page.context().clearCookies();
     await page.goto(`${url}/history`);
     await page.getByRole("button", { name: "Continue with single sign-on" }).click();
