@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { stat, writeFile } from "node:fs/promises";
 import type pg from "pg";
-import { HOW_TO_GIVE_SECRET } from "@/lib/backup/check-secret";
 import { audit, closeWhatWasOpen } from "@/lib/backup/close-what-was-open";
 import { dump } from "@/lib/backup/dump";
 import { alreadyThere, readBackup, writeBackup } from "@/lib/backup/file";
@@ -9,12 +8,12 @@ import type { Chunks } from "@/lib/backup/format";
 import { checkBackup, load } from "@/lib/backup/load";
 import { syncToDisk } from "@/lib/config/data-dir";
 import { fileProblem } from "@/lib/config/file-problem";
-import { loadSecret, secretFile } from "@/lib/config/secret";
+import { HOW_TO_GIVE_SECRET, loadSecret, secretFile } from "@/lib/config/secret";
 import { readSettings, type Settings } from "@/lib/config/settings";
 import { isStartupError, StartupError } from "@/lib/config/startup-error";
 import { movedMark } from "@/lib/db/embedded/folder-lock";
 import { type Location, withStore } from "@/lib/db/with-store";
-import { askToStopServer, requireStore } from "./admin-store";
+import { explainLockedFolder, requireStore } from "./admin-store";
 import { withProgress } from "./audit/progress";
 import { say } from "./terminal";
 
@@ -25,7 +24,7 @@ function alone(
   work: (client: pg.ClientBase) => Promise<void>,
   advice?: string,
 ): Promise<void> {
-  return withStore(location, work).catch(askToStopServer(location, advice));
+  return withStore(location, work).catch(explainLockedFolder(location, advice));
 }
 
 function hasSecret(settings: Settings): boolean {

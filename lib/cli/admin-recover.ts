@@ -5,14 +5,14 @@ import { openDatabase } from "@/lib/db/open-database";
 import { Email } from "@/lib/schema/common";
 import { ControlCache } from "@/lib/store/control";
 import { Notices } from "@/lib/store/notices";
-import { askToStopServer, requireStore } from "./admin-store";
+import { explainLockedFolder, requireStore } from "./admin-store";
 
 export async function recover(typedEmail: string): Promise<void> {
   const email = Email.safeParse(typedEmail).data;
   if (!email) throw new StartupError(`“${typedEmail}” is not a mail address.`);
   const settings = readSettings(process.env);
   requireStore(settings);
-  const db = await openDatabase(settings).catch(askToStopServer(settings));
+  const db = await openDatabase(settings).catch(explainLockedFolder(settings));
   try {
     const store = { db, control: new ControlCache(db), notices: new Notices() };
     const { url, created } = await recoverAdmin(store, settings.url, email);

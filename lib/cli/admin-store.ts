@@ -11,7 +11,7 @@ export function requireStore({ databaseUrl, dataDir }: Location): void {
   );
 }
 
-export function askToStopServer(
+export function explainLockedFolder(
   { dataDir }: Location,
   advice = "Stop the server first, then run this again.",
 ): (error: unknown) => never {

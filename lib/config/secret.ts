@@ -8,6 +8,8 @@ import { StartupError } from "./startup-error";
 
 const MIN_LENGTH = 32;
 const HOW_TO_MAKE = "`openssl rand -base64 32` makes one.";
+export const HOW_TO_GIVE_SECRET =
+  "Set COUNTERSIGN_SECRET to the secret of the server that it came from. If that server generated its own, it is in the file `secret` in its data folder.";
 
 type SecretSettings = Pick<Settings, "dataDir" | "databaseUrl" | "secret">;
 

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { type AdminActor, SYSTEM } from "@/lib/auth/actor";
+import { HOW_TO_GIVE_SECRET } from "@/lib/config/secret";
 import { StartupError } from "@/lib/config/startup-error";
 import type { SigningKey as SigningKeyRow } from "@/lib/db/generated/client";
 import type { Runtime } from "@/lib/runtime";
@@ -36,7 +37,7 @@ export async function ensureSigningKey(runtime: Runtime): Promise<void> {
   const { signingKeys } = await runtime.control.fresh();
   if (signingKeys.some((key) => !derivesFrom(runtime.secret, key))) {
     throw new StartupError(
-      "This database was set up with another secret. Set COUNTERSIGN_SECRET to that one, on every replica. If it was generated, it is the text of the file `secret` in the first data folder.",
+      `This database was set up with another secret, which every replica needs. ${HOW_TO_GIVE_SECRET}`,
     );
   }
 }
