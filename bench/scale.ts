@@ -43,7 +43,7 @@ async function withSite(
   const seeded = async ({ world: first, process, storage, addReplica }: Bench): Promise<void> => {
     const templates = await makeTemplates(first);
     await process.stop();
-    const ms = await timed(() => withSql(storage, (query) => storeHistory(query, templates, calls)));
+    const ms = await timed(() => storeHistory(storage, templates, calls));
     console.log(`Stored ${calls} calls (${database}) in ${(ms / 1000).toFixed(0)} s.`);
     const { url } = await addReplica();
     const world = await createWorld(Client.cookie(url, await signInWithPassword(url)), STORED_POLICY);

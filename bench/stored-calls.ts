@@ -100,8 +100,15 @@ function idAt(time: string, kind: number, serial: string): string {
   return `(lpad(to_hex((date_part('epoch', ${time}) * 1000)::bigint), 12, '0') || '700${kind}8' || lpad(to_hex(${serial}), 15, '0'))::uuid`;
 }
 
-/** Stores `count` calls over the last 30 days, with their sessions, parts, votes, events and figures. */
-export async function storeHistory(query: Query, templates: Templates, count: number): Promise<void> {
+/**
+ * Stores `count` calls over the last 30 days, with their sessions, parts, votes, events and figures.
+ * The server must be stopped: its jobs write the seals and figures that this writes too.
+ */
+export function storeHistory(storage: Storage, templates: Templates, count: number): Promise<void> {
+  return withSql(storage, (query) => writeHistory(query, templates, count));
+}
+
+async function writeHistory(query: Query, templates: Templates, count: number): Promise<void> {
   await query(
     `CREATE TEMP TABLE plan AS
      SELECT n, at, ${idAt("at", 0, "n")} AS id, ${idAt("opened", 1, `n / ${CALLS_A_SESSION}`)} AS session_id,

@@ -10,13 +10,15 @@ import {
 } from "@/bench/stored-calls";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
+import { createWorld } from "./support/world";
 
-const { server, world } = await serveWorld(STORED_POLICY);
-const query = (sql: string, values?: unknown[]) => server.runtime.db.pool.query(sql, values);
+const { server, world: first } = await serveWorld(STORED_POLICY);
+const templates = await makeTemplates(first);
+const { url, runtime } = await server.restart((storage) => storeHistory(storage, templates, 2200));
+const world = await createWorld(server.admin.at(url), STORED_POLICY);
+const query = (sql: string, values?: unknown[]) => runtime.db.pool.query(sql, values);
 const count = async (from: string) => (await query(`SELECT count(*)::int AS n FROM ${from}`)).rows[0].n;
 const setSwitch = (engaged: boolean) => ok(world.admin.put("/kill-switch", { engaged, reason: "test" }));
-const templates = await makeTemplates(world);
-await storeHistory(query, templates, 2200);
 
 test.each([
   [`q=${WORDS.rare}`, `args_json LIKE '%${WORDS.rare}%' ORDER BY`, true],
@@ -56,9 +58,10 @@ test("a switch released at once still kills and audits more calls than one step 
 
 test("revoking a key ends and audits more sessions than one statement does", async () => {
   await storeLiveSessions(query, templates, 5100);
-  const live = "sessions WHERE ended_at IS NULL AND expires_at > now()";
+  const live = `sessions WHERE key_id = '${first.app.id}' AND ended_at IS NULL AND expires_at > now()`;
   const before = await count(live);
-  await ok(world.admin.delete(`/keys/${world.app.id}`));
+  expect(before).toBeGreaterThan(5100);
+  await ok(world.admin.delete(`/keys/${first.app.id}`));
   expect(await count(live)).toBe(0);
   expect(await count("audit_events WHERE action = 'session.ended'")).toBe(before);
 }, 30_000);

@@ -12,7 +12,7 @@ import { readSettings } from "@/lib/config/settings";
 import { startRuntime } from "@/lib/runtime";
 import { commit } from "@/lib/store/commit";
 import { Client, ok } from "./client";
-import { freshStorage } from "./database";
+import { freshStorage, type Storage } from "./database";
 
 export const ADMIN = { email: "admin@example.com", password: "a long test password" };
 export const ON_POSTGRES = Boolean(process.env.TEST_DATABASE_URL);
@@ -79,9 +79,10 @@ export async function startServer(settings: Record<string, string> = {}) {
       replicas.push(replica);
       return replica;
     },
-    /** Stops every replica, and starts one on the same storage and another port. */
-    async restart() {
+    /** Stops every replica, and starts one on the same storage and another port. No job runs during `meanwhile`. */
+    async restart(meanwhile?: (storage: Storage) => Promise<void>) {
       await Promise.all(replicas.splice(0).map((replica) => replica.stop()));
+      await meanwhile?.(storage);
       const replica = await startReplica({ ...env, COUNTERSIGN_URL: runtime.settings.url });
       replicas.push(replica);
       return replica;
