@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { recoverAdmin, signInWithRecoveryLink } from "@/lib/auth/recovery";
-import { signIn } from "@/lib/auth/sign-in";
+import { forgetOldSignIns, signIn } from "@/lib/auth/sign-in";
 import { signInWithClaims } from "@/lib/auth/single-sign-on";
 import { decideCall } from "@/lib/calls/decide-call";
 import { readSettings } from "@/lib/config/settings";
@@ -120,9 +120,20 @@ test("a throttle is audited once, when it begins, however many attempts it turns
   expect(await outcome(who)).toBe("signed_in");
   expect(await throttles(who)).toEqual([]);
   expect(await guess(30)).toContain("slowed");
-  await runtime.db.prisma.signInThrottle.updateMany({ data: { retryAt: new Date(0) } });
+  await runtime.db.prisma.signInThrottle.updateMany({ data: { retryAt: new Date(Date.now() - 1000) } });
   expect(await guess(30)).toContain("refused");
   expect(await throttles(who)).toMatchObject([{ actor: { type: "anonymous" } }]);
+});
+
+test("failed attempts are forgotten an hour after the last one, and no sooner", async () => {
+  const [recent, old] = [await withPassword(), await withPassword()];
+  const fourGuesses = (who) => Promise.all(Array.from({ length: 4 }, () => outcome(who, "a guess")));
+  await fourGuesses(old);
+  await runtime.db.pool.query("UPDATE sign_in_throttles SET retry_at = retry_at - interval '61 minutes'");
+  await fourGuesses(recent);
+  await forgetOldSignIns(runtime);
+  for (const who of [recent, old]) expect(await outcome(who, "a guess")).toBe("refused");
+  expect([await outcome(recent), await outcome(old)]).toEqual(["slowed", "signed_in"]);
 });
 
 test("only active reviewers count towards a group's quorum", async () => {

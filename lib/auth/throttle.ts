@@ -14,17 +14,17 @@ interface Allowance {
 
 /**
  * Counts the attempt before the password is checked, in one statement, so that parallel guesses and several
- * replicas share one allowance.
+ * replicas share one allowance. A free attempt sets `retry_at` too, since old counts are forgotten by it.
  */
 export async function takeAttempt(prisma: Tx, email: string): Promise<Allowance> {
   const emailHash = sha256(email);
   const [taken] = await prisma.$queryRaw<{ attempts: number }[]>`
-    INSERT INTO sign_in_throttles AS t (email_hash, attempts, retry_at) VALUES (${emailHash}, 1, 'epoch')
+    INSERT INTO sign_in_throttles AS t (email_hash, attempts, retry_at) VALUES (${emailHash}, 1, now())
     ON CONFLICT (email_hash) DO UPDATE SET
       attempts = t.attempts + 1,
-      retry_at = CASE WHEN t.attempts + 1 < ${FREE_ATTEMPTS} THEN 'epoch' ELSE now() + make_interval(
+      retry_at = CASE WHEN t.attempts + 1 < ${FREE_ATTEMPTS} THEN now() ELSE now() + make_interval(
         secs => least(2 ^ least(t.attempts + 3 - ${FREE_ATTEMPTS}, 10), ${LONGEST_DELAY_SECONDS})) END
-    WHERE t.retry_at <= now() RETURNING attempts`;
+    WHERE t.attempts < ${FREE_ATTEMPTS} OR t.retry_at <= now() RETURNING attempts`;
   if (taken) return { seconds: 0, isLastFree: taken.attempts === FREE_ATTEMPTS };
   const throttle = await prisma.signInThrottle.findUnique({ where: { emailHash } });
   const seconds = Math.max(1, Math.ceil(((throttle?.retryAt.getTime() ?? 0) - Date.now()) / 1000));
