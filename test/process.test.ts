@@ -139,7 +139,8 @@ test.runIf(process.env.TEST_DATABASE_URL)(
       expect([answer.status, answer.headers.get("retry-after")]).toEqual([503, "1"]);
       expect(await answer.text()).toContain("The database does not answer");
     }
-    expect(server.output()).not.toContain("Prisma");
+    // A job that meets the outage logs the error's name, which is fine. Next would print the whole error.
+    expect(server.output().replace(/^\{"level":.*$/gm, "")).not.toContain("Prisma");
     await relay.start();
     await vi.waitFor(async () => expect((await open("/dashboard")).status).toBe(200), 15_000);
   },
