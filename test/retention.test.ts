@@ -20,12 +20,13 @@ async function busySession(marker: string, { days = 0, end = true }) {
   await ok(world.decide(call, "approve", { comment: marker, args, remember: { free: [`/${marker}`] } }));
   await ok(world.redeem(await world.read(call), {}, world.executor, { "idempotency-key": marker }));
   await ok(world.executor.post(`/calls/${call.id}/outcome`, { ok: true, summary: marker }));
+  const untraced = await session.submit("read_email", { query: marker });
   if (end) await ok(world.app.delete(session.path));
   await server.runtime.db.pool.query(
     `UPDATE sessions SET created_at = created_at - make_interval(days => $2), ended_at = ended_at - make_interval(days => $2) WHERE root_id = $1`,
     [session.id, days],
   );
-  return { session, call };
+  return { session, call, untraced };
 }
 
 async function isStored(marker: string) {
@@ -63,5 +64,7 @@ test("content is erased after the period, and not before, while in use, or insid
     call: { erased: true, status: "redeemed", outcome: { ok: true } },
     votes: [{ decision: "approve" }],
   });
+  expect(pages[0].risk).toBeDefined();
+  expect(await ok(world.admin.get(`/calls/${old.untraced.id}`))).not.toHaveProperty("risk");
   await ok(world.redeem(await world.approve(pending)));
 });

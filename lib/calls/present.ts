@@ -51,9 +51,9 @@ export function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Call
   return described;
 }
 
-async function analysisOf(runtime: Runtime, call: CallRow): Promise<Analysis> {
-  if (call.erased)
-    return { trace: [], risk: Risk.options[call.riskRank] ?? "low", evidence: [], warnings: [] };
+async function analysisOf(runtime: Runtime, call: CallRow): Promise<Partial<Analysis>> {
+  // An erased call that was not traced at submit can no longer be rated.
+  if (call.erased) return { trace: [], risk: Risk.options[call.riskRank], evidence: [], warnings: [] };
   if (call.analysisJson !== null) return JSON.parse(call.analysisJson);
   const family = await runtime.families.holding(runtime.db.prisma, call);
   const findings = { ...recordOf(call), effect: call.effect as Effect | null };
