@@ -12,6 +12,7 @@ import { EmptyState } from "@/components/ui/empty-state";
 import { Loaded } from "@/components/ui/loaded";
 import { ErrorNotice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
+import { counted } from "@/lib/schema/counted";
 import type { AllowlistPage } from "@/lib/schema/egress";
 import { AddEntryForm } from "./add-entry-form";
 import { CheckDialog } from "./check-dialog";
@@ -79,7 +80,7 @@ function Entries({
     </div>
   );
   return (
-    <Section title={`${total.toLocaleString()} ${total === 1 ? "entry" : "entries"}`} aside={search}>
+    <Section title={counted(total, "entry", "entries")} aside={search}>
       {total > 0 ? (
         <EntriesTable {...page} />
       ) : (

@@ -1,5 +1,6 @@
 import type { Call, CheckedDestination } from "@/lib/schema/call";
 import type { Json } from "@/lib/schema/common";
+import { counted } from "@/lib/schema/counted";
 
 type Described = Pick<Call, "tool" | "effect" | "args">;
 
@@ -22,8 +23,8 @@ function describeDestinations(destinations: CheckedDestination[]): string | unde
   if (!first) return undefined;
   const count = new Set(destinations.map(({ value }) => value)).size;
   const name = nameOf(first);
-  if (!name) return count === 1 ? "1 destination" : `${count} destinations`;
-  return count === 1 ? name : `${name} and ${count - 1} ${count === 2 ? "other" : "others"}`;
+  if (!name) return counted(count, "destination");
+  return count === 1 ? name : `${name} and ${counted(count - 1, "other")}`;
 }
 
 function describeAmount({ amount, currency }: Described["args"]): string | undefined {

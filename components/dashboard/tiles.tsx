@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import type { Filters } from "@/components/inbox/filters";
 import { Card } from "@/components/ui/card";
 import { QUICK_APPROVAL_SECONDS } from "@/lib/limits";
+import { counted } from "@/lib/schema/counted";
 import type { Figures } from "@/lib/schema/stats";
 import { formatBytes, formatCount, formatSeconds, formatShare } from "./format";
 import { bypassHref, callsHref, NEEDED_PERSON, useCanReadAudit } from "./links";
@@ -44,7 +45,7 @@ function Tile({ title, value, note, href, isAlarming }: TileProps): ReactNode {
 }
 
 function outOf(part: number, whole: number, noun: string): string {
-  return `${formatCount(part)} of ${formatCount(whole)} ${noun}${whole === 1 ? "" : "s"}`;
+  return `${formatCount(part)} of ${counted(whole, noun)}`;
 }
 
 export function Tiles({ totals, scope }: { totals: Figures; scope: Filters }): ReactNode {

@@ -11,7 +11,7 @@ import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import type { DeniedCalls, ListedCall } from "@/lib/schema/call";
-import { countCalls } from "./count-calls";
+import { counted } from "@/lib/schema/counted";
 import { useShortcuts } from "./use-shortcuts";
 
 const IDS_PER_REQUEST = 200;
@@ -83,7 +83,7 @@ export function BulkDeny({ selected, atCursor, onDone }: BulkDenyProps): ReactNo
       title={
         report
           ? `${report.denied.length} denied, ${report.skipped.length} skipped`
-          : `Deny ${countCalls(calls.length)}?`
+          : `Deny ${counted(calls.length, "call")}?`
       }
       description={
         report ? "Your denial did not apply to these:" : "A denied call cannot run. This cannot be undone."
@@ -106,7 +106,7 @@ export function BulkDeny({ selected, atCursor, onDone }: BulkDenyProps): ReactNo
           <ErrorNotice error={denial.error} />
           <DialogActions>
             <SubmitButton variant="danger" busy={denial.isPending}>
-              Deny {countCalls(calls.length)}
+              Deny {counted(calls.length, "call")}
             </SubmitButton>
           </DialogActions>
         </Form>

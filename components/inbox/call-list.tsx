@@ -3,9 +3,9 @@ import { type ReactNode, useRef, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import type { ListedCall } from "@/lib/schema/call";
+import { counted } from "@/lib/schema/counted";
 import { BulkDeny } from "./bulk-deny";
 import { CallRow, SelectBox } from "./call-row";
-import { countCalls } from "./count-calls";
 import { useShortcuts } from "./use-shortcuts";
 import { useSteadyCalls } from "./use-steady-calls";
 
@@ -51,7 +51,7 @@ export function CallList({ label, live, hasMore, isInbox, canDeny, empty }: Call
   });
 
   if (rows.length === 0) return <Card>{empty}</Card>;
-  const total = isInbox ? `${pending.length} waiting` : countCalls(rows.length);
+  const total = isInbox ? `${pending.length} waiting` : counted(rows.length, "call");
   return (
     <Card>
       <div className="sticky top-13 z-10 -mb-px flex h-12 items-center gap-2 border-b bg-surface pr-2">
@@ -73,7 +73,7 @@ export function CallList({ label, live, hasMore, isInbox, canDeny, empty }: Call
           {arrivals > 0 && (
             <Button variant="primary" size="small" aria-keyshortcuts="n" onClick={showArrivals}>
               <ArrowUp />
-              {countCalls(arrivals, "new")}
+              {counted(arrivals, "new call")}
             </Button>
           )}
         </div>

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
+import { counted } from "@/lib/schema/counted";
 
 export function ExpiryField(): ReactNode {
   return (
@@ -9,7 +10,7 @@ export function ExpiryField(): ReactNode {
         <option value="">Never</option>
         {[1, 7, 30, 90, 365].map((days) => (
           <option key={days} value={days}>
-            In {days} {days === 1 ? "day" : "days"}
+            In {counted(days, "day")}
           </option>
         ))}
       </Select>

@@ -4,6 +4,7 @@ import { api } from "@/components/data/api";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
+import { counted } from "@/lib/schema/counted";
 import type { KillReach, KillScope } from "@/lib/schema/kill-switch";
 
 /** `by` is empty for everything. */
@@ -13,10 +14,6 @@ export interface ScopeChoice {
 }
 
 const LABELS = { agent: "Agent", tool: "Tool", effect: "Effect", tenant: "Tenant", principal: "Principal" };
-
-function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 function Reach({ reach, scoped }: { reach: KillReach; scoped: boolean }): ReactNode {
   const { live_sessions, open_calls, suggestions } = reach;

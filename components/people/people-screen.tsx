@@ -14,6 +14,7 @@ import { OutsideText } from "@/components/ui/outside-text";
 import { Page } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import { useHydrated } from "@/components/ui/use-hydrated";
+import { counted } from "@/lib/schema/counted";
 import type { Account, Group } from "@/lib/schema/person";
 import { LinkDialog } from "./link-dialog";
 import { PersonActions } from "./person-actions";
@@ -78,8 +79,8 @@ function ShortGroups(): ReactNode {
       <ul>
         {short.map(({ name, members, quorum }) => (
           <li key={name ?? ""}>
-            <span className="font-medium">{name ?? "The whole team"}</span> has {members} active{" "}
-            {members === 1 ? "reviewer" : "reviewers"} and needs {quorum}.
+            <span className="font-medium">{name ?? "The whole team"}</span> has{" "}
+            {counted(members, "active reviewer")} and needs {quorum}.
           </li>
         ))}
       </ul>

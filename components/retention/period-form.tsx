@@ -8,16 +8,13 @@ import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
+import { counted } from "@/lib/schema/counted";
 import type { Retention } from "@/lib/schema/retention";
-
-function inDays(days: number): string {
-  return days === 1 ? "1 day" : `${days} days`;
-}
 
 function describeRetention({ days, erased_before }: Retention): string {
   if (days === null || erased_before === null) return "Everything is kept.";
   const time = new Date(erased_before).toLocaleString(undefined, { dateStyle: "long", timeStyle: "short" });
-  return `Content is kept for ${inDays(days)}. Sessions that ended before ${time} are erased.`;
+  return `Content is kept for ${counted(days, "day")}. Sessions that ended before ${time} are erased.`;
 }
 
 export function PeriodForm(saved: Retention): ReactNode {
@@ -66,7 +63,7 @@ export function PeriodForm(saved: Retention): ReactNode {
       {!asking && <ErrorNotice error={save.error} />}
       <Dialog
         trigger={null}
-        title={`Erase content after ${inDays(days ?? 0)}?`}
+        title={`Erase content after ${counted(days ?? 0, "day")}?`}
         description="Erasing starts now, with every session that ended longer ago than that. This cannot be undone: a longer period brings nothing back."
         open={asking}
         onOpenChange={setAsking}

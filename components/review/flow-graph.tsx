@@ -5,6 +5,7 @@ import { Card, Section } from "@/components/ui/card";
 import { OutsideText } from "@/components/ui/outside-text";
 import { TONE_CLASSES } from "@/components/ui/tone";
 import type { Call, CallContext } from "@/lib/schema/call";
+import { counted } from "@/lib/schema/counted";
 import type { Part } from "@/lib/schema/part";
 import { partName } from "./describe-part";
 import { useGuide } from "./guide";
@@ -72,8 +73,7 @@ export function FlowGraph({ call, context }: { call: Call; context: CallContext 
           {others > 0 && (
             <p className={clsx(NODE, TONE_CLASSES.neutral)}>
               <span className="truncate">
-                {others} {named.length > 0 && "other "}
-                {others === 1 ? "source" : "sources"}
+                {counted(others, named.length > 0 ? "other source" : "source")}
                 {used.length === named.length && ", no match"}
               </span>
             </p>

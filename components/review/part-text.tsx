@@ -3,6 +3,7 @@ import { EyeOff } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useRef } from "react";
 import { Button } from "@/components/ui/button";
 import { findHiddenText } from "@/lib/provenance/hidden-text";
+import { counted } from "@/lib/schema/counted";
 import type { Part } from "@/lib/schema/part";
 import type { Span } from "@/lib/schema/trace";
 import { currentPassage, type Tour, useGuide } from "./guide";
@@ -112,8 +113,7 @@ export function PartText({ part }: { part: Part }): ReactNode {
           onClick={() => showPassages(hidden)}
         >
           <EyeOff />
-          {hidden.length === 1 ? "1 passage" : `${hidden.length} passages`} that a reader would not see,
-          underlined here
+          {counted(hidden.length, "passage")} that a reader would not see, underlined here
         </button>
       )}
       <Pager paging={paging} unit="characters" />

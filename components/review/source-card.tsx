@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { OutsideText } from "@/components/ui/outside-text";
+import { counted } from "@/lib/schema/counted";
 import type { Part } from "@/lib/schema/part";
 import { partMarks, partName } from "./describe-part";
 import { currentPassage, type Tour, useGuide } from "./guide";
@@ -41,9 +42,7 @@ export function SourceCard(props: { part: Part; turn: number; startsOpen: boolea
             <PartFacts part={part} />
           </span>
           {matches > 0 && (
-            <Badge tone={part.trusted ? "success" : "warning"}>
-              {matches} {matches === 1 ? "match" : "matches"}
-            </Badge>
+            <Badge tone={part.trusted ? "success" : "warning"}>{counted(matches, "match", "matches")}</Badge>
           )}
           <ChevronRight className="mt-0.5 text-muted group-open:rotate-90" />
         </summary>

@@ -2,6 +2,7 @@
 
 import { Gauge } from "lucide-react";
 import type { ReactNode } from "react";
+import { counted } from "@/lib/schema/counted";
 import type { Limit } from "@/lib/schema/policy";
 import { describeSeconds } from "@/lib/schema/seconds";
 import { DurationField } from "../form/duration-field";
@@ -58,8 +59,7 @@ function LimitFields({ item, change }: OwnFieldsProps<Limit>): ReactNode {
 
 function describeLimit({ max, sum, window, per = "principal" }: Limit): string {
   const amount = max.toLocaleString("en", { maximumFractionDigits: 20 });
-  const unit = max === 1 ? "call" : "calls";
-  return `Over ${amount} ${sum ? `in ${sum}` : unit} per ${describeSeconds(window)}, ${SCOPES[per].toLowerCase()}`;
+  return `Over ${sum ? `${amount} in ${sum}` : counted(max, "call")} per ${describeSeconds(window)}, ${SCOPES[per].toLowerCase()}`;
 }
 
 const LIMITS: ConsequenceKind<Limit> = {

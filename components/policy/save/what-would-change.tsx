@@ -7,6 +7,7 @@ import { Badge } from "@/components/ui/badge";
 import { Loaded } from "@/components/ui/loaded";
 import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
+import { counted } from "@/lib/schema/counted";
 import type { Preview } from "@/lib/schema/simulation";
 
 type Change = Preview["changes"][number];
@@ -44,7 +45,7 @@ function ChangeRow({ change }: { change: Change }): ReactNode {
 
 function summarise({ replayed, changes }: Preview): string {
   if (replayed === 0) return "There are no recent calls to replay.";
-  return `${changes.length || "None"} of ${replayed} recent ${replayed === 1 ? "call" : "calls"} would get a different answer.`;
+  return `${changes.length || "None"} of ${counted(replayed, "recent call")} would get a different answer.`;
 }
 
 export function WhatWouldChange({ json, version }: { json: string; version: number }): ReactNode {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { diffYaml } from "@/lib/json/diff-yaml";
+import { counted } from "@/lib/schema/counted";
 import type { Policy, PolicyVersion } from "@/lib/schema/policy";
 import type { Preview } from "@/lib/schema/simulation";
 import { adminClient, type ServerOptions } from "../admin-client";
@@ -12,10 +13,6 @@ export interface PolicyOptions extends ServerOptions {
   force?: boolean;
   strict?: boolean;
   exitCode?: boolean;
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 function isSame(one: Policy, other: Policy): boolean {
