@@ -173,6 +173,15 @@ async function writeHistory(query: Query, templates: Templates, count: number): 
   await query("VACUUM ANALYZE");
 }
 
+function copyOpenCall(
+  query: Query,
+  { open }: Templates,
+  count: number,
+  changed: Record<string, string>,
+): Promise<void> {
+  return copy(query, "calls", changed, `generate_series(1, ${count}) n, calls t WHERE t.id = '${open}'`);
+}
+
 /** Stores allowed calls that nobody redeems, which expire after `lifetime`. */
 export async function storeOpenCalls(
   query: Query,
@@ -186,12 +195,7 @@ export async function storeOpenCalls(
     cancel_cause: "NULL",
     expires_at: `now() + interval '${lifetime}'`,
   };
-  await copy(
-    query,
-    "calls",
-    changed,
-    `generate_series(1, ${count}) n, calls t WHERE t.id = '${templates.open}'`,
-  );
+  await copyOpenCall(query, templates, count, changed);
 }
 
 /** Stores what an agent leaves that keeps on calling a tool past its limit. */
@@ -202,16 +206,15 @@ export async function storeRefusedCalls(query: Query, templates: Templates, coun
     decision: "'DENY_POLICY'",
     status: "'denied'",
   };
-  await copy(
-    query,
-    "calls",
-    changed,
-    `generate_series(1, ${count}) n, calls t WHERE t.id = '${templates.open}'`,
-  );
+  await copyOpenCall(query, templates, count, changed);
 }
 
 /** Stores live sessions, each with a token of the template's key. */
-export async function storeLiveSessions(query: Query, { session }: Templates, count: number): Promise<void> {
+export async function storeLiveSessions(
+  query: Query,
+  { session }: Pick<Templates, "session">,
+  count: number,
+): Promise<void> {
   const id = idAt("t.created_at", 3, "n");
   const each = `generate_series(1, ${count}) n, sessions t WHERE t.id = '${session}'`;
   await copy(query, "sessions", { id, root_id: id }, each);

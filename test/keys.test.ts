@@ -1,5 +1,6 @@
 import { decodeProtectedHeader } from "jose";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { storeLiveSessions } from "@/bench/stored-calls";
 import { storeKeyUses } from "@/lib/auth/key-uses";
 import { Client, ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
@@ -101,13 +102,7 @@ describe("keys", () => {
     const key = await appKey();
     const session = await world.openSession({}, key);
     const call = await session.submit("read_email", {});
-    await prisma.$executeRaw`
-      WITH copies AS (
-        INSERT INTO sessions
-        SELECT (jsonb_populate_record(s, jsonb_build_object('id', new.id, 'root_id', new.id))).*
-        FROM sessions s, (SELECT gen_random_uuid() AS id FROM generate_series(1, 1500)) AS new
-        WHERE s.id = ${session.id}::uuid RETURNING id)
-      INSERT INTO session_tokens (hash, key_id, session_id) SELECT id::text, ${key.id}::uuid, id FROM copies`;
+    await storeLiveSessions((sql) => server.runtime.db.pool.query(sql), { session: session.id }, 1500);
     const live = async () =>
       (
         await prisma.$queryRaw`
