@@ -139,8 +139,9 @@ test.runIf(process.env.TEST_DATABASE_URL)(
       expect([answer.status, answer.headers.get("retry-after")]).toEqual([503, "1"]);
       expect(await answer.text()).toContain("The database does not answer");
     }
-    // A job that meets the outage logs the error's name, which is fine. Next would print the whole error.
-    expect(server.output().replace(/^\{"level":.*$/gm, "")).not.toContain("Prisma");
+    // Background work that meets the outage logs the error's name, which is fine. The pages must not.
+    const retries = /^\{"level":"warn".*failed and will (run|be tried) again"\}$/gm;
+    expect(server.output().replace(retries, "")).not.toContain("Prisma");
     await relay.start();
     await vi.waitFor(async () => expect((await open("/dashboard")).status).toBe(200), 15_000);
   },
