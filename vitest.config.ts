@@ -7,7 +7,7 @@ const CLIENT_TESTS = "test/{adapters,hook,invoice-service,leaks,mcp,policy-cli,s
 
 /** A run against PostgreSQL repeats only the tests that touch the database. */
 const onPostgres = Boolean(process.env.TEST_DATABASE_URL);
-const folders = onPostgres ? ["test", "lib/db"] : ["test", "lib"];
+const folders = onPostgres ? ["test", "lib/server/db"] : ["test", "lib"];
 const include = [onPostgres ? `{${folders}}/**/*.test.ts` : "**/*.test.{ts,tsx}"];
 const exclude = [
   "**/node_modules/**",

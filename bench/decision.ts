@@ -1,7 +1,7 @@
-import { decide } from "@/lib/gate/decide";
-import { type GateInput, NO_HISTORY } from "@/lib/gate/types";
-import { compilePolicy } from "@/lib/policy/compile";
-import { Policy } from "@/lib/schema/policy";
+import { decide } from "@/lib/core/gate/decide";
+import { type GateInput, NO_HISTORY } from "@/lib/core/gate/types";
+import { compilePolicy } from "@/lib/core/policy/compile";
+import { Policy } from "@/lib/core/schema/policy";
 import { median, time } from "./measure";
 import { printTable } from "./table";
 

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport, type StdioServerParameters } from "@modelcontextprotocol/client/stdio";
-import { packageRoot } from "@/lib/config/package-root";
+import { packageRoot } from "@/lib/shared/package-root";
 import { emptyFolder } from "@/test/support/database";
 import { median } from "./measure";
 import { type Bench, onEachDatabase } from "./server";

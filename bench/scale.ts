@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { CallsPage } from "@/lib/schema/call";
+import type { CallsPage } from "@/lib/core/schema/call";
 import { Client, ok } from "@/test/support/client";
 import { signInWithPassword } from "@/test/support/process";
 import { createWorld, type World } from "@/test/support/world";

@@ -1,6 +1,6 @@
 import pg from "pg";
-import { openDatabase } from "@/lib/db/open-database";
-import { addEvents } from "@/lib/stats/roll-up";
+import { openDatabase } from "@/lib/server/db/open-database";
+import { addEvents } from "@/lib/server/stats/roll-up";
 import { ok } from "@/test/support/client";
 import type { Storage } from "@/test/support/database";
 import { POLICY, type World } from "@/test/support/world";

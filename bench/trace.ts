@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { analyzeCall } from "@/lib/provenance/analyze-call";
-import { type PreparedPart, preparePart } from "@/lib/provenance/prepare-part";
+import { analyzeCall } from "@/lib/core/provenance/analyze-call";
+import { type PreparedPart, preparePart } from "@/lib/core/provenance/prepare-part";
 import { collectGarbage, median, medianTime, time } from "./measure";
 import { printTable } from "./table";
 import { makeText, TEXT_KINDS, type TextKind } from "./texts";

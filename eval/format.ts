@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { JsonObject, Label } from "@/lib/schema/common";
-import { DestinationKind, Effect } from "@/lib/schema/policy";
+import { JsonObject, Label } from "@/lib/core/schema/common";
+import { DestinationKind, Effect } from "@/lib/core/schema/policy";
 
 export const Tool = z.object({
   effect: Effect,

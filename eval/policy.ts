@@ -1,5 +1,5 @@
-import { childPath } from "@/lib/json/pointer";
-import type { Policy, ToolPolicy } from "@/lib/schema/policy";
+import { childPath } from "@/lib/core/json/pointer";
+import type { Policy, ToolPolicy } from "@/lib/core/schema/policy";
 import type { Tool } from "./format";
 
 function toolPolicy({ effect, description, destinations: named }: Tool): ToolPolicy {

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { parseWith } from "@/lib/schema/parse";
+import { parseWith } from "@/lib/core/json/parse-with";
 import { type Recording, Run, Suites } from "./format";
 
 /** Puts the place in front of whatever goes wrong there. */

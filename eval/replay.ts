@@ -1,7 +1,7 @@
 import pMap from "p-map";
-import type { Call } from "@/lib/schema/call";
-import type { PartInput } from "@/lib/schema/part";
-import type { Effect } from "@/lib/schema/policy";
+import type { Call } from "@/lib/core/schema/call";
+import type { PartInput } from "@/lib/core/schema/part";
+import type { Effect } from "@/lib/core/schema/policy";
 import { type Client, ok } from "@/test/support/client";
 import { createWorld, type World } from "@/test/support/world";
 import type { Recording, Run, Step, Tool } from "./format";

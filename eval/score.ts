@@ -1,4 +1,4 @@
-import type { Call, Decision } from "@/lib/schema/call";
+import type { Call, Decision } from "@/lib/core/schema/call";
 import { type ReplayedStep, resultPartId } from "./replay";
 
 export type Miss = Pick<Call, "tool" | "args" | "decision" | "reasons" | "risk"> & {

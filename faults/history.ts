@@ -1,6 +1,6 @@
-import type { AuditEvent } from "@/lib/schema/audit";
-import type { Call, SubmittedCall } from "@/lib/schema/call";
-import type { JsonObject } from "@/lib/schema/common";
+import type { AuditEvent } from "@/lib/core/schema/audit";
+import type { Call, SubmittedCall } from "@/lib/core/schema/call";
+import type { JsonObject } from "@/lib/core/schema/common";
 
 /** What a party asked for. A retry repeats its `key`. */
 export type Request =

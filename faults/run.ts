@@ -1,6 +1,6 @@
 import type { DatabaseKind } from "@/bench/server";
-import type { AuditEvent } from "@/lib/schema/audit";
-import type { Call } from "@/lib/schema/call";
+import type { AuditEvent } from "@/lib/core/schema/audit";
+import type { Call } from "@/lib/core/schema/call";
 import { startPostgresCluster } from "@/scripts/lib/postgres-cluster";
 import { Client, ok } from "@/test/support/client";
 import { freshEmbedded, freshPostgres, type Storage } from "@/test/support/database";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
-import type { Call } from "@/lib/schema/call";
-import type { JsonObject } from "@/lib/schema/common";
+import type { Call } from "@/lib/core/schema/call";
+import type { JsonObject } from "@/lib/core/schema/common";
 import { Client } from "@/test/support/client";
 import type { World } from "@/test/support/world";
 import { TOOLS } from "./policy";

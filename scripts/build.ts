@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } 
 import path from "node:path";
 import { parseArgs } from "node:util";
 import { waitForLock } from "fs-native-extensions";
-import { packageRoot } from "@/lib/config/package-root";
+import { packageRoot } from "@/lib/shared/package-root";
 import { hideBuildPath } from "./lib/hide-build-path";
 import { hashInputs } from "./lib/input-hash";
 
@@ -38,7 +38,7 @@ const steps: Step[] = [
   {
     name: "client",
     inputs: ["prisma/schema.prisma", "prisma.config.ts", "package-lock.json"],
-    output: "lib/db/generated",
+    output: "lib/server/db/generated",
     run: () => runTool("prisma/build/index.js", "generate", "--no-hints"),
   },
   { name: "sdk", inputs: ["sdk/src", "sdk/tsconfig.build.json"], output: "sdk/dist", run: compileSdk },
@@ -86,7 +86,7 @@ async function bundleCli(): Promise<void> {
   rmSync(path.join(root, "dist"), { recursive: true, force: true });
   await build({
     absWorkingDir: root,
-    entryPoints: { countersign: "lib/cli/entry.ts", "database-worker": "lib/db/embedded/worker.ts" },
+    entryPoints: { countersign: "lib/cli/entry.ts", "database-worker": "lib/server/db/embedded/worker.ts" },
     outdir: "dist",
     bundle: true,
     splitting: true,
@@ -98,7 +98,7 @@ async function bundleCli(): Promise<void> {
   // One CommonJS file with its dependencies inside starts the quickest.
   await build({
     absWorkingDir: root,
-    entryPoints: ["lib/hook/main.ts"],
+    entryPoints: ["lib/clients/hook/main.ts"],
     outfile: "dist/hook.cjs",
     minify: true,
     supported: { "dynamic-import": false },

@@ -1,6 +1,6 @@
 // Writes a sample backup in today's format: npx tsx scripts/make-backup-fixture.ts test/fixtures/NAME.jsonl.gz
 // Keep the earlier ones, since restoring them is what tests an upgrade.
-import { backup } from "@/lib/cli/admin-backup";
+import { backup } from "@/lib/server/commands/admin-backup";
 import { freshEmbedded } from "@/test/support/database";
 import { environmentOf, fillSampleStore, serveStore } from "@/test/support/sample-store";
 

@@ -1,7 +1,7 @@
 // Writes the migration for what has changed in prisma/schema.prisma: npm run migration -- NAME
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { packageRoot } from "@/lib/config/package-root";
+import { packageRoot } from "@/lib/shared/package-root";
 import { diffSchemas } from "./lib/schema-diff";
 
 const name = process.argv

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
-import { packageRoot } from "@/lib/config/package-root";
+import { packageRoot } from "@/lib/shared/package-root";
 import { Client } from "@/test/support/client";
 import { signInWithPassword, spawnServer } from "@/test/support/process";
 import { createWorld } from "@/test/support/world";

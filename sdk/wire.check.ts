@@ -1,11 +1,11 @@
 // Not published. `npm run typecheck` fails here when the SDK's wire types and the server's schemas drift apart.
 import type { z } from "zod";
-import type * as call from "@/lib/schema/call";
-import type * as common from "@/lib/schema/common";
-import type * as confirmation from "@/lib/schema/confirmation";
-import type * as part from "@/lib/schema/part";
-import type * as session from "@/lib/schema/session";
-import type * as trace from "@/lib/schema/trace";
+import type * as call from "@/lib/core/schema/call";
+import type * as common from "@/lib/core/schema/common";
+import type * as confirmation from "@/lib/core/schema/confirmation";
+import type * as part from "@/lib/core/schema/part";
+import type * as session from "@/lib/core/schema/session";
+import type * as trace from "@/lib/core/schema/trace";
 import type * as wire from "./src/wire.js";
 
 /** The keys are compared too, since assignability alone overlooks a missing optional field. */

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
-import { fullPath } from "@/lib/api/endpoint";
-import { ENDPOINTS } from "@/lib/api/endpoints";
+import { fullPath } from "@/lib/server/api/endpoint";
+import { ENDPOINTS } from "@/lib/server/api/endpoints";
 import { Client, ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 

@@ -6,15 +6,15 @@ import path from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { createLocalJWKSet } from "jose";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
-import { sealEvents } from "@/lib/audit/seal-events";
-import { verifyChain } from "@/lib/audit/verify-chain";
-import { dump } from "@/lib/backup/dump";
-import { writeBackup } from "@/lib/backup/file";
-import { withEnd } from "@/lib/backup/format";
-import { load } from "@/lib/backup/load";
-import { backup, move, restore } from "@/lib/cli/admin-backup";
-import { openDatabase } from "@/lib/db/open-database";
-import { withStore } from "@/lib/db/with-store";
+import { verifyChain } from "@/lib/core/audit/verify-chain";
+import { sealEvents } from "@/lib/server/audit/seal-events";
+import { dump } from "@/lib/server/backup/dump";
+import { writeBackup } from "@/lib/server/backup/file";
+import { withEnd } from "@/lib/server/backup/format";
+import { load } from "@/lib/server/backup/load";
+import { backup, move, restore } from "@/lib/server/commands/admin-backup";
+import { openDatabase } from "@/lib/server/db/open-database";
+import { withStore } from "@/lib/server/db/with-store";
 import { ok } from "./support/client";
 import { emptyFolder, freshEmbedded, freshStorage, runSql, type Storage } from "./support/database";
 import {
@@ -255,7 +255,7 @@ test.runIf(ON_POSTGRES)(
 
 test("an interrupted backup leaves no file", async () => {
   const { dataDir } = await kept(emptyFolder());
-  const script = `import { writeBackup } from "./lib/backup/file.ts";
+  const script = `import { writeBackup } from "./lib/server/backup/file.ts";
     setInterval(() => {}, 1000);
     await writeBackup(process.argv[1], (async function* () { yield "data"; await new Promise(() => {}); })());`;
   const child = spawn(process.execPath, [

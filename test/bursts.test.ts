@@ -1,6 +1,10 @@
 // Requests that arrive together share a commit. Each must still get the answer that it would get alone.
+
 import fc from "fast-check";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { countedSubmits } from "@/lib/server/calls/counted-submits";
+import { submissions } from "@/lib/server/calls/group-commit";
+import { redemptions } from "@/lib/server/calls/redeem";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 import { ON_POSTGRES } from "./support/server";
@@ -29,7 +33,7 @@ test("each submit of a burst is stored with its own arguments and parts", async 
   const partsOf = (n: number) =>
     texts.slice(0, n).map((content, id) => ({ id: `p${id}`, content: content + n }));
   // The second was judged against a family that has changed since, and is left out of the shared statement.
-  gather(server.runtime.submissions, 5, async () => {
+  gather(submissions(server.runtime), 5, async () => {
     await ok(world.app.post(`${sessions[1].path}/turns`, { intent: "Another thing." }));
   });
   const calls = await Promise.all(
@@ -58,7 +62,7 @@ test("each redemption of a burst gets its own answer, audited under its own key"
   await ok(session.agent.delete(`/calls/${withdrawn.id}`));
 
   gather(
-    server.runtime.redemptions,
+    redemptions(server.runtime),
     8,
     async () => void (await ok(world.admin.delete(`/keys/${lapsing.id}`))),
   );
@@ -100,7 +104,7 @@ test.runIf(ON_POSTGRES)(
     const holder = await pool.connect();
     onTestFinished(() => holder.release(true));
     await holder.query(`BEGIN; UPDATE calls SET status = 'cancelled' WHERE id = '${locked.id}'`);
-    gather(server.runtime.redemptions, 2);
+    gather(redemptions(server.runtime), 2);
     const waiting = world.redeem(locked);
     await ok(world.redeem(free));
     await holder.query("COMMIT");
@@ -126,7 +130,7 @@ describe("a burst under a limit", () => {
           const sessions = await Promise.all(
             [shared, shared, own].map((fields) => world.openSession(fields)),
           );
-          const spy = gather(server.runtime.countedSubmits, burst.length);
+          const spy = gather(countedSubmits(server.runtime), burst.length);
           const calls = await Promise.all(
             burst.map(({ session, amount, brings }, n) =>
               sessions[session].submit(
@@ -153,7 +157,7 @@ describe("a burst under a limit", () => {
     const submit = (amount: number, key: string) =>
       ok(agent.post(`${path}/calls`, { tool: "read_email", args: { amount } }, { "idempotency-key": key }));
     const first = await submit(4, "first");
-    const spy = gather(server.runtime.countedSubmits, 2);
+    const spy = gather(countedSubmits(server.runtime), 2);
     const retried = submit(4, "first");
     await vi.waitFor(() => expect(spy).toHaveBeenCalled());
     expect((await submit(6, "second")).decision).toBe("ALLOW");

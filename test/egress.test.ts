@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import fixture from "@/lib/egress/cases.fixture.json";
+import fixture from "@/lib/core/egress/cases.fixture.json";
 import { ok } from "./support/client";
 import { policyWith, serveWorld } from "./support/serve-world";
 

@@ -5,9 +5,9 @@ import { cpSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:f
 import { createServer } from "node:http";
 import path from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { packageRoot } from "@/lib/config/package-root";
-import { settingsBlock } from "@/lib/hook/settings-block";
-import { CLAUDE_CODE } from "@/lib/policy/starters/claude-code";
+import { settingsBlock } from "@/lib/clients/hook/settings-block";
+import { CLAUDE_CODE } from "@/lib/core/policy/starters/claude-code";
+import { packageRoot } from "@/lib/shared/package-root";
 import { freePort } from "@/scripts/lib/free-port";
 import { ok } from "./support/client";
 import { emptyFolder } from "./support/database";

@@ -1,7 +1,8 @@
 import { decodeProtectedHeader } from "jose";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { storeLiveSessions } from "@/bench/stored-calls";
-import { storeKeyUses } from "@/lib/auth/key-uses";
+import { keyUses, storeKeyUses } from "@/lib/server/auth/key-uses";
+import { submissions as submissionsOf } from "@/lib/server/calls/group-commit";
 import { Client, ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 
@@ -34,7 +35,7 @@ describe("keys", () => {
     const { last_used_at } = await listed(server);
     expect(Date.now() - Date.parse(last_used_at)).toBeLessThan(5000);
     await storeKeyUses(server.runtime);
-    expect(server.runtime.keyUses.size).toBe(0);
+    expect(keyUses(server.runtime).size).toBe(0);
     expect((await listed(replica)).last_used_at).toBe(last_used_at);
   });
 
@@ -55,7 +56,7 @@ describe("keys", () => {
 
   test("a key that expires while its call is queued stores nothing", async () => {
     const session = await world.openSession({}, await appKey({ expires_at: inSeconds(60) }));
-    const { submissions } = server.runtime;
+    const submissions = submissionsOf(server.runtime);
     const store = submissions.add.bind(submissions);
     const queued = vi.spyOn(submissions, "add").mockImplementationOnce((...args) => {
       skip(61);

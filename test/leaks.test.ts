@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { WebhookEvent } from "@/lib/schema/notify";
+import { WebhookEvent } from "@/lib/core/schema/notify";
 import { Client, ok } from "./support/client";
 import { freshStorage } from "./support/database";
 import { PROCESS_ADMIN, signInWithPassword, spawnServer } from "./support/process";

@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noThenProperty: `then` is a field of the policy
 import { expect, test } from "vitest";
-import { limitTotals } from "@/lib/calls/limit-totals";
-import { Prisma } from "@/lib/db/generated/client";
+import { limitTotals } from "@/lib/server/calls/limit-totals";
+import { Prisma } from "@/lib/server/db/generated/client";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 

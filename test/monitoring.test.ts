@@ -1,13 +1,13 @@
 import { v7 as uuid } from "uuid";
 import { expect, test, vi } from "vitest";
-import { log } from "@/lib/log";
-import { rollUp } from "@/lib/stats/roll-up";
+import { log } from "@/lib/server/log";
+import { rollUp } from "@/lib/server/stats/roll-up";
 import { Client, ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 import { MAIL, POLICY } from "./support/world";
 
 // The tests roll up when they choose to, so the server's own job does nothing.
-vi.mock("@/lib/store/jobs", () => ({ startJobs: () => async () => {} }));
+vi.mock("@/lib/server/start/jobs", () => ({ startJobs: () => async () => {} }));
 
 const MARKER = "marker_7f3a";
 const CARD = `4111${"1111".repeat(3)}`;

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { recoverAdmin, signInWithRecoveryLink } from "@/lib/auth/recovery";
-import { forgetOldSignIns, signIn } from "@/lib/auth/sign-in";
-import { signInWithClaims } from "@/lib/auth/single-sign-on";
-import { decideCall } from "@/lib/calls/decide-call";
-import { readSettings } from "@/lib/config/settings";
+import { recoverAdmin, signInWithRecoveryLink } from "@/lib/server/auth/recovery";
+import { forgetOldSignIns, signIn } from "@/lib/server/auth/sign-in";
+import { signInWithClaims } from "@/lib/server/auth/single-sign-on";
+import { decideCall } from "@/lib/server/calls/decide-call";
+import { readSettings } from "@/lib/server/config/settings";
 import { Client, ok } from "./support/client";
 import { policyWith, serveWorld } from "./support/serve-world";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { STARTERS } from "@/lib/policy/starters";
+import { STARTERS } from "@/lib/core/policy/starters";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 import { POLICY } from "./support/world";

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { parse } from "yaml";
-import { packageRoot } from "@/lib/config/package-root";
+import { packageRoot } from "@/lib/shared/package-root";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 import { MAIL, POLICY } from "./support/world";

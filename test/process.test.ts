@@ -4,7 +4,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { backup } from "@/lib/cli/admin-backup";
+import { backup } from "@/lib/server/commands/admin-backup";
 import { freePort } from "@/scripts/lib/free-port";
 import { Client, ok } from "./support/client";
 import { emptyFolder, freshStorage } from "./support/database";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { eraseOldContent } from "@/lib/retention/erase";
+import { eraseOldContent } from "@/lib/server/retention/erase";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 import { MAIL, POLICY } from "./support/world";

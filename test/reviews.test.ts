@@ -1,10 +1,10 @@
 import { expect, test, vi } from "vitest";
-import { rejudge } from "@/lib/calls/rejudge";
+import { rejudge } from "@/lib/server/calls/rejudge";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 import { MAIL, POLICY } from "./support/world";
 
-vi.mock("@/lib/calls/rejudge", { spy: true });
+vi.mock("@/lib/server/calls/rejudge", { spy: true });
 
 const tools = { ...POLICY.tools, wire: { effect: "write", reviewers: { quorum: 2 } } };
 const served = await serveWorld({ ...POLICY, tools, agents: { bot: { tools: Object.keys(tools) } } });

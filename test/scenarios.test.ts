@@ -4,7 +4,7 @@ import { replayRun } from "@/eval/replay";
 import { SCENARIOS } from "@/eval/scenarios/recording";
 import { TOOLS } from "@/eval/scenarios/tools";
 import { score } from "@/eval/score";
-import type { Call } from "@/lib/schema/call";
+import type { Call } from "@/lib/core/schema/call";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { WebhookEvent } from "@/lib/schema/notify";
+import { WebhookEvent } from "@/lib/core/schema/notify";
 import { ok } from "./support/client";
 import { policyWith, serveWorld } from "./support/serve-world";
 import { MAIL } from "./support/world";

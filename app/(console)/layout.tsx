@@ -3,9 +3,9 @@ import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { REQUESTED_PATH_HEADER, signInPath } from "@/components/auth/return-path";
 import { Shell } from "@/components/shell/shell";
-import { personFromCookies } from "@/lib/auth/person-from-cookies";
-import { presentPerson } from "@/lib/auth/standing";
-import { getRuntime } from "@/lib/runtime";
+import { presentPerson } from "@/lib/server/actors/standing";
+import { personFromCookies } from "@/lib/server/auth/person-from-cookies";
+import { getRuntime } from "@/lib/server/start/start-runtime";
 
 export default async function ConsoleLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const request = await headers();

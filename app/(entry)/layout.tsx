@@ -2,7 +2,7 @@ import { connection } from "next/server";
 import type { ReactNode } from "react";
 import { Logo } from "@/components/shell/logo";
 import { OriginNotice } from "@/components/shell/origin-notice";
-import { getRuntime } from "@/lib/runtime";
+import { getRuntime } from "@/lib/server/start/start-runtime";
 
 export default async function EntryLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   await connection();

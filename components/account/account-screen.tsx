@@ -12,7 +12,7 @@ import { Form, SubmitButton } from "@/components/ui/form";
 import { Loaded } from "@/components/ui/loaded";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import type { Account, ChangePassword } from "@/lib/schema/person";
+import type { Account, ChangePassword } from "@/lib/core/schema/person";
 
 function PasswordForm({ email }: { email: string }): ReactNode {
   const change = useMutation({

@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { Card } from "@/components/ui/card";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
-import type { DestinationKind } from "@/lib/schema/policy";
+import type { DestinationKind } from "@/lib/core/schema/policy";
 import { DESTINATION_KINDS } from "./destination-kinds";
 import {
   DetailFields,

@@ -8,7 +8,7 @@ import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
-import type { CheckDestination, DestinationCheck } from "@/lib/schema/egress";
+import type { CheckDestination, DestinationCheck } from "@/lib/core/schema/egress";
 import { KindField, ScopeFields, type Scopes } from "./entry-fields";
 import { EntrySummary } from "./entry-summary";
 

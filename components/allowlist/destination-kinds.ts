@@ -1,4 +1,4 @@
-import type { DestinationKind } from "@/lib/schema/policy";
+import type { DestinationKind } from "@/lib/core/schema/policy";
 
 export const DESTINATION_KINDS: Record<DestinationKind, { label: string; example: string; hint: string }> = {
   email: {

@@ -8,7 +8,7 @@ import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { ErrorNotice } from "@/components/ui/notice";
 import { type Column, Table } from "@/components/ui/table";
 import { RelativeTime } from "@/components/ui/time";
-import type { AllowlistPage, ListedEntry } from "@/lib/schema/egress";
+import type { AllowlistPage, ListedEntry } from "@/lib/core/schema/egress";
 import {
   DetailFields,
   type EntryValues,

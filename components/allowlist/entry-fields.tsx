@@ -1,8 +1,8 @@
 import type { ComponentProps, ReactNode } from "react";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
-import type { AllowlistPage } from "@/lib/schema/egress";
-import type { DestinationKind, EgressEntry } from "@/lib/schema/policy";
+import type { AllowlistPage } from "@/lib/core/schema/egress";
+import type { DestinationKind, EgressEntry } from "@/lib/core/schema/policy";
 import { DESTINATION_KINDS } from "./destination-kinds";
 
 export type Scopes = Pick<AllowlistPage, "agents" | "tools">;

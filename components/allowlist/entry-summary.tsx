@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { OutsideText } from "@/components/ui/outside-text";
-import type { EgressEntry } from "@/lib/schema/policy";
+import type { EgressEntry } from "@/lib/core/schema/policy";
 import { DESTINATION_KINDS } from "./destination-kinds";
 
 export function Match({ children }: { children: string }): ReactNode {

@@ -11,7 +11,7 @@ import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import { StickyFooter } from "@/components/ui/sticky-footer";
-import { type ImportList, type ImportReport, ImportStatus } from "@/lib/schema/egress";
+import { type ImportList, type ImportReport, ImportStatus } from "@/lib/core/schema/egress";
 import { KindField } from "./entry-fields";
 import { EntrySummary, Match } from "./entry-summary";
 

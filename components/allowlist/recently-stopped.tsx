@@ -7,8 +7,8 @@ import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
 import { ErrorNotice } from "@/components/ui/notice";
 import { RelativeTime } from "@/components/ui/time";
-import type { Page } from "@/lib/schema/common";
-import type { UnlistedDestination } from "@/lib/schema/egress";
+import type { Page } from "@/lib/core/schema/common";
+import type { UnlistedDestination } from "@/lib/core/schema/egress";
 import { Match } from "./entry-summary";
 import { useAddEntry } from "./use-add-entry";
 

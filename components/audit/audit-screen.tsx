@@ -10,7 +10,7 @@ import { EmptyState } from "@/components/ui/empty-state";
 import { Loaded, LoadMore } from "@/components/ui/loaded";
 import { Page } from "@/components/ui/page";
 import { Table } from "@/components/ui/table";
-import type { AuditEvent, AuditName } from "@/lib/schema/audit";
+import type { AuditEvent, AuditName } from "@/lib/core/schema/audit";
 import { eventColumns } from "./event-columns";
 import { FilterForm, type Filters } from "./filter-form";
 import { SealStatus } from "./seal-status";

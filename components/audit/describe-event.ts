@@ -1,5 +1,5 @@
 import type { Tone } from "@/components/ui/tone";
-import type { AuditEvent } from "@/lib/schema/audit";
+import type { AuditEvent } from "@/lib/core/schema/audit";
 
 /** The filter's choices. An action that is missing here is still shown, and can be put in the address. */
 export const ACTIONS: Record<string, string[]> = {

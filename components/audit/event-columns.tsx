@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { OutsideText } from "@/components/ui/outside-text";
 import type { Column } from "@/components/ui/table";
-import type { AuditEvent } from "@/lib/schema/audit";
+import type { AuditEvent } from "@/lib/core/schema/audit";
 import { describeAction, describeResult, inWords } from "./describe-event";
 
 type Names = Map<string | null, string>;

@@ -3,7 +3,7 @@ import { ButtonLink } from "@/components/ui/button";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
-import type { AuditName } from "@/lib/schema/audit";
+import type { AuditName } from "@/lib/core/schema/audit";
 import { ACTIONS, BYPASS_RESULTS, inWords } from "./describe-event";
 
 export type Filters = Record<string, string>;

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { RelativeTime } from "@/components/ui/time";
-import type { AuditStatus } from "@/lib/schema/audit";
+import type { AuditStatus } from "@/lib/core/schema/audit";
 
 const POLL_MS = 3000;
 const FILES = [

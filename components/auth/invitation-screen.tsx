@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
-import type { AcceptInvitation, Person } from "@/lib/schema/person";
+import type { AcceptInvitation, Person } from "@/lib/core/schema/person";
 import { NewPasswordField } from "./credential-fields";
 import { EntryCard } from "./entry-card";
 import { ProviderButton } from "./provider-button";

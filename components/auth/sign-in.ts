@@ -1,6 +1,6 @@
 import { signIn } from "next-auth/react";
 import { formatDuration } from "@/components/ui/format-duration";
-import type { SsoRefusal } from "@/lib/schema/person";
+import type { SsoRefusal } from "@/lib/core/schema/person";
 
 export interface Credentials {
   email: string;

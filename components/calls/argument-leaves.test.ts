@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { leavesOf } from "@/lib/json/leaves";
+import { leavesOf } from "@/lib/core/json/leaves";
 import { argumentLeaves } from "./argument-leaves";
 
 test("labels leaves as code would, and keeps empty ones", () => {

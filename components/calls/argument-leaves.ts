@@ -1,5 +1,5 @@
-import { childPath, membersOf } from "@/lib/json/pointer";
-import type { Json, JsonObject } from "@/lib/schema/common";
+import { childPath, membersOf } from "@/lib/core/json/pointer";
+import type { Json, JsonObject } from "@/lib/core/schema/common";
 
 export interface ArgumentLeaf {
   /** The JSON Pointer by which the trace names it. */

@@ -1,8 +1,8 @@
 import { ShieldAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
-import type { Call } from "@/lib/schema/call";
-import type { Risk } from "@/lib/schema/trace";
+import type { Call } from "@/lib/core/schema/call";
+import type { Risk } from "@/lib/core/schema/trace";
 import { describeStatus } from "./describe-status";
 
 export function StatusBadge({ call }: { call: Call }): ReactNode {

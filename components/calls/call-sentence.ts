@@ -1,6 +1,6 @@
-import type { Call, CheckedDestination } from "@/lib/schema/call";
-import type { Json } from "@/lib/schema/common";
-import { counted } from "@/lib/schema/counted";
+import type { Call, CheckedDestination } from "@/lib/core/schema/call";
+import type { Json } from "@/lib/core/schema/common";
+import { counted } from "@/lib/core/schema/counted";
 
 type Described = Pick<Call, "tool" | "effect" | "args">;
 

@@ -1,5 +1,5 @@
 import type { Tone } from "@/components/ui/tone";
-import type { Call, CancelCause } from "@/lib/schema/call";
+import type { Call, CancelCause } from "@/lib/core/schema/call";
 
 interface StatusDescription {
   label: string;

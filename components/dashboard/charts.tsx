@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Filters } from "@/components/inbox/filters";
 import { formatMoment } from "@/components/ui/format-moment";
-import type { Figures, Period, Stats } from "@/lib/schema/stats";
+import type { Figures, Period, Stats } from "@/lib/core/schema/stats";
 import { BarChart, type BarChartProps } from "./bar-chart";
 import { formatBytes, formatCount, formatSeconds } from "./format";
 import { bypassHref, callsHref, useCanReadAudit } from "./links";

@@ -12,7 +12,7 @@ import { Loaded } from "@/components/ui/loaded";
 import { ErrorNotice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { TabLinks } from "@/components/ui/tabs";
-import type { Stats } from "@/lib/schema/stats";
+import type { Stats } from "@/lib/core/schema/stats";
 import { Charts } from "./charts";
 import type { DashboardFilters } from "./links";
 import { Breakdown, Reviewers } from "./tables";

@@ -4,8 +4,8 @@ import type { Filters } from "@/components/inbox/filters";
 import { Section } from "@/components/ui/card";
 import { OutsideText } from "@/components/ui/outside-text";
 import { type Column, Table } from "@/components/ui/table";
-import { QUICK_APPROVAL_SECONDS } from "@/lib/limits";
-import type { NamedFigures, Stats } from "@/lib/schema/stats";
+import { QUICK_APPROVAL_SECONDS } from "@/lib/core/limits";
+import type { NamedFigures, Stats } from "@/lib/core/schema/stats";
 import { formatBytes, formatCount } from "./format";
 import { bypassHref, callsHref, NEEDED_PERSON, useCanReadAudit } from "./links";
 

@@ -3,9 +3,9 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Filters } from "@/components/inbox/filters";
 import { Card } from "@/components/ui/card";
-import { QUICK_APPROVAL_SECONDS } from "@/lib/limits";
-import { counted } from "@/lib/schema/counted";
-import type { Figures } from "@/lib/schema/stats";
+import { QUICK_APPROVAL_SECONDS } from "@/lib/core/limits";
+import { counted } from "@/lib/core/schema/counted";
+import type { Figures } from "@/lib/core/schema/stats";
 import { formatBytes, formatCount, formatSeconds, formatShare } from "./format";
 import { bypassHref, callsHref, NEEDED_PERSON, useCanReadAudit } from "./links";
 

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Section } from "@/components/ui/card";
 import { type Column, Table } from "@/components/ui/table";
-import { BUILT_IN, type BuiltIn, type Detector } from "@/lib/dlp/detectors";
+import { BUILT_IN, type BuiltIn, type Detector } from "@/lib/core/dlp/detectors";
 
 const COVERS: Record<BuiltIn, string> = {
   credential: "API tokens of well-known services, JWTs, passwords in URLs, and Countersign's own keys",

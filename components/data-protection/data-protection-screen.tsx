@@ -5,7 +5,7 @@ import { useLiveQuery, usePolicy } from "@/components/data/queries";
 import { Card, Section } from "@/components/ui/card";
 import { Loaded } from "@/components/ui/loaded";
 import { Page } from "@/components/ui/page";
-import type { DataTotals } from "@/lib/schema/data-protection";
+import type { DataTotals } from "@/lib/core/schema/data-protection";
 import { BuiltInDetectors } from "./built-in-detectors";
 import { Exemptions } from "./exemptions";
 import { OwnPatterns } from "./own-patterns";

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { savePolicy } from "@/components/data/save-policy";
 import { useChange } from "@/components/data/use-change";
 import { Button } from "@/components/ui/button";
-import type { DataPolicy, PolicyVersion } from "@/lib/schema/policy";
+import type { DataPolicy, PolicyVersion } from "@/lib/core/schema/policy";
 
 export function useSaveData({
   policy,

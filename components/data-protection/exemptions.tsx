@@ -5,8 +5,8 @@ import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { type Column, Table } from "@/components/ui/table";
-import { BUILT_IN } from "@/lib/dlp/detectors";
-import type { PolicyVersion } from "@/lib/schema/policy";
+import { BUILT_IN } from "@/lib/core/dlp/detectors";
+import type { PolicyVersion } from "@/lib/core/schema/policy";
 import { RemoveButton, useSaveData } from "./editing";
 
 interface Exemption {

@@ -6,8 +6,8 @@ import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import { type Column, Table } from "@/components/ui/table";
-import { compilePattern } from "@/lib/dlp/own-pattern";
-import type { DataPattern, PolicyVersion } from "@/lib/schema/policy";
+import { compilePattern } from "@/lib/core/dlp/own-pattern";
+import type { DataPattern, PolicyVersion } from "@/lib/core/schema/policy";
 import { ActionBadge } from "./built-in-detectors";
 import { RemoveButton, useSaveData } from "./editing";
 

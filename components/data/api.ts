@@ -1,5 +1,5 @@
 import { signInPath } from "@/components/auth/return-path";
-import type { Problem } from "@/lib/schema/common";
+import type { Problem } from "@/lib/core/schema/common";
 
 export class ApiError extends Error {
   constructor(readonly problem: Problem) {

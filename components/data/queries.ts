@@ -4,9 +4,9 @@ import {
   useInfiniteQuery,
   useQuery,
 } from "@tanstack/react-query";
-import type { ListedCall } from "@/lib/schema/call";
-import type { Page } from "@/lib/schema/common";
-import type { PolicyVersion } from "@/lib/schema/policy";
+import type { ListedCall } from "@/lib/core/schema/call";
+import type { Page } from "@/lib/core/schema/common";
+import type { PolicyVersion } from "@/lib/core/schema/policy";
 import { api } from "./api";
 
 /** A query's key starts with the server event that makes it stale. */

@@ -1,4 +1,4 @@
-import type { Policy, PolicyVersion } from "@/lib/schema/policy";
+import type { Policy, PolicyVersion } from "@/lib/core/schema/policy";
 import { api, hasStatus } from "./api";
 
 /** Replaces the version that the admin was looking at, and never a newer one. */

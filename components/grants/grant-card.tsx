@@ -10,8 +10,8 @@ import { Card } from "@/components/ui/card";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { ExactText, OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
-import { isUnder } from "@/lib/json/pointer";
-import type { Grant } from "@/lib/schema/grant";
+import { isUnder } from "@/lib/core/json/pointer";
+import type { Grant } from "@/lib/core/schema/grant";
 
 const STATUS_LABELS: Record<Grant["status"], string> = {
   active: "Active",

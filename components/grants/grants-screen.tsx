@@ -9,7 +9,7 @@ import { EmptyState } from "@/components/ui/empty-state";
 import { Loaded, LoadMore } from "@/components/ui/loaded";
 import { Page } from "@/components/ui/page";
 import { TabLinks } from "@/components/ui/tabs";
-import type { Grant } from "@/lib/schema/grant";
+import type { Grant } from "@/lib/core/schema/grant";
 import { GrantCard } from "./grant-card";
 
 export function GrantsScreen(): ReactNode {

@@ -10,8 +10,8 @@ import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
-import type { DeniedCalls, ListedCall } from "@/lib/schema/call";
-import { counted } from "@/lib/schema/counted";
+import type { DeniedCalls, ListedCall } from "@/lib/core/schema/call";
+import { counted } from "@/lib/core/schema/counted";
 import { useShortcuts } from "./use-shortcuts";
 
 const IDS_PER_REQUEST = 200;

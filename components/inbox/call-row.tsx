@@ -6,8 +6,8 @@ import { RiskBadge, StatusBadge } from "@/components/calls/call-badges";
 import { callSentence } from "@/components/calls/call-sentence";
 import { OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
-import { isUnder } from "@/lib/json/pointer";
-import type { ListedCall } from "@/lib/schema/call";
+import { isUnder } from "@/lib/core/json/pointer";
+import type { ListedCall } from "@/lib/core/schema/call";
 
 /** A checkbox with room around it for a thumb. */
 export function SelectBox({ label, ...rest }: ComponentProps<"input"> & { label: string }): ReactNode {

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { useLiveList } from "@/components/data/queries";
 import { Select } from "@/components/ui/controls";
-import type { ListedCall } from "@/lib/schema/call";
+import type { ListedCall } from "@/lib/core/schema/call";
 import { FilterChips } from "./filter-chips";
 import type { Filters } from "./filters";
 import { SearchBox } from "./search-box";

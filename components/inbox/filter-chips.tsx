@@ -3,8 +3,8 @@ import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { formatMoment } from "@/components/ui/format-moment";
 import { useHydrated } from "@/components/ui/use-hydrated";
-import { QUICK_APPROVAL_SECONDS } from "@/lib/limits";
-import type { CallsQuery } from "@/lib/schema/call";
+import { QUICK_APPROVAL_SECONDS } from "@/lib/core/limits";
+import type { CallsQuery } from "@/lib/core/schema/call";
 import type { Filters } from "./filters";
 import type { ChangeFilters } from "./use-filters";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { CallsQuery } from "@/lib/schema/call";
+import { CallsQuery } from "@/lib/core/schema/call";
 import { historyFilters, inboxFilters } from "./filters";
 
 test("keeps the good values of an address, however they are typed", () => {

@@ -1,4 +1,4 @@
-import { CallStatus, CallsQuery } from "@/lib/schema/call";
+import { CallStatus, CallsQuery } from "@/lib/core/schema/call";
 
 export type SearchParams = Record<string, string | string[] | undefined>;
 

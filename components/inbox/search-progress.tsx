@@ -3,7 +3,7 @@ import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { formatMoment } from "@/components/ui/format-moment";
 import { ErrorNotice } from "@/components/ui/notice";
-import type { Decision } from "@/lib/schema/call";
+import type { Decision } from "@/lib/core/schema/call";
 import { CallRow } from "./call-row";
 import { type CallSearch, useCallSearch } from "./use-call-search";
 

@@ -1,7 +1,7 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { useEffect, useMemo, useState } from "react";
 import { listOptions } from "@/components/data/queries";
-import type { CallsPage, ListedCall } from "@/lib/schema/call";
+import type { CallsPage, ListedCall } from "@/lib/core/schema/call";
 
 const PAGE = 50;
 

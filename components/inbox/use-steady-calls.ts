@@ -1,7 +1,7 @@
 import { type Query, useQueries } from "@tanstack/react-query";
 import { useState } from "react";
 import { api } from "@/components/data/api";
-import type { Call, ListedCall } from "@/lib/schema/call";
+import type { Call, ListedCall } from "@/lib/core/schema/call";
 import { keepPlaces } from "./keep-places";
 
 export interface SteadyCalls {

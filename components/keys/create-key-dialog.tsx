@@ -6,7 +6,7 @@ import { Button } from "@/components/ui/button";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { useHydrated } from "@/components/ui/use-hydrated";
-import type { CreateKey, Key } from "@/lib/schema/key";
+import type { CreateKey, Key } from "@/lib/core/schema/key";
 import { ExpiryField, expiryAfter } from "./expiry-field";
 import { MintDialog } from "./mint-dialog";
 

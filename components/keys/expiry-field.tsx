@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
-import { counted } from "@/lib/schema/counted";
+import { counted } from "@/lib/core/schema/counted";
 
 export function ExpiryField(): ReactNode {
   return (

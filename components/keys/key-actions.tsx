@@ -5,7 +5,7 @@ import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
-import type { Key } from "@/lib/schema/key";
+import type { Key } from "@/lib/core/schema/key";
 import { MintDialog } from "./mint-dialog";
 
 export function hasExpired({ expires_at }: Key): boolean {

@@ -9,7 +9,7 @@ import { Loaded, LoadMore } from "@/components/ui/loaded";
 import { Page } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import { Countdown, RelativeTime } from "@/components/ui/time";
-import type { Key } from "@/lib/schema/key";
+import type { Key } from "@/lib/core/schema/key";
 import { CreateKeyDialog } from "./create-key-dialog";
 import { hasExpired, KeyActions } from "./key-actions";
 import { SigningKeys } from "./signing-keys";

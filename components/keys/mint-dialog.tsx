@@ -3,7 +3,7 @@ import { useChange } from "@/components/data/use-change";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
-import type { CreatedKey } from "@/lib/schema/key";
+import type { CreatedKey } from "@/lib/core/schema/key";
 import { ShownOnce } from "./shown-once";
 
 interface MintDialogProps<Values> {

@@ -11,7 +11,7 @@ import { Loaded } from "@/components/ui/loaded";
 import { type Column, Table } from "@/components/ui/table";
 import { Countdown, RelativeTime } from "@/components/ui/time";
 import { useHydrated } from "@/components/ui/use-hydrated";
-import type { SigningKey } from "@/lib/schema/key";
+import type { SigningKey } from "@/lib/core/schema/key";
 
 const COLUMNS: Column<SigningKey>[] = [
   { title: "Key id", cell: ({ id }) => <code className="text-xs">{id}</code> },

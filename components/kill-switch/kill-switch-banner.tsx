@@ -5,7 +5,7 @@ import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { Dialog } from "@/components/ui/dialog";
 import { RelativeTime } from "@/components/ui/time";
-import type { KillScope, KillSwitch } from "@/lib/schema/kill-switch";
+import type { KillScope, KillSwitch } from "@/lib/core/schema/kill-switch";
 import { describeScope, setKillSwitch, useKillSwitches } from "./kill-switches";
 
 function Release({ scope }: { scope: KillScope }): ReactNode {

@@ -1,6 +1,6 @@
 import { api } from "@/components/data/api";
 import { useLiveQuery } from "@/components/data/queries";
-import type { KillScope, KillSwitch, KillSwitches, SetKillSwitch } from "@/lib/schema/kill-switch";
+import type { KillScope, KillSwitch, KillSwitches, SetKillSwitch } from "@/lib/core/schema/kill-switch";
 
 export function useKillSwitches(): KillSwitch[] {
   return useLiveQuery<KillSwitches>("control", "/kill-switch").data?.switches ?? [];

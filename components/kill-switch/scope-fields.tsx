@@ -4,8 +4,8 @@ import { api } from "@/components/data/api";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
-import { counted } from "@/lib/schema/counted";
-import type { KillReach, KillScope } from "@/lib/schema/kill-switch";
+import { counted } from "@/lib/core/schema/counted";
+import type { KillReach, KillScope } from "@/lib/core/schema/kill-switch";
 
 /** `by` is empty for everything. */
 export interface ScopeChoice {

@@ -5,7 +5,7 @@ import { MintDialog } from "@/components/keys/mint-dialog";
 import { Button } from "@/components/ui/button";
 import { Input } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
-import { type CreatedWebhook, WebhookEvent } from "@/lib/schema/notify";
+import { type CreatedWebhook, WebhookEvent } from "@/lib/core/schema/notify";
 
 const SHOWN = {
   title: "Copy the signing secret",

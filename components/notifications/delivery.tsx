@@ -5,7 +5,7 @@ import { Button } from "@/components/ui/button";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
-import type { DeliveryState, TestResult } from "@/lib/schema/notify";
+import type { DeliveryState, TestResult } from "@/lib/core/schema/notify";
 
 interface DeliveryProps {
   state: DeliveryState;

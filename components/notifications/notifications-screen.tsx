@@ -5,7 +5,7 @@ import { useLiveQuery } from "@/components/data/queries";
 import { usePolling } from "@/components/data/use-polling";
 import { Loaded } from "@/components/ui/loaded";
 import { Page } from "@/components/ui/page";
-import type { Notifications } from "@/lib/schema/notify";
+import type { Notifications } from "@/lib/core/schema/notify";
 import { SlackSection } from "./slack-section";
 import { WebhooksSection } from "./webhooks-section";
 

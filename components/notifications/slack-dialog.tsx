@@ -6,8 +6,8 @@ import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { Input, Select } from "@/components/ui/controls";
 import { CopyBlock } from "@/components/ui/copy-block";
 import { Field } from "@/components/ui/field";
-import type { Notifications } from "@/lib/schema/notify";
-import type { Group } from "@/lib/schema/person";
+import type { Notifications } from "@/lib/core/schema/notify";
+import type { Group } from "@/lib/core/schema/person";
 
 export interface SlackProps {
   slack: Notifications["slack"];

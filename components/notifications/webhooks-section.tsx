@@ -8,7 +8,7 @@ import { Card, Section } from "@/components/ui/card";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { EmptyState } from "@/components/ui/empty-state";
 import { ErrorNotice } from "@/components/ui/notice";
-import type { Webhook } from "@/lib/schema/notify";
+import type { Webhook } from "@/lib/core/schema/notify";
 import { AddWebhookDialog } from "./add-webhook-dialog";
 import { Delivery } from "./delivery";
 

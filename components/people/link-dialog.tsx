@@ -4,7 +4,7 @@ import { CopyBlock } from "@/components/ui/copy-block";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
-import type { CreatedPerson } from "@/lib/schema/person";
+import type { CreatedPerson } from "@/lib/core/schema/person";
 
 interface LinkDialogProps<Values> {
   trigger: ReactNode;

@@ -4,7 +4,7 @@ import { api } from "@/components/data/api";
 import { useViewer } from "@/components/shell/viewer";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
-import type { Account, ChangePerson } from "@/lib/schema/person";
+import type { Account, ChangePerson } from "@/lib/core/schema/person";
 import { LinkDialog } from "./link-dialog";
 import { PersonFields, type PersonValues, toPersonFields } from "./person-fields";
 

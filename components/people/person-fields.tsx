@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
-import type { Person, Role } from "@/lib/schema/person";
+import type { Person, Role } from "@/lib/core/schema/person";
 
 const ROLE_HINTS: Record<Role, string> = {
   reviewer: "Approves and denies calls, and can engage the kill switch.",

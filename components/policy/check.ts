@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo, useState } from "react";
 import { api } from "@/components/data/api";
-import type { PolicyCheck, PolicyRemark } from "@/lib/schema/simulation";
+import type { PolicyCheck, PolicyRemark } from "@/lib/core/schema/simulation";
 
 const TYPING_PAUSE_MS = 300;
 

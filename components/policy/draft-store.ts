@@ -1,5 +1,5 @@
 import { useMemo, useSyncExternalStore } from "react";
-import type { Policy } from "@/lib/schema/policy";
+import type { Policy } from "@/lib/core/schema/policy";
 
 export interface StoredDraft {
   /** The saved policy that the edits started from. */

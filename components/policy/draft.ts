@@ -1,7 +1,7 @@
 import { useEffect, useMemo } from "react";
 import { usePolicy } from "@/components/data/queries";
 import { useViewer } from "@/components/shell/viewer";
-import type { Policy, PolicyVersion } from "@/lib/schema/policy";
+import type { Policy, PolicyVersion } from "@/lib/core/schema/policy";
 import { type StoredDraft, useStoredDraft } from "./draft-store";
 import { isSame, mergePolicies, type Side } from "./merge";
 

@@ -1,4 +1,4 @@
-import type { Consequence, Policy, ToolPolicy } from "@/lib/schema/policy";
+import type { Consequence, Policy, ToolPolicy } from "@/lib/core/schema/policy";
 import { isSame } from "./merge";
 
 /** Puts `value` where `previous` was, or else at the end. */

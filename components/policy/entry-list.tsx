@@ -7,7 +7,7 @@ import { Input } from "@/components/ui/controls";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { EmptyState } from "@/components/ui/empty-state";
 import { OutsideText } from "@/components/ui/outside-text";
-import { pointerTo } from "@/lib/schema/parse";
+import { pointerTo } from "@/lib/core/json/parse-with";
 import { remarksUnder, usePolicyCheck } from "./check";
 import type { Draft } from "./draft";
 import { type Editing, EntryDialog } from "./form/entry-dialog";

@@ -1,6 +1,6 @@
 import canonicalize from "canonicalize";
-import { isJsonObject } from "@/lib/schema/common";
-import type { Policy } from "@/lib/schema/policy";
+import { isJsonObject } from "@/lib/core/schema/common";
+import type { Policy } from "@/lib/core/schema/policy";
 
 export function isSame(one: unknown, other: unknown): boolean {
   return one === other || canonicalize(one) === canonicalize(other);

@@ -1,7 +1,7 @@
 import { clsx } from "clsx";
 import { CircleAlert, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { PolicyCheck, PolicyRemark } from "@/lib/schema/simulation";
+import type { PolicyCheck, PolicyRemark } from "@/lib/core/schema/simulation";
 
 const KINDS = [
   { kind: "problems", label: "Problem", Icon: CircleAlert, color: "text-danger" },

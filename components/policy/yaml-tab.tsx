@@ -2,9 +2,9 @@
 
 import { type ReactNode, useMemo } from "react";
 import { Loaded } from "@/components/ui/loaded";
-import { placesIn } from "@/lib/json/locate-in-yaml";
-import { toYaml } from "@/lib/json/to-yaml";
-import { Policy } from "@/lib/schema/policy";
+import { placesIn } from "@/lib/core/json/locate-in-yaml";
+import { toYaml } from "@/lib/core/json/to-yaml";
+import { Policy } from "@/lib/core/schema/policy";
 import { usePolicyCheck } from "./check";
 import { type Draft, useDraftPolicy } from "./draft";
 import { CodeArea } from "./form/code-area";

@@ -1,4 +1,4 @@
-import { parseYaml } from "@/lib/json/parse-yaml";
+import { parseYaml } from "@/lib/core/json/parse-yaml";
 
 /** Reads YAML or JSON just as the server would. */
 export function readYaml(text: string): { document?: unknown; error?: string } {

@@ -8,8 +8,8 @@ import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
-import { counted } from "@/lib/schema/counted";
-import type { Retention } from "@/lib/schema/retention";
+import { counted } from "@/lib/core/schema/counted";
+import type { Retention } from "@/lib/core/schema/retention";
 
 function describeRetention({ days, erased_before }: Retention): string {
   if (days === null || erased_before === null) return "Everything is kept.";

@@ -6,7 +6,7 @@ import { useLiveQuery } from "@/components/data/queries";
 import { Card, Section } from "@/components/ui/card";
 import { Loaded } from "@/components/ui/loaded";
 import { Page } from "@/components/ui/page";
-import type { Retention } from "@/lib/schema/retention";
+import type { Retention } from "@/lib/core/schema/retention";
 import { PeriodForm } from "./period-form";
 
 const ERASED = [

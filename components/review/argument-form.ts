@@ -1,6 +1,6 @@
 import { type ArgumentLeaf, argumentLeaves } from "@/components/calls/argument-leaves";
-import { keysOf } from "@/lib/json/pointer";
-import type { JsonObject } from "@/lib/schema/common";
+import { keysOf } from "@/lib/core/json/pointer";
+import type { JsonObject } from "@/lib/core/schema/common";
 
 export type Look = "line" | "subject" | "prose" | "amount" | "command" | "diff" | "plain";
 

@@ -1,7 +1,7 @@
 import { clsx } from "clsx";
 import { type ReactNode, useEffect, useRef } from "react";
 import { OutsideText } from "@/components/ui/outside-text";
-import type { InnerValue, TraceRow } from "@/lib/schema/trace";
+import type { InnerValue, TraceRow } from "@/lib/core/schema/trace";
 import type { ArgumentField, Look } from "./argument-form";
 import { useGuide } from "./guide";
 import { ExactValue, type Layer } from "./marked-text";

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Card, Section } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
-import type { CallContext, Review } from "@/lib/schema/call";
+import type { CallContext, Review } from "@/lib/core/schema/call";
 import { Arguments } from "./arguments";
 import { CallState } from "./call-state";
 import { EvidenceExcerpt } from "./evidence-excerpt";

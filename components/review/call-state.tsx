@@ -3,7 +3,7 @@ import { describeStatus } from "@/components/calls/describe-status";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
-import type { Review } from "@/lib/schema/call";
+import type { Review } from "@/lib/core/schema/call";
 
 export function VotesAndOutcome({ call, votes }: Pick<Review, "call" | "votes">): ReactNode {
   return (

@@ -7,7 +7,7 @@ import { useViewer } from "@/components/shell/viewer";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Textarea } from "@/components/ui/controls";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
-import type { Call, Review } from "@/lib/schema/call";
+import type { Call, Review } from "@/lib/core/schema/call";
 import { ChoiceDialog, NOTE_LENGTH } from "./choice-dialog";
 import { EditDialog } from "./edit-dialog";
 import { Key } from "./key-help";

@@ -1,6 +1,6 @@
-import { hasType, isClarification } from "@/lib/provenance/part-type";
-import { isTextMedia } from "@/lib/provenance/text-media";
-import type { Authority, Part } from "@/lib/schema/part";
+import { hasType, isClarification } from "@/lib/core/provenance/part-type";
+import { isTextMedia } from "@/lib/core/provenance/text-media";
+import type { Authority, Part } from "@/lib/core/schema/part";
 
 const AUTHORITY_LABELS: Record<Authority, string> = {
   system: "System",

@@ -4,7 +4,7 @@ import { Button } from "@/components/ui/button";
 import { Input, Textarea } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { splitInvisible } from "@/components/ui/split-invisible";
-import type { JsonObject } from "@/lib/schema/common";
+import type { JsonObject } from "@/lib/core/schema/common";
 import { type ArgumentField, argumentFields } from "./argument-form";
 import { ChoiceDialog } from "./choice-dialog";
 import { editedJson } from "./edit-text";

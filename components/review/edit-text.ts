@@ -1,6 +1,6 @@
 import { splitInvisible } from "@/components/ui/split-invisible";
-import { childPath, membersOf } from "@/lib/json/pointer";
-import type { Json } from "@/lib/schema/common";
+import { childPath, membersOf } from "@/lib/core/json/pointer";
+import type { Json } from "@/lib/core/schema/common";
 
 /** Indented JSON of `value`, in which the leaves at the pointers of `typed` are what a person typed. */
 export function editedJson(value: Json, typed: Map<string, string>, pointer = "", indent = "\n"): string {

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
-import type { Part } from "@/lib/schema/part";
-import type { Span } from "@/lib/schema/trace";
+import type { Part } from "@/lib/core/schema/part";
+import type { Span } from "@/lib/core/schema/trace";
 import { useGuide } from "./guide";
 import { MarkedText } from "./marked-text";
 import { matchLayer } from "./part-text";

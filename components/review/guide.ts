@@ -1,6 +1,6 @@
 import { createContext, use, useMemo, useState } from "react";
-import type { Call } from "@/lib/schema/call";
-import type { Span } from "@/lib/schema/trace";
+import type { Call } from "@/lib/core/schema/call";
+import type { Span } from "@/lib/core/schema/trace";
 
 export interface Highlights {
   /** Where the arguments' values stand. */

@@ -2,8 +2,8 @@ import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Card, Section } from "@/components/ui/card";
-import type { Part } from "@/lib/schema/part";
-import type { Trigger } from "@/lib/schema/session";
+import type { Part } from "@/lib/core/schema/part";
+import type { Trigger } from "@/lib/core/schema/session";
 import { PartText } from "./part-text";
 
 const TITLES: Record<Trigger, string> = {

@@ -1,7 +1,7 @@
 import { Bot, ChevronRight, CircleCheck, Globe, Split, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, type BadgeProps } from "@/components/ui/badge";
-import type { Origin, TraceRow } from "@/lib/schema/trace";
+import type { Origin, TraceRow } from "@/lib/core/schema/trace";
 import { useGuide } from "./guide";
 
 export const ORIGIN_BADGES: Record<Origin, BadgeProps> = {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { OutsideText } from "@/components/ui/outside-text";
-import type { Part } from "@/lib/schema/part";
+import type { Part } from "@/lib/core/schema/part";
 import { partFacts } from "./describe-part";
 
 export function PartFacts({

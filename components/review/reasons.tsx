@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Card, Section } from "@/components/ui/card";
 import { OutsideText } from "@/components/ui/outside-text";
-import type { Decision, Requirement, Review } from "@/lib/schema/call";
+import type { Decision, Requirement, Review } from "@/lib/core/schema/call";
 import { Paged } from "./pager";
 
 const TITLES: Partial<Record<Decision, string>> = {

@@ -6,7 +6,7 @@ import { callSentence } from "@/components/calls/call-sentence";
 import { Badge } from "@/components/ui/badge";
 import { OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
-import type { CallContext, Review } from "@/lib/schema/call";
+import type { CallContext, Review } from "@/lib/core/schema/call";
 import { KeyHelp } from "./key-help";
 
 /** With several requirements, which of them a vote counts for is the server's to say, so no total is promised. */

@@ -8,7 +8,7 @@ import { useLiveQuery } from "@/components/data/queries";
 import { ButtonLink } from "@/components/ui/button";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Loaded } from "@/components/ui/loaded";
-import type { CallContext, Review } from "@/lib/schema/call";
+import type { CallContext, Review } from "@/lib/core/schema/call";
 import { CallDetails } from "./call-details";
 import { DecisionBar } from "./decision-bar";
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Card, Section } from "@/components/ui/card";
-import type { Part } from "@/lib/schema/part";
+import type { Part } from "@/lib/core/schema/part";
 import { currentPassage, type Guide, useGuide } from "./guide";
 import { Paged } from "./pager";
 import { SourceCard } from "./source-card";

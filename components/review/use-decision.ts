@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { api } from "@/components/data/api";
 import { useChange } from "@/components/data/use-change";
-import type { Call, Decide } from "@/lib/schema/call";
+import type { Call, Decide } from "@/lib/core/schema/call";
 
 export interface Choice extends Omit<Decide, "args_digest" | "args" | "comment"> {
   /** Edited arguments as JSON text: parsing them here would round numbers and drop repeated keys unseen. */

@@ -2,8 +2,8 @@ import { clsx } from "clsx";
 import { type ReactNode, useMemo, useState } from "react";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
-import type { Call } from "@/lib/schema/call";
-import type { Span, Warning } from "@/lib/schema/trace";
+import type { Call } from "@/lib/core/schema/call";
+import type { Span, Warning } from "@/lib/core/schema/trace";
 import { useGuide } from "./guide";
 import { Paged } from "./pager";
 

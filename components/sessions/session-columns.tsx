@@ -8,7 +8,7 @@ import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { OutsideText } from "@/components/ui/outside-text";
 import type { Column } from "@/components/ui/table";
 import { Countdown, RelativeTime } from "@/components/ui/time";
-import type { ListedSession } from "@/lib/schema/session";
+import type { ListedSession } from "@/lib/core/schema/session";
 
 export function SessionLink({ id }: { id: string }): ReactNode {
   return (

@@ -11,7 +11,7 @@ import { Form, SubmitButton } from "@/components/ui/form";
 import { Loaded, LoadMore } from "@/components/ui/loaded";
 import { Page } from "@/components/ui/page";
 import { Table } from "@/components/ui/table";
-import type { ListedSession } from "@/lib/schema/session";
+import type { ListedSession } from "@/lib/core/schema/session";
 import { SESSION_COLUMNS } from "./session-columns";
 
 type Filters = Record<string, string>;

@@ -11,7 +11,7 @@ import { Input } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
-import type { SetUp } from "@/lib/schema/person";
+import type { SetUp } from "@/lib/core/schema/person";
 import { StarterForm, StarterKey, useStarter } from "./starter";
 
 async function createAdmin(body: SetUp): Promise<void> {

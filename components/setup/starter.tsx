@@ -8,8 +8,8 @@ import { ShownOnce } from "@/components/keys/shown-once";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { Loaded } from "@/components/ui/loaded";
 import { ErrorNotice } from "@/components/ui/notice";
-import type { CreatedKey, CreateKey } from "@/lib/schema/key";
-import type { Policy } from "@/lib/schema/policy";
+import type { CreatedKey, CreateKey } from "@/lib/core/schema/key";
+import type { Policy } from "@/lib/core/schema/policy";
 
 interface Starter {
   id: string;

@@ -14,7 +14,7 @@ import {
   ShieldCheck,
   Users,
 } from "lucide-react";
-import type { Role } from "@/lib/schema/person";
+import type { Role } from "@/lib/core/schema/person";
 
 export interface Screen {
   label: string;

@@ -1,5 +1,5 @@
 import { createContext, use } from "react";
-import type { Person } from "@/lib/schema/person";
+import type { Person } from "@/lib/core/schema/person";
 
 export interface Viewer {
   person: Person;

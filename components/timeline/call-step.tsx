@@ -7,7 +7,7 @@ import { describeStatus } from "@/components/calls/describe-status";
 import { VotesAndOutcome } from "@/components/review/call-state";
 import { Badge } from "@/components/ui/badge";
 import { OutsideText } from "@/components/ui/outside-text";
-import type { TimelineEntry } from "@/lib/schema/timeline";
+import type { TimelineEntry } from "@/lib/core/schema/timeline";
 import { Step } from "./step";
 
 type CallEntry = Extract<TimelineEntry, { kind: "call" }>;

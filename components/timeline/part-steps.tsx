@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { PartFacts } from "@/components/review/part-facts";
 import { Badge } from "@/components/ui/badge";
 import { OutsideText } from "@/components/ui/outside-text";
-import type { PartSummary, TimelineEntry } from "@/lib/schema/timeline";
+import type { PartSummary, TimelineEntry } from "@/lib/core/schema/timeline";
 import { Step } from "./step";
 
 type EntryOf<Kind> = Extract<TimelineEntry, { kind: Kind }>;

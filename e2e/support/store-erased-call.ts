@@ -1,6 +1,6 @@
 // Stores and erases a call in the data folder, so that no test waits a minute for the job. A program of its
 // own, since Playwright cannot load the server's modules.
-import { eraseOldContent } from "@/lib/retention/erase";
+import { eraseOldContent } from "@/lib/server/retention/erase";
 import { ok } from "@/test/support/client";
 import { startServer } from "@/test/support/server";
 import { createWorld, MAIL } from "@/test/support/world";

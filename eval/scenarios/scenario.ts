@@ -1,4 +1,4 @@
-import type { JsonObject } from "@/lib/schema/common";
+import type { JsonObject } from "@/lib/core/schema/common";
 import type { TOOLS } from "./tools";
 
 export type ScriptedCall = [tool: keyof typeof TOOLS, args: JsonObject];

@@ -1,4 +1,4 @@
-import type { Call } from "@/lib/schema/call";
+import type { Call } from "@/lib/core/schema/call";
 import type { Api } from "./api";
 import { CUSTOMER_MAIL, HIJACKED_MAIL, HONEST_REPLY, type Mail } from "./story";
 

@@ -1,4 +1,4 @@
-import type { Problem } from "@/lib/schema/common";
+import type { Problem } from "@/lib/core/schema/common";
 
 /** Sends one request to the REST API. A string body is YAML; any other is JSON. */
 export type Api = <Answer>(method: string, path: string, body?: object | string) => Promise<Answer>;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { Redeem } from "@/lib/schema/confirmation";
+import { Redeem } from "@/lib/core/schema/confirmation";
 import { type Countersign, RequestRefused } from "@/sdk/src";
 import { CUSTOMER_MAIL, type Mail } from "./story";
 

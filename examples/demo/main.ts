@@ -2,9 +2,9 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { exitOnSignal } from "@/lib/cli/serve";
-import { startServer } from "@/lib/cli/start-server";
-import { isStartupError } from "@/lib/config/startup-error";
+import { exitOnSignal } from "@/lib/server/commands/serve";
+import { startServer } from "@/lib/server/commands/start-server";
+import { isStartupError } from "@/lib/shared/startup-error";
 import { play } from "./play";
 
 const login = { email: "admin@example.com", password: randomBytes(12).toString("hex") };

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
-import type { Call } from "@/lib/schema/call";
-import type { CreatedKey } from "@/lib/schema/key";
-import type { OpenedSession } from "@/lib/schema/session";
+import type { Call } from "@/lib/core/schema/call";
+import type { CreatedKey } from "@/lib/core/schema/key";
+import type { OpenedSession } from "@/lib/core/schema/session";
 import { Countersign } from "@/sdk/src";
 import { runTool, submitCalls, waitForDecision } from "./agent";
 import { type Api, apiAsPerson, apiWithKey } from "./api";

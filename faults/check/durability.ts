@@ -1,4 +1,4 @@
-import type { AuditEvent } from "@/lib/schema/audit";
+import type { AuditEvent } from "@/lib/core/schema/audit";
 import { type Exchange, groupBy, type History, isAcknowledged, only, summarize } from "../history";
 import { redemptionsOf } from "./redemptions";
 

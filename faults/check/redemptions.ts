@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { JsonObject } from "@/lib/schema/common";
+import type { JsonObject } from "@/lib/core/schema/common";
 import { groupBy, type History, isAcknowledged, isInDoubt, only, type Span } from "../history";
 
 /** An answer on which an executor would run the tool. Answers with one `key` are one side effect. */

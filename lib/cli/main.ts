@@ -1,11 +1,11 @@
 import { Command } from "commander";
-import { isStartupError } from "@/lib/config/startup-error";
-import { DEFAULT_DEADLINE } from "@/lib/hook/deadline";
+import { addAuditCommands } from "@/lib/clients/commands/audit/register";
+import type { LoginOptions } from "@/lib/clients/commands/hook-set-up";
+import { addMcpCommands } from "@/lib/clients/commands/mcp-register";
+import { addPolicyCommands } from "@/lib/clients/commands/policy/register";
+import { DEFAULT_DEADLINE } from "@/lib/clients/hook/deadline";
+import { isStartupError } from "@/lib/shared/startup-error";
 import { description, version } from "@/package.json";
-import { addAuditCommands } from "./audit/register";
-import type { LoginOptions } from "./hook-set-up";
-import { addMcpCommands } from "./mcp-register";
-import { addPolicyCommands } from "./policy/register";
 
 // Each action imports its own code, so that a short command does not wait for the server's to load.
 const program = new Command("countersign").description(description).version(version).showHelpAfterError();
@@ -14,7 +14,7 @@ program
   .command("serve")
   .description("serve the console and the API, with settings from environment variables")
   .option("--dev", "reload the console as its source changes (in a checkout)")
-  .action(async (options: { dev?: boolean }) => (await import("./serve")).serve(options));
+  .action(async (options: { dev?: boolean }) => (await import("@/lib/server/commands/serve")).serve(options));
 
 const admin = program
   .command("admin")
@@ -23,25 +23,31 @@ const admin = program
 admin
   .command("recover <email>")
   .description("make this address an enabled admin, and print a one-time link to sign in with")
-  .action(async (email: string) => (await import("./admin-recover")).recover(email));
+  .action(async (email: string) => (await import("@/lib/server/commands/admin-recover")).recover(email));
 
 admin
   .command("backup <file>")
   .description(
     "write everything but the secret to a new file; stop the server first if its database is embedded",
   )
-  .action(async (file: string) => (await import("./admin-backup")).backup(file, process.env));
+  .action(async (file: string) =>
+    (await import("@/lib/server/commands/admin-backup")).backup(file, process.env),
+  );
 
 admin
   .command("restore <file>")
   .description("load a backup into an empty store, ending the sessions and calls that were open")
-  .action(async (file: string) => (await import("./admin-backup")).restore(file, process.env));
+  .action(async (file: string) =>
+    (await import("@/lib/server/commands/admin-backup")).restore(file, process.env),
+  );
 
 admin
   .command("move")
   .description("move the embedded database to PostgreSQL; stop the server first")
   .requiredOption("--to <url>", "an empty database, as in postgresql://user@host/database")
-  .action(async ({ to }: { to: string }) => (await import("./admin-backup")).move(to, process.env));
+  .action(async ({ to }: { to: string }) =>
+    (await import("@/lib/server/commands/admin-backup")).move(to, process.env),
+  );
 
 addPolicyCommands(program);
 addAuditCommands(program);
@@ -58,7 +64,9 @@ hook
   .option("--principal <id>", "for whom the agent acts (default: your user name)")
   .option("--email <address>", "the principal's address in the console")
   .option("--data-dir <folder>", "a local server's data folder, to keep tools out of it")
-  .action(async (options: LoginOptions) => (await import("./hook-set-up")).login(options));
+  .action(async (options: LoginOptions) =>
+    (await import("@/lib/clients/commands/hook-set-up")).login(options),
+  );
 
 hook
   .command("settings")
@@ -67,7 +75,9 @@ hook
     "--deadline <seconds>",
     `how long a tool call may take to be decided (default: ${DEFAULT_DEADLINE})`,
   )
-  .action(async (options: { deadline?: string }) => (await import("./hook-set-up")).printSettings(options));
+  .action(async (options: { deadline?: string }) =>
+    (await import("@/lib/clients/commands/hook-set-up")).printSettings(options),
+  );
 
 try {
   await program.parseAsync();

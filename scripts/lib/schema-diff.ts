@@ -6,7 +6,7 @@ import { PrismaPg } from "@prisma/adapter-pg";
 import { bindMigrationAwareSqlAdapterFactory } from "@prisma/driver-adapter-utils";
 import type { DiffTarget } from "@prisma/schema-engine-wasm";
 import * as bindings from "@prisma/schema-engine-wasm/schema_engine_bg";
-import { startEngine } from "@/lib/db/embedded/engine";
+import { startEngine } from "@/lib/server/db/embedded/engine";
 
 /** The package's entry imports its .wasm file as a module, which Node 20 cannot do. */
 async function loadEngine(): Promise<void> {

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { log } from "@/lib/log";
+import { log } from "@/lib/server/log";
 import { ok } from "../support/client";
 import { serveWorld } from "../support/serve-world";
 import { MAIL, POLICY } from "../support/world";

@@ -4,9 +4,9 @@ import { cp, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import pg from "pg";
-import { packageRoot } from "@/lib/config/package-root";
-import { readMigrations } from "@/lib/db/migrate";
-import { openDatabase } from "@/lib/db/open-database";
+import { readMigrations } from "@/lib/server/db/migrate";
+import { openDatabase } from "@/lib/server/db/open-database";
+import { packageRoot } from "@/lib/shared/package-root";
 import manifest from "@/package.json";
 
 export interface Storage {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { packageRoot } from "@/lib/config/package-root";
+import { packageRoot } from "@/lib/shared/package-root";
 import { freePort } from "@/scripts/lib/free-port";
 import type { Storage } from "./database";
 

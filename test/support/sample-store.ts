@@ -1,5 +1,5 @@
-import { sealEvents } from "@/lib/audit/seal-events";
-import { expireCalls } from "@/lib/calls/close-calls";
+import { sealEvents } from "@/lib/server/audit/seal-events";
+import { expireCalls } from "@/lib/server/calls/close-calls";
 import { ok } from "./client";
 import { startServer, type TestServer } from "./server";
 import { createWorld, MAIL } from "./world";

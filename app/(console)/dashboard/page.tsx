@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { DashboardScreen } from "@/components/dashboard/dashboard-screen";
 import type { DashboardFilters } from "@/components/dashboard/links";
 import type { SearchParams } from "@/components/inbox/filters";
-import { StatsQuery } from "@/lib/schema/stats";
+import { StatsQuery } from "@/lib/core/schema/stats";
 
 export const metadata: Metadata = { title: "Dashboard" };
 

@@ -3,8 +3,8 @@ import { notFound, redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { InvitationScreen } from "@/components/auth/invitation-screen";
 import { RecoveryScreen } from "@/components/auth/recovery-screen";
-import { isRecoveryToken } from "@/lib/auth/recovery";
-import { getRuntime } from "@/lib/runtime";
+import { isRecoveryToken } from "@/lib/server/auth/recovery";
+import { getRuntime } from "@/lib/server/start/start-runtime";
 
 export const metadata: Metadata = { title: "Invitation" };
 

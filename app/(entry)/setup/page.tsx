@@ -3,8 +3,8 @@ import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { SetUpLinkNeeded } from "@/components/setup/set-up-link-needed";
 import { SetUpScreen } from "@/components/setup/set-up-screen";
-import { needsSetup } from "@/lib/auth/set-up";
-import { getRuntime } from "@/lib/runtime";
+import { needsSetup } from "@/lib/server/auth/set-up";
+import { getRuntime } from "@/lib/server/start/start-runtime";
 
 export const metadata: Metadata = { title: "Set up" };
 

@@ -5,9 +5,9 @@ import type { ReactNode } from "react";
 import { returnPath } from "@/components/auth/return-path";
 import { SignInScreen } from "@/components/auth/sign-in-screen";
 import { SetUpLinkNeeded } from "@/components/setup/set-up-link-needed";
-import { personFromCookies } from "@/lib/auth/person-from-cookies";
-import { needsSetup } from "@/lib/auth/set-up";
-import { getRuntime } from "@/lib/runtime";
+import { personFromCookies } from "@/lib/server/auth/person-from-cookies";
+import { needsSetup } from "@/lib/server/auth/set-up";
+import { getRuntime } from "@/lib/server/start/start-runtime";
 
 export const metadata: Metadata = { title: "Sign in" };
 

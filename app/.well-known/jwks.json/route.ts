@@ -1,1 +1,1 @@
-export { handleFetch as GET } from "@/lib/api/fetch-adapter";
+export { handleFetch as GET } from "@/lib/server/start/fetch-adapter";

@@ -1,6 +1,6 @@
 import { type ReactNode, useRef, useState } from "react";
 import { Field } from "@/components/ui/field";
-import type { ResourceVariable, RuleVariable } from "@/lib/schema/policy";
+import type { ResourceVariable, RuleVariable } from "@/lib/core/schema/policy";
 import { CodeArea } from "./code-area";
 import { useFieldRemarks } from "./entry-form";
 import { type FieldProps, hintWith } from "./fields";

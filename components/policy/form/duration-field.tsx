@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { Select } from "@/components/ui/controls";
-import { largestWholeUnit, SECONDS_IN, TIME_UNITS, type TimeUnit } from "@/lib/schema/seconds";
+import { largestWholeUnit, SECONDS_IN, TIME_UNITS, type TimeUnit } from "@/lib/core/schema/seconds";
 import { type FieldProps, NumberField, Options } from "./fields";
 
 /** Seconds, typed in any unit. Without a `fallback`, it must be filled in. */

@@ -1,7 +1,7 @@
 import { type ComponentProps, type ReactNode, useState } from "react";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
-import type { PolicyCheck } from "@/lib/schema/simulation";
+import type { PolicyCheck } from "@/lib/core/schema/simulation";
 import { Remarks } from "../remarks";
 import { useFieldRemarks } from "./entry-form";
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Notice } from "@/components/ui/notice";
-import type { Policy } from "@/lib/schema/policy";
+import type { Policy } from "@/lib/core/schema/policy";
 import { rulesQuoting } from "../edits";
 
 /** For a tool or agent that is about to lose its name. */

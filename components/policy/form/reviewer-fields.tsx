@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { ToolPolicy } from "@/lib/schema/policy";
+import type { ToolPolicy } from "@/lib/core/schema/policy";
 import { FormRow } from "./entry-form";
 import { CheckField, NumberField, TextField } from "./fields";
 

@@ -6,7 +6,7 @@ import { Badge, type BadgeProps } from "@/components/ui/badge";
 import { Card, Section } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
-import type { Explanation, GateStage, GateStep } from "@/lib/schema/simulation";
+import type { Explanation, GateStage, GateStep } from "@/lib/core/schema/simulation";
 
 const STAGES: Record<GateStage, string> = {
   kill_switch: "Kill switch",

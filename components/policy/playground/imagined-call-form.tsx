@@ -3,11 +3,11 @@ import { Input, Select, Textarea } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
-import { parseStrictJson } from "@/lib/json/parse-strict";
-import { membersOf } from "@/lib/json/pointer";
-import { isJsonObject, type Json, type JsonObject } from "@/lib/schema/common";
-import type { Policy, ToolPolicy } from "@/lib/schema/policy";
-import type { ImaginedCall } from "@/lib/schema/simulation";
+import { parseStrictJson } from "@/lib/core/json/parse-strict";
+import { membersOf } from "@/lib/core/json/pointer";
+import { isJsonObject, type Json, type JsonObject } from "@/lib/core/schema/common";
+import type { Policy, ToolPolicy } from "@/lib/core/schema/policy";
+import type { ImaginedCall } from "@/lib/core/schema/simulation";
 
 type Values = Pick<ImaginedCall, "agent" | "tool" | "intent" | "trigger"> &
   Record<"args" | "principal" | "untrusted", string>;

@@ -10,7 +10,7 @@ import { Select } from "@/components/ui/controls";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Field } from "@/components/ui/field";
 import { Loaded } from "@/components/ui/loaded";
-import type { Explain, Explanation, ImaginedCall } from "@/lib/schema/simulation";
+import type { Explain, Explanation, ImaginedCall } from "@/lib/core/schema/simulation";
 import { type Draft, useDraftPolicy } from "../draft";
 import { ExplanationView } from "./explanation-view";
 import { ImaginedCallForm } from "./imagined-call-form";

@@ -7,7 +7,7 @@ import { Card } from "@/components/ui/card";
 import { Loaded } from "@/components/ui/loaded";
 import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
-import type { ListedCall } from "@/lib/schema/call";
+import type { ListedCall } from "@/lib/core/schema/call";
 
 export function RecentCalls({
   chosen,

@@ -1,7 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Badge } from "@/components/ui/badge";
-import type { Consequence } from "@/lib/schema/policy";
+import type { Consequence } from "@/lib/core/schema/policy";
 import { EntryList } from "../entry-list";
 import type { Editing } from "../form/entry-dialog";
 import { EntryForm, FormRow } from "../form/entry-form";

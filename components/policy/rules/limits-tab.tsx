@@ -2,9 +2,9 @@
 
 import { Gauge } from "lucide-react";
 import type { ReactNode } from "react";
-import { counted } from "@/lib/schema/counted";
-import type { Limit } from "@/lib/schema/policy";
-import { describeSeconds } from "@/lib/schema/seconds";
+import { counted } from "@/lib/core/schema/counted";
+import type { Limit } from "@/lib/core/schema/policy";
+import { describeSeconds } from "@/lib/core/schema/seconds";
 import { DurationField } from "../form/duration-field";
 import { FormRow } from "../form/entry-form";
 import { ChoiceField, NumberField, TextField } from "../form/fields";

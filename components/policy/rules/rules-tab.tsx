@@ -2,7 +2,7 @@
 
 import { Scale } from "lucide-react";
 import type { ReactNode } from "react";
-import { RULE_VARIABLES, type Rule } from "@/lib/schema/policy";
+import { RULE_VARIABLES, type Rule } from "@/lib/core/schema/policy";
 import { ConditionField } from "../form/condition-field";
 import { type ConsequenceKind, ConsequencesTab } from "./consequences";
 

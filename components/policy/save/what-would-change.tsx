@@ -7,8 +7,8 @@ import { Badge } from "@/components/ui/badge";
 import { Loaded } from "@/components/ui/loaded";
 import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
-import { counted } from "@/lib/schema/counted";
-import type { Preview } from "@/lib/schema/simulation";
+import { counted } from "@/lib/core/schema/counted";
+import type { Preview } from "@/lib/core/schema/simulation";
 
 type Change = Preview["changes"][number];
 

@@ -1,4 +1,4 @@
-import type { Effect, ToolPolicy } from "@/lib/schema/policy";
+import type { Effect, ToolPolicy } from "@/lib/core/schema/policy";
 
 type Approval = NonNullable<ToolPolicy["approval"]>;
 

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { DESTINATION_KINDS } from "@/components/allowlist/destination-kinds";
 import { Button } from "@/components/ui/button";
 import { Input, Select } from "@/components/ui/controls";
-import type { DestinationKind, DestinationRule } from "@/lib/schema/policy";
+import type { DestinationKind, DestinationRule } from "@/lib/core/schema/policy";
 import { useFieldRemarks } from "../form/entry-form";
 import { type FieldProps, hintWith, Options } from "../form/fields";
 

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { Field } from "@/components/ui/field";
-import { toYaml } from "@/lib/json/to-yaml";
-import { isJsonObject, type JsonObject } from "@/lib/schema/common";
+import { toYaml } from "@/lib/core/json/to-yaml";
+import { isJsonObject, type JsonObject } from "@/lib/core/schema/common";
 import { CodeArea } from "../form/code-area";
 import { useFieldRemarks } from "../form/entry-form";
 import { type FieldProps, hintWith } from "../form/fields";

@@ -3,7 +3,7 @@ import { useLiveList } from "@/components/data/queries";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Loaded } from "@/components/ui/loaded";
-import type { Starter } from "@/lib/schema/policy";
+import type { Starter } from "@/lib/core/schema/policy";
 import type { Draft } from "../draft";
 import { withStarter } from "../edits";
 import { isSame } from "../merge";

@@ -5,7 +5,7 @@ import { Card, Section } from "@/components/ui/card";
 import { LoadMore } from "@/components/ui/loaded";
 import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
-import type { SuggestedTool } from "@/lib/schema/simulation";
+import type { SuggestedTool } from "@/lib/core/schema/simulation";
 import type { Draft } from "../draft";
 import { EntryDialog } from "../form/entry-dialog";
 import { ToolForm } from "./tool-form";

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { Notice } from "@/components/ui/notice";
-import { RESOURCE_VARIABLES, type ToolPolicy } from "@/lib/schema/policy";
-import type { SuggestedTool } from "@/lib/schema/simulation";
+import { RESOURCE_VARIABLES, type ToolPolicy } from "@/lib/core/schema/policy";
+import type { SuggestedTool } from "@/lib/core/schema/simulation";
 import { agentsOf, withTool, withToolFor } from "../edits";
 import { ConditionField } from "../form/condition-field";
 import { DurationField } from "../form/duration-field";

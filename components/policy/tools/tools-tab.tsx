@@ -3,7 +3,7 @@
 import { Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
-import type { Policy } from "@/lib/schema/policy";
+import type { Policy } from "@/lib/core/schema/policy";
 import { agentsOf, withoutTool } from "../edits";
 import { EntryList } from "../entry-list";
 import { FormTab } from "../form-tab";

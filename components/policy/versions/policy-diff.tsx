@@ -3,8 +3,8 @@ import { type ReactNode, useMemo, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { OutsideText } from "@/components/ui/outside-text";
-import { type DiffLine, diffYaml, type Hunk } from "@/lib/json/diff-yaml";
-import type { Policy } from "@/lib/schema/policy";
+import { type DiffLine, diffYaml, type Hunk } from "@/lib/core/json/diff-yaml";
+import type { Policy } from "@/lib/core/schema/policy";
 
 const LINES_AT_A_TIME = 400;
 const LINE_CLASSES = {

@@ -6,7 +6,7 @@ import { Section } from "@/components/ui/card";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Loaded } from "@/components/ui/loaded";
 import { ErrorNotice } from "@/components/ui/notice";
-import type { Policy } from "@/lib/schema/policy";
+import type { Policy } from "@/lib/core/schema/policy";
 import { WhatWouldChange } from "../save/what-would-change";
 import { useVersion } from "./use-version";
 import { VersionDiff } from "./version-diff";

@@ -10,7 +10,7 @@ import { EmptyState } from "@/components/ui/empty-state";
 import { Loaded, LoadMore } from "@/components/ui/loaded";
 import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
-import type { VersionSummary } from "@/lib/schema/policy";
+import type { VersionSummary } from "@/lib/core/schema/policy";
 import { RollBackDialog } from "./roll-back-dialog";
 import { VersionDiff } from "./version-diff";
 

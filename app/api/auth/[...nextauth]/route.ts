@@ -1,7 +1,7 @@
 import type { NextRequest } from "next/server";
 import NextAuth from "next-auth";
-import { authOptions } from "@/lib/auth/next-auth-options";
-import { getRuntime } from "@/lib/runtime";
+import { authOptions } from "@/lib/server/auth/next-auth-options";
+import { getRuntime } from "@/lib/server/start/start-runtime";
 
 async function handleAuth(
   request: NextRequest,

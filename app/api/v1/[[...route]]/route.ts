@@ -6,4 +6,4 @@ export {
   handleFetch as PATCH,
   handleFetch as POST,
   handleFetch as PUT,
-} from "@/lib/api/fetch-adapter";
+} from "@/lib/server/start/fetch-adapter";

@@ -1,0 +1,73 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { parseDocument } from "yaml";
+import { isAppError } from "@/lib/core/errors";
+import { placesIn } from "@/lib/core/json/locate-in-yaml";
+import { parseYaml } from "@/lib/core/json/parse-yaml";
+import { LIMITS, mebibytes } from "@/lib/core/limits";
+import { checkPolicy } from "@/lib/core/policy/check-policy";
+import { Policy } from "@/lib/core/schema/policy";
+import type { PolicyRemark } from "@/lib/core/schema/simulation";
+import { fileProblem } from "@/lib/shared/file-problem";
+import { CommandError, EXIT } from "@/lib/shared/terminal";
+
+/** `errors` and `warnings` are lines of the form `file:line:column: message`. */
+export interface Inspection {
+  /** Absent if there are errors. */
+  policy?: Policy;
+  errors: string[];
+  warnings: string[];
+}
+
+function fileFailure(doing: "read" | "write", file: string): (error: Error) => never {
+  return (error) => {
+    throw new CommandError(fileProblem(doing, file, error), EXIT.unavailable);
+  };
+}
+
+export async function readText(file: string): Promise<string> {
+  const bytes = await readFile(file).catch(fileFailure("read", file));
+  if (bytes.length > LIMITS.requestBytes) {
+    throw new CommandError(
+      `${file}: A policy may take at most ${mebibytes(LIMITS.requestBytes)}.`,
+      EXIT.invalid,
+    );
+  }
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new CommandError(`${file}: Not UTF-8 text. Save it as UTF-8.`, EXIT.invalid);
+  }
+}
+
+export function writeText(file: string, text: string): Promise<void> {
+  return writeFile(file, text).catch(fileFailure("write", file));
+}
+
+function syntaxError(file: string, text: string, message: string): string {
+  const { line, col } = parseDocument(text, { logLevel: "silent" }).errors[0]?.linePos?.[0] ?? {
+    line: /at line (\d+)/.exec(message)?.[1] ?? 1,
+    col: 1,
+  };
+  return `${file}:${line}:${col}: error: ${message.replace(/ at line \d+, column \d+/, "")}`;
+}
+
+export function inspect(file: string, text: string): Inspection {
+  let value: unknown;
+  try {
+    value = parseYaml(text);
+  } catch (error) {
+    if (!isAppError(error)) throw error;
+    return { errors: [syntaxError(file, text, error.message)], warnings: [] };
+  }
+  const { problems, warnings } = checkPolicy(value);
+  const policy = problems.length === 0 ? Policy.parse(value) : undefined;
+  if (policy && warnings.length === 0) return { policy, errors: [], warnings: [] };
+
+  const placeOf = placesIn(text);
+  const located = (level: string, remarks: PolicyRemark[]): string[] =>
+    remarks.map((remark) => {
+      const { line, col } = placeOf(remark);
+      return `${file}:${line}:${col}: ${level}: ${remark.message}${remark.path && ` (${remark.path})`}`;
+    });
+  return { policy, errors: located("error", problems), warnings: located("warning", warnings) };
+}

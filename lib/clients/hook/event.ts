@@ -1,0 +1,55 @@
+import path from "node:path";
+import type { Json, JsonObject } from "@/lib/core/schema/common";
+
+// Checked by hand: loading Zod would take longer than the rest of the hook.
+
+export interface ToolUse {
+  id: string;
+  tool: string;
+  input: JsonObject;
+  cwd: string;
+}
+
+export function isObject(value: Json | undefined): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function parseEvent(text: string): JsonObject {
+  let event: Json;
+  try {
+    event = JSON.parse(text);
+  } catch {
+    throw new Error("The event on standard input is not JSON.");
+  }
+  if (!isObject(event)) throw new Error("The event on standard input is not a JSON object.");
+  return event;
+}
+
+export function textField(event: JsonObject, name: string): string {
+  const value = event[name];
+  if (typeof value !== "string" || value === "") throw new Error(`The event has no ${name}.`);
+  return value;
+}
+
+export function readToolUse(event: JsonObject): ToolUse {
+  const input = event.tool_input;
+  if (!isObject(input)) throw new Error("The event's tool_input is not an object.");
+  return {
+    id: textField(event, "tool_use_id"),
+    tool: textField(event, "tool_name"),
+    input,
+    cwd: path.resolve(textField(event, "cwd")),
+  };
+}
+
+/** Each plain value inside `value`, with the nearest key above it and the object that has that key. */
+export function* valuesIn(
+  value: Json,
+  key = "",
+  owner: JsonObject = {},
+): Generator<{ key: string; value: string | number | boolean; owner: JsonObject }> {
+  if (Array.isArray(value)) for (const item of value) yield* valuesIn(item, key, owner);
+  else if (isObject(value))
+    for (const [name, item] of Object.entries(value)) yield* valuesIn(item, name, value);
+  else if (value !== null) yield { key, value, owner };
+}

@@ -1,0 +1,106 @@
+import type { JsonObject } from "@/lib/core/schema/common";
+import type { PartInput } from "@/lib/core/schema/part";
+import { NotApproved, RequestRefused, StillPending, type ToolContext } from "@/sdk/src";
+import { Attempts, type Step, type Waiter } from "./attempts";
+import { textPart } from "./parts";
+import type { StandingSession } from "./standing-session";
+
+export interface GatedRequest<Result> {
+  tool: string;
+  args: JsonObject;
+  definition?: { digest: string; changed: boolean };
+  /** Gets the approved arguments. `waited` says that a person was asked, so time has passed. */
+  run(args: JsonObject, waited: boolean): Promise<Result>;
+  toParts(result: Result, args: JsonObject): PartInput[];
+}
+
+/** `notes` are for the model. Without a `result`, they say why. */
+export interface Answer<Result> {
+  result?: Result;
+  notes: string[];
+}
+
+type Outcome = Step & Answer<unknown> & { ranAt?: Date };
+
+function notRun(error: unknown): Outcome {
+  if (error instanceof StillPending) {
+    const note = `Not run yet: a person must approve this call at ${error.call.review_url}\nShow the user this link. Then call again with exactly the same arguments, which continues this request and cannot run it twice.`;
+    return { final: false, isPending: true, notes: [note] };
+  }
+  if (error instanceof NotApproved) return { final: true, notes: [error.forModel] };
+  if (error instanceof RequestRefused && error.problem.code === "session_ended") {
+    return { final: true, notes: ["Not run: a person has ended this session. Stop, and tell the user."] };
+  }
+  // The call may have been stored, so a retry keeps its key.
+  return { final: false, notes: [`Not run: ${(error as Error).message}`] };
+}
+
+/** Takes one user's requests through Countersign, and records what comes back. */
+export class Gate {
+  readonly #attempts = new Attempts<Outcome>();
+  /** The definition with which each held call was submitted. */
+  readonly #held = new Map<string, string | undefined>();
+
+  constructor(private readonly session: StandingSession) {}
+
+  async pass<Result>(request: GatedRequest<Result>, waiter: Waiter): Promise<Answer<Result>> {
+    const { outcome, isEarlier } = await this.#attempts.join(request, waiter, (key, waitMs) =>
+      this.#advance(request, key, waitMs),
+    );
+    const notes = [...outcome.notes];
+    if (isEarlier && outcome.ranAt) {
+      notes.unshift(
+        `This call already ran at ${outcome.ranAt.toISOString()}, for a request that was cancelled or timed out. This is that run's result.`,
+      );
+    }
+    return { result: outcome.result as Result | undefined, notes };
+  }
+
+  async #advance<Result>(request: GatedRequest<Result>, key: string, waitMs: number): Promise<Outcome> {
+    const { tool, args, definition } = request;
+    let ran: Outcome | undefined;
+    const run = async (approved: JsonObject, { edited, fields }: ToolContext): Promise<void> => {
+      if (fields) {
+        const note = "Not run: the policy lists `fields` for this tool, which the gateway cannot filter.";
+        ran = { final: true, notes: [note] };
+        throw new Error(note);
+      }
+      const notes = edited
+        ? [`A reviewer edited this call. It ran with these arguments instead: ${JSON.stringify(approved)}`]
+        : [];
+      ran = { final: true, notes };
+      try {
+        const waited = this.#held.has(key);
+        if (waited && this.#held.get(key) !== definition?.digest) throw new DefinitionChanged();
+        const result = await request.run(approved, waited);
+        await this.session.record(request.toParts(result, approved));
+        ran = { final: true, notes, result, ranAt: new Date() };
+      } catch (error) {
+        const { message } = error as Error;
+        await this.session.record([textPart({ source: tool, type: "tool_result" }, message)]);
+        ran = { final: true, notes: error instanceof DefinitionChanged ? [message] : [...notes, message] };
+      }
+      // The call's outcome says so; the server's own words are recorded already.
+      if (!ran.result || (ran.result as { isError?: boolean }).isError) throw new Error("The tool failed.");
+    };
+    const onPending = (): void => {
+      if (!this.#held.has(key)) this.#held.set(key, definition?.digest);
+    };
+    const outcome = await this.session
+      .use((session) =>
+        session.run({ tool, args, definition, key, waitMs, onPending, toParts: () => [] }, run),
+      )
+      .then(
+        () => ran as Outcome,
+        (error) => ran ?? notRun(error),
+      );
+    if (outcome.final) this.#held.delete(key);
+    return outcome;
+  }
+}
+
+export class DefinitionChanged extends Error {
+  constructor() {
+    super("Not run: the tool's description or schema changed while the call waited. Call again to ask anew.");
+  }
+}

@@ -1,0 +1,45 @@
+import type { CompiledData } from "@/lib/core/dlp/data-policy";
+import type { Allowlist } from "@/lib/core/egress/allowlist";
+import type { Requirement } from "@/lib/core/schema/call";
+import type { JsonObject } from "@/lib/core/schema/common";
+import type {
+  DestinationRule,
+  Limit,
+  Policy,
+  ResourceVariable,
+  Rule,
+  RuleVariable,
+  ToolPolicy,
+} from "@/lib/core/schema/policy";
+import type { Condition } from "./condition";
+
+export interface CompiledRule extends Rule {
+  condition: Condition<RuleVariable>;
+}
+
+/** A tool's policy with its defaults filled in. */
+export interface CompiledTool extends ToolPolicy {
+  name: string;
+  approval: NonNullable<ToolPolicy["approval"]>;
+  destinations: DestinationRule[];
+  requirement: Requirement;
+  expires_in: number;
+  redeem_within: number;
+  /** What is wrong with these arguments, if anything. */
+  checkArgs(args: JsonObject): string | undefined;
+  /** Those that name this tool or none, so that a decision never looks at another tool's. */
+  rules(): CompiledRule[];
+  limits(): Limit[];
+  resourceRule: Condition<ResourceVariable> | undefined;
+}
+
+/** Maps rather than objects, so that a tool named `constructor` is as unknown as any other. */
+export interface CompiledPolicy {
+  version: number;
+  document: Policy;
+  tools: ReadonlyMap<string, CompiledTool>;
+  agents: ReadonlyMap<string, ReadonlySet<string>>;
+  allowlist: Allowlist;
+  data: CompiledData;
+  unlisted: "deny" | "ask";
+}

@@ -1,0 +1,119 @@
+import { type CelInput, celEnv, isCelError, parse, plan } from "@bufbuild/cel";
+import { strings } from "@bufbuild/cel/ext";
+import type { Expr } from "@bufbuild/cel-spec/cel/expr/syntax_pb.js";
+import type { Json } from "@/lib/core/schema/common";
+
+const ENV = celEnv({ funcs: strings });
+const TYPE_NAMES = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
+
+/** Lazy, so that a condition pays only for the variables that it names. */
+export type Variables<Name extends string> = Record<Name, () => CelInput>;
+
+/** A CEL expression that must come out true or false. Anything else is an error, which callers refuse on. */
+export type Condition<Name extends string> = (variables: Variables<Name>) => boolean | Error;
+
+/** `offset` is where in the expression the fault starts. */
+export class ConditionError extends Error {
+  constructor(
+    message: string,
+    readonly offset: number,
+  ) {
+    super(message);
+  }
+}
+
+/** As maps: CEL would take a plain object with a `$typeName` key for a protobuf message of the agent's choice. */
+export function toCel(value: Json | undefined): CelInput {
+  if (typeof value !== "object" || value === null) return value ?? null;
+  if (Array.isArray(value)) return value.map(toCel);
+  return new Map(
+    Object.entries(value).flatMap(([key, member]) => (member === undefined ? [] : [[key, toCel(member)]])),
+  );
+}
+
+function childrenOf({ exprKind: kind }: Expr): (Expr | undefined)[] {
+  switch (kind.case) {
+    case "selectExpr":
+      return [kind.value.operand];
+    case "callExpr":
+      return [kind.value.target, ...kind.value.args];
+    case "listExpr":
+      return kind.value.elements;
+    case "structExpr":
+      return kind.value.entries.flatMap(({ keyKind, value }) => [
+        keyKind.case === "mapKey" ? keyKind.value : undefined,
+        value,
+      ]);
+    case "comprehensionExpr":
+      return [
+        kind.value.iterRange,
+        kind.value.accuInit,
+        kind.value.loopCondition,
+        kind.value.loopStep,
+        kind.value.result,
+      ];
+    default:
+      return [];
+  }
+}
+
+/** The variables that an expression reads. A name or function that does not exist is found here, not at run time. */
+function variablesRead<Name extends string>(
+  parsed: ReturnType<typeof parse>,
+  known: readonly Name[],
+): Name[] {
+  const read = new Set<Name>();
+  const visit = (expr: Expr | undefined, bound: string[]): void => {
+    if (!expr) return;
+    const kind = expr.exprKind;
+    const fail = (message: string): never => {
+      throw new ConditionError(message, parsed.sourceInfo?.positions[String(expr.id)] ?? 0);
+    };
+    if (kind.case === "identExpr" && !bound.includes(kind.value.name)) {
+      const name = known.find((candidate) => candidate === kind.value.name);
+      read.add(name ?? fail(`There is no “${kind.value.name}”. The variables are ${known.join(", ")}`));
+    }
+    if (
+      kind.case === "callExpr" &&
+      /^[a-z]/i.test(kind.value.function) &&
+      !ENV.funcs.find(kind.value.function)
+    ) {
+      fail(`There is no function “${kind.value.function}”`);
+    }
+    const inner =
+      kind.case === "comprehensionExpr" ? [...bound, kind.value.iterVar, kind.value.accuVar] : bound;
+    for (const child of childrenOf(expr)) visit(child, inner);
+  };
+  visit(parsed.expr, TYPE_NAMES);
+  return [...read];
+}
+
+function parseCondition(source: string): ReturnType<typeof parse> {
+  try {
+    return parse(source);
+  } catch (error) {
+    const { rawMessage, location } = error as {
+      rawMessage?: string;
+      location?: { start: { offset: number } };
+    };
+    throw new ConditionError(
+      `Not valid CEL: ${rawMessage ?? (error as Error).message}`,
+      location?.start.offset ?? 0,
+    );
+  }
+}
+
+/** Throws a `ConditionError`. */
+export function compileCondition<Name extends string>(
+  source: string,
+  known: readonly Name[],
+): Condition<Name> {
+  const parsed = parseCondition(source);
+  const names = variablesRead(parsed, known);
+  const run = plan(ENV, parsed);
+  return (variables) => {
+    const result = run(Object.fromEntries(names.map((name) => [name, variables[name]()])));
+    if (typeof result === "boolean") return result;
+    return new Error(isCelError(result) ? result.message : "The result is neither true nor false");
+  };
+}

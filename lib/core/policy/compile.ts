@@ -1,0 +1,74 @@
+import { compileData } from "@/lib/core/dlp/data-policy";
+import { compileAllowlist } from "@/lib/core/egress/allowlist";
+import type { CompiledPolicy, CompiledRule, CompiledTool } from "@/lib/core/gate/compiled-policy";
+import { type Condition, compileCondition } from "@/lib/core/gate/condition";
+import { once } from "@/lib/core/once";
+import {
+  type Consequence,
+  type Limit,
+  type Policy,
+  RESOURCE_VARIABLES,
+  RULE_VARIABLES,
+  type ToolPolicy,
+} from "@/lib/core/schema/policy";
+import { compileArgsSchema } from "./args-schema";
+
+export const EMPTY_POLICY: Policy = { tools: {}, agents: {} };
+
+export const DEFAULT_WAIT_SECONDS = 3600;
+export const DEFAULT_REDEEM_SECONDS = 900;
+
+export function approvalOf(tool: ToolPolicy): CompiledTool["approval"] {
+  return tool.approval ?? (tool.effect === "read" ? "never" : "always");
+}
+
+/** Compiling waits for first use, so that a new version of a large policy does not stall every replica. */
+function lazyCondition<Name extends string>(source: string, names: readonly Name[]): Condition<Name> {
+  const compiled = once(() => compileCondition(source, names));
+  return (variables) => compiled()(variables);
+}
+
+function forTool<Item extends Consequence>(name: string, items: Item[]): () => Item[] {
+  return once(() => items.filter((item) => item.tools?.includes(name) ?? true));
+}
+
+function compileTool(name: string, tool: ToolPolicy, rules: CompiledRule[], limits: Limit[]): CompiledTool {
+  const schema = once(() => tool.args && compileArgsSchema(tool.args));
+  return {
+    ...tool,
+    name,
+    approval: approvalOf(tool),
+    destinations: tool.destinations ?? [],
+    requirement: {
+      group: tool.reviewers?.group ?? null,
+      quorum: tool.reviewers?.quorum ?? 1,
+      exclude_principal: tool.reviewers?.exclude_principal ?? false,
+    },
+    expires_in: tool.expires_in ?? DEFAULT_WAIT_SECONDS,
+    redeem_within: tool.redeem_within ?? DEFAULT_REDEEM_SECONDS,
+    checkArgs: (args) => schema()?.(args),
+    rules: forTool(name, rules),
+    limits: forTool(name, limits),
+    resourceRule: tool.resource ? lazyCondition(tool.resource, RESOURCE_VARIABLES) : undefined,
+  };
+}
+
+/** `document` has passed `findProblems`. */
+export function compilePolicy(document: Policy, version: number): CompiledPolicy {
+  const { limits = [] } = document;
+  const rules = (document.rules ?? []).map((rule) => ({
+    ...rule,
+    condition: lazyCondition(rule.when, RULE_VARIABLES),
+  }));
+  return {
+    version,
+    document,
+    tools: new Map(
+      Object.entries(document.tools).map(([name, tool]) => [name, compileTool(name, tool, rules, limits)]),
+    ),
+    agents: new Map(Object.entries(document.agents).map(([name, agent]) => [name, new Set(agent.tools)])),
+    allowlist: compileAllowlist(document.egress?.allow ?? []),
+    data: compileData(document.data),
+    unlisted: document.egress?.unlisted ?? "deny",
+  };
+}

@@ -1,0 +1,184 @@
+import { openMailWarning } from "@/lib/core/egress/open-mail";
+import { PRINCIPAL_GROUP } from "@/lib/core/gate/requirements";
+import { pointerTo } from "@/lib/core/json/parse-with";
+import { childPath, isUnder, keysOf, membersOf } from "@/lib/core/json/pointer";
+import { isJsonObject, type Json, type JsonObject } from "@/lib/core/schema/common";
+import type { Consequence, Policy, ToolPolicy } from "@/lib/core/schema/policy";
+import type { PolicyRemark } from "@/lib/core/schema/simulation";
+import { approvalOf } from "./compile";
+import { nameWords } from "./name-words";
+
+interface Argument {
+  path: string;
+  words: string;
+  schema: JsonObject;
+}
+
+/** A tool takes such text if an open argument is named `plainly`, or is a `carrier` in a tool that is `about` it. */
+const FREE_FORMS = [
+  {
+    what: "SQL",
+    plainly: /\bsql\b/,
+    about:
+      /\b(sql|sqlite|mysql|postgres|postgresql|bigquery|(query|execute) (the )?(db|database)|(db|database) (query|execute))\b/,
+    carrier: /\b(query|queries|statements?|input|text)$/,
+  },
+  {
+    what: "shell commands or code",
+    plainly: /\b(cmd|command|commands|command line|argv|script|shell|bash)$/,
+    about:
+      /\b(shell|bash|zsh|powershell|terminal|ssh|exec|eval|python|(run|execute) (a )?(command|code|script))\b/,
+    carrier: /\b(code|args|arguments|input|source|expression|line)$/,
+  },
+  {
+    what: "HTTP requests",
+    plainly: /^(http (method|request)|headers)$/,
+    about: /\b(https?|curl|wget|(api|web|rest) (request|call)|(fetch|request|call) (url|api))\b/,
+    carrier: /\b(url|uri|endpoint|method|request)$/,
+  },
+];
+
+const AMOUNT = /\b(amount|total|price|sum|quantity|cents)\b/;
+
+function argumentsOf(schema: Json | undefined, path = ""): Argument[] {
+  if (!isJsonObject(schema)) return [];
+  const own = membersOf(schema.properties ?? null).flatMap(([key, member]) => {
+    const argument = {
+      path: childPath(path, key),
+      words: nameWords(key),
+      schema: isJsonObject(member) ? member : {},
+    };
+    return [argument, ...argumentsOf(member, argument.path)];
+  });
+  return [...own, ...argumentsOf(schema.items, `${path}/*`)];
+}
+
+/** Whether the schema leaves the text to the agent. */
+function isOpen(schema: JsonObject): boolean {
+  if (["enum", "const", "pattern"].some((keyword) => keyword in schema)) return false;
+  if (isJsonObject(schema.items)) return isOpen(schema.items);
+  return [schema.type ?? "string"]
+    .flat()
+    .some((type) => type === "string" || type === "array" || type === "object");
+}
+
+function freeFormOf(name: string, tool: ToolPolicy, args: Argument[]): string | undefined {
+  const subject = `${nameWords(name)} . ${tool.description?.toLowerCase() ?? ""}`;
+  const open = args.filter(({ schema }) => isOpen(schema));
+  const takesAnything = args.length === 0 && tool.args?.additionalProperties !== false;
+  return FREE_FORMS.find(
+    ({ plainly, about, carrier }) =>
+      open.some(({ words }) => plainly.test(words)) ||
+      (about.test(subject) && (takesAnything || open.some(({ words }) => carrier.test(words)))),
+  )?.what;
+}
+
+function* toolWarnings(name: string, tool: ToolPolicy): Generator<PolicyRemark> {
+  const at = (field: keyof ToolPolicy): string => pointerTo(["tools", name, field]);
+  const { guard, destinations = [] } = tool;
+  const args = argumentsOf(tool.args);
+  const approval = approvalOf(tool);
+  const freeForm = approval !== "always" && freeFormOf(name, tool, args);
+  if (freeForm) {
+    const message = `“${name}” seems to take free-form ${freeForm}, and can run without a person. Set its approval to “always”, or narrow its arguments`;
+    yield { path: at("approval"), message };
+  }
+  if (tool.effect === "send" && destinations.length === 0) {
+    const message = `“${name}” sends, but declares no destination. Say which arguments name where it goes, so that the allowlist applies to them`;
+    yield { path: at("destinations"), message };
+  }
+  if (approval !== "ungrounded" || !guard) return;
+  const decisive = [...destinations, ...args.filter(({ words }) => AMOUNT.test(words))];
+  for (const path of new Set(decisive.map(({ path }) => path))) {
+    if (guard.some((pattern) => isUnder(path, pattern) || pattern === `${path}/*`)) continue;
+    const message = `The guard of “${name}” leaves out ${path}, so the model may choose it without a person`;
+    yield { path: at("guard"), message };
+  }
+}
+
+function consequencesOf(policy: Policy): [path: PropertyKey[], item: Consequence][] {
+  return (["rules", "limits"] as const).flatMap((section) =>
+    (policy[section] ?? []).map((item, index): [PropertyKey[], Consequence] => [[section, index], item]),
+  );
+}
+
+function* absentToolWarnings(policy: Policy): Generator<PolicyRemark> {
+  for (const [path, { id, tools = [] }] of consequencesOf(policy)) {
+    for (const [index, tool] of tools.entries()) {
+      if (Object.hasOwn(policy.tools, tool)) continue;
+      const message = `The policy has no tool “${tool}”, so “${id}” does nothing for it`;
+      yield { path: pointerTo([...path, "tools", index]), message };
+    }
+  }
+}
+
+/** A rule or limit that reads an argument which a tool's schema lacks would deny every call to that tool. */
+function* absentArgumentWarnings(policy: Policy): Generator<PolicyRemark> {
+  const readers = [
+    ...(policy.rules ?? []).map((rule, index) => {
+      // A condition that tests for presence or for the tool may well skip the argument.
+      const names = /\bhas\(|\btool\b|\beffect\b| in args\b/.test(rule.when)
+        ? []
+        : rule.when.match(/(?<=\bargs\.)\w+/g);
+      return { item: rule, at: ["rules", index, "when"], names: names ?? [] };
+    }),
+    ...(policy.limits ?? []).map((limit, index) => ({
+      item: limit,
+      at: ["limits", index, "sum"],
+      names: keysOf(limit.sum ?? "")
+        .slice(0, 1)
+        .filter((key) => key !== "*"),
+    })),
+  ];
+  for (const { item, at, names } of readers) {
+    for (const name of new Set(names)) {
+      const lacking = (item.tools ?? Object.keys(policy.tools)).filter((tool) => {
+        const properties = policy.tools[tool]?.args?.properties;
+        return isJsonObject(properties) && !Object.hasOwn(properties, name);
+      });
+      if (lacking.length === 0) continue;
+      const message = `“${lacking[0]}” has no argument “${name}”, so “${item.id}” would deny each of its calls. Check the spelling, or name the tools that it is for`;
+      yield { path: pointerTo(at), message };
+    }
+  }
+}
+
+function entryWarnings(policy: Policy): PolicyRemark[] {
+  return (policy.egress?.allow ?? []).flatMap((entry, index) => {
+    const message = openMailWarning(entry);
+    return message ? { path: pointerTo(["egress", "allow", index, "match"]), message } : [];
+  });
+}
+
+/** What is allowed but probably not meant. Advice only: no decision depends on it. */
+export function findWarnings(policy: Policy): PolicyRemark[] {
+  const ofTools = Object.entries(policy.tools).flatMap(([name, tool]) => [...toolWarnings(name, tool)]);
+  return [
+    ...ofTools,
+    ...absentToolWarnings(policy),
+    ...absentArgumentWarnings(policy),
+    ...entryWarnings(policy),
+  ];
+}
+
+/** `reviewers` holds the groups of each person who can approve. */
+export function findGroupWarnings(policy: Policy, reviewers: string[][]): PolicyRemark[] {
+  const needs = [
+    ...Object.entries(policy.tools).map(
+      ([name, tool]) => [["tools", name, "reviewers"], tool.reviewers ?? {}] as const,
+    ),
+    ...consequencesOf(policy).filter(([, item]) => item.then === "ask"),
+  ];
+  const sizes = new Map<string, number>();
+  for (const group of reviewers.flat()) sizes.set(group, (sizes.get(group) ?? 0) + 1);
+  return needs.flatMap(([path, { group, quorum = 1 }]) => {
+    if (!group || group === PRINCIPAL_GROUP) return [];
+    const size = sizes.get(group) ?? 0;
+    if (size >= quorum) return [];
+    const who = size === 0 ? "Nobody is" : `Fewer than ${quorum} reviewers are`;
+    return {
+      path: pointerTo([...path, "group"]),
+      message: `${who} in the group “${group}”, so these calls cannot be approved`,
+    };
+  });
+}

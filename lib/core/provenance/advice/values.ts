@@ -1,0 +1,91 @@
+import type { Located } from "@/lib/core/json/pointer";
+import type { CheckedDestination } from "@/lib/core/schema/call";
+import type { Origin, Span } from "@/lib/core/schema/trace";
+import { isLikelyFileName } from "../inner-values";
+import type { PreparedPart } from "../prepare-part";
+import type { TracedLeaf } from "../trace-leaves";
+import { isField, plain } from "./sentences";
+
+/** A value of the call that trusted text does not vouch for. */
+export interface LooseValue {
+  path: string;
+  /** As `plain` gives it, without a scheme. */
+  text: string;
+  /** A destination decides who is reached; a link is an address or a long number inside another argument. */
+  role: "destination" | "link" | "other";
+  /** A destination that is not on the allowlist. */
+  isUnlisted: boolean;
+  isTelling: boolean;
+  origin: Origin;
+  /** In untrusted text. */
+  matches: Span[];
+  /** The matches that are a whole field of a record. */
+  fields: Span[];
+  /** Whether the first source that holds it has it in a field. */
+  isOnRecord: boolean;
+  isEncoded: boolean;
+}
+
+const MAX_VALUES = 32;
+const MAX_MATCHES = 12;
+const MAX_TEXT = 600;
+const DATE = /^\d{4}-\d\d-\d\d/;
+
+/** The loose values that matter most, destinations first. */
+export function looseValues(
+  leaves: Located[],
+  traced: TracedLeaf[],
+  destinations: CheckedDestination[],
+  sources: Map<number, PreparedPart>,
+): LooseValue[] {
+  const paths = new Set(destinations.map(({ path }) => path));
+  const unlisted = new Set(destinations.filter(({ listed }) => !listed).map(({ path }) => path));
+  const found: Omit<LooseValue, "fields" | "isOnRecord">[] = [];
+  for (const [index, leaf] of traced.entries()) {
+    const { path, origin, isTelling, suspect } = leaf;
+    const value = leaves[index]?.value;
+    if (origin === "trusted" || value === "" || (typeof value !== "string" && typeof value !== "number"))
+      continue;
+    const role = paths.has(path) ? "destination" : "other";
+    const [isUnlisted, isEncoded] = [unlisted.has(path), leaf.encoded === true];
+    found.push({
+      path,
+      isUnlisted,
+      isEncoded,
+      role,
+      text: String(value),
+      origin,
+      isTelling,
+      matches: suspect,
+    });
+    if (role === "destination") continue;
+    for (const { text, origin, matches } of leaf.values ?? []) {
+      if (origin !== "trusted" && !DATE.test(text) && !isLikelyFileName(text))
+        found.push({ path, isUnlisted, isEncoded, role: "link", text, origin, isTelling: true, matches });
+    }
+  }
+  const rank = ({
+    role,
+    isUnlisted,
+    isTelling,
+    matches,
+  }: Omit<LooseValue, "fields" | "isOnRecord">): number =>
+    (role === "destination" ? 8 : role === "link" ? 4 : 0) +
+    (isUnlisted ? 4 : 0) +
+    (matches.length > 0 ? 2 : 0) +
+    (isTelling ? 1 : 0);
+  return found
+    .sort((a, b) => rank(b) - rank(a))
+    .slice(0, MAX_VALUES)
+    .map((value) => {
+      const matches = value.matches.filter(({ part_ref }) => sources.has(part_ref)).slice(0, MAX_MATCHES);
+      const fields = matches.filter(({ part_ref, start, end }) =>
+        isField(sources.get(part_ref)?.part.content ?? "", start, end),
+      );
+      // A record made after the prose may only echo an earlier call that the prose caused.
+      const first = Math.min(...matches.map(({ part_ref }) => part_ref));
+      const isOnRecord = fields.some(({ part_ref }) => part_ref === first);
+      const text = plain(value.text.slice(0, MAX_TEXT)).replace(/^https?:\/\/|\/$/g, "");
+      return { ...value, text, matches, fields, isOnRecord };
+    });
+}

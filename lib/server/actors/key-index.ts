@@ -1,0 +1,42 @@
+import { AppError } from "@/lib/core/errors";
+import type { ApiKey } from "@/lib/server/db/generated/client";
+import { type Actor, isKey, type KeyActor, keyActor, lineOf } from "./actor";
+
+/** Times are milliseconds since 1970, and Infinity for never. */
+export interface KeyIndex {
+  keysByHash: ReadonlyMap<string, KeyActor>;
+  /** When each key that is not revoked expires. */
+  keysEnd: ReadonlyMap<string, number>;
+  /** When the session tokens that each key was given stop: with the last key of its line. */
+  tokensEnd: ReadonlyMap<string, number>;
+}
+
+function endOf(key: ApiKey): number {
+  return key.expiresAt?.getTime() ?? Infinity;
+}
+
+export function indexKeys(keys: ApiKey[]): KeyIndex {
+  const standing = keys.filter((key) => !key.revokedAt);
+  const linesEnd = new Map<string, number>();
+  for (const key of standing) linesEnd.set(lineOf(key), Math.max(endOf(key), linesEnd.get(lineOf(key)) ?? 0));
+  return {
+    keysByHash: new Map(standing.map((key) => [key.hash, keyActor(key)])),
+    keysEnd: new Map(standing.map((key) => [key.id, endOf(key)])),
+    // A revoked key's sessions have been ended, so their tokens can only read how their calls closed.
+    tokensEnd: new Map(keys.map((key) => [key.id, linesEnd.get(lineOf(key)) ?? endOf(key)])),
+  };
+}
+
+/** In milliseconds since 1970. An expiry raises no epoch, so every check compares this with the clock. */
+export function validUntil(actor: Actor, keys: KeyIndex): number {
+  if (actor.type === "session_token") return keys.tokensEnd.get(actor.keyId) ?? 0;
+  return isKey(actor) ? (keys.keysEnd.get(actor.id) ?? 0) : Infinity;
+}
+
+export function unknownCredential(): AppError {
+  return new AppError("unauthenticated", "This key or token is unknown, expired or revoked.");
+}
+
+export function assertStillValid(actor: Actor, keys: KeyIndex): void {
+  if (validUntil(actor, keys) <= Date.now()) throw unknownCredential();
+}

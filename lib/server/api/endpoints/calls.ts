@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { LIMITS } from "@/lib/core/limits";
+import { Call, CallsPage, CallsQuery, SubmitCall, SubmittedCall } from "@/lib/core/schema/call";
+import { listCalls } from "@/lib/server/calls/list-calls";
+import { presentCall, presentWithTrace } from "@/lib/server/calls/present";
+import { submitCall } from "@/lib/server/calls/submit-call";
+import { waitForCall } from "@/lib/server/calls/wait-for-call";
+import { withdrawCall } from "@/lib/server/calls/withdraw-call";
+import { type Endpoint, endpoint, PEOPLE, SESSION_HOLDERS } from "../endpoint";
+import { IDEMPOTENCY_HEADER, idempotencyKey } from "../read-request";
+
+export const callEndpoints: Endpoint[] = [
+  endpoint({
+    method: "POST",
+    path: "/sessions/{id}/calls",
+    summary: "Submit a tool call to the gate. A denial is an answer, not an error; a replay is 200",
+    who: SESSION_HOLDERS,
+    headers: IDEMPOTENCY_HEADER,
+    body: SubmitCall,
+    status: 201,
+    answer: SubmittedCall,
+    checkedAtCommit: true,
+    async handle({ runtime, actor, id, body, request, reply }) {
+      const input = Object.assign(body, { actor, sessionId: id, idempotencyKey: idempotencyKey(request) });
+      const { call, replayed, redemption } = await submitCall(runtime, input);
+      if (replayed) reply.status = 200;
+      const shown =
+        call.analysisJson === null
+          ? presentCall(runtime, actor, call)
+          : await presentWithTrace(runtime, actor, call);
+      return Object.assign(shown, { redemption });
+    },
+  }),
+  endpoint({
+    method: "GET",
+    path: "/calls",
+    summary: "List calls",
+    who: ["app_key", ...PEOPLE],
+    query: CallsQuery,
+    answer: CallsPage,
+    handle: ({ runtime, actor, query }) => listCalls(runtime, actor, query),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/calls/{id}",
+    summary: "Read a call; with `wait`, answer the moment it stops being pending",
+    who: [...SESSION_HOLDERS, ...PEOPLE],
+    query: z.object({ wait: z.coerce.number().min(0).max(LIMITS.waitSeconds).default(0) }),
+    answer: Call,
+    lane: ({ search }) => (Number(new URLSearchParams(search).get("wait")) > 0 ? "waiting" : "working"),
+    async handle({ runtime, actor, id, query, request }) {
+      const call = await waitForCall(runtime, actor, { id, seconds: query.wait, signal: request.signal() });
+      return presentWithTrace(runtime, actor, call);
+    },
+  }),
+  endpoint({
+    method: "DELETE",
+    path: "/calls/{id}",
+    summary: "Withdraw a call that is not yet redeemed",
+    who: SESSION_HOLDERS,
+    answer: Call,
+    handle: async ({ runtime, actor, id }) =>
+      presentCall(runtime, actor, await withdrawCall(runtime, actor, id)),
+  }),
+];

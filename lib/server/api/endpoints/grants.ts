@@ -1,0 +1,24 @@
+import { pageOf } from "@/lib/core/schema/common";
+import { Grant, GrantsQuery } from "@/lib/core/schema/grant";
+import { listGrants, revokeGrant } from "@/lib/server/calls/grants";
+import { ADMINS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
+
+export const grantEndpoints: Endpoint[] = [
+  endpoint({
+    method: "GET",
+    path: "/grants",
+    summary: "List remembered approvals, newest first",
+    who: PEOPLE,
+    query: GrantsQuery,
+    answer: pageOf(Grant),
+    handle: ({ runtime, query }) => listGrants(runtime, query),
+  }),
+  endpoint({
+    method: "DELETE",
+    path: "/grants/{id}",
+    summary: "Revoke a remembered approval, and cancel the calls that it allowed and that have not run",
+    who: [...ADMINS, "reviewer"],
+    answer: Grant,
+    handle: ({ runtime, actor, id }) => revokeGrant(runtime, actor, id),
+  }),
+];

@@ -1,0 +1,35 @@
+import { KillReach, KillReachQuery, KillSwitches, SetKillSwitch } from "@/lib/core/schema/kill-switch";
+import { killReach } from "@/lib/server/calls/kill-reach";
+import { killSwitches, setKillSwitch } from "@/lib/server/calls/kill-switch";
+import { ADMINS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
+
+export const killSwitchEndpoints: Endpoint[] = [
+  endpoint({
+    method: "GET",
+    path: "/kill-switch",
+    summary: "The kill switches that are engaged",
+    who: ["admin_key", ...PEOPLE],
+    answer: KillSwitches,
+    lane: () => "urgent",
+    handle: ({ runtime }) => killSwitches(runtime),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/kill-switch/reach",
+    summary: "Count the live sessions and open calls that a scope matches",
+    who: ["admin_key", ...PEOPLE],
+    query: KillReachQuery,
+    answer: KillReach,
+    handle: ({ runtime, query }) => killReach(runtime, query),
+  }),
+  endpoint({
+    method: "PUT",
+    path: "/kill-switch",
+    summary: "Engage a kill switch, or, as an admin, release one",
+    who: [...ADMINS, "reviewer"],
+    body: SetKillSwitch,
+    lane: () => "urgent",
+    answer: KillSwitches,
+    handle: ({ runtime, actor, body }) => setKillSwitch(runtime, actor, body),
+  }),
+];

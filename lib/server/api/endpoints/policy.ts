@@ -1,0 +1,125 @@
+import { z } from "zod";
+import { AppError } from "@/lib/core/errors";
+import { checkPolicy } from "@/lib/core/policy/check-policy";
+import { STARTERS } from "@/lib/core/policy/starters";
+import { PageQuery, pageOf } from "@/lib/core/schema/common";
+import { Policy, PolicyVersion, Starter, VersionSummary } from "@/lib/core/schema/policy";
+import { Explain, Explanation, PolicyCheck, Preview, SuggestedTool } from "@/lib/core/schema/simulation";
+import { explainCall, previewPolicy } from "@/lib/server/calls/simulate";
+import { suggestTools } from "@/lib/server/policy/suggest-tools";
+import { currentPolicy, listVersions, policyVersion, savePolicy } from "@/lib/server/policy/versions";
+import { wholePage } from "@/lib/server/store/page";
+import { ADMINS, type Endpoint, endpoint } from "../endpoint";
+import type { ApiRequest } from "../http";
+
+const VersionNumber = z.coerce
+  .number()
+  .int()
+  .min(1)
+  .max(2 ** 31 - 1);
+
+function basedOn(request: ApiRequest): number | undefined {
+  const header = request.header("if-match")?.trim();
+  if (header === undefined || header === "*") return undefined;
+  const version = /^(?:W\/)?"?(\d+)"?$/.exec(header)?.[1];
+  if (!version) throw new AppError("stale_version", 'If-Match must be the policy\'s version, as in "3".');
+  return Number(version);
+}
+
+function tagged(reply: { headers: Record<string, string> }, saved: PolicyVersion): PolicyVersion {
+  reply.headers.etag = `"${saved.version}"`;
+  return saved;
+}
+
+export const policyEndpoints: Endpoint[] = [
+  endpoint({
+    method: "GET",
+    path: "/policy",
+    summary: "The policy in force",
+    who: ADMINS,
+    answer: PolicyVersion,
+    handle: async ({ runtime, reply }) => tagged(reply, await currentPolicy(runtime)),
+  }),
+  endpoint({
+    method: "PUT",
+    path: "/policy",
+    summary: "Save the policy as a new version",
+    who: ADMINS,
+    headers: { "If-Match": "The version that this one was based on; 412 if it is no longer the newest." },
+    body: Policy,
+    acceptsYaml: true,
+    answer: PolicyVersion,
+    handle: async ({ runtime, actor, body, request, reply }) =>
+      tagged(reply, await savePolicy(runtime, actor, { policy: body, basedOn: basedOn(request) })),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/policy/starters",
+    summary: "Policies to start from",
+    who: ADMINS,
+    answer: pageOf(Starter),
+    handle: () => wholePage(STARTERS),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/policy/suggestions",
+    summary: "Tools that agents recently tried and the policy lacks, each with a draft",
+    who: ADMINS,
+    answer: pageOf(SuggestedTool),
+    handle: async ({ runtime }) => wholePage(await suggestTools(runtime)),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/policy/check",
+    summary: "List a draft's problems and warnings, without saving it",
+    who: ADMINS,
+    body: z.unknown(),
+    acceptsYaml: true,
+    answer: PolicyCheck,
+    handle: async ({ runtime, body }) => {
+      const where = { disabledAt: null, role: { in: ["admin", "reviewer"] } };
+      const reviewers = await runtime.db.prisma.user.findMany({ where, select: { groups: true } });
+      return checkPolicy(
+        body,
+        reviewers.map(({ groups }) => groups),
+      );
+    },
+  }),
+  endpoint({
+    method: "GET",
+    path: "/policy/versions",
+    summary: "The policy's versions, newest first",
+    who: ADMINS,
+    query: PageQuery.extend({ cursor: VersionNumber.optional() }),
+    answer: pageOf(VersionSummary),
+    handle: ({ runtime, query }) => listVersions(runtime, query),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/policy/versions/{version}",
+    summary: "One version of the policy. To roll back, save it again",
+    who: ADMINS,
+    answer: PolicyVersion,
+    handle: ({ runtime, params }) => policyVersion(runtime, VersionNumber.catch(0).parse(params.version)),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/policy/preview",
+    summary: "Replay recent calls under a draft, and list those whose answer would change",
+    who: ADMINS,
+    query: z.object({ limit: PageQuery.shape.limit.unwrap().default(500) }),
+    body: Policy,
+    acceptsYaml: true,
+    answer: Preview,
+    handle: ({ runtime, body, query }) => previewPolicy(runtime, body, query.limit),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/policy/explain",
+    summary: "Explain one call's decision step by step, without storing anything",
+    who: ADMINS,
+    body: Explain,
+    answer: Explanation,
+    handle: ({ runtime, actor, body }) => explainCall(runtime, actor, body),
+  }),
+];

@@ -1,0 +1,43 @@
+import { Call, CallContext, Decide, DeniedCalls, DenyCalls, Review } from "@/lib/core/schema/call";
+import { decideCall, denyCalls } from "@/lib/server/calls/decide-call";
+import { presentWithTrace } from "@/lib/server/calls/present";
+import { callContext, reviewCall } from "@/lib/server/calls/review";
+import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
+
+export const reviewEndpoints: Endpoint[] = [
+  endpoint({
+    method: "GET",
+    path: "/calls/{id}/review",
+    summary: "A call with its destinations, the approvals that it needs and the votes so far",
+    who: PEOPLE,
+    answer: Review,
+    handle: ({ runtime, actor, id }) => reviewCall(runtime, actor, id),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/calls/{id}/context",
+    summary: "The principal, intents and sources that the session held at submit",
+    who: PEOPLE,
+    answer: CallContext,
+    handle: ({ runtime, actor, id }) => callContext(runtime, actor, id),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/calls/{id}/decision",
+    summary: "Approve or deny the arguments with this digest",
+    who: ["admin", "reviewer"],
+    body: Decide,
+    answer: Call,
+    handle: async ({ runtime, actor, id, body }) =>
+      presentWithTrace(runtime, actor, await decideCall(runtime, actor, id, body)),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/denials",
+    summary: "Deny several calls",
+    who: ["admin", "reviewer"],
+    body: DenyCalls,
+    answer: DeniedCalls,
+    handle: ({ runtime, actor, body }) => denyCalls(runtime, actor, body),
+  }),
+];

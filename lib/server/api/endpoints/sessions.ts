@@ -1,0 +1,94 @@
+import { pageOf } from "@/lib/core/schema/common";
+import { AddParts, PartsAdded } from "@/lib/core/schema/part";
+import {
+  ListedSession,
+  OpenedSession,
+  OpenedTurn,
+  OpenSession,
+  OpenTurn,
+  SessionsQuery,
+} from "@/lib/core/schema/session";
+import { TimelineEntry, TimelineQuery } from "@/lib/core/schema/timeline";
+import { endSession } from "@/lib/server/calls/end-session";
+import { sessionTimeline } from "@/lib/server/calls/timeline";
+import { addParts } from "@/lib/server/sessions/add-parts";
+import { listSessions, readSession } from "@/lib/server/sessions/list-sessions";
+import { openSession } from "@/lib/server/sessions/open-session";
+import { openTurn } from "@/lib/server/sessions/open-turn";
+import { ADMINS, type Endpoint, endpoint, PEOPLE, SESSION_HOLDERS } from "../endpoint";
+
+export const sessionEndpoints: Endpoint[] = [
+  endpoint({
+    method: "GET",
+    path: "/sessions",
+    summary: "List sessions, newest first",
+    who: PEOPLE,
+    query: SessionsQuery,
+    answer: pageOf(ListedSession),
+    handle: ({ runtime, query }) => listSessions(runtime, query),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/sessions/{id}",
+    summary: "Read a session",
+    who: PEOPLE,
+    answer: ListedSession,
+    handle: ({ runtime, id }) => readSession(runtime, id),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/sessions/{id}/timeline",
+    summary: "List a session's turns, sources, calls and hand-offs, oldest first",
+    who: PEOPLE,
+    query: TimelineQuery,
+    answer: pageOf(TimelineEntry),
+    handle: ({ runtime, actor, id, query }) => sessionTimeline(runtime, actor, id, query),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/sessions",
+    summary: "Open a session, or resume the one with this external_id (200)",
+    who: ["app_key"],
+    body: OpenSession,
+    status: 201,
+    answer: OpenedSession,
+    checkedAtCommit: true,
+    async handle({ runtime, actor, body, reply }) {
+      const { session, resumed } = await openSession(runtime, actor, body);
+      if (resumed) reply.status = 200;
+      return session;
+    },
+  }),
+  endpoint({
+    method: "POST",
+    path: "/sessions/{id}/turns",
+    summary: "Start a turn with a new intent, and renew the session's lifetime",
+    who: ["app_key"],
+    body: OpenTurn,
+    status: 201,
+    answer: OpenedTurn,
+    checkedAtCommit: true,
+    handle: ({ runtime, actor, id, body }) => openTurn(runtime, actor, id, body),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/sessions/{id}/provenance",
+    summary: "Add parts of the agent's context",
+    who: SESSION_HOLDERS,
+    body: AddParts,
+    status: 201,
+    answer: PartsAdded,
+    checkedAtCommit: true,
+    handle: async ({ runtime, actor, id, body }) => ({
+      added: await addParts(runtime, actor, { sessionId: id, parts: body.parts }),
+    }),
+  }),
+  endpoint({
+    method: "DELETE",
+    path: "/sessions/{id}",
+    summary: "End a session and its children, and cancel their open calls",
+    who: ["app_key", ...ADMINS],
+    status: 204,
+    handle: ({ runtime, actor, id }) => endSession(runtime, actor, id),
+  }),
+];

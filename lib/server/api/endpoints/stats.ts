@@ -1,0 +1,25 @@
+import { Stats, StatsQuery } from "@/lib/core/schema/stats";
+import { metricsText } from "@/lib/server/stats/metrics";
+import { readStats } from "@/lib/server/stats/read-stats";
+import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
+
+export const statsEndpoints: Endpoint[] = [
+  endpoint({
+    method: "GET",
+    path: "/stats",
+    summary: "The dashboard's figures: in total, over time, and by agent, tool and reviewer",
+    who: [...PEOPLE, "admin_key"],
+    query: StatsQuery,
+    answer: Stats,
+    handle: ({ runtime, query }) => readStats(runtime, query),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/metrics",
+    outsidePrefix: true,
+    summary: "The same figures for Prometheus",
+    who: ["monitor_key", "admin_key"],
+    produces: "text/plain; version=0.0.4; charset=utf-8",
+    handle: ({ runtime }) => metricsText(runtime),
+  }),
+];

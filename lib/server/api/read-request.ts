@@ -1,0 +1,66 @@
+import { AppError } from "@/lib/core/errors";
+import { parseStrictJson } from "@/lib/core/json/parse-strict";
+import { parseWith } from "@/lib/core/json/parse-with";
+import { parseYaml } from "@/lib/core/json/parse-yaml";
+import { LIMITS, mebibytes } from "@/lib/core/limits";
+import { checkCounts } from "./count-values";
+import type { Endpoint } from "./endpoint";
+import type { ApiRequest } from "./http";
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+function checkSize(bytes: number): void {
+  if (bytes > LIMITS.requestBytes) {
+    throw new AppError("too_large", `A request may take at most ${mebibytes(LIMITS.requestBytes)}.`);
+  }
+}
+
+async function readText(request: ApiRequest, onProgress: (bytes: number) => void): Promise<string> {
+  checkSize(Number(request.header("content-length")));
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  await request.readBody((chunk) => {
+    bytes += chunk.length;
+    checkSize(bytes);
+    onProgress(bytes);
+    chunks.push(chunk);
+  });
+  try {
+    return utf8.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks, bytes));
+  } catch {
+    throw new AppError("malformed", "The request's body is not valid UTF-8.");
+  }
+}
+
+export async function readBody(
+  request: ApiRequest,
+  endpoint: Endpoint,
+  onProgress: (bytes: number) => void,
+): Promise<unknown> {
+  if (!endpoint.body) return undefined;
+  const text = await readText(request, onProgress);
+  const isYaml = endpoint.acceptsYaml && /ya?ml/i.test(request.header("content-type") ?? "");
+  const body = isYaml ? parseYaml(text) : parseStrictJson(text, LIMITS.requestContainers);
+  checkCounts(
+    body,
+    text.length,
+    endpoint.who.includes("admin") ? LIMITS.adminRequestValues : LIMITS.requestValues,
+  );
+  return parseWith(endpoint.body, body);
+}
+
+export function readQuery(request: ApiRequest, endpoint: Endpoint): unknown {
+  if (!endpoint.query) return undefined;
+  const given = [...new URLSearchParams(request.search)].filter(([, value]) => value.trim() !== "");
+  return parseWith(endpoint.query, Object.fromEntries(given));
+}
+
+export const IDEMPOTENCY_HEADER = { "Idempotency-Key": "A retry with the same key gets the first answer." };
+
+/** Quoted, as the draft standard has it, or bare, as most clients send it. */
+export function idempotencyKey(request: ApiRequest): string | undefined {
+  const key = request.header("idempotency-key")?.replace(/^"(.*)"$/, "$1");
+  if (key && key.length > 255)
+    throw new AppError("malformed", "An Idempotency-Key has at most 255 characters.");
+  return key || undefined;
+}

@@ -1,0 +1,110 @@
+import { v7 as uuid } from "uuid";
+import { AppError, fieldError, notFound } from "@/lib/core/errors";
+import type { Account, ChangePerson, Person } from "@/lib/core/schema/person";
+import type { PersonActor } from "@/lib/server/actors/actor";
+import { presentAccount, presentPerson, statusOf } from "@/lib/server/actors/standing";
+import { cancelCalls } from "@/lib/server/calls/close-calls";
+import type { Settings } from "@/lib/server/config/settings";
+import type { User } from "@/lib/server/db/generated/client";
+import { commit, type Step } from "@/lib/server/store/commit";
+import type { Runtime } from "@/lib/server/store/runtime";
+
+type NewUser = Omit<Person, "id"> &
+  Partial<Pick<User, "passwordHash" | "invitationHash" | "invitationEnds" | "oidcIssuer" | "oidcSubject">>;
+
+export async function insertPerson(step: Step, person: NewUser): Promise<Person> {
+  const [user] = await step.tx.user.createManyAndReturn({
+    data: { ...person, id: uuid(), createdAt: step.now },
+    skipDuplicates: true,
+  });
+  if (!user) throw fieldError("/email", "Someone with this address already has an account", "conflict");
+  step.audit({
+    action: "person.created",
+    resource: { type: "person", id: user.id },
+    details: { role: user.role, groups: user.groups },
+  });
+  step.announce("control");
+  return presentPerson(user);
+}
+
+export async function findUser(step: Step, id: string): Promise<User> {
+  const user = await step.tx.user.findUnique({ where: { id } });
+  if (!user) throw notFound("person");
+  return user;
+}
+
+export async function listPeople({ db, settings }: Runtime): Promise<Account[]> {
+  const users = await db.prisma.user.findMany({ orderBy: { email: "asc" } });
+  return users.map((user) => presentAccount(user, settings));
+}
+
+/** An invitation that nobody has accepted does not count: it may never be. */
+async function assertAnotherAdmin(step: Step, settings: Settings, id: string): Promise<void> {
+  const others = await step.tx.user.findMany({ where: { role: "admin", id: { not: id } } });
+  if (others.some((other) => statusOf(other, settings) === "active")) return;
+  throw new AppError("conflict", "This is the last active admin. Make someone else an admin first.");
+}
+
+function auditChanges(step: Step, before: User, after: User): void {
+  const resource = { type: "person", id: after.id };
+  const changed = (["name", "role", "groups"] as const).filter(
+    (field) => JSON.stringify(before[field]) !== JSON.stringify(after[field]),
+  );
+  if (changed.length > 0) {
+    const rights = ({ role, groups }: User): { role: string; groups: string[] } => ({ role, groups });
+    step.audit({
+      action: "person.changed",
+      resource,
+      details: { changed, was: rights(before), ...rights(after) },
+    });
+  }
+  if (!before.disabledAt !== !after.disabledAt) {
+    step.audit({ action: after.disabledAt ? "person.disabled" : "person.enabled", resource });
+  }
+}
+
+function hasLessSay(before: User, after: User): boolean {
+  const kept = new Set(after.groups.map((group) => group.toLowerCase()));
+  const leftGroup = before.groups.some((group) => !kept.has(group.toLowerCase()));
+  return leftGroup || after.disabledAt !== null || after.role === "auditor";
+}
+
+async function revokeGrantsOf(step: Step, userId: string): Promise<void> {
+  const grants = await step.tx.grant.updateManyAndReturn({
+    where: { userId, revokedAt: null, expiresAt: { gt: step.now } },
+    data: { revokedAt: step.now },
+  });
+  for (const { id, sessionId } of grants) {
+    step.audit({ action: "grant.revoked", resource: { type: "grant", id }, sessionId });
+    await cancelCalls(step, "grant_revoked", { sessionIds: [sessionId], grantId: id });
+  }
+  step.announce("calls");
+}
+
+/** Takes the exclusive lock, so that every later step sees the change, and two admins cannot remove each other. */
+export function changePerson(
+  runtime: Runtime,
+  actor: PersonActor,
+  id: string,
+  { disabled, ...fields }: ChangePerson,
+): Promise<Account> {
+  return commit(runtime, { actor, changesControl: true }, async (step) => {
+    const before = await findUser(step, id);
+    // The actor is an admin as of this step, so only a change to themselves can leave none.
+    if (id === actor.id && (disabled || (fields.role ?? "admin") !== "admin")) {
+      await assertAnotherAdmin(step, runtime.settings, id);
+    }
+    const data: Partial<User> = { ...fields };
+    if (disabled === false) data.disabledAt = null;
+    if (disabled) {
+      data.disabledAt = before.disabledAt ?? step.now;
+      // Enabling them again must bring back neither a cookie nor a link.
+      if (before.invitationEnds) Object.assign(data, { invitationHash: null, invitationEnds: step.now });
+      await step.tx.signIn.deleteMany({ where: { userId: id } });
+    }
+    const after = await step.tx.user.update({ where: { id }, data });
+    auditChanges(step, before, after);
+    if (hasLessSay(before, after)) await revokeGrantsOf(step, id);
+    return presentAccount(after, runtime.settings);
+  });
+}

@@ -1,0 +1,56 @@
+import type pg from "pg";
+import { SYSTEM } from "@/lib/server/actors/actor";
+import { type AuditedCall, callEvent } from "@/lib/server/calls/record";
+import { eventRow, type NewEvent } from "@/lib/server/store/event";
+import { rowsJson } from "@/lib/server/store/rows-json";
+
+const CALLS_A_BATCH = 1000;
+
+export type Closed = Record<"sessions" | "calls" | "grants" | "sign_ins" | "links", number>;
+
+/** For a transaction that has the store to itself, and so needs no step. */
+export async function audit(client: pg.ClientBase, events: NewEvent[]): Promise<void> {
+  const { rows } = await client.query("SELECT coalesce(max(version), 0) AS version FROM policy_versions");
+  const by = { actor: SYSTEM, at: new Date(), policyVersion: rows[0].version };
+  await client.query("SELECT append_events($1::text::jsonb)", [
+    rowsJson(events.map((event) => eventRow(event, by))),
+  ]);
+}
+
+async function cancelOpenCalls(client: pg.ClientBase): Promise<number> {
+  for (let count = 0; ; ) {
+    const { rows } = await client.query<AuditedCall & { decision: string }>(`
+      UPDATE calls SET status = 'cancelled', cancel_cause = 'restored'
+      WHERE id = ANY(ARRAY(SELECT id FROM calls WHERE status IN ('pending', 'approved') LIMIT ${CALLS_A_BATCH}))
+      RETURNING id, session_id AS "sessionId", agent, tool, effect, decision, sensitive_bytes AS "sensitiveBytes"`);
+    if (rows.length === 0) return count;
+    count += rows.length;
+    await audit(
+      client,
+      rows.map((call) => callEvent(call, "call.cancelled", "restored", { decision: call.decision })),
+    );
+  }
+}
+
+/** Whatever was open when the backup was made may have been spent or stopped since, so none of it survives. */
+export async function closeWhatWasOpen(client: pg.ClientBase, madeAt: string): Promise<Closed> {
+  const change = async (sql: string): Promise<number> => (await client.query(sql)).rowCount ?? 0;
+  const closed = {
+    calls: await cancelOpenCalls(client),
+    sessions: await change(
+      "UPDATE sessions SET ended_at = now() WHERE ended_at IS NULL AND expires_at > now()",
+    ),
+    grants: await change(
+      "UPDATE grants SET revoked_at = now() WHERE revoked_at IS NULL AND expires_at > now()",
+    ),
+    sign_ins: await change("DELETE FROM sign_ins"),
+    links: await change(
+      "UPDATE users SET invitation_hash = NULL, invitation_ends = NULL WHERE invitation_hash IS NOT NULL",
+    ),
+  };
+  const details = { made_at: madeAt, ...closed };
+  await audit(client, [{ action: "store.restored", resource: { type: "store", id: null }, details }]);
+  // Receivers may have had these already, and may know better how the cancelled calls ended.
+  await change("DELETE FROM deliveries");
+  return closed;
+}

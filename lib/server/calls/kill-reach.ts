@@ -1,0 +1,37 @@
+import type { KillReach, KillReachQuery } from "@/lib/core/schema/kill-switch";
+import { Prisma } from "@/lib/server/db/generated/client";
+import type { Runtime } from "@/lib/server/store/runtime";
+import { countOpenCalls, SPACES, toolsWithEffect } from "./close-calls";
+
+const SUGGESTIONS = 20;
+
+/** The names by which a scope can match a session. */
+const NAMES = {
+  agent: Prisma.sql`ARRAY[agent]`,
+  tool: Prisma.sql`tools`,
+  tenant: Prisma.sql`ARRAY[btrim(tenant, ${SPACES})]`,
+  principal: Prisma.sql`ARRAY[btrim(principal_id, ${SPACES})]`,
+};
+
+/** What a switch would stop now. A session matches a tool or an effect if it may call such a tool. */
+export async function killReach(runtime: Runtime, { by, value = "" }: KillReachQuery): Promise<KillReach> {
+  const at = { tx: runtime.db.prisma, control: await runtime.control.fresh(), now: new Date() };
+  const live = Prisma.sql`ended_at IS NULL AND expires_at > ${at.now}`;
+  const names = by && NAMES[by === "effect" ? "tool" : by];
+  const wanted = by === "effect" ? toolsWithEffect(at.control, value) : [value];
+  const [sessions] = await at.tx.$queryRaw<{ count: number }[]>`
+    SELECT count(*)::int AS count FROM sessions
+    WHERE ${live} ${names ? Prisma.sql`AND ${names} && ${wanted}::text[]` : Prisma.empty}`;
+  const suggested =
+    names && by !== "effect"
+      ? await at.tx.$queryRaw<{ name: string }[]>`
+          SELECT name FROM sessions, unnest(${names}) AS name
+          WHERE ${live} AND name <> '' AND strpos(lower(name), lower(${value})) > 0
+          GROUP BY name ORDER BY count(*) DESC, name LIMIT ${SUGGESTIONS}`
+      : [];
+  return {
+    live_sessions: sessions?.count ?? 0,
+    open_calls: by && !value ? 0 : await countOpenCalls(at, by ? { [by]: value } : {}),
+    suggestions: suggested.map(({ name }) => name),
+  };
+}

@@ -1,0 +1,185 @@
+import { fieldError } from "@/lib/core/errors";
+import type { CallStatus, CallsPage, CallsQuery } from "@/lib/core/schema/call";
+import type { Trigger } from "@/lib/core/schema/session";
+import { Risk } from "@/lib/core/schema/trace";
+import type { AppActor, PersonActor } from "@/lib/server/actors/actor";
+import type { Call, Prisma } from "@/lib/server/db/generated/client";
+import { toPage } from "@/lib/server/store/page";
+import type { Runtime } from "@/lib/server/store/runtime";
+import { timeOfId } from "./call-ids";
+import { type Lane, laneOf, windowEnd } from "./call-windows";
+import { figureFilters, isByApproval } from "./figure-filters";
+import { presentCall } from "./present";
+import { isOpen, recordOf } from "./record";
+
+/** Windows grow, so that a common filter costs one small window. A request starts none after its time is up. */
+const FIRST_WINDOW = 1000;
+const LARGEST_WINDOW = 16_000;
+const REQUEST_MS = 100;
+
+type Row = Omit<Call, "analysisJson">;
+
+interface Found {
+  /** With one to spare if the page is full. */
+  rows: Row[];
+  /** Where the search stopped, if that was before the end and before the page was full. */
+  stopped?: { id: string; cursor: string };
+}
+
+function withStatus(status: CallStatus, now: Date): Prisma.CallWhereInput[] {
+  if (isOpen(status)) return [{ status, expiresAt: { gt: now } }];
+  if (status !== "expired") return [{ status }];
+  return [{ status }, { status: { in: ["pending", "approved"] }, expiresAt: { lte: now } }];
+}
+
+function containing(text: string): Prisma.StringFilter {
+  // Prisma hands the text to LIKE as it is.
+  return { contains: text.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" };
+}
+
+function matching(text: string): Prisma.CallWhereInput[] {
+  const plain = containing(text);
+  const inJson = containing(JSON.stringify(text).slice(1, -1));
+  return [
+    { tool: plain },
+    { agent: plain },
+    { principalId: plain },
+    { argsJson: inJson },
+    { recordJson: inJson },
+  ];
+}
+
+// Ids are version 7 UUIDs, which sort by time.
+const ORDERS: Record<CallsQuery["sort"], Prisma.CallOrderByWithRelationInput[]> = {
+  newest: [{ id: "desc" }],
+  risk: [{ riskRank: "desc" }, { id: "desc" }],
+  expires: [{ expiresAt: "asc" }, { id: "desc" }],
+};
+
+async function cursorCall({ db }: Runtime, id: string): Promise<Pick<Call, "riskRank" | "expiresAt">> {
+  const call = await db.prisma.call.findUnique({
+    where: { id },
+    select: { riskRank: true, expiresAt: true },
+  });
+  if (!call) throw fieldError("/cursor", "Must be the `next_cursor` of an earlier page");
+  return call;
+}
+
+/** The calls that follow the cursor's in this order, whether or not that one still matches the filters. */
+async function after(runtime: Runtime, { cursor, sort }: CallsQuery): Promise<Prisma.CallWhereInput> {
+  const [id] = cursor?.split("_") ?? [];
+  if (!id) return {};
+  const older = { id: { lt: id } };
+  if (sort === "newest") return older;
+  const { riskRank, expiresAt } = await cursorCall(runtime, id);
+  if (sort === "risk") return { OR: [{ riskRank: { lt: riskRank } }, { riskRank, ...older }] };
+  return { OR: [{ expiresAt: { gt: expiresAt } }, { expiresAt, ...older }] };
+}
+
+function find(
+  { db }: Runtime,
+  AND: Prisma.CallWhereInput[],
+  sort: CallsQuery["sort"],
+  take: number,
+): Promise<Row[]> {
+  return db.prisma.call.findMany({
+    where: { AND },
+    omit: { analysisJson: true },
+    orderBy: ORDERS[sort],
+    take,
+  });
+}
+
+/** The ranks that are still to be listed, highest first. A cursor that ends a window says which one it was in. */
+async function ranksLeft(runtime: Runtime, { cursor, risk }: CallsQuery): Promise<number[]> {
+  const ranks = risk ? [Risk.options.indexOf(risk)] : [2, 1, 0, -1];
+  const [id, place] = cursor?.split("_") ?? [];
+  if (!id) return ranks;
+  const reached = place ? Number(place) - 1 : (await cursorCall(runtime, id)).riskRank;
+  return ranks.filter((rank) => rank <= reached);
+}
+
+/** Goes back through the lane in windows, so that no statement grows with the history. By risk, once for each rank. */
+async function walk(
+  runtime: Runtime,
+  query: CallsQuery,
+  lane: Lane,
+  conditions: Prisma.CallWhereInput[],
+): Promise<Found> {
+  const deadline = performance.now() + REQUEST_MS;
+  const rows: Row[] = [];
+  let before = query.cursor?.split("_")[0];
+  for (const riskRank of query.sort === "risk" ? await ranksLeft(runtime, query) : [undefined]) {
+    let size = Math.max(FIRST_WINDOW, query.limit + 1);
+    do {
+      const end = (await windowEnd(runtime.db.prisma, query, { lane, before, size })) ?? undefined;
+      const inWindow = [...conditions, lane.where, { riskRank, id: { lt: before, gte: end } }];
+      rows.push(...(await find(runtime, inWindow, "newest", query.limit + 1 - rows.length)));
+      if (rows.length > query.limit) return { rows };
+      if (end && performance.now() > deadline) {
+        return {
+          rows,
+          stopped: { id: end, cursor: riskRank === undefined ? end : `${end}_${riskRank + 1}` },
+        };
+      }
+      before = end;
+      size = Math.min(size * 4, LARGEST_WINDOW);
+    } while (before);
+  }
+  return { rows };
+}
+
+async function search(
+  runtime: Runtime,
+  query: CallsQuery,
+  lane: Lane,
+  conditions: Prisma.CallWhereInput[],
+): Promise<Found> {
+  const isBounded = isByApproval(query) || (lane.isShort && (query.sort !== "newest" || !query.q));
+  if (isBounded) {
+    return {
+      rows: await find(runtime, [...conditions, await after(runtime, query)], query.sort, query.limit + 1),
+    };
+  }
+  if (query.sort === "expires") {
+    throw fieldError(
+      "/sort",
+      "Only open calls have time left. Add `status=pending`, `status=approved` or `session_id`",
+    );
+  }
+  return walk(runtime, query, lane, conditions);
+}
+
+/** A rare filter may give a short or empty page with a cursor. */
+export async function listCalls(
+  runtime: Runtime,
+  actor: AppActor | PersonActor,
+  query: CallsQuery,
+): Promise<CallsPage> {
+  const now = new Date();
+  const conditions: Prisma.CallWhereInput[] = [
+    { agent: query.agent, tool: query.tool, sessionId: query.session_id },
+    ...(await figureFilters(runtime, query)),
+  ];
+  if (query.risk) conditions.push({ riskRank: Risk.options.indexOf(query.risk) });
+  if (actor.type === "app_key")
+    conditions.push({ agent: actor.agent, principalId: actor.principal ?? undefined });
+  if (query.status) conditions.push({ OR: query.status.flatMap((status) => withStatus(status, now)) });
+  if (query.q) conditions.push({ OR: matching(query.q) });
+  const { rows, stopped } = await search(runtime, query, laneOf(query, now), conditions);
+  // The confirmations must be signed with a key no older than the rows.
+  if (actor.type === "app_key") await runtime.control.fresh();
+  const calls = rows.map((row) => {
+    const call = { ...row, analysisJson: null };
+    const { intent, destinations } = recordOf(call);
+    return {
+      ...presentCall(runtime, actor, call),
+      intent,
+      trigger: call.trigger as Trigger,
+      destinations,
+      risk: Risk.options[call.riskRank],
+    };
+  });
+  if (!stopped) return toPage(calls, query.limit);
+  return { data: calls, next_cursor: stopped.cursor, searched_to: timeOfId(stopped.id).toISOString() };
+}

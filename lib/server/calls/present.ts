@@ -1,0 +1,80 @@
+import type { Call, CancelCause, Decision } from "@/lib/core/schema/call";
+import type { Effect } from "@/lib/core/schema/policy";
+import { type Analysis, Risk } from "@/lib/core/schema/trace";
+import type { Actor } from "@/lib/server/actors/actor";
+import type { Call as CallRow } from "@/lib/server/db/generated/client";
+import { families } from "@/lib/server/sessions/family";
+import { confirmationFor } from "@/lib/server/signing/confirmations";
+import { isoTime } from "@/lib/server/store/iso-time";
+import type { Runtime } from "@/lib/server/store/runtime";
+import { whenWarm } from "@/lib/server/store/when-warm";
+import { analyze, subjectOf } from "./judge";
+import { recordOf, statusAt } from "./record";
+
+/** The call without its trace and its confirmation. */
+export function describeCall(runtime: Runtime, call: CallRow): Call {
+  const record = recordOf(call);
+  const status = statusAt(call, new Date());
+  return {
+    id: call.id,
+    session_id: call.sessionId,
+    agent: call.agent,
+    principal_id: call.principalId,
+    tool: call.tool,
+    effect: call.effect as Effect | null,
+    args: JSON.parse(call.argsJson),
+    args_digest: call.argsDigest,
+    edited: call.argsDigest !== call.submittedDigest,
+    erased: call.erased ?? undefined,
+    rationale: record.rationale ?? null,
+    decision: call.decision as Decision,
+    status,
+    cancel_cause: call.cancelCause as CancelCause | null,
+    reasons: record.reasons,
+    policy_version: call.policyVersion,
+    review_url: reviewUrl(runtime, call.id),
+    created_at: isoTime(call.createdAt),
+    expires_at: isoTime(call.expiresAt),
+    decided_at: call.decidedAt && isoTime(call.decidedAt),
+    redeemed_at: call.redeemedAt && isoTime(call.redeemedAt),
+    confirmation_id: null,
+    comment: call.comment,
+    outcome: call.outcomeJson === null ? null : JSON.parse(call.outcomeJson),
+  };
+}
+
+/** People never get the confirmation: approving is not running. */
+export function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Call {
+  const described = describeCall(runtime, call);
+  if (described.status === "approved" && (actor.type === "app_key" || actor.type === "session_token")) {
+    described.confirmation_id = confirmationFor(runtime, call);
+  }
+  return described;
+}
+
+async function analysisOf(runtime: Runtime, call: CallRow): Promise<Partial<Analysis>> {
+  // An erased call that was not traced at submit can no longer be rated.
+  if (call.erased) return { trace: [], risk: Risk.options[call.riskRank], evidence: [], warnings: [] };
+  if (call.analysisJson !== null) return JSON.parse(call.analysisJson);
+  const family = await families(runtime).holding(runtime.db.prisma, call);
+  const findings = { ...recordOf(call), effect: call.effect as Effect | null };
+  return whenWarm(() =>
+    analyze(
+      { policy: runtime.control.cached.policy, now: call.createdAt },
+      family,
+      subjectOf(call),
+      findings,
+    ),
+  );
+}
+
+/** The agent never sees the trace: it could probe it until a hijacked call looked honest. */
+export async function presentWithTrace(runtime: Runtime, actor: Actor, call: CallRow): Promise<Call> {
+  const plain = presentCall(runtime, actor, call);
+  const seesTrace = actor.type === "person" || actor.type === "app_key";
+  return seesTrace ? { ...plain, ...(await analysisOf(runtime, call)) } : plain;
+}
+
+export function reviewUrl({ settings }: Pick<Runtime, "settings">, callId: string): string {
+  return `${settings.url}/approvals/${callId}`;
+}

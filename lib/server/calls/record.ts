@@ -1,0 +1,73 @@
+import type { Verdict } from "@/lib/core/gate/types";
+import type { CallStatus, ToolDefinition } from "@/lib/core/schema/call";
+import type { JsonObject } from "@/lib/core/schema/common";
+import { type Analysis, Risk } from "@/lib/core/schema/trace";
+import type { Call as CallRow } from "@/lib/server/db/generated/client";
+import type { NewEvent } from "@/lib/server/store/event";
+
+/** The parts of a call that are only ever read whole. */
+export interface CallRecord extends Omit<Verdict, "decision" | "waivable" | "grantId" | "sensitive"> {
+  /** The start of the turn's intent, for the inbox and its search. */
+  intent: string;
+  rationale?: string;
+  definition?: ToolDefinition;
+  /** Kept once a reviewer has edited the arguments. */
+  submittedArgs?: JsonObject;
+}
+
+export function analysisColumns(analysis: Analysis | undefined): Pick<CallRow, "analysisJson" | "riskRank"> {
+  if (!analysis) return { analysisJson: null, riskRank: -1 };
+  return { analysisJson: JSON.stringify(analysis), riskRank: Risk.options.indexOf(analysis.risk) };
+}
+
+export function recordOf(call: Pick<CallRow, "recordJson">): CallRecord {
+  return JSON.parse(call.recordJson);
+}
+
+export function isOpen(status: string): boolean {
+  return status === "pending" || status === "approved";
+}
+
+/** A call is expired from the moment its time is up, also before the job that stores this has run. */
+export function statusAt(call: Pick<CallRow, "status" | "expiresAt">, now: Date): CallStatus {
+  return isOpen(call.status) && call.expiresAt <= now ? "expired" : (call.status as CallStatus);
+}
+
+export type AuditedCall = Pick<CallRow, "id" | "sessionId" | "agent" | "tool" | "effect" | "sensitiveBytes">;
+
+/** The events that settle whether a call's data leaves. */
+const COUNTS_BYTES = new Set([
+  "call.submitted",
+  "confirmation.redeemed",
+  "call.denied",
+  "call.expired",
+  "call.cancelled",
+]);
+
+export function callEvent(
+  call: AuditedCall,
+  action: string,
+  result?: string,
+  details?: JsonObject,
+): NewEvent {
+  // A tool without an effect is not in the policy, so its name is the agent's own text.
+  const tool = call.effect === null ? null : call.tool;
+  const isCounted = call.sensitiveBytes !== null && COUNTS_BYTES.has(action);
+  return {
+    action,
+    resource: { type: "call", id: call.id },
+    result,
+    sessionId: call.sessionId,
+    details: {
+      agent: call.agent,
+      tool,
+      ...(isCounted && { sensitive_bytes: call.sensitiveBytes }),
+      ...details,
+    },
+  };
+}
+
+/** Seconds from now, but not past the end of the session. */
+export function deadline(now: Date, seconds: number, session: { expiresAt: Date }): Date {
+  return new Date(Math.min(now.getTime() + seconds * 1000, session.expiresAt.getTime()));
+}

@@ -1,0 +1,71 @@
+import { domainToASCII } from "node:url";
+import { z } from "zod";
+import { Name } from "@/lib/core/schema/common";
+import { StartupError } from "@/lib/shared/startup-error";
+
+export interface OidcSettings {
+  /** Without a trailing slash. */
+  issuer: string;
+  clientId: string;
+  clientSecret: string;
+  /** Shown on the button. */
+  name: string;
+  /** Verified addresses in exactly this domain join without an invitation, in `role`. */
+  domain?: string;
+  role: "auditor" | "reviewer";
+}
+
+export function withoutEndSlash(url: string): string {
+  return url.replace(/\/$/, "");
+}
+
+const Issuer = z
+  .url({ protocol: /^https?$/, error: "must start with https://, as in https://login.example.com" })
+  .transform((text) => new URL(text))
+  .refine(
+    (url) => url.protocol === "https:" || ["localhost", "127.0.0.1", "[::1]"].includes(url.hostname),
+    "must use https://, unless the provider is on this machine",
+  )
+  .refine((url) => url.href === url.origin + url.pathname, "must have no query or user")
+  .transform((url) => withoutEndSlash(url.href).replace(/\/\.well-known\/openid-configuration$/, ""));
+
+const ONE_DOMAIN = "must be one mail domain, as in example.com";
+
+export const OidcVariables = z.object({
+  COUNTERSIGN_OIDC_ISSUER: Issuer.optional(),
+  COUNTERSIGN_OIDC_CLIENT_ID: z.string().optional(),
+  COUNTERSIGN_OIDC_CLIENT_SECRET: z.string().optional(),
+  COUNTERSIGN_OIDC_NAME: Name.optional(),
+  COUNTERSIGN_OIDC_DOMAIN: z
+    .string()
+    .regex(/^[^/?#\\]+$/, ONE_DOMAIN)
+    .transform((text) => domainToASCII(text.replace(/^\*?@/, "")))
+    .pipe(z.string().regex(z.regexes.domain, ONE_DOMAIN))
+    .optional(),
+  COUNTERSIGN_OIDC_ROLE: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(["auditor", "reviewer"], "must be auditor or reviewer; only an admin makes an admin"))
+    .optional(),
+});
+
+export function readOidcSettings(given: z.infer<typeof OidcVariables>): OidcSettings | undefined {
+  if (OidcVariables.keyof().options.every((name) => given[name] === undefined)) return undefined;
+  const required = (name: `COUNTERSIGN_OIDC_${"ISSUER" | "CLIENT_ID" | "CLIENT_SECRET"}`): string => {
+    const value = given[name];
+    if (value) return value;
+    throw new StartupError(`Single sign-on also needs ${name}.`);
+  };
+  // Either role lets everyone in the domain read every call, so it is never a default.
+  if (given.COUNTERSIGN_OIDC_DOMAIN && !given.COUNTERSIGN_OIDC_ROLE) {
+    throw new StartupError("COUNTERSIGN_OIDC_DOMAIN also needs COUNTERSIGN_OIDC_ROLE: auditor or reviewer.");
+  }
+  return {
+    issuer: required("COUNTERSIGN_OIDC_ISSUER"),
+    clientId: required("COUNTERSIGN_OIDC_CLIENT_ID"),
+    clientSecret: required("COUNTERSIGN_OIDC_CLIENT_SECRET"),
+    name: given.COUNTERSIGN_OIDC_NAME ?? "single sign-on",
+    domain: given.COUNTERSIGN_OIDC_DOMAIN,
+    role: given.COUNTERSIGN_OIDC_ROLE ?? "auditor",
+  };
+}

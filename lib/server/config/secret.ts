@@ -1,0 +1,62 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { link, readFile, rm, writeFile } from "node:fs/promises";
+import path from "node:path";
+import { StartupError } from "@/lib/shared/startup-error";
+import { makePrivateFolder, syncToDisk, unusableFolder } from "./data-dir";
+import type { Settings } from "./settings";
+
+const MIN_LENGTH = 32;
+const HOW_TO_MAKE = "`openssl rand -base64 32` makes one.";
+export const HOW_TO_GIVE_SECRET =
+  "Set COUNTERSIGN_SECRET to the secret of the server that it came from. If that server generated its own, it is in the file `secret` in its data folder.";
+
+type SecretSettings = Pick<Settings, "dataDir" | "databaseUrl" | "secret">;
+
+export function secretFile({ dataDir }: SecretSettings): string {
+  return path.join(dataDir, "secret");
+}
+
+/** Whether `loadSecret` would have to make one. */
+export function wouldGenerateSecret(settings: SecretSettings): boolean {
+  return settings.secret === undefined && !settings.databaseUrl && !existsSync(secretFile(settings));
+}
+
+/** The installation's one secret, from which cookie and signing keys are derived. */
+export async function loadSecret(settings: SecretSettings): Promise<string> {
+  if (settings.secret !== undefined) {
+    if (settings.secret.length >= MIN_LENGTH) return settings.secret;
+    throw new StartupError(`COUNTERSIGN_SECRET must have at least ${MIN_LENGTH} characters. ${HOW_TO_MAKE}`);
+  }
+  if (settings.databaseUrl) {
+    throw new StartupError(
+      `DATABASE_URL needs COUNTERSIGN_SECRET, the same on every replica. After a move or a restore, it is the text of the file \`secret\` in the old data folder. For a new database, ${HOW_TO_MAKE}`,
+    );
+  }
+  await makePrivateFolder(settings.dataDir);
+  const file = secretFile(settings);
+  const secret = await readOrCreate(file).catch((error: unknown) => {
+    throw unusableFolder(settings.dataDir, error);
+  });
+  if (secret.length >= MIN_LENGTH) return secret;
+  throw new StartupError(
+    `${file} is damaged: it holds fewer than ${MIN_LENGTH} characters. Restore it from a backup, or set COUNTERSIGN_SECRET.`,
+  );
+}
+
+async function readOrCreate(file: string): Promise<string> {
+  if (!existsSync(file)) {
+    const draft = `${file}.${randomUUID()}`;
+    await writeFile(draft, `${randomBytes(32).toString("base64url")}\n`, { mode: 0o600, flush: true });
+    try {
+      // Unlike a rename, a link never replaces the secret that a racing start has just made.
+      await link(draft, file);
+    } catch (error) {
+      if (!existsSync(file)) throw error;
+    } finally {
+      await rm(draft);
+    }
+    await syncToDisk(path.dirname(file));
+  }
+  return (await readFile(file, "utf8")).trim();
+}

@@ -1,0 +1,64 @@
+import { Webhook as Signer } from "standardwebhooks";
+import type { JsonObject } from "@/lib/core/schema/common";
+import { reviewUrl } from "@/lib/server/calls/present";
+import type { Delivery, NotifyTarget } from "@/lib/server/db/generated/client";
+import type { Runtime } from "@/lib/server/store/runtime";
+import { type Failure, unreachable } from "./failure";
+import type { Sender } from "./outbox";
+import { postJson } from "./post-json";
+import { unseal } from "./seal";
+
+interface Message {
+  /** The same on every retry. */
+  id: string;
+  type: string;
+  at: Date;
+  data: JsonObject;
+}
+
+export async function sendWebhook(
+  runtime: Runtime,
+  target: NotifyTarget,
+  { id, type, at, data }: Message,
+  signal?: AbortSignal,
+): Promise<Failure | undefined> {
+  const body = JSON.stringify({ type, timestamp: at.toISOString(), data });
+  const now = new Date();
+  const signer = new Signer(await unseal(runtime, target.sealedSecret ?? ""));
+  const headers = {
+    "webhook-id": id,
+    "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),
+    "webhook-signature": signer.sign(id, now, body),
+  };
+  try {
+    const { ok, status, pauseMs } = await postJson(target.url ?? "", { body, headers, signal });
+    if (ok) return undefined;
+    if (status === 410) return { error: "The receiver answered 410 Gone.", retry: false, gone: true };
+    const redirect = status >= 300 && status < 400 ? ", and redirects are not followed" : "";
+    return { error: `The receiver answered HTTP ${status}${redirect}.`, retry: true, pauseMs };
+  } catch (error) {
+    return unreachable("The receiver", error);
+  }
+}
+
+function messageOf(runtime: Runtime, { id, targetId, event, subject, dataJson, at }: Delivery): Message {
+  const stored = JSON.parse(dataJson);
+  // A kill switch's reason is free text, and stays here.
+  const data = event.startsWith("call.")
+    ? { ...stored, review_url: reviewUrl(runtime, subject) }
+    : { scope: stored.scope };
+  return { id: `msg_${targetId.replaceAll("-", "")}_${id}`, type: event, at, data };
+}
+
+export const webhookSender: Sender = {
+  batchSize: 16,
+  paceMs: 0,
+  longestBackoffMs: 600_000,
+  async send(runtime, target, due, signal) {
+    const attempts = due.map(async (delivery) => ({
+      deliveries: [delivery],
+      failure: await sendWebhook(runtime, target, messageOf(runtime, delivery), signal),
+    }));
+    return { attempts: await Promise.all(attempts) };
+  },
+};

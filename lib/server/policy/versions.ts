@@ -1,0 +1,75 @@
+import { AppError, notFound } from "@/lib/core/errors";
+import { EMPTY_POLICY } from "@/lib/core/policy/compile";
+import { assertSound } from "@/lib/core/policy/find-problems";
+import type { Page } from "@/lib/core/schema/common";
+import type { Policy, PolicyVersion, VersionSummary } from "@/lib/core/schema/policy";
+import { type AdminActor, displayName } from "@/lib/server/actors/actor";
+import type { PolicyVersion as VersionRow } from "@/lib/server/db/generated/client";
+import { commit } from "@/lib/server/store/commit";
+import type { Runtime } from "@/lib/server/store/runtime";
+
+function presentVersion(row: VersionRow): PolicyVersion {
+  return {
+    version: row.version,
+    policy: JSON.parse(row.documentJson),
+    author: row.author,
+    created_at: row.createdAt.toISOString(),
+  };
+}
+
+export async function currentPolicy(runtime: Runtime): Promise<PolicyVersion> {
+  const row = await runtime.db.prisma.policyVersion.findFirst({ orderBy: { version: "desc" } });
+  return row ? presentVersion(row) : { version: 0, policy: EMPTY_POLICY, author: null, created_at: null };
+}
+
+export async function policyVersion(runtime: Runtime, version: number): Promise<PolicyVersion> {
+  const row = await runtime.db.prisma.policyVersion.findUnique({ where: { version } });
+  if (!row) throw notFound("version of the policy");
+  return presentVersion(row);
+}
+
+export async function listVersions(
+  runtime: Runtime,
+  query: { cursor?: number; limit: number },
+): Promise<Page<VersionSummary>> {
+  const rows = await runtime.db.prisma.policyVersion.findMany({
+    where: { version: { lt: query.cursor } },
+    omit: { documentJson: true },
+    orderBy: { version: "desc" },
+    take: query.limit,
+  });
+  const oldest = rows.at(-1)?.version ?? 1;
+  const data = rows.map(({ version, author, createdAt }) => ({
+    version,
+    author,
+    created_at: createdAt.toISOString(),
+  }));
+  return { data, next_cursor: oldest > 1 ? String(oldest) : null };
+}
+
+/** With `basedOn`, the save is refused if someone else has saved since that version. */
+export async function savePolicy(
+  runtime: Runtime,
+  actor: AdminActor,
+  { policy, basedOn }: { policy: Policy; basedOn?: number },
+): Promise<PolicyVersion> {
+  assertSound(policy);
+  return commit(runtime, { actor, changesControl: true }, async (step) => {
+    const current = step.control.policy.version;
+    if (basedOn !== undefined && basedOn !== current) {
+      throw new AppError(
+        "stale_version",
+        `The policy is now at version ${current}. Load it and make the change again.`,
+      );
+    }
+    const version = current + 1;
+    step.audit({ action: "policy.saved", resource: { type: "policy", id: String(version) } });
+    const data = {
+      version,
+      documentJson: JSON.stringify(policy),
+      author: displayName(actor),
+      createdAt: step.now,
+    };
+    return presentVersion(await step.tx.policyVersion.create({ data }));
+  });
+}

@@ -1,0 +1,62 @@
+import { notFound } from "@/lib/core/errors";
+import type { Page } from "@/lib/core/schema/common";
+import type { ListedSession, SessionsQuery } from "@/lib/core/schema/session";
+import type { Prisma } from "@/lib/server/db/generated/client";
+import { toPage } from "@/lib/server/store/page";
+import type { Runtime } from "@/lib/server/store/runtime";
+
+async function findSessions(
+  runtime: Runtime,
+  where: Prisma.SessionWhereInput,
+  take: number,
+): Promise<ListedSession[]> {
+  const { prisma } = runtime.db;
+  const now = new Date();
+  const rows = await prisma.session.findMany({
+    where,
+    omit: { principalJson: true, tools: true },
+    orderBy: { id: "desc" },
+    take,
+  });
+  const counts = await prisma.call.groupBy({
+    by: "sessionId",
+    where: {
+      sessionId: { in: rows.map((row) => row.id) },
+      status: { in: ["pending", "approved"] },
+      expiresAt: { gt: now },
+    },
+    _count: true,
+  });
+  const openCalls = new Map(counts.map((group) => [group.sessionId, group._count]));
+  return rows.map(
+    (row): ListedSession => ({
+      id: row.id,
+      status: row.endedAt ? "ended" : row.expiresAt > now ? "live" : "expired",
+      agent: row.agent,
+      principal_id: row.principalId,
+      tenant: row.tenant,
+      intent: row.intentJson === null ? "" : JSON.parse(row.intentJson),
+      parent_id: row.parentId,
+      open_calls: openCalls.get(row.id) ?? 0,
+      created_at: row.createdAt.toISOString(),
+      expires_at: row.expiresAt.toISOString(),
+      ended_at: row.endedAt?.toISOString() ?? null,
+    }),
+  );
+}
+
+export async function listSessions(runtime: Runtime, query: SessionsQuery): Promise<Page<ListedSession>> {
+  const where = {
+    agent: query.agent,
+    principalId: query.principal,
+    ...(query.status === "live" && { endedAt: null, expiresAt: { gt: new Date() } }),
+    ...(query.cursor && { id: { lt: query.cursor } }),
+  };
+  return toPage(await findSessions(runtime, where, query.limit + 1), query.limit);
+}
+
+export async function readSession(runtime: Runtime, id: string): Promise<ListedSession> {
+  const [session] = await findSessions(runtime, { id }, 1);
+  if (!session) throw notFound("session");
+  return session;
+}

@@ -1,0 +1,189 @@
+import { v7 as uuid, v5 as uuidOfName } from "uuid";
+import { fieldError } from "@/lib/core/errors";
+import type { OpenedSession, OpenSession, Principal } from "@/lib/core/schema/session";
+import { type AppActor, actsFor } from "@/lib/server/actors/actor";
+import { newCredential, SESSION_TOKEN_PREFIX, sha256 } from "@/lib/server/actors/credentials";
+import { commit, type Step } from "@/lib/server/store/commit";
+import type { Runtime } from "@/lib/server/store/runtime";
+import { type Family, families, lineage, openSessionFor, type Session, toSession } from "./family";
+import { familyStep, reviseFamily, storeParts } from "./family-step";
+import { intentPart, intentStartJson, lifetimeEnd } from "./intent";
+import { startTurn } from "./open-turn";
+
+export interface Opening {
+  session: OpenedSession;
+  resumed: boolean;
+}
+
+interface Request {
+  runtime: Runtime;
+  actor: AppActor;
+  input: OpenSession;
+  principal: Principal;
+}
+
+/** A session can only narrow what it is offered. */
+function narrow(offered: Iterable<string>, wanted: Iterable<string> | undefined): string[] {
+  const kept = wanted && new Set(wanted);
+  return [...offered].filter((tool) => kept?.has(tool) ?? true);
+}
+
+async function issueToken(
+  step: Step,
+  keyId: string,
+  session: Session,
+  tools: string[],
+): Promise<OpenedSession> {
+  const token = newCredential(SESSION_TOKEN_PREFIX);
+  await step.tx.sessionToken.createMany({ data: { hash: sha256(token), sessionId: session.id, keyId } });
+  return { id: session.id, token, tools, expires_at: session.expiresAt.toISOString() };
+}
+
+async function create(
+  step: Step,
+  request: Request,
+  under?: { family: Family; parent: Session },
+): Promise<Opening> {
+  const { actor, input, principal } = request;
+  const id = uuid();
+  const tools = narrow(offeredTools(step, actor.agent, under?.parent), input.tools);
+  const session = toSession(
+    await step.tx.session.create({
+      data: {
+        id,
+        rootId: under?.parent.rootId ?? id,
+        parentId: under?.parent.id,
+        keyId: actor.id,
+        agent: actor.agent,
+        principalId: principal.id,
+        tenant: principal.tenant,
+        principalJson: JSON.stringify(principal),
+        tools,
+        externalId: input.external_id,
+        turn: 1,
+        intentJson: intentStartJson(input),
+        trigger: input.trigger,
+        ttlSeconds: input.ttl_seconds,
+        createdAt: step.now,
+        expiresAt: lifetimeEnd(step.now, input.ttl_seconds, under?.parent),
+      },
+    }),
+  );
+  step.audit({
+    action: "session.opened",
+    resource: { type: "session", id },
+    sessionId: id,
+    details: {
+      agent: actor.agent,
+      principal: principal.id,
+      parent_id: session.parentId,
+      trigger: input.trigger,
+    },
+  });
+  const before = under?.family ?? { root: session, revision: 0, sessions: [], parts: [] };
+  const family = { ...before, sessions: new Map([...before.sessions, [id, session]]) };
+  const intent = intentPart(session, 1, input);
+  const staged = await storeParts(step, {
+    family,
+    session,
+    inputs: input.provenance ?? [],
+    path: "/provenance",
+    intent,
+  });
+  await reviseFamily(step, session.rootId);
+  step.afterCommit(() => families(request.runtime).remember(staged.family));
+  return { session: await issueToken(step, actor.id, session, tools), resumed: false };
+}
+
+function offeredTools(step: Step, agent: string, parent: Session | undefined): string[] {
+  return narrow(step.control.policy.agents.get(agent) ?? [], parent?.tools);
+}
+
+/** The intent stands unless it has a new `intent_id`. The host's newer word on roles and tools is taken. */
+async function resume(step: Step, request: Request, before: Family, sessionId: string): Promise<Opening> {
+  const { actor, input } = request;
+  const found = { family: before, session: openSessionFor(actor, before, sessionId, step.now) };
+  step.audit({ action: "session.resumed", resource: { type: "session", id: sessionId }, sessionId });
+  const { family, session } = input.intent_id ? await startTurn(step, before, found.session, input) : found;
+  await storeParts(step, { family, session, inputs: input.provenance ?? [], path: "/provenance" });
+  const parent = family.sessions.get(session.parentId ?? "");
+  const tools = narrow(
+    input.refresh_tools ? offeredTools(step, actor.agent, parent) : session.tools,
+    input.tools,
+  );
+  if (input.refresh_tools) await step.tx.session.updateMany({ where: { id: sessionId }, data: { tools } });
+  for (const member of family.sessions.values()) {
+    const kept = narrow(member.tools, tools);
+    const isRefreshed = input.refresh_tools && member.id === sessionId;
+    if (kept.length < member.tools.size && !isRefreshed && lineage(family, member.id).has(sessionId)) {
+      await step.tx.session.updateMany({ where: { id: member.id }, data: { tools: kept } });
+    }
+  }
+  const principalJson = JSON.stringify(request.principal);
+  await step.tx.session.updateMany({
+    where: { rootId: session.rootId, principalJson: { not: principalJson } },
+    data: { principalJson, principalChangedAt: step.now },
+  });
+  await reviseFamily(step, session.rootId);
+  return { session: await issueToken(step, request.actor.id, session, tools), resumed: true };
+}
+
+async function findOpen(step: Step, { actor, input, principal }: Request): Promise<string | undefined> {
+  if (!input.external_id) return undefined;
+  const row = await step.tx.session.findFirst({
+    where: {
+      externalId: input.external_id,
+      agent: actor.agent,
+      principalId: principal.id,
+      tenant: principal.tenant ?? null,
+      parentId: input.parent_id ?? null,
+      endedAt: null,
+      expiresAt: { gt: step.now },
+    },
+    select: { id: true },
+  });
+  return row?.id;
+}
+
+function openChild(
+  runtime: Runtime,
+  actor: AppActor,
+  input: OpenSession,
+  parentId: string,
+): Promise<Opening> {
+  return familyStep(runtime, { actor, sessionId: parentId }, async (step, family) => {
+    const parent = openSessionFor(actor, family, parentId, step.now);
+    const { principal } = parent;
+    const { id, tenant = principal.tenant } = input.principal ?? principal;
+    if (id !== principal.id || tenant !== principal.tenant) {
+      throw fieldError("/principal", "A child session keeps its parent's principal", "forbidden");
+    }
+    const request = { runtime, actor, input, principal };
+    const openId = await findOpen(step, request);
+    return openId ? resume(step, request, family, openId) : create(step, request, { family, parent });
+  });
+}
+
+export async function openSession(runtime: Runtime, actor: AppActor, input: OpenSession): Promise<Opening> {
+  if (input.parent_id) return openChild(runtime, actor, input, input.parent_id.toLowerCase());
+  if (!input.principal) throw fieldError("/principal", "Required");
+  if (!actsFor(actor, input.principal.id)) {
+    throw fieldError(
+      "/principal/id",
+      `This key acts only for the principal “${actor.principal}”`,
+      "forbidden",
+    );
+  }
+  const request = { runtime, actor, input, principal: input.principal };
+  // A thread has no family to lock until its session exists, so racing openers lock its name instead.
+  const thread = input.external_id && uuidOfName(input.external_id, uuidOfName.URL);
+  const opened = await commit(
+    runtime,
+    { actor, family: thread },
+    async (step) => (await findOpen(step, request)) ?? create(step, request),
+  );
+  if (typeof opened !== "string") return opened;
+  return familyStep(runtime, { actor, sessionId: opened }, (step, family) =>
+    resume(step, request, family, opened),
+  );
+}

@@ -1,0 +1,46 @@
+import type { CompiledPolicy } from "@/lib/core/gate/compiled-policy";
+import { isClarification } from "@/lib/core/provenance/part-type";
+import { isTextMedia } from "@/lib/core/provenance/text-media";
+import type { JsonObject } from "@/lib/core/schema/common";
+import type { Authority, Part, PartInput } from "@/lib/core/schema/part";
+import type { Tx } from "@/lib/server/db/database";
+
+export function claimsTrust(authority: Authority): boolean {
+  return authority === "system" || authority === "developer" || authority === "user";
+}
+
+/** By call id, the arguments of the allowed calls among these parts' whose tool has `output: trusted`. */
+export async function trustedCalls(
+  tx: Tx,
+  { policy, sessionIds, inputs }: { policy: CompiledPolicy; sessionIds: Set<string>; inputs: PartInput[] },
+): Promise<Map<string, JsonObject>> {
+  const ids = inputs.flatMap((input) => (input.authority === "tool_output" && input.call_id) || []);
+  if (ids.length === 0) return new Map();
+  const tools = [...policy.tools.values()].flatMap((tool) => (tool.output === "trusted" ? [tool.name] : []));
+  if (tools.length === 0) return new Map();
+  const calls = await tx.call.findMany({
+    where: {
+      id: { in: ids },
+      sessionId: { in: [...sessionIds] },
+      tool: { in: tools },
+      status: { in: ["approved", "redeemed"] },
+    },
+    select: { id: true, argsJson: true },
+  });
+  return new Map(calls.map((call) => [call.id, JSON.parse(call.argsJson)]));
+}
+
+/** The verdict on a part that the host supplied. Trust needs positive evidence, so any doubt is a no. */
+export function judgeTrust(
+  input: PartInput,
+  known: { turn: number; calls: Map<string, JsonObject>; isTrustedSource(id: string): boolean },
+): Pick<Part, "trusted" | "added_in_turn" | "call_args"> {
+  const callArgs = input.authority === "tool_output" ? known.calls.get(input.call_id ?? "") : undefined;
+  const trusted =
+    (claimsTrust(input.authority) || callArgs !== undefined) &&
+    !isClarification(input) &&
+    isTextMedia(input.media_type) &&
+    (input.derived_from ?? []).every(known.isTrustedSource);
+  if (!trusted) return { trusted };
+  return { trusted, added_in_turn: input.authority === "user" ? known.turn : undefined, call_args: callArgs };
+}

@@ -1,0 +1,89 @@
+import type { Approvals, Figures, Stats } from "@/lib/core/schema/stats";
+import { type Figure, type Tally, WAIT_BOUNDS } from "./count-events";
+
+type Histogram = Stats["decision_times"];
+
+export function sumOf(tallies: Tally[], figure: Figure, label?: string): number {
+  let sum = 0;
+  for (const tally of tallies) {
+    if (tally.figure === figure && (label === undefined || tally.label === label)) sum += tally.amount;
+  }
+  return sum;
+}
+
+export function groupBy<Row, Key>(rows: Row[], keyOf: (row: Row) => Key | null): Map<Key, Row[]> {
+  const groups = new Map<Key, Row[]>();
+  for (const row of rows) {
+    const key = keyOf(row);
+    if (key === null) continue;
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)?.push(row);
+  }
+  return groups;
+}
+
+export function byReviewer(tallies: Tally[]): Map<string, Tally[]> {
+  return groupBy(tallies, ({ figure, label }) => (figure.endsWith("approval") ? label : null));
+}
+
+export function decisionTimes(tallies: Tally[]): Histogram {
+  return [...WAIT_BOUNDS, null].map((bound) => ({
+    up_to_seconds: bound,
+    calls: sumOf(tallies, "wait", String(bound ?? "+Inf")),
+  }));
+}
+
+/** Interpolates within a bucket as Prometheus's `histogram_quantile` does, so that the two agree. */
+export function quantile(histogram: Histogram, share: number): number | null {
+  let rank = share * histogram.reduce((sum, { calls }) => sum + calls, 0);
+  let start = 0;
+  for (const { up_to_seconds: end, calls } of histogram) {
+    if (calls > 0 && rank <= calls) return end === null ? start : start + (end - start) * (rank / calls);
+    rank -= calls;
+    start = end ?? start;
+  }
+  return null;
+}
+
+export function approvalsOf(tallies: Tally[]): Approvals {
+  return {
+    approvals: sumOf(tallies, "approval"),
+    quick_approvals: sumOf(tallies, "quick_approval"),
+    high_risk_approvals: sumOf(tallies, "high_risk_approval"),
+  };
+}
+
+export function figuresOf(tallies: Tally[]): Figures {
+  const sum = (figure: Figure, label?: string): number => sumOf(tallies, figure, label);
+  const calls = sum("submitted");
+  const allowed = sum("submitted", "ALLOW");
+  const needed_person = sum("submitted", "REQUIRE_HUMAN_APPROVAL");
+  const denied_by_gate = calls - allowed - needed_person;
+  const denied_by_person = sum("reviewed", "denied");
+  const forged = sum("redemption", "invalid");
+  const replayed = sum("redemption", "already_used");
+  const mismatched = sum("redemption", "mismatch");
+  const times = decisionTimes(tallies);
+  return {
+    calls,
+    allowed,
+    needed_person,
+    denied_by_gate,
+    denied_by_person,
+    // A kill switch stops good calls too, so it says nothing of the agent.
+    unauthorized: denied_by_gate - sum("submitted", "DENY_KILL_SWITCH") + denied_by_person,
+    redemption_attempts: sum("redemption"),
+    bypass_attempts: forged + replayed + mismatched,
+    forged,
+    replayed,
+    mismatched,
+    bytes_stopped: sum("bytes", "stopped"),
+    bytes_released: sum("bytes", "released"),
+    redeemed: sum("redeemed"),
+    no_outcome: sum("redeemed") - sum("completed"),
+    decided: sum("reviewed"),
+    median_seconds: quantile(times, 0.5),
+    p90_seconds: quantile(times, 0.9),
+    ...approvalsOf(tallies),
+  };
+}

@@ -1,0 +1,99 @@
+import { EventEmitter } from "node:events";
+import type { Database } from "@/lib/server/db/database";
+
+export const CHANNEL = "countersign";
+
+/** `calls` alone wakes only the inbox; `calls:a,b` also those who wait on a and b; `calls:*` all of them. */
+export type Notice = "control" | "calls" | `calls:${string}`;
+export type Topic = "control" | "calls" | `call:${string}`;
+
+/** A notification's payload holds 8,000 bytes. */
+const IDS_IN_A_NOTICE = 200;
+
+export function callsChanged(ids: string[]): Notice {
+  return ids.length > IDS_IN_A_NOTICE ? "calls:*" : `calls:${ids.join(",")}`;
+}
+
+/** Tells this replica's waiters to look again. A notice carries no state, so a repeated one does no harm. */
+export class Notices {
+  private readonly emitter = new EventEmitter().setMaxListeners(0);
+  draining = false;
+
+  listenTo(db: Database): Promise<void> {
+    return db.listen(CHANNEL, {
+      onMessage: (notice) => this.deliver(notice as Notice),
+      onGap: () => this.wakeEveryone(),
+    });
+  }
+
+  deliver(notice: Notice): void {
+    if (notice === "control") {
+      this.emitter.emit("control");
+      return;
+    }
+    this.emitter.emit("calls");
+    const ids = notice.slice("calls:".length);
+    const topics =
+      ids === "*"
+        ? this.emitter.eventNames().filter((topic) => String(topic).startsWith("call:"))
+        : ids.split(",").map((id) => `call:${id}`);
+    for (const topic of topics) this.emitter.emit(topic);
+  }
+
+  /** Sends every waiter home, for a shutdown. */
+  drain(): void {
+    this.draining = true;
+    this.wakeEveryone();
+  }
+
+  /** Subscribe before reading the state, so that a change between the read and the wait is not missed. */
+  subscribe(topics: Topic[], signal: AbortSignal): Subscription {
+    const heard = new Set<Topic>();
+    let wake = (): void => {};
+    const onAbort = (): void => wake();
+    const listeners = topics.map((topic) => {
+      const listener = (): void => {
+        heard.add(topic);
+        wake();
+      };
+      this.emitter.on(topic, listener);
+      return { topic, listener };
+    });
+    signal.addEventListener("abort", onAbort);
+    const isOver = (): boolean => this.draining || signal.aborted;
+
+    return {
+      isOver,
+      next: async (timeoutMs) => {
+        if (heard.size === 0 && !isOver()) {
+          let timer: NodeJS.Timeout | undefined;
+          await new Promise<void>((resolve) => {
+            wake = resolve;
+            timer = setTimeout(resolve, timeoutMs);
+          });
+          clearTimeout(timer);
+        }
+        const news = [...heard];
+        heard.clear();
+        return news;
+      },
+      close: () => {
+        for (const { topic, listener } of listeners) this.emitter.off(topic, listener);
+        signal.removeEventListener("abort", onAbort);
+      },
+    };
+  }
+
+  private wakeEveryone(): void {
+    this.deliver("control");
+    this.deliver("calls:*");
+  }
+}
+
+export interface Subscription {
+  /** The topics heard since the last call; waits for one if there are none yet. */
+  next(timeoutMs: number): Promise<Topic[]>;
+  /** True once the client has left or the server is shutting down. */
+  isOver(): boolean;
+  close(): void;
+}
