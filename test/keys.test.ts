@@ -1,6 +1,5 @@
 import { decodeProtectedHeader } from "jose";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { storeLiveSessions } from "@/bench/stored-calls";
 import { keyUses, storeKeyUses } from "@/lib/server/auth/key-uses";
 import { submissions as submissionsOf } from "@/lib/server/calls/group-commit";
 import { Client, ok } from "./support/client";
@@ -97,32 +96,6 @@ describe("keys", () => {
     await ok(admin.delete(`/keys/${old.id}`));
     expect(await statusOf(before.agent.post(`${before.path}/calls`, READ))).toBe(409);
     expect(await statusOf(after.agent.post(`${after.path}/calls`, READ))).toBe(201);
-  });
-
-  test("a key with a crowd of sessions stops first, also if its revocation is then cut off", async () => {
-    const key = await appKey();
-    const session = await world.openSession({}, key);
-    const call = await session.submit("read_email", {});
-    await storeLiveSessions((sql) => server.runtime.db.pool.query(sql), { session: session.id }, 1500);
-    const live = async () =>
-      (
-        await prisma.$queryRaw`
-          SELECT FROM sessions s JOIN session_tokens t ON t.session_id = s.id
-          WHERE t.key_id = ${key.id}::uuid AND s.ended_at IS NULL`
-      ).length;
-
-    await prisma.$executeRaw`ALTER TABLE sessions ADD CONSTRAINT cut_off CHECK (ended_at IS NULL) NOT VALID`;
-    const cutOff = await admin.delete(`/keys/${key.id}`);
-    await prisma.$executeRaw`ALTER TABLE sessions DROP CONSTRAINT cut_off`;
-    expect([cutOff.status >= 500, await live()]).toEqual([true, 1501]);
-    for (const holder of [key, session.agent, session.agent.at(replica.url)])
-      expect(await statusOf(holder.post(`${session.path}/calls`, READ))).toBe(401);
-    expect(await prisma.call.count({ where: { sessionId: session.id } })).toBe(1);
-
-    await ok(admin.delete(`/keys/${key.id}`));
-    expect(await live()).toBe(0);
-    expect((await world.redeem(call)).body.code).toBe("revoked");
-    for (const action of ["key.suspended", "key.revoked"]) expect(await audited(action, key.id)).toBe(1);
   });
 
   test("an admin key makes no key that outlives it", async () => {

@@ -56,11 +56,11 @@ test("a switch released at once still kills and audits more calls than one step 
   expect(await count("audit_events WHERE action = 'call.cancelled' AND result = 'killed'")).toBe(4102);
 }, 30_000);
 
-test("revoking a key ends and audits more sessions than one statement does", async () => {
-  await storeLiveSessions(query, templates, 5100);
+test("revoking a key ends and audits more sessions than one step does", async () => {
+  await storeLiveSessions(query, templates, 450);
   const live = `sessions WHERE key_id = '${first.app.id}' AND ended_at IS NULL AND expires_at > now()`;
   const before = await count(live);
-  expect(before).toBeGreaterThan(5100);
+  expect(before).toBeGreaterThan(450);
   await ok(world.admin.delete(`/keys/${first.app.id}`));
   expect(await count(live)).toBe(0);
   expect(await count("audit_events WHERE action = 'session.ended'")).toBe(before);

@@ -1,5 +1,5 @@
 import { AppError } from "@/lib/core/errors";
-import type { ApiKey } from "@/lib/server/db/generated/client";
+import type { ApiKey, Session } from "@/lib/server/db/generated/client";
 import { type Actor, isKey, type KeyActor, keyActor, lineOf } from "./actor";
 
 /** Times are milliseconds since 1970, and Infinity for never. */
@@ -9,6 +9,10 @@ export interface KeyIndex {
   keysEnd: ReadonlyMap<string, number>;
   /** When the session tokens that each key was given stop: with the last key of its line. */
   tokensEnd: ReadonlyMap<string, number>;
+  /** By the id of each app key that is not revoked, what it writes on the sessions that it opens or resumes. */
+  vouchers: ReadonlyMap<string, string>;
+  /** How many keys have been revoked. */
+  revocations: number;
 }
 
 function endOf(key: ApiKey): number {
@@ -22,8 +26,12 @@ export function indexKeys(keys: ApiKey[]): KeyIndex {
   return {
     keysByHash: new Map(standing.map((key) => [key.hash, keyActor(key)])),
     keysEnd: new Map(standing.map((key) => [key.id, endOf(key)])),
-    // A revoked key's sessions have been ended, so their tokens can only read how their calls closed.
+    // A revoked key's sessions are over, so their tokens can only read how their calls closed.
     tokensEnd: new Map(keys.map((key) => [key.id, linesEnd.get(lineOf(key)) ?? endOf(key)])),
+    revocations: keys.length - standing.length,
+    vouchers: new Map(
+      standing.filter((key) => key.kind === "app").map((key) => [key.id, `${key.id}:${key.generation}`]),
+    ),
   };
 }
 
@@ -39,4 +47,11 @@ export function unknownCredential(): AppError {
 
 export function assertStillValid(actor: Actor, keys: KeyIndex): void {
   if (validUntil(actor, keys) <= Date.now()) throw unknownCredential();
+}
+
+/** True from the commit that revokes a key on whose word the session rests, before any job has marked it. */
+export function hasEnded(session: Pick<Session, "endedAt" | "vouchers">, keys: KeyIndex): boolean {
+  const stands = (voucher: string): boolean =>
+    keys.vouchers.get(voucher.slice(0, voucher.indexOf(":"))) === voucher;
+  return session.endedAt !== null || !session.vouchers.every(stands);
 }

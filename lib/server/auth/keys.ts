@@ -4,15 +4,16 @@ import type { CreatedKey, CreateKey, Key, RotateKey } from "@/lib/core/schema/ke
 import { type AdminActor, lineOf } from "@/lib/server/actors/actor";
 import { newCredential, sha256 } from "@/lib/server/actors/credentials";
 import { validUntil } from "@/lib/server/actors/key-index";
-import { endSessions, liveSessions } from "@/lib/server/calls/end-session";
+import { endRevokedSessions } from "@/lib/server/calls/end-session";
 import type { Tx } from "@/lib/server/db/database";
 import type { ApiKey } from "@/lib/server/db/generated/client";
 import { commit, type Step } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { keyUses } from "./key-uses";
+import { revokeKeys } from "./revoke-keys";
 
 type NewKey = Pick<ApiKey, "kind" | "name" | "expiresAt"> &
-  Partial<Pick<ApiKey, "agent" | "tools" | "principal" | "firstId">>;
+  Partial<Pick<ApiKey, "agent" | "tools" | "principal" | "firstId" | "rotations">>;
 
 function presentKey(runtime: Runtime, row: ApiKey): Key {
   const lastUsed = Math.max(row.lastUsedAt?.getTime() ?? 0, keyUses(runtime).get(row.id) ?? 0);
@@ -104,6 +105,7 @@ export function rotateKey(
       tools,
       principal,
       firstId: lineOf(old),
+      rotations: old.rotations + 1,
       expiresAt: successorExpiry(old, input.expires_at, step.now),
     });
     const expiresAt = new Date(Math.min(oldEnd, step.now.getTime() + input.overlap_seconds * 1000));
@@ -117,53 +119,11 @@ export function rotateKey(
   });
 }
 
-async function withPredecessors(tx: Tx, key: ApiKey): Promise<{ keyIds: string[] }> {
-  const earlier = await tx.apiKey.findMany({
-    where: { OR: [{ id: lineOf(key) }, { firstId: lineOf(key) }], rotatedAt: { lte: key.createdAt } },
-    select: { id: true },
-  });
-  return { keyIds: [key.id, ...earlier.map((one) => one.id)] };
-}
-
-/**
- * Ends all but one batch of a key's sessions in short steps, since every agent waits while one runs. The key
- * is made to expire first: whoever holds it must not buy time by opening sessions, nor gain from a crash.
- */
-async function endCrowd(
-  runtime: Runtime,
-  actor: AdminActor,
-  id: string,
-  keys: { keyIds: string[] },
-): Promise<void> {
-  const surplus = async (): Promise<{ ids: string[] }[]> =>
-    (await liveSessions({ tx: runtime.db.prisma, now: new Date() }, keys)).slice(1);
-  if ((await surplus()).length === 0) return;
-  await commit(runtime, { actor, changesControl: true }, async (step) => {
-    if ((step.control.keysEnd.get(id) ?? 0) <= step.now.getTime()) return;
-    await step.tx.apiKey.update({ where: { id }, data: { expiresAt: step.now } });
-    step.audit({ action: "key.suspended", resource: { type: "key", id } });
-  });
-  for (const batch of await surplus())
-    await commit(runtime, { actor, changesControl: true }, (step) => endSessions(step, batch));
-}
-
-/**
- * Also ends the sessions that the key opened, resumed or took over from the keys before it: their tokens and
- * confirmations rest on its word.
- */
 export async function revokeKey(runtime: Runtime, actor: AdminActor, id: string): Promise<Key> {
-  const { prisma } = runtime.db;
-  const found = await findKey(prisma, id);
-  if (found.revokedAt) return presentKey(runtime, found);
-  const keys = await withPredecessors(prisma, found);
-  await endCrowd(runtime, actor, id, keys);
-  return commit(runtime, { actor, changesControl: true }, async (step) => {
-    const key = await findKey(step.tx, id);
-    if (key.revokedAt) return presentKey(runtime, key);
-    step.audit({ action: "key.revoked", resource: { type: "key", id } });
-    await endSessions(step, keys);
-    // With its expiry back, its tokens can read how their calls closed.
-    const data = { revokedAt: step.now, expiresAt: found.expiresAt };
-    return presentKey(runtime, await step.tx.apiKey.update({ where: { id }, data }));
+  const key = await commit(runtime, { actor, changesControl: true }, async (step) => {
+    await revokeKeys(step, [id]);
+    return findKey(step.tx, id);
   });
+  await endRevokedSessions(runtime);
+  return presentKey(runtime, key);
 }

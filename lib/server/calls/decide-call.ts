@@ -89,7 +89,7 @@ async function deny(sitting: Sitting, call: CallRow): Promise<CallRow> {
   const data = { status: "denied", decidedAt: step.now, comment: input.comment || null };
   const denied = await step.tx.call.update({ where: { id: call.id }, data });
   // The whole family, since a hijacked worker's parent would only hand the same text to another.
-  if (input.end_session) await endSessions(step, { ids: [call.rootId] });
+  if (input.end_session) await endSessions(step, [...sitting.family.sessions.keys()]);
   return denied;
 }
 
@@ -141,7 +141,7 @@ export async function decideCall(
   return familyStep(runtime, { actor: person, sessionId, call: id }, async (step, family) => {
     const call = await findCall(step.tx, person, id);
     assertDecidable(call, input, step.now);
-    const session = openSessionFor(person, family, sessionId, step.now);
+    const session = openSessionFor(person, family, sessionId, step);
     step.announce(callsChanged([id]));
     return (input.decision === "deny" ? deny : approve)({ step, family, session, person, input }, call);
   });

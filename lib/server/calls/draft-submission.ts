@@ -90,7 +90,7 @@ export async function draftSubmission(at: Place, before: Family, request: Submit
   const { tx, control, now } = at;
   const { policy } = control;
   const { actor, sessionId, tool } = request;
-  const session = openSessionFor(actor, before, sessionId, now);
+  const session = openSessionFor(actor, before, sessionId, at);
   const inputs = request.provenance ?? [];
   const staged = await stageParts({
     tx,

@@ -1,56 +1,68 @@
 import type { Actor } from "@/lib/server/actors/actor";
-import { Prisma } from "@/lib/server/db/generated/client";
-import { sessionFor } from "@/lib/server/sessions/family";
-import { familyStep } from "@/lib/server/sessions/family-step";
-import type { Step } from "@/lib/server/store/commit";
-import type { Runtime } from "@/lib/server/store/runtime";
+import { SYSTEM } from "@/lib/server/actors/actor";
+import { lineage, sessionFor } from "@/lib/server/sessions/family";
+import { familyStep, lockFamilies } from "@/lib/server/sessions/family-step";
+import { commit, type Step } from "@/lib/server/store/commit";
+import { perReplica, type Runtime } from "@/lib/server/store/runtime";
 import { cancelCalls } from "./close-calls";
 
-/** The sessions that one statement ends. */
-const BATCH = 1000;
+/** Few enough that a kill switch, which waits for the step, hardly notices. */
+const SESSIONS_A_STEP = 100;
 
-type Selection = { ids: string[] } | { keyIds: string[] };
-
-/** The live sessions with these ids, or with a token of these keys, and their descendants, in batches. */
-export async function liveSessions(
-  { tx, now }: Pick<Step, "tx" | "now">,
-  which: Selection,
-): Promise<{ ids: string[] }[]> {
-  const chosen =
-    "ids" in which
-      ? Prisma.sql`id = ANY(${which.ids}::uuid[])`
-      : Prisma.sql`id IN (SELECT session_id FROM session_tokens WHERE key_id = ANY(${which.keyIds}::uuid[]))`;
-  return tx.$queryRaw<{ ids: string[] }[]>`
-    WITH RECURSIVE tree AS (
-      SELECT id, root_id, ended_at FROM sessions WHERE ${chosen} AND ended_at IS NULL AND expires_at > ${now}
-      UNION
-      SELECT child.id, child.root_id, child.ended_at FROM sessions child
-      JOIN tree ON child.root_id = tree.root_id AND child.parent_id = tree.id
-    )
-    SELECT array_agg(id::text) AS ids
-    FROM (SELECT id, row_number() OVER (ORDER BY id) AS place FROM tree WHERE ended_at IS NULL) AS numbered
-    GROUP BY place / ${BATCH}::int`;
-}
-
-/** Ends them with their descendants and open calls. The step holds their locks. */
-export async function endSessions(step: Step, which: Selection): Promise<void> {
-  for (const { ids } of await liveSessions(step, which)) {
-    // A root that ends too gets its new revision in the same write.
-    await step.tx.$executeRaw`
-      WITH ended AS (
-        UPDATE sessions SET ended_at = ${step.now}, revision = revision + (id = root_id)::int
-        WHERE id = ANY(${ids}::uuid[]) RETURNING id, root_id
-      )
+/** Ends these sessions and cancels their open calls. The step holds the locks of their families. */
+export async function endSessions(step: Step, sessionIds: string[]): Promise<void> {
+  // A root that ends too gets its new revision in the same write.
+  const ended = await step.tx.$queryRaw<{ id: string }[]>`
+    WITH ended AS (
+      UPDATE sessions SET ended_at = ${step.now}, revision = revision + (id = root_id)::int
+      WHERE id = ANY(${sessionIds}::uuid[]) AND ended_at IS NULL RETURNING id, root_id
+    ), revised AS (
       UPDATE sessions SET revision = revision + 1
-      WHERE id = ANY(ARRAY(SELECT root_id FROM ended EXCEPT SELECT id FROM ended))`;
-    step.auditEach(Prisma.sql`
-      SELECT 'session.ended', 'session', id::text, 'ok', id, '{}' FROM unnest(${ids}::uuid[]) AS id`);
-    await cancelCalls(step, "session_ended", { sessionIds: ids });
-  }
+      WHERE id = ANY(ARRAY(SELECT root_id FROM ended EXCEPT SELECT id FROM ended))
+    )
+    SELECT id FROM ended`;
+  for (const { id } of ended)
+    step.audit({ action: "session.ended", resource: { type: "session", id }, sessionId: id });
+  if (ended.length > 0) await cancelCalls(step, "session_ended", { sessionIds });
 }
 
+/** With its descendants. */
 export function endSession(runtime: Runtime, actor: Actor, sessionId: string): Promise<void> {
-  return familyStep(runtime, { actor, sessionId }, (step, family) =>
-    endSessions(step, { ids: [sessionFor(actor, family, sessionId).id] }),
-  );
+  return familyStep(runtime, { actor, sessionId }, (step, family) => {
+    sessionFor(actor, family, sessionId);
+    return endSessions(
+      step,
+      [...family.sessions.keys()].filter((id) => lineage(family, id).has(sessionId)),
+    );
+  });
+}
+
+/** How many revocations this replica's last complete sweep took in. */
+const swept = perReplica("revocations swept", (): { revocations: number } => ({ revocations: 0 }));
+
+/**
+ * Marks the sessions that a revocation has ended, and cancels their calls, in short steps. They are refused
+ * already, so nothing is lost if this is cut off: a job takes it up again.
+ */
+export async function endRevokedSessions(runtime: Runtime): Promise<void> {
+  const { revocations } = await runtime.control.fresh();
+  if (swept(runtime).revocations === revocations) return;
+  const revoked = await runtime.db.prisma.$queryRaw<{ id: string; rootId: string }[]>`
+    SELECT id, root_id AS "rootId" FROM sessions WHERE ended_at IS NULL AND expires_at > ${new Date()}
+      AND NOT vouchers <@ ARRAY(SELECT id || ':' || generation FROM api_keys WHERE revoked_at IS NULL)`;
+  for (let from = 0; from < revoked.length; from += SESSIONS_A_STEP) {
+    if (runtime.notices.draining) return;
+    const batch = revoked.slice(from, from + SESSIONS_A_STEP);
+    await commit(runtime, { actor: SYSTEM }, async (step) => {
+      await lockFamilies(
+        step,
+        batch.map(({ rootId }) => rootId),
+      );
+      await endSessions(
+        step,
+        batch.map(({ id }) => id),
+      );
+    });
+  }
+  swept(runtime).revocations = revocations;
 }

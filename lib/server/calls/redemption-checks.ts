@@ -5,6 +5,7 @@ import { isSatisfied } from "@/lib/core/gate/requirements";
 import type { Redeem } from "@/lib/core/schema/confirmation";
 import type { Principal } from "@/lib/core/schema/session";
 import { type AppActor, canRun, type ExecutorActor } from "@/lib/server/actors/actor";
+import { hasEnded } from "@/lib/server/actors/key-index";
 import type { Call as CallRow, Session as SessionRow } from "@/lib/server/db/generated/client";
 import { families } from "@/lib/server/sessions/family";
 import type { Step } from "@/lib/server/store/commit";
@@ -43,7 +44,7 @@ export interface LockedCall
       CallRow,
       "cancelCause" | "policyVersion" | "createdAt" | "expiresAt" | "redeemedBy" | "redemptionKey"
     >,
-    Pick<SessionRow, "endedAt" | "principalChangedAt"> {
+    Pick<SessionRow, "endedAt" | "vouchers" | "principalChangedAt"> {
   sessionHasTool: boolean;
   record: CallRecord;
   principal: Principal;
@@ -63,7 +64,7 @@ export async function lockCalls({ tx }: Step, attempts: Attempt[]): Promise<Map<
       c.grant_id AS "grantId", c.decision, c.status, c.cancel_cause AS "cancelCause",
       c.policy_version AS "policyVersion", c.created_at AS "createdAt", c.expires_at AS "expiresAt",
       c.redeemed_by AS "redeemedBy", c.redemption_key AS "redemptionKey", c.record_json AS "recordJson",
-      s.ended_at AS "endedAt", s.principal_changed_at AS "principalChangedAt", s.principal_json AS "principalJson",
+      s.ended_at AS "endedAt", s.vouchers, s.principal_changed_at AS "principalChangedAt", s.principal_json AS "principalJson",
       c.tool = ANY(s.tools) AS "sessionHasTool"
     FROM calls c JOIN sessions s ON s.id = c.session_id
     WHERE c.id = ANY(${ids}::uuid[]) FOR UPDATE OF c SKIP LOCKED`;
@@ -118,7 +119,7 @@ export async function findRefusal(
     }),
   );
   if (call.cancelCause === "killed" || isUnderSwitch) return "killed";
-  if (call.status === "cancelled" || call.endedAt) return "revoked";
+  if (call.status === "cancelled" || hasEnded(call, step.control)) return "revoked";
   if (call.status === "expired" || call.expiresAt <= step.now) return "expired";
   if (call.status !== "approved" && call.status !== "redeemed") return "invalid";
   if (!tool || !(await policyStillAllows(runtime, step, call))) return "revoked";

@@ -11,7 +11,7 @@ export function addParts(
   { sessionId, parts }: { sessionId: string; parts: PartInput[] },
 ): Promise<number> {
   return familyStep(runtime, { actor, sessionId }, async (step, family) => {
-    const session = openSessionFor(actor, family, sessionId, step.now);
+    const session = openSessionFor(actor, family, sessionId, step);
     const staged = await storeParts(step, { family, session, inputs: parts, path: "/parts" });
     if (staged.rows.length > 0) {
       await reviseFamily(step, session.rootId);

@@ -5,8 +5,10 @@ import type { Part } from "@/lib/core/schema/part";
 import type { Principal, Trigger } from "@/lib/core/schema/session";
 import { SESSION_EXPIRED } from "@/lib/core/schema/session-expired";
 import { type Actor, canSee } from "@/lib/server/actors/actor";
+import { hasEnded } from "@/lib/server/actors/key-index";
 import type { Tx } from "@/lib/server/db/database";
 import type { Session as SessionRow } from "@/lib/server/db/generated/client";
+import type { Moment } from "@/lib/server/store/control";
 import { perReplica } from "@/lib/server/store/runtime";
 
 export interface Session extends Omit<SessionRow, "tools" | "trigger"> {
@@ -53,9 +55,10 @@ export function sessionFor(actor: Actor, family: Family, id: string): Session {
   return session;
 }
 
-export function openSessionFor(actor: Actor, family: Family, id: string, now: Date): Session {
+export function openSessionFor(actor: Actor, family: Family, id: string, { control, now }: Moment): Session {
   const session = sessionFor(actor, family, id);
-  if (session.endedAt) throw new AppError("session_ended", "This session has been ended. Open a new one.");
+  if (hasEnded(session, control))
+    throw new AppError("session_ended", "This session has been ended. Open a new one.");
   if (session.expiresAt <= now) throw new AppError("session_ended", SESSION_EXPIRED);
   return session;
 }

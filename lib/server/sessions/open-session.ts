@@ -3,6 +3,7 @@ import { fieldError } from "@/lib/core/errors";
 import type { OpenedSession, OpenSession, Principal } from "@/lib/core/schema/session";
 import { type AppActor, actsFor } from "@/lib/server/actors/actor";
 import { newCredential, SESSION_TOKEN_PREFIX, sha256 } from "@/lib/server/actors/credentials";
+import { hasEnded, unknownCredential } from "@/lib/server/actors/key-index";
 import { commit, type Step } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { type Family, families, lineage, openSessionFor, type Session, toSession } from "./family";
@@ -26,6 +27,12 @@ interface Request {
 function narrow(offered: Iterable<string>, wanted: Iterable<string> | undefined): string[] {
   const kept = wanted && new Set(wanted);
   return [...offered].filter((tool) => kept?.has(tool) ?? true);
+}
+
+function voucherOf({ control }: Step, actor: AppActor): string {
+  const voucher = control.vouchers.get(actor.id);
+  if (!voucher) throw unknownCredential();
+  return voucher;
 }
 
 async function issueToken(
@@ -54,6 +61,7 @@ async function create(
         rootId: under?.parent.rootId ?? id,
         parentId: under?.parent.id,
         keyId: actor.id,
+        vouchers: [...new Set([...(under?.parent.vouchers ?? []), voucherOf(step, actor)])],
         agent: actor.agent,
         principalId: principal.id,
         tenant: principal.tenant,
@@ -102,7 +110,7 @@ function offeredTools(step: Step, agent: string, parent: Session | undefined): s
 /** The intent stands unless it has a new `intent_id`. The host's newer word on roles and tools is taken. */
 async function resume(step: Step, request: Request, before: Family, sessionId: string): Promise<Opening> {
   const { actor, input } = request;
-  const found = { family: before, session: openSessionFor(actor, before, sessionId, step.now) };
+  const found = { family: before, session: openSessionFor(actor, before, sessionId, step) };
   step.audit({ action: "session.resumed", resource: { type: "session", id: sessionId }, sessionId });
   const { family, session } = input.intent_id ? await startTurn(step, before, found.session, input) : found;
   await storeParts(step, { family, session, inputs: input.provenance ?? [], path: "/provenance" });
@@ -119,6 +127,15 @@ async function resume(step: Step, request: Request, before: Family, sessionId: s
       await step.tx.session.updateMany({ where: { id: member.id }, data: { tools: kept } });
     }
   }
+  const voucher = voucherOf(step, actor);
+  const unvouched = [...family.sessions.values()].flatMap(({ id, vouchers }) =>
+    !vouchers.includes(voucher) && lineage(family, id).has(sessionId) ? [id] : [],
+  );
+  if (unvouched.length > 0)
+    await step.tx.session.updateMany({
+      where: { id: { in: unvouched } },
+      data: { vouchers: { push: voucher } },
+    });
   const principalJson = JSON.stringify(request.principal);
   await step.tx.session.updateMany({
     where: { rootId: session.rootId, principalJson: { not: principalJson } },
@@ -130,7 +147,7 @@ async function resume(step: Step, request: Request, before: Family, sessionId: s
 
 async function findOpen(step: Step, { actor, input, principal }: Request): Promise<string | undefined> {
   if (!input.external_id) return undefined;
-  const row = await step.tx.session.findFirst({
+  const rows = await step.tx.session.findMany({
     where: {
       externalId: input.external_id,
       agent: actor.agent,
@@ -140,9 +157,9 @@ async function findOpen(step: Step, { actor, input, principal }: Request): Promi
       endedAt: null,
       expiresAt: { gt: step.now },
     },
-    select: { id: true },
+    select: { id: true, endedAt: true, vouchers: true },
   });
-  return row?.id;
+  return rows.find((row) => !hasEnded(row, step.control))?.id;
 }
 
 function openChild(
@@ -152,7 +169,7 @@ function openChild(
   parentId: string,
 ): Promise<Opening> {
   return familyStep(runtime, { actor, sessionId: parentId }, async (step, family) => {
-    const parent = openSessionFor(actor, family, parentId, step.now);
+    const parent = openSessionFor(actor, family, parentId, step);
     const { principal } = parent;
     const { id, tenant = principal.tenant } = input.principal ?? principal;
     if (id !== principal.id || tenant !== principal.tenant) {

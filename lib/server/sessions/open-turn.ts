@@ -45,12 +45,7 @@ export function openTurn(
   input: OpenTurn,
 ): Promise<OpenedTurn> {
   return familyStep(runtime, { actor, sessionId }, async (step, family) => {
-    const { session } = await startTurn(
-      step,
-      family,
-      openSessionFor(actor, family, sessionId, step.now),
-      input,
-    );
+    const { session } = await startTurn(step, family, openSessionFor(actor, family, sessionId, step), input);
     await reviseFamily(step, session.rootId);
     const { turn, expiresAt } = session;
     return { turn, part_id: intentPart(session, turn, input).id, expires_at: expiresAt.toISOString() };

@@ -3,6 +3,7 @@ import { storeKeyUses } from "@/lib/server/auth/key-uses";
 import { prepareFirstRun } from "@/lib/server/auth/set-up";
 import { forgetOldSignIns } from "@/lib/server/auth/sign-in";
 import { expireCalls } from "@/lib/server/calls/close-calls";
+import { endRevokedSessions } from "@/lib/server/calls/end-session";
 import { readSettings, type Settings } from "@/lib/server/config/settings";
 import { startDelivering } from "@/lib/server/notify/deliver";
 import { forgetOldPosts } from "@/lib/server/notify/send-slack";
@@ -58,6 +59,7 @@ export async function startRuntime(settings: Settings): Promise<StartedRuntime> 
   }
   const stopJobs = startJobs([
     { name: "expire calls", everyMs: 1000, run: () => expireCalls(runtime) },
+    { name: "end revoked sessions", everyMs: 1000, run: () => endRevokedSessions(runtime) },
     { name: "roll up figures", everyMs: 2000, run: () => rollUp(runtime) },
     { name: "seal the audit log", everyMs: 1000, run: () => sealEvents(runtime) },
     { name: "store last uses of keys", everyMs: 30_000, run: () => storeKeyUses(runtime) },

@@ -14,6 +14,12 @@ export interface Control extends KeyIndex {
   signingKeys: SigningKey[];
 }
 
+/** The state of control and the time against which something is checked. A step is one. */
+export interface Moment {
+  control: Control;
+  now: Date;
+}
+
 export async function loadKillSwitches(tx: Tx): Promise<KillSwitch[]> {
   return (await tx.killSwitch.findMany({ orderBy: { engagedAt: "asc" } })).map((row) => ({
     scope: JSON.parse(row.scopeJson),
