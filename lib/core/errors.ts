@@ -31,6 +31,9 @@ export const ERROR_STATUS = {
 
 export type ErrorCode = keyof typeof ERROR_STATUS;
 
+/** Tells apart the cases that share a code: a `session_ended` session was ended by someone, or has expired. */
+export type ErrorReason = "ended" | "expired";
+
 /** `path` is a JSON Pointer into the request body. */
 export interface FieldError {
   path: string;
@@ -44,7 +47,7 @@ export class AppError extends Error {
   constructor(
     readonly code: ErrorCode,
     message: string,
-    readonly extra: { errors?: FieldError[]; retryAfterSeconds?: number } = {},
+    readonly extra: { reason?: ErrorReason; errors?: FieldError[]; retryAfterSeconds?: number } = {},
   ) {
     super(message);
   }

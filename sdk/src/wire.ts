@@ -131,6 +131,8 @@ export interface Problem {
   title: string;
   status: number;
   code: string;
+  /** For `session_ended`: `ended` by someone, or `expired`. */
+  reason?: string;
   detail: string;
   request_id: string;
   errors?: { path: string; message: string }[];

@@ -71,7 +71,10 @@ test("no call that races a kill switch survives it", async () => {
 });
 
 async function expectStopped(busy: Awaited<ReturnType<typeof busySession>>) {
-  expect((await busy.submit("read_email", {})).body.code).toBe("session_ended");
+  expect((await busy.submit("read_email", {})).body).toMatchObject({
+    code: "session_ended",
+    reason: "ended",
+  });
   expect((await busy.redeem()).body.code).toBe("revoked");
   expect((await world.decide(busy.pending, "approve")).status).toBe(409);
 }

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { LIMITS } from "@/lib/core/limits";
 import type { PartInput } from "@/lib/core/schema/part";
-import { SESSION_EXPIRED } from "@/lib/core/schema/session-expired";
 import { type Countersign, RequestRefused, type Session } from "@/sdk/src";
 
 export interface SessionTerms {
@@ -10,6 +9,12 @@ export interface SessionTerms {
   intent: string;
   /** Lets a restarted gateway find the session of a client that has kept its context. */
   externalId?: string;
+}
+
+function hasExpired(error: unknown): boolean {
+  return (
+    error instanceof RequestRefused && error.code === "session_ended" && error.problem.reason === "expired"
+  );
 }
 
 /** A Countersign session that is reopened when it expires, but not when someone has ended it. */
@@ -46,7 +51,7 @@ export class StandingSession {
     try {
       return await work(await used);
     } catch (error) {
-      if (!(error instanceof RequestRefused) || error.problem.detail !== SESSION_EXPIRED) throw error;
+      if (!hasExpired(error)) throw error;
       if (this.#session === used) this.#session = undefined;
       return work(await this.current());
     }

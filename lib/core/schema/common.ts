@@ -59,6 +59,7 @@ export const Problem = z.object({
   title: z.string(),
   status: z.number(),
   code: z.string(),
+  reason: z.string().optional(),
   detail: z.string(),
   request_id: z.string(),
   errors: z.array(z.object({ path: z.string(), message: z.string() })).optional(),

@@ -26,6 +26,7 @@ export function problemReply(thrown: unknown, trail: Trail): ApiReply {
     title,
     status,
     code,
+    reason: extra.reason,
     detail: message,
     request_id: trail.id,
     errors: extra.errors,

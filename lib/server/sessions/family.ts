@@ -3,7 +3,6 @@ import { AppError, notFound } from "@/lib/core/errors";
 import { type PreparedPart, preparePart } from "@/lib/core/provenance/prepare-part";
 import type { Part } from "@/lib/core/schema/part";
 import type { Principal, Trigger } from "@/lib/core/schema/session";
-import { SESSION_EXPIRED } from "@/lib/core/schema/session-expired";
 import { type Actor, canSee } from "@/lib/server/actors/actor";
 import { hasEnded } from "@/lib/server/actors/key-index";
 import type { Tx } from "@/lib/server/db/database";
@@ -57,9 +56,13 @@ export function sessionFor(actor: Actor, family: Family, id: string): Session {
 
 export function openSessionFor(actor: Actor, family: Family, id: string, { control, now }: Moment): Session {
   const session = sessionFor(actor, family, id);
-  if (hasEnded(session, control))
-    throw new AppError("session_ended", "This session has been ended. Open a new one.");
-  if (session.expiresAt <= now) throw new AppError("session_ended", SESSION_EXPIRED);
+  if (hasEnded(session, control)) {
+    throw new AppError("session_ended", "This session has been ended. Open a new one.", { reason: "ended" });
+  }
+  if (session.expiresAt <= now) {
+    // Gateways of version 0.1.0 know an expired session by these very words.
+    throw new AppError("session_ended", "This session has expired. Open a new one.", { reason: "expired" });
+  }
   return session;
 }
 
