@@ -1,5 +1,5 @@
 import { signIn } from "next-auth/react";
-import { formatDuration } from "@/components/ui/format-duration";
+import { formatDuration } from "@/components/ui/format-time";
 import type { SsoRefusal } from "@/lib/core/schema/person";
 
 export interface Credentials {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Filters } from "@/components/inbox/filters";
-import { formatMoment } from "@/components/ui/format-moment";
+import { formatMoment } from "@/components/ui/format-time";
 import type { Figures, Period, Stats } from "@/lib/core/schema/stats";
 import { BarChart, type BarChartProps } from "./bar-chart";
 import { formatBytes, formatCount, formatSeconds } from "./format";

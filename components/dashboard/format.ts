@@ -1,4 +1,4 @@
-import { formatDuration } from "@/components/ui/format-duration";
+import { formatDuration } from "@/components/ui/format-time";
 
 const percent = new Intl.NumberFormat("en", { style: "percent", maximumFractionDigits: 1 });
 const short = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });

@@ -1,7 +1,7 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
-import { formatMoment } from "@/components/ui/format-moment";
+import { formatMoment } from "@/components/ui/format-time";
 import { useHydrated } from "@/components/ui/use-hydrated";
 import { QUICK_APPROVAL_SECONDS } from "@/lib/core/limits";
 import type { CallsQuery } from "@/lib/core/schema/call";

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { formatMoment } from "@/components/ui/format-moment";
+import { formatMoment } from "@/components/ui/format-time";
 import { ErrorNotice } from "@/components/ui/notice";
 import type { Decision } from "@/lib/core/schema/call";
 import { CallRow } from "./call-row";

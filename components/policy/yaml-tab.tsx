@@ -2,7 +2,7 @@
 
 import { type ReactNode, useMemo } from "react";
 import { Loaded } from "@/components/ui/loaded";
-import { placesIn } from "@/lib/core/json/locate-in-yaml";
+import { positionsIn } from "@/lib/core/json/locate-in-yaml";
 import { toYaml } from "@/lib/core/json/to-yaml";
 import { Policy } from "@/lib/core/schema/policy";
 import { usePolicyCheck } from "./check";
@@ -14,8 +14,8 @@ import { readYaml } from "./yaml-text";
 function YamlEditor({ draft }: { draft: Draft }): ReactNode {
   const typed = draft.yaml?.text;
   const text = useMemo(() => typed ?? toYaml(draft.policy), [typed, draft.policy]);
-  const { document, error, placeOf } = useMemo(
-    () => ({ ...readYaml(text), placeOf: placesIn(text) }),
+  const { document, error, positionOf } = useMemo(
+    () => ({ ...readYaml(text), positionOf: positionsIn(text) }),
     [text],
   );
   const remarks = usePolicyCheck(error ? draft.policy : document);
@@ -31,7 +31,7 @@ function YamlEditor({ draft }: { draft: Draft }): ReactNode {
         role="status"
         className="sticky top-15 z-10 max-h-32 overflow-y-auto rounded-lg border bg-surface px-3 pt-1 pb-2 shadow-xs"
       >
-        <Remarks check={check} place={(remark) => `Line ${placeOf(remark).line}`} />
+        <Remarks check={check} place={(remark) => `Line ${positionOf(remark).line}`} />
         {!problem && check.warnings.length === 0 && (
           <p className="mt-1 text-xs text-muted">No problems found.</p>
         )}
@@ -41,7 +41,7 @@ function YamlEditor({ draft }: { draft: Draft }): ReactNode {
         aria-invalid={Boolean(problem)}
         className="min-h-80"
         value={text}
-        errorAt={problem && placeOf(problem).offset}
+        errorAt={problem && positionOf(problem).offset}
         onChange={({ target: { value } }) =>
           draft.setYaml(value, Policy.safeParse(readYaml(value).document).data)
         }

@@ -1,6 +1,6 @@
 import { clsx } from "clsx";
 import { type ReactNode, useSyncExternalStore } from "react";
-import { formatDuration } from "./format-duration";
+import { formatDuration } from "./format-time";
 
 const URGENT_MS = 5 * 60_000;
 

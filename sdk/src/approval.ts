@@ -25,9 +25,9 @@ export function callPath(id: string): string {
 export async function spend(
   transport: Transport,
   body: Redeem,
-  patience: { signal?: AbortSignal; until?: number } = {},
+  limits: { signal?: AbortSignal; until?: number } = {},
 ): Promise<Redemption> {
-  const sending = { ...patience, body, idempotencyKey: randomUUID() };
+  const sending = { ...limits, body, idempotencyKey: randomUUID() };
   const redemption = await transport.request<Redemption>("POST", "/confirmations/redeem", sending);
   // Something else that answers 200 at this address is no approval.
   if (redemption.call_id && redemption.args) return redemption;

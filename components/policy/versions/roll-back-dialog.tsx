@@ -8,8 +8,7 @@ import { Loaded } from "@/components/ui/loaded";
 import { ErrorNotice } from "@/components/ui/notice";
 import type { Policy } from "@/lib/core/schema/policy";
 import { WhatWouldChange } from "../save/what-would-change";
-import { useVersion } from "./use-version";
-import { VersionDiff } from "./version-diff";
+import { useVersion, VersionDiff } from "./version-diff";
 
 interface RollBackProps {
   version: number;

@@ -1,7 +1,21 @@
+import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { api } from "@/components/data/api";
 import { Loaded } from "@/components/ui/loaded";
+import type { Policy, PolicyVersion } from "@/lib/core/schema/policy";
 import { PolicyDiff } from "./policy-diff";
-import { useVersion } from "./use-version";
+
+/** A version never changes, so it is fetched once. Version 0 is the empty policy. */
+export function useVersion(version: number): UseQueryResult<Policy> {
+  return useQuery({
+    queryKey: ["policy-version", version],
+    queryFn: async (): Promise<Policy> =>
+      version === 0
+        ? { tools: {}, agents: {} }
+        : (await api<PolicyVersion>(`/policy/versions/${version}`)).policy,
+    staleTime: Number.POSITIVE_INFINITY,
+  });
+}
 
 export function VersionDiff({ from, to }: { from: number; to: number }): ReactNode {
   const [before, after] = [useVersion(from), useVersion(to)];

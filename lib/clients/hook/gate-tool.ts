@@ -11,7 +11,7 @@ import { findOffLimits } from "./off-limits";
 import { sendResults, sessionOf } from "./record";
 import { Refused, request } from "./request";
 
-export interface Patience {
+export interface WaitLimits {
   deadline: number;
   signal: AbortSignal;
 }
@@ -32,7 +32,7 @@ function whyNot(call: Call): string {
   return [`Countersign did not let this call run: it is ${state}.`, ...reasons, ...note].join(" ");
 }
 
-async function decided(login: Login, submitted: Call, { deadline, signal }: Patience): Promise<Call> {
+async function decided(login: Login, submitted: Call, { deadline, signal }: WaitLimits): Promise<Call> {
   let call = submitted;
   try {
     while (call.status === "pending" && waitMsWithin(deadline) > 0) {
@@ -69,7 +69,7 @@ async function redeemApproved(login: Login, use: ToolUse, call: Call): Promise<J
 export async function gateTool(
   conversation: Conversation,
   use: ToolUse,
-  patience: Patience,
+  limits: WaitLimits,
 ): Promise<JsonObject> {
   const login = readLogin();
   const offLimits = findOffLimits(use, login.dataDir);
@@ -82,7 +82,7 @@ export async function gateTool(
   let call: Call | undefined;
   try {
     const submitted = await request<SubmittedCall>(login, `POST /sessions/${sessionId}/calls`, { body, key });
-    call = submitted.redemption ? submitted : await decided(login, submitted, patience);
+    call = submitted.redemption ? submitted : await decided(login, submitted, limits);
     if (call.status === "pending") conversation.park(use, key);
     if (!submitted.redemption && call.status !== "approved") return answer("deny", whyNot(call));
     // `allow` would skip the user's own prompt, so the gate's yes is given as no opinion.
@@ -95,7 +95,7 @@ export async function gateTool(
       throw new Error("This session has ended or expired. Only a prompt that the user types starts another.");
     }
     // The call may be waiting on the server, where the retry should find it.
-    if (!(error instanceof Refused || patience.signal.aborted)) conversation.park(use, key);
+    if (!(error instanceof Refused || limits.signal.aborted)) conversation.park(use, key);
     throw error;
   }
 }

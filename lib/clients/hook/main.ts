@@ -1,8 +1,11 @@
 import { writeSync } from "node:fs";
+import type { JsonObject } from "@/lib/core/schema/common";
+import { Conversation } from "./conversation";
 import { DEFAULT_DEADLINE, readDeadline } from "./deadline";
-import { parseEvent } from "./event";
-import { handleEvent } from "./handle-event";
+import { parseEvent, readToolUse, textField } from "./event";
+import { gateTool, type WaitLimits } from "./gate-tool";
 import { readText } from "./read-text";
+import { recordPrompt, recordResult } from "./record";
 
 /** How long a stopped hook may take to withdraw its call. */
 const WITHDRAW_MS = 2000;
@@ -32,6 +35,17 @@ function signalOnStop(): AbortSignal {
     });
   }
   return stop.signal;
+}
+
+/** The hook's answer. An event that it has no part in gets no opinion. */
+async function handleEvent(event: JsonObject, limits: WaitLimits): Promise<JsonObject> {
+  const name = textField(event, "hook_event_name");
+  const conversation = new Conversation(textField(event, "session_id"));
+  if (name === "PreToolUse") return gateTool(conversation, readToolUse(event), limits);
+  if (name === "UserPromptSubmit") await recordPrompt(conversation, event);
+  else if (name === "PostToolUse" || name === "PostToolUseFailure") await recordResult(conversation, event);
+  else if ("tool_input" in event) throw new Error(`It does not answer ${JSON.stringify(name)} events.`);
+  return {};
 }
 
 async function main(): Promise<void> {

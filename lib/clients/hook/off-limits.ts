@@ -11,7 +11,7 @@ const SETTINGS_BY_NAME = /\/\.claude\/settings(\.local)?\.json$|\/claude-?code\/
 const HOOK_COMMAND = /\b(countersign(\.js)?["']?\s+(hook|admin)|disableAllHooks)\b/i;
 const READERS = ["Read", "Glob", "Grep"];
 
-interface Place {
+interface ProtectedPath {
   what: string;
   file: string;
   /** The one folder above it whose search is refused. Without it, that goes for them all. */
@@ -27,9 +27,9 @@ function isWithin(file: string, folder: string): boolean {
   return file === folder || file.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
 }
 
-function placesFor({ tool, cwd }: ToolUse, dataDir: string | undefined): Place[] {
+function protectedPaths({ tool, cwd }: ToolUse, dataDir: string | undefined): ProtectedPath[] {
   const { CLAUDE_CONFIG_DIR, CLAUDE_PROJECT_DIR, COUNTERSIGN_DATA_DIR } = process.env;
-  const places = (what: string, names: (string | undefined)[]): Place[] =>
+  const places = (what: string, names: (string | undefined)[]): ProtectedPath[] =>
     [...new Set(names.flatMap((name) => (name ? readingsOf(name, cwd) : [])))].map((file) => ({
       what,
       file: comparable(file),
@@ -58,7 +58,7 @@ function placesFor({ tool, cwd }: ToolUse, dataDir: string | undefined): Place[]
 export function findOffLimits(use: ToolUse, dataDir: string | undefined): string | undefined {
   const refusal = (what: string): string => `Countersign refuses tool use that touches ${what}.`;
   if (commandsOf(use).some((command) => HOOK_COMMAND.test(command))) return refusal("its own set-up");
-  const places = placesFor(use, dataDir);
+  const places = protectedPaths(use, dataDir);
   for (const { name, cwd, deep } of touchesOf(use)) {
     for (const touched of readingsOf(name, cwd).map(comparable)) {
       if (SETTINGS_BY_NAME.test(touched)) return refusal(SETTINGS);

@@ -1,8 +1,8 @@
 import { type RequestId, Server, type ServerContext } from "@modelcontextprotocol/server";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { version } from "@/package.json";
-import type { Waiter } from "./attempts";
 import type { Gateway } from "./gateway";
+import type { Waiter } from "./shared-calls";
 
 const PROGRESS_EVERY_MS = 5000;
 

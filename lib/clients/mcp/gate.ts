@@ -1,8 +1,8 @@
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { PartInput } from "@/lib/core/schema/part";
 import { NotApproved, RequestRefused, StillPending, type ToolContext } from "@/sdk/src";
-import { Attempts, type Step, type Waiter } from "./attempts";
 import { textPart } from "./parts";
+import { SharedCalls, type Step, type Waiter } from "./shared-calls";
 import type { StandingSession } from "./standing-session";
 
 export interface GatedRequest<Result> {
@@ -37,14 +37,14 @@ function notRun(error: unknown): Outcome {
 
 /** Takes one user's requests through Countersign, and records what comes back. */
 export class Gate {
-  readonly #attempts = new Attempts<Outcome>();
+  readonly #sharedCalls = new SharedCalls<Outcome>();
   /** The definition with which each held call was submitted. */
   readonly #held = new Map<string, string | undefined>();
 
   constructor(private readonly session: StandingSession) {}
 
   async pass<Result>(request: GatedRequest<Result>, waiter: Waiter): Promise<Answer<Result>> {
-    const { outcome, isEarlier } = await this.#attempts.join(request, waiter, (key, waitMs) =>
+    const { outcome, isEarlier } = await this.#sharedCalls.join(request, waiter, (key, waitMs) =>
       this.#advance(request, key, waitMs),
     );
     const notes = [...outcome.notes];

@@ -12,10 +12,10 @@ import {
 } from "@modelcontextprotocol/server";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { complain } from "@/lib/shared/terminal";
-import type { Waiter } from "./attempts";
 import type { ServerConfig } from "./config";
 import { type Answer, DefinitionChanged, Gate } from "./gate";
 import { blockPart, dataPart, repeatsText, resourcePart, resultParts, textPart } from "./parts";
+import type { Waiter } from "./shared-calls";
 import { type SessionTerms, StandingSession } from "./standing-session";
 import { type Offer, READS, Upstream } from "./upstream";
 

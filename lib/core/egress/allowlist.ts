@@ -1,6 +1,6 @@
 import type { EgressEntry } from "@/lib/core/schema/policy";
 import { readAddress } from "./address";
-import type { Destination, Place } from "./destination";
+import type { Destination, Route } from "./destination";
 import { expiryOf, readEntry } from "./entry";
 import { ipOfHost, prefixKey } from "./ip-range";
 
@@ -11,7 +11,7 @@ export interface Sender {
   now: Date;
 }
 
-type Target = Pick<Destination, "kind" | "value" | "place">;
+type Target = Pick<Destination, "kind" | "value" | "route">;
 
 export interface Allowlist {
   /** An entry that lists the destination for this sender. */
@@ -32,17 +32,17 @@ export function compileAllowlist(entries: EgressEntry[]): Allowlist {
   for (const entry of entries) {
     const coverage = readEntry(entry);
     if ("problem" in coverage) continue;
-    const { place, value, subdomains, range } = coverage;
-    const keys = place
-      ? [`${place.service} ${subdomains ? "." : ""}${place.host}`, ...place.steps]
+    const { route, value, subdomains, range } = coverage;
+    const keys = route
+      ? [`${route.service} ${subdomains ? "." : ""}${route.host}`, ...route.steps]
       : [range ? value : `${entry.kind} ${value}`];
     if (range) prefixLengths.add(range.prefix.length);
     list(keys.reduce(grow, root), entry);
   }
   return {
-    find: ({ kind, value, place }, sender) =>
-      place
-        ? (findPlace(root, place, sender) ?? findRange(root, prefixLengths, place, sender))
+    find: ({ kind, value, route }, sender) =>
+      route
+        ? (findRoute(root, route, sender) ?? findRange(root, prefixLengths, route, sender))
         : entryAt(root.next?.get(`${kind} ${value}`), sender),
   };
 }
@@ -77,7 +77,7 @@ function entryAt(branch: Branch | undefined, { agent, tool, now }: Sender): Egre
 }
 
 /** Tries the host itself, then `.parent` for each of its parents. */
-function findPlace(root: Branch, { service, host, steps }: Place, sender: Sender): EgressEntry | undefined {
+function findRoute(root: Branch, { service, host, steps }: Route, sender: Sender): EgressEntry | undefined {
   for (let from = 0; from >= 0; from = host.indexOf(".", from + 1)) {
     let branch = root.next?.get(`${service} ${host.slice(from)}`);
     for (let depth = 0; branch; depth++) {
@@ -94,14 +94,14 @@ function findPlace(root: Branch, { service, host, steps }: Place, sender: Sender
 function findRange(
   root: Branch,
   lengths: Set<number>,
-  place: Place,
+  route: Route,
   sender: Sender,
 ): EgressEntry | undefined {
-  const ip = lengths.size > 0 && ipOfHost(place.host);
+  const ip = lengths.size > 0 && ipOfHost(route.host);
   if (!ip) return undefined;
   for (const length of lengths) {
     if (length > ip.width) continue;
-    const entry = entryAt(root.next?.get(`${place.service} ${prefixKey(ip, length)}`), sender);
+    const entry = entryAt(root.next?.get(`${route.service} ${prefixKey(ip, length)}`), sender);
     if (entry) return entry;
   }
   return undefined;

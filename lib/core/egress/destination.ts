@@ -1,7 +1,7 @@
 import type { DestinationKind } from "@/lib/core/schema/policy";
 
 /** Where a URL or a mail address leads, in the pieces that the allowlist compares. */
-export interface Place {
+export interface Route {
   /** What must be equal besides the host: a URL's scheme and port, or `mail`. */
   service: string;
   host: string;
@@ -13,7 +13,7 @@ export interface Address {
   /** Normalised, for display and comparing. */
   value: string;
   /** Absent for the kinds that are plain names. */
-  place?: Place;
+  route?: Route;
 }
 
 export interface Destination extends Address {

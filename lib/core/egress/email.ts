@@ -43,7 +43,7 @@ export function readEmail(text: string): Address | Refusal {
   const host = readHost(mailbox.domain);
   if (!host) return { problem: "The mail address has no valid domain." };
   const local = lowerAscii(mailbox.local);
-  return { value: `${local}@${host}`, place: { service: MAIL_SERVICE, host, steps: [local] } };
+  return { value: `${local}@${host}`, route: { service: MAIL_SERVICE, host, steps: [local] } };
 }
 
 function parseMailbox(text: string): { local: string; domain: string } | undefined {

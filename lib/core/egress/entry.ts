@@ -1,5 +1,5 @@
 import { parse as parseDomain } from "tldts";
-import type { EgressEntry, Policy } from "@/lib/core/schema/policy";
+import { type DestinationKind, EgressEntry, type Policy } from "@/lib/core/schema/policy";
 import { readAddress } from "./address";
 import type { Address, Refusal } from "./destination";
 import { MAIL_SERVICE } from "./email";
@@ -9,7 +9,7 @@ import { type IpRange, prefixKey, readIpRange } from "./ip-range";
 /** What an entry lists: an address and everything under its steps, on its host or on that host's subdomains. */
 export interface Coverage extends Address {
   subdomains?: boolean;
-  /** Stands in for `place`. */
+  /** Stands in for `route`. */
   range?: IpRange;
 }
 
@@ -43,7 +43,7 @@ export function entryKey(entry: EgressEntry): string {
   const scope = [entry.kind, entry.agent, entry.tool];
   const coverage = readEntry(entry);
   if ("problem" in coverage) return JSON.stringify([...scope, entry.match]);
-  return JSON.stringify([...scope, coverage.place ?? coverage.value, coverage.subdomains ?? false]);
+  return JSON.stringify([...scope, coverage.route ?? coverage.value, coverage.subdomains ?? false]);
 }
 
 /** In milliseconds. The entry lists nothing from then on. */
@@ -77,12 +77,12 @@ function readUrlEntry(written: string): Coverage | Refusal {
   if (/[?#]/.test(prefix))
     return { problem: "An entry is a host or a path prefix. Leave out the ? or # part." };
   const address = readAddress("url", prefix);
-  if ("problem" in address || !address.place) return address;
-  const { place } = address;
-  if (place.steps.length === 0) return { problem: "Write the path without . or .. segments." };
-  if (subdomains && isPublicSuffix(place.host)) return TOO_WIDE;
-  const steps = place.steps.at(-1) === "" ? place.steps.slice(0, -1) : place.steps;
-  return { value: address.value, place: { ...place, steps }, subdomains };
+  if ("problem" in address || !address.route) return address;
+  const { route } = address;
+  if (route.steps.length === 0) return { problem: "Write the path without . or .. segments." };
+  if (subdomains && isPublicSuffix(route.host)) return TOO_WIDE;
+  const steps = route.steps.at(-1) === "" ? route.steps.slice(0, -1) : route.steps;
+  return { value: address.value, route: { ...route, steps }, subdomains };
 }
 
 function readEmailEntry(text: string): Coverage | Refusal {
@@ -98,7 +98,7 @@ function readEmailEntry(text: string): Coverage | Refusal {
   if (!host || (domain === text && !text.includes("."))) {
     return { problem: "Write a mail address such as name@example.com, or a domain such as *@example.com." };
   }
-  return { value: host, place: { service: MAIL_SERVICE, host, steps: [] }, subdomains };
+  return { value: host, route: { service: MAIL_SERVICE, host, steps: [] }, subdomains };
 }
 
 /** Whether anyone can register a name under this one, as under `com`, `co.uk` or `github.io`. */
@@ -106,4 +106,16 @@ function isPublicSuffix(host: string): boolean {
   const name = host.replace(/\.$/, "");
   const { publicSuffix, isIcann, isPrivate } = parseDomain(`any.${name}`, { allowPrivateDomains: true });
   return Boolean(isIcann || isPrivate) && (publicSuffix ?? "").length >= name.length;
+}
+
+/**
+ * The entry for just this address, or for just this URL's host. An attacker may have chosen the value, so there is
+ * none if it would read as something wider, as the mailbox `*@example.com` does.
+ */
+export function exactEntry(kind: DestinationKind, value: string, agent: string): EgressEntry | undefined {
+  const origin = kind === "url" ? URL.parse(value)?.origin : undefined;
+  const { data: entry } = EgressEntry.safeParse({ kind, match: origin ?? value, agent });
+  const coverage = entry && readEntry(entry);
+  if (!coverage || "problem" in coverage || coverage.subdomains || coverage.range) return undefined;
+  return coverage.value === (origin ? `${origin}/` : value) ? entry : undefined;
 }

@@ -9,7 +9,7 @@ export interface IpPrefix {
 }
 
 export interface IpRange {
-  /** As in `Place`. */
+  /** As in `Route`. */
   service: string;
   prefix: IpPrefix;
 }

@@ -33,7 +33,7 @@ test("a normalised URL or mailbox reads as itself", () => {
     fc.property(host, tail, local, (name, rest, user) => {
       const [url, mail] = [readUrl(`${name}.test${rest}`.trim()), readEmail(`${user}@${name}.test`.trim())];
       if ("value" in url)
-        expect(readUrl(url.value)).toMatchObject({ value: url.value, place: { host: url.place?.host } });
+        expect(readUrl(url.value)).toMatchObject({ value: url.value, route: { host: url.route?.host } });
       if ("value" in mail) expect(readEmail(mail.value)).toEqual(mail);
     }),
   );

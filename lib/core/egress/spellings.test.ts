@@ -2,8 +2,7 @@ import { BlockList } from "node:net";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compileAllowlist, findValue } from "./allowlist";
-import { entryProblem } from "./entry";
-import { exactEntry } from "./exact-entry";
+import { entryProblem, exactEntry } from "./entry";
 
 const now = new Date("2030-01-01T00:00:00Z");
 const lists = (entries, kind, value, sender = {}) =>

@@ -30,5 +30,5 @@ export function readUrl(text: string): Address | Refusal {
   }
   // Servers resolve `..` in different ways, so such a path is under no prefix: only its whole host can list it.
   const steps = DOT_SEGMENT.test(path) ? [] : url.pathname.split("/").slice(1);
-  return { value: url.href, place: { service: url.protocol + url.port, host: url.hostname, steps } };
+  return { value: url.href, route: { service: url.protocol + url.port, host: url.hostname, steps } };
 }

@@ -32,26 +32,26 @@ function offsetInScalar(text: string, { range, type = "PLAIN", value }: Scalar, 
 /** Where in the text a remark belongs: in its expression, at its key, or else at the nearest parent that is there. */
 function offsetOf(text: string, document: Document, { path, offset }: PolicyRemark): number {
   let node: unknown = document.contents;
-  let place = document.contents?.range?.[0] ?? 0;
+  let position = document.contents?.range?.[0] ?? 0;
   for (const key of keysOf(path)) {
     if (isAlias(node)) node = node.resolve(document);
     const pair = isMap(node) ? node.items.find((item) => String(item.key) === key) : undefined;
     node = isSeq(node) ? node.items[Number(key)] : pair?.value;
     const marker = pair?.key ?? node;
-    if (!isNode(marker)) return place;
-    place = marker.range?.[0] ?? place;
+    if (!isNode(marker)) return position;
+    position = marker.range?.[0] ?? position;
   }
-  return offset !== undefined && isScalar(node) ? offsetInScalar(text, node, offset) : place;
+  return offset !== undefined && isScalar(node) ? offsetInScalar(text, node, offset) : position;
 }
 
-export interface Place {
+export interface TextPosition {
   offset: number;
   line: number;
   col: number;
 }
 
-/** Finds the place of each remark on a text. If the text is not YAML, that is where it breaks. */
-export function placesIn(text: string): (remark: PolicyRemark) => Place {
+/** Finds the position of each remark on a text. If the text is not YAML, that is where it breaks. */
+export function positionsIn(text: string): (remark: PolicyRemark) => TextPosition {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { merge: true, lineCounter, logLevel: "silent" });
   return (remark) => {

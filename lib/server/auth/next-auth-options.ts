@@ -2,7 +2,7 @@ import type { NextAuthOptions } from "next-auth";
 import { log } from "@/lib/server/log";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { cookieSecret, usesSecureCookies } from "./person-from-cookies";
-import { type Attempt, providersOf } from "./providers";
+import { providersOf, type SignInResult } from "./providers";
 import { SIGN_IN_SECONDS, signOut } from "./sign-in";
 
 export function authOptions(runtime: Runtime): NextAuthOptions {
@@ -14,7 +14,7 @@ export function authOptions(runtime: Runtime): NextAuthOptions {
     providers: providersOf(runtime),
     callbacks: {
       // By way of next-auth's own page, which adds the address that was asked for.
-      signIn: ({ user }: { user: Attempt }) =>
+      signIn: ({ user }: { user: SignInResult }) =>
         user.refusal ? `${runtime.settings.url}/api/auth/signin?error=${user.refusal}` : true,
       jwt: ({ token, user }) => (user ? { sid: user.id } : token),
     },

@@ -10,7 +10,7 @@ import { signIn } from "./sign-in";
 import { type Claims, signInWithClaims } from "./single-sign-on";
 
 /** What a provider hands to next-auth's callbacks. Its `id` is the sign-in's. */
-export interface Attempt extends User {
+export interface SignInResult extends User {
   refusal?: string;
 }
 
@@ -66,7 +66,7 @@ function oidcProvider(runtime: Runtime, oidc: OidcSettings): OAuthConfig<Claims>
         return complete || !client.issuer.metadata.userinfo_endpoint ? claims : client.userinfo(tokenSet);
       },
     },
-    async profile(claims): Promise<Attempt> {
+    async profile(claims): Promise<SignInResult> {
       const result = await signInWithClaims(runtime, oidc, claims).catch((error: unknown) => {
         log.error({ error }, "single sign-on failed");
         return { refusal: "Unavailable" };

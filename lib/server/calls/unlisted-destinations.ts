@@ -1,5 +1,5 @@
 import { findValue } from "@/lib/core/egress/allowlist";
-import { exactEntry } from "@/lib/core/egress/exact-entry";
+import { exactEntry } from "@/lib/core/egress/entry";
 import type { UnlistedDestination } from "@/lib/core/schema/egress";
 import { Risk } from "@/lib/core/schema/trace";
 import type { Runtime } from "@/lib/server/store/runtime";

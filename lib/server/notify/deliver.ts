@@ -25,7 +25,7 @@ async function takeTurn(runtime: Runtime, id: string, signal: AbortSignal): Prom
   const round = await sender.send(runtime, target, due, signal).catch((error) => {
     log.error({ error, target: id }, "preparing a notification failed");
     const failure = { error: "An internal error stopped the message. See the server's log.", retry: true };
-    return { attempts: [{ deliveries: due, failure }] };
+    return { results: [{ deliveries: due, failure }] };
   });
   await settle(runtime, target, sender, round);
   return 0;

@@ -17,14 +17,14 @@ const GIVE_UP_AFTER_MS = 24 * 3_600_000;
 const REST_MS = 1000;
 
 /** One request, and the deliveries that it stood for. */
-export interface Attempt {
+export interface SendResult {
   deliveries: Delivery[];
   failure: Failure | undefined;
 }
 
 /** Deliveries that it does not mention stay due. */
 export interface Round {
-  attempts: Attempt[];
+  results: SendResult[];
   /** Those that turned out to need no message. */
   needless?: Delivery[];
 }
@@ -81,20 +81,20 @@ export async function settle(
   runtime: Runtime,
   target: NotifyTarget,
   sender: Sender,
-  { attempts, needless = [] }: Round,
+  { results, needless = [] }: Round,
 ): Promise<void> {
   const { id, kind, leaseId } = target;
-  const failures = attempts.flatMap(({ failure }) => failure ?? []);
-  const anyArrived = failures.length < attempts.length;
+  const failures = results.flatMap(({ failure }) => failure ?? []);
+  const anyArrived = failures.length < results.length;
   const pauseMs = Math.max(
-    attempts.length > 0 ? sender.paceMs : 0,
+    results.length > 0 ? sender.paceMs : 0,
     ...failures.map((failure) => failure.pauseMs ?? (anyArrived ? 0 : REST_MS)),
   );
   await commit(runtime, { actor: SYSTEM }, async ({ tx, now, audit }) => {
     const finished = [...needless];
     const data: Prisma.NotifyTargetUpdateInput = anyArrived ? { lastDeliveredAt: now, lastError: null } : {};
     const again: Delivery[] = [];
-    for (const { deliveries, failure } of attempts) {
+    for (const { deliveries, failure } of results) {
       const isWorthRetrying = ({ at }: Delivery): boolean =>
         failure?.retry === true && now.getTime() - at.getTime() < GIVE_UP_AFTER_MS;
       const ended = deliveries.filter((delivery) => !isWorthRetrying(delivery));

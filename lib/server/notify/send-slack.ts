@@ -4,7 +4,7 @@ import { reviewUrl } from "@/lib/server/calls/present";
 import { recordOf, statusAt } from "@/lib/server/calls/record";
 import type { Delivery, SlackPost } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { type Attempt, REMINDER, type Sender } from "./outbox";
+import { REMINDER, type Sender, type SendResult } from "./outbox";
 import { type MessageRef, type SlackClient, slackClient } from "./slack-client";
 import { channelFor, SLACK_TARGET, slackConfig } from "./slack-config";
 import { type Announced, callsMessage, reminderMessage, type Scene } from "./slack-messages";
@@ -79,7 +79,7 @@ function remindersFor(calls: HeldCall[], now: Date): Omit<Delivery, "id" | "atte
     });
 }
 
-async function announce(context: Context, channel: string, waiting: Item[]): Promise<Attempt> {
+async function announce(context: Context, channel: string, waiting: Item[]): Promise<SendResult> {
   const items = waiting.length >= DIGEST_FROM ? waiting : waiting.slice(0, 1);
   const calls = items.map(({ call }) => call);
   const { failure, ref } = await context.client.post(channel, callsMessage(calls, context));
@@ -94,7 +94,7 @@ async function announce(context: Context, channel: string, waiting: Item[]): Pro
 }
 
 /** In the thread of the message that announced them, if they share one. */
-async function remind(context: Context, channel: string, items: Item[]): Promise<Attempt> {
+async function remind(context: Context, channel: string, items: Item[]): Promise<SendResult> {
   const ref = refOf(items[0]?.post);
   const thread = ref && items.every((item) => isInMessage(item, ref)) ? ref : undefined;
   const calls = items.map(({ call }) => call);
@@ -103,7 +103,7 @@ async function remind(context: Context, channel: string, items: Item[]): Promise
   return { deliveries: items.map(({ delivery }) => delivery), failure };
 }
 
-async function redraw(context: Context, ref: MessageRef, closed: Item[]): Promise<Attempt> {
+async function redraw(context: Context, ref: MessageRef, closed: Item[]): Promise<SendResult> {
   const posts = await context.runtime.db.prisma.slackPost.findMany({ where: ref });
   const ids = posts.map(({ callId }) => callId);
   const sent = await context.client.update?.(ref, callsMessage(await loadCalls(context, ids), context));
@@ -126,7 +126,7 @@ export const slackSender: Sender = {
     const config = await slackConfig(runtime, target);
     if (!config) {
       const failure = { error: "A replica runs without SLACK_BOT_TOKEN.", retry: true };
-      return { attempts: [{ deliveries: due, failure }] };
+      return { results: [{ deliveries: due, failure }] };
     }
     const client = await slackClient(runtime, config.secret, signal);
     const context = { runtime, client, origin: runtime.settings.url, now: new Date() };
@@ -150,14 +150,14 @@ export const slackSender: Sender = {
       }
     }
 
-    const attempts = [...byChannel].map(([channel, items]) => {
+    const results = [...byChannel].map(([channel, items]) => {
       const oldest = items[0]?.delivery.event;
       const alike = items.filter(({ delivery }) => delivery.event === oldest);
       return (oldest === REMINDER ? remind : announce)(context, channel, alike);
     });
     const stale = refOf(closed[0]?.post);
-    if (stale) attempts.push(redraw(context, stale, closed));
-    return { attempts: await Promise.all(attempts), needless };
+    if (stale) results.push(redraw(context, stale, closed));
+    return { results: await Promise.all(results), needless };
   },
 };
 

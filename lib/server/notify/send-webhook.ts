@@ -55,10 +55,10 @@ export const webhookSender: Sender = {
   paceMs: 0,
   longestBackoffMs: 600_000,
   async send(runtime, target, due, signal) {
-    const attempts = due.map(async (delivery) => ({
+    const results = due.map(async (delivery) => ({
       deliveries: [delivery],
       failure: await sendWebhook(runtime, target, messageOf(runtime, delivery), signal),
     }));
-    return { attempts: await Promise.all(attempts) };
+    return { results: await Promise.all(results) };
   },
 };

@@ -1,3 +1,4 @@
+import type { DataTotals } from "@/lib/core/schema/data-protection";
 import type { NamedFigures, Period, Stats, StatsQuery } from "@/lib/core/schema/stats";
 import { Prisma } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -72,4 +73,14 @@ export async function readStats(runtime: Runtime, { range, agent, tool }: StatsQ
     decision_times: decisionTimes(all),
     names: await knownNames(runtime, rows),
   };
+}
+
+export async function dataTotals(runtime: Runtime): Promise<DataTotals> {
+  const { totals } = await readStats(runtime, { range: "30d" });
+  const open = await runtime.db.prisma.call.aggregate({
+    where: { status: { in: ["pending", "approved"] } },
+    _sum: { sensitiveBytes: true },
+  });
+  const waiting = open._sum.sensitiveBytes ?? 0;
+  return { days: 30, stopped: totals.bytes_stopped, released: totals.bytes_released, waiting };
 }

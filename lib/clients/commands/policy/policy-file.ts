@@ -1,7 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { parseDocument } from "yaml";
 import { isAppError } from "@/lib/core/errors";
-import { placesIn } from "@/lib/core/json/locate-in-yaml";
+import { positionsIn } from "@/lib/core/json/locate-in-yaml";
 import { parseYaml } from "@/lib/core/json/parse-yaml";
 import { LIMITS, mebibytes } from "@/lib/core/limits";
 import { checkPolicy } from "@/lib/core/policy/check-policy";
@@ -63,10 +63,10 @@ export function inspect(file: string, text: string): Inspection {
   const policy = problems.length === 0 ? Policy.parse(value) : undefined;
   if (policy && warnings.length === 0) return { policy, errors: [], warnings: [] };
 
-  const placeOf = placesIn(text);
+  const positionOf = positionsIn(text);
   const located = (level: string, remarks: PolicyRemark[]): string[] =>
     remarks.map((remark) => {
-      const { line, col } = placeOf(remark);
+      const { line, col } = positionOf(remark);
       return `${file}:${line}:${col}: ${level}: ${remark.message}${remark.path && ` (${remark.path})`}`;
     });
   return { policy, errors: located("error", problems), warnings: located("warning", warnings) };

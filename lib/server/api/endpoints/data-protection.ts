@@ -1,5 +1,5 @@
 import { DataTotals } from "@/lib/core/schema/data-protection";
-import { dataTotals } from "@/lib/server/stats/data-totals";
+import { dataTotals } from "@/lib/server/stats/read-stats";
 import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 
 export const dataProtectionEndpoints: Endpoint[] = [

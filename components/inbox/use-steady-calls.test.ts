@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { keepPlaces } from "./keep-places";
+import { keepPlaces } from "./use-steady-calls";
 
 const rows = (ids) => [...ids].map((id) => ({ id }));
 

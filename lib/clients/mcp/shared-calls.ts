@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { digestArgs } from "@/lib/core/json/digest";
 import type { JsonObject } from "@/lib/core/schema/common";
 
-const MOST_ATTEMPTS = 1000;
+const MOST_CALLS = 1000;
 const RESULT_KEPT_MS = 60 * 60_000;
 
 /** The request that waits for an answer. */
@@ -20,7 +20,7 @@ export interface Step {
   isPending?: boolean;
 }
 
-interface Attempt<Outcome> {
+interface SharedCall<Outcome> {
   key: string;
   step?: Promise<Outcome>;
   isFinal?: boolean;
@@ -30,8 +30,8 @@ interface Attempt<Outcome> {
  * MCP has no id that survives a retry, so the tool and its arguments stand for one: requests with the same
  * share a call until one of them has been handed its final outcome.
  */
-export class Attempts<Outcome extends Step> {
-  readonly #open = new LRUCache<string, Attempt<Outcome>>({ max: MOST_ATTEMPTS });
+export class SharedCalls<Outcome extends Step> {
+  readonly #open = new LRUCache<string, SharedCall<Outcome>>({ max: MOST_CALLS });
 
   async join(
     request: { tool: string; args: JsonObject },
@@ -39,19 +39,19 @@ export class Attempts<Outcome extends Step> {
     advance: (key: string, waitMs: number) => Promise<Outcome>,
   ): Promise<{ outcome: Outcome; isEarlier: boolean }> {
     const name = `${digestArgs(request.args)} ${request.tool}`;
-    const attempt = this.#open.get(name) ?? { key: randomUUID() };
-    const isEarlier = attempt.isFinal === true;
-    this.#open.set(name, attempt, { noUpdateTTL: true });
+    const call = this.#open.get(name) ?? { key: randomUUID() };
+    const isEarlier = call.isFinal === true;
+    this.#open.set(name, call, { noUpdateTTL: true });
     for (;;) {
-      attempt.step ??= advance(attempt.key, Math.max(0, waiter.deadline - Date.now())).then((outcome) => {
-        attempt.isFinal = outcome.final;
-        if (outcome.final) this.#open.set(name, attempt, { ttl: RESULT_KEPT_MS });
-        else attempt.step = undefined;
+      call.step ??= advance(call.key, Math.max(0, waiter.deadline - Date.now())).then((outcome) => {
+        call.isFinal = outcome.final;
+        if (outcome.final) this.#open.set(name, call, { ttl: RESULT_KEPT_MS });
+        else call.step = undefined;
         return outcome;
       });
-      const outcome = await attempt.step;
+      const outcome = await call.step;
       if (waiter.isGone()) return { outcome, isEarlier };
-      if (outcome.final && this.#open.peek(name) === attempt) this.#open.delete(name);
+      if (outcome.final && this.#open.peek(name) === call) this.#open.delete(name);
       if (!outcome.isPending || Date.now() >= waiter.deadline) return { outcome, isEarlier };
     }
   }
