@@ -4,10 +4,7 @@ import { existsSync } from "node:fs";
 import { readdir, readFile, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { createLocalJWKSet } from "jose";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
-import { verifyChain } from "@/lib/core/audit/verify-chain";
-import { sealEvents } from "@/lib/server/audit/seal-events";
 import { dump } from "@/lib/server/backup/dump";
 import { writeBackup } from "@/lib/server/backup/file";
 import { withEnd } from "@/lib/server/backup/format";
@@ -15,8 +12,16 @@ import { load } from "@/lib/server/backup/load";
 import { backup, move, restore } from "@/lib/server/commands/admin-backup";
 import { openDatabase } from "@/lib/server/db/open-database";
 import { withStore } from "@/lib/server/db/with-store";
+import { expectIntactChain } from "./support/audit-chain";
 import { ok } from "./support/client";
-import { emptyFolder, freshEmbedded, freshStorage, runSql, type Storage } from "./support/database";
+import {
+  emptyFolder,
+  emptyStorage,
+  freshEmbedded,
+  freshStorage,
+  runSql,
+  type Storage,
+} from "./support/database";
 import {
   environmentOf,
   fillSampleStore,
@@ -25,7 +30,7 @@ import {
   SAMPLE_SECRET,
   serveStore,
 } from "./support/sample-store";
-import { ON_POSTGRES, type TestServer } from "./support/server";
+import { ON_POSTGRES } from "./support/server";
 import { MAIL, POLICY } from "./support/world";
 
 const FIXTURE = path.join(import.meta.dirname, "fixtures", "backup-1.jsonl.gz");
@@ -49,26 +54,7 @@ async function serve(storage: Storage) {
   return { ...server, stop };
 }
 
-/** Emptying an embedded store is many times quicker than making one. */
-async function emptyStore() {
-  const storage = await kept(freshStorage());
-  if (!ON_POSTGRES)
-    await withStore(storage, (client) => client.query("DROP SCHEMA public CASCADE; CREATE SCHEMA public"));
-  return storage;
-}
-
-async function expectIntactChain({ admin, runtime }: TestServer, lastAction: string) {
-  await vi.waitFor(async () => {
-    await sealEvents(runtime);
-    const chain: string = await ok(admin.get("/audit/chain"));
-    expect(chain).toContain(lastAction);
-    const report = await verifyChain(
-      chain.split("\n"),
-      createLocalJWKSet(await ok(admin.get("/audit/keys"))),
-    );
-    expect(report.findings).toEqual([]);
-  }, 10_000);
-}
+const emptyStore = () => kept(emptyStorage());
 
 async function textOf(chunks: AsyncIterable<Uint8Array>) {
   const pieces = [];

@@ -6,6 +6,7 @@ import path from "node:path";
 import pg from "pg";
 import { readMigrations } from "@/lib/server/db/migrate";
 import { openDatabase } from "@/lib/server/db/open-database";
+import { withStore } from "@/lib/server/db/with-store";
 import { packageRoot } from "@/lib/shared/package-root";
 import manifest from "@/package.json";
 
@@ -19,6 +20,14 @@ export interface Storage {
 export function freshStorage(): Promise<Storage> {
   const serverUrl = process.env.TEST_DATABASE_URL;
   return serverUrl ? freshPostgres(serverUrl) : freshEmbedded();
+}
+
+/** A store without tables, as a restore needs. Emptying an embedded one is many times quicker than making one. */
+export async function emptyStorage(): Promise<Storage> {
+  const storage = await freshStorage();
+  if (!storage.databaseUrl)
+    await withStore(storage, (client) => client.query("DROP SCHEMA public CASCADE; CREATE SCHEMA public"));
+  return storage;
 }
 
 export async function emptyFolder(): Promise<Storage> {

@@ -17,7 +17,7 @@ import { freshStorage, type Storage } from "./database";
 export const ADMIN = { email: "admin@example.com", password: "a long test password" };
 export const ON_POSTGRES = Boolean(process.env.TEST_DATABASE_URL);
 
-async function startReplica(env: Record<string, string | undefined>) {
+export async function startReplica(env: Record<string, string | undefined>) {
   const http = createServer().listen(0, "127.0.0.1");
   await once(http, "listening");
   const url = `http://127.0.0.1:${(http.address() as AddressInfo).port}`;
