@@ -1,16 +1,19 @@
-import { type CelInput, celEnv, isCelError, parse, plan } from "@bufbuild/cel";
-import { strings } from "@bufbuild/cel/ext";
+import { type CelInput, celList, celMap, isCelError, parse, plan } from "@bufbuild/cel";
 import type { Expr } from "@bufbuild/cel-spec/cel/expr/syntax_pb.js";
 import type { Json } from "@/lib/core/schema/common";
+import { Budget, MOST_STEPS, OverBudget, withBudget } from "./budget";
+import { childrenOf, ENV, MeteredMap, meter } from "./metered-cel";
 
-const ENV = celEnv({ funcs: strings });
 const TYPE_NAMES = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
 /** Lazy, so that a condition pays only for the variables that it names. */
 export type Variables<Name extends string> = Record<Name, () => CelInput>;
 
-/** A CEL expression that must come out true or false. Anything else is an error, which callers refuse on. */
-export type Condition<Name extends string> = (variables: Variables<Name>) => boolean | Error;
+/**
+ * A CEL expression that must come out true or false. Anything else is an error, which callers refuse on.
+ * An overdrawn budget always gives an error.
+ */
+export type Condition<Name extends string> = (variables: Variables<Name>, budget?: Budget) => boolean | Error;
 
 /** `offset` is where in the expression the fault starts. */
 export class ConditionError extends Error {
@@ -25,36 +28,10 @@ export class ConditionError extends Error {
 /** As maps: CEL would take a plain object with a `$typeName` key for a protobuf message of the agent's choice. */
 export function toCel(value: Json | undefined): CelInput {
   if (typeof value !== "object" || value === null) return value ?? null;
-  if (Array.isArray(value)) return value.map(toCel);
-  return new Map(
-    Object.entries(value).flatMap(([key, member]) => (member === undefined ? [] : [[key, toCel(member)]])),
-  );
-}
-
-function childrenOf({ exprKind: kind }: Expr): (Expr | undefined)[] {
-  switch (kind.case) {
-    case "selectExpr":
-      return [kind.value.operand];
-    case "callExpr":
-      return [kind.value.target, ...kind.value.args];
-    case "listExpr":
-      return kind.value.elements;
-    case "structExpr":
-      return kind.value.entries.flatMap(({ keyKind, value }) => [
-        keyKind.case === "mapKey" ? keyKind.value : undefined,
-        value,
-      ]);
-    case "comprehensionExpr":
-      return [
-        kind.value.iterRange,
-        kind.value.accuInit,
-        kind.value.loopCondition,
-        kind.value.loopStep,
-        kind.value.result,
-      ];
-    default:
-      return [];
-  }
+  if (Array.isArray(value)) return celList(value.map(toCel));
+  const members = new MeteredMap();
+  for (const key of Object.keys(value)) if (value[key] !== undefined) members.set(key, toCel(value[key]));
+  return celMap(members);
 }
 
 /** The variables that an expression reads. A name or function that does not exist is found here, not at run time. */
@@ -110,10 +87,22 @@ export function compileCondition<Name extends string>(
 ): Condition<Name> {
   const parsed = parseCondition(source);
   const names = variablesRead(parsed, known);
+  meter(parsed.expr);
   const run = plan(ENV, parsed);
-  return (variables) => {
-    const result = run(Object.fromEntries(names.map((name) => [name, variables[name]()])));
-    if (typeof result === "boolean") return result;
-    return new Error(isCelError(result) ? result.message : "The result is neither true nor false");
+  return (variables, budget = new Budget(MOST_STEPS)) => {
+    const values = Object.fromEntries(names.map((name) => [name, variables[name]()]));
+    // CEL makes an error for each item of a loop that fails, and a stack trace is most of its cost.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    try {
+      const result = withBudget(budget, () => run(values));
+      if (typeof result === "boolean") return result;
+      return new Error(isCelError(result) ? result.message : "The result is neither true nor false");
+    } catch (error) {
+      if (error instanceof OverBudget) return error;
+      throw error;
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
+    }
   };
 }

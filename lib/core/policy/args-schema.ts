@@ -1,14 +1,15 @@
 import { Ajv, type ErrorObject, type Options } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import addFormats from "ajv-formats";
 import { RE2JS } from "re2js";
+import { Budget, MOST_STEPS } from "@/lib/core/gate/budget";
+import { meteredPattern } from "@/lib/core/gate/metered-pattern";
 import type { JsonObject } from "@/lib/core/schema/common";
+import { metered, validateWithin } from "./metered-ajv";
 
 /** The agent chooses the text that a `pattern` meets, so patterns run in linear time. */
 function linearRegExp(pattern: string): { test(text: string): boolean; toString(): string } {
-  const compiled = RE2JS.compile(RE2JS.translateRegExp(pattern));
   // Ajv tells patterns apart by their string form.
-  return { test: (text) => compiled.matcher(text).find(), toString: () => pattern };
+  return { test: meteredPattern(RE2JS.translateRegExp(pattern)), toString: () => pattern };
 }
 
 // Strict about keywords, since a misspelt one would silently check nothing.
@@ -23,8 +24,8 @@ const OPTIONS: Options = {
   code: { regExp: Object.assign(linearRegExp, { code: "linearRegExp" }) },
 };
 
-const current = addFormats(new Ajv2020(OPTIONS));
-const draft7 = addFormats(new Ajv(OPTIONS));
+const current = metered(Ajv2020, OPTIONS);
+const draft7 = metered(Ajv, OPTIONS);
 
 function explain(error: ErrorObject | undefined): string {
   const extra = error?.params.additionalProperty ?? error?.params.unevaluatedProperty;
@@ -32,13 +33,17 @@ function explain(error: ErrorObject | undefined): string {
   return `${subject} ${error?.message ?? "must fit the tool's schema"}${extra ? `: ${extra}` : ""}.`;
 }
 
-/** Throws if the schema is not sound. The returned function says what is wrong with some arguments. */
-export function compileArgsSchema(schema: JsonObject): (args: JsonObject) => string | undefined {
+/** Says what is wrong with some arguments. Throws `OverBudget`. */
+export type ArgsCheck = (args: JsonObject, budget?: Budget) => string | undefined;
+
+/** Throws if the schema is not sound. */
+export function compileArgsSchema(schema: JsonObject): ArgsCheck {
   if (schema.$async) throw new Error("$async schemas are not supported");
   const ajv = String(schema.$schema).includes("draft-07") ? draft7 : current;
   try {
     const validate = ajv.compile(schema);
-    return (args) => (validate(args) ? undefined : explain(validate.errors?.[0]));
+    return (args, budget = new Budget(MOST_STEPS)) =>
+      validateWithin(budget, validate, args) ? undefined : explain(validate.errors?.[0]);
   } finally {
     ajv.removeSchema(schema);
   }

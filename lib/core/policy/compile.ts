@@ -25,7 +25,7 @@ export function approvalOf(tool: ToolPolicy): CompiledTool["approval"] {
 /** Compiling waits for first use, so that a new version of a large policy does not stall every replica. */
 function lazyCondition<Name extends string>(source: string, names: readonly Name[]): Condition<Name> {
   const compiled = once(() => compileCondition(source, names));
-  return (variables) => compiled()(variables);
+  return (variables, budget) => compiled()(variables, budget);
 }
 
 function forTool<Item extends Consequence>(name: string, items: Item[]): () => Item[] {
