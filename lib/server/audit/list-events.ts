@@ -24,16 +24,22 @@ function period({ from, to }: AuditFilters): { from?: Date; to?: Date } {
   };
 }
 
-/** The ids that the period can hold, by the seals' times. */
+/**
+ * The ids that the period can hold, by the seals' times. The seals say nothing of later events, which lie in the
+ * past if the clock has just stepped back, so the range ends early only if those are few and none is in it.
+ */
 async function findRange(runtime: Runtime, filters: AuditFilters, cursor?: string): Promise<Range> {
   const { from, to } = period(filters);
   const range = { low: 1n, high: await settledEventId(runtime) };
   if (from || to) {
     const { rows } = await runtime.db.pool.query<{ before: string | null; last: string | null }>(
-      `SELECT
+      `WITH head AS (SELECT last_id, lag_ms FROM audit_seals ORDER BY number DESC LIMIT 1),
+        unsealed AS (SELECT at FROM audit_events WHERE id > (SELECT last_id FROM head) ORDER BY id LIMIT ${WINDOW})
+       SELECT
         (SELECT last_id::text FROM audit_seals WHERE reached_at < $1 ORDER BY reached_at DESC LIMIT 1) AS before,
-        (SELECT last_id::text FROM audit_seals WHERE reached_at > $2::timestamptz
-           + (SELECT lag_ms FROM audit_seals ORDER BY number DESC LIMIT 1) * interval '1 millisecond'
+        (SELECT last_id::text FROM audit_seals
+         WHERE reached_at > $2::timestamptz + (SELECT lag_ms FROM head) * interval '1 millisecond'
+           AND (SELECT count(*) < ${WINDOW} AND count(*) FILTER (WHERE at <= $2) = 0 FROM unsealed)
          ORDER BY reached_at LIMIT 1) AS last`,
       [from, to],
     );

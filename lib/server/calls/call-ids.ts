@@ -4,12 +4,15 @@ import { parse, v7 } from "uuid";
 
 const last = { msecs: 0, seq: 0 };
 
-/** Rises within a process. Left to itself, `v7` would draw unbuffered random bytes, at a twentieth of a submit's cost. */
-export function newCallId(): string {
-  const now = Date.now();
-  last.seq = now > last.msecs ? randomInt(2 ** 31) : last.seq + 1;
-  last.msecs = Math.max(now, last.msecs);
-  return v7({ msecs: last.msecs, seq: last.seq, random: parse(randomUUID()) });
+/**
+ * Holds `createdAt` exactly, also after the clock has stepped back, and rises within a millisecond.
+ * Left to itself, `v7` would draw unbuffered random bytes, at a twentieth of a submit's cost.
+ */
+export function newCallId(createdAt: Date): string {
+  const msecs = createdAt.getTime();
+  last.seq = msecs === last.msecs ? last.seq + 1 : randomInt(2 ** 31);
+  last.msecs = msecs;
+  return v7({ msecs, seq: last.seq, random: parse(randomUUID()) });
 }
 
 /** The lowest id of that moment. */

@@ -46,17 +46,37 @@ export function laneOf({ session_id, status, decision, only, tool }: CallsQuery,
   return { sql: tool ? Prisma.sql`tool = ${tool}` : Prisma.sql`true`, where: {} };
 }
 
+/** The ids from `gte` and below `lt` include those of every call that was submitted in a query's period. */
+export interface IdRange {
+  gte?: string;
+  lt?: string;
+}
+
+/** A stored id can be this much later than its call's submit. `LateCallIds` covers those that are later still. */
+const ID_DELAY_MS = 1000;
+
+export async function idRangeOf(tx: Tx, { from, to }: CallsQuery): Promise<IdRange> {
+  const gte = from && firstIdAt(from);
+  if (!to) return { gte };
+  const end = new Date(to);
+  const { _max } = await tx.lateCallIds.aggregate({
+    where: { firstAt: { lt: end }, lastAt: { gte: from && new Date(from) } },
+    _max: { lastIdAt: true },
+  });
+  return { gte, lt: firstIdAt(Math.max(end.getTime(), _max.lastIdAt?.getTime() ?? 0) + ID_DELAY_MS) };
+}
+
 /** The id that ends a window of the lane's newest `size` calls below `before`; null if the lane ends first. */
 export async function windowEnd(
   tx: Tx,
-  { from, to, q }: CallsQuery,
-  { lane, before, size }: { lane: Lane; before: string | undefined; size: number },
+  { q }: CallsQuery,
+  { lane, ids, before, size }: { lane: Lane; ids: IdRange; before: string | undefined; size: number },
 ): Promise<string | null> {
   const conditions = [
     lane.sql,
     before && Prisma.sql`id < ${before}::uuid`,
-    from && Prisma.sql`id >= ${firstIdAt(from)}::uuid`,
-    to && Prisma.sql`id < ${firstIdAt(to)}::uuid`,
+    ids.gte && Prisma.sql`id >= ${ids.gte}::uuid`,
+    ids.lt && Prisma.sql`id < ${ids.lt}::uuid`,
   ].filter(Boolean);
   const newest = Prisma.sql`FROM calls WHERE ${Prisma.join(conditions, " AND ")} ORDER BY id DESC`;
   const [end] = await tx.$queryRaw<{ id: string }[]>(

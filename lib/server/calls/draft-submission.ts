@@ -134,7 +134,7 @@ export async function draftSubmission(at: Place, before: Family, request: Submit
   const seconds =
     status === "pending" ? settings?.expires_in : status === "approved" ? settings?.redeem_within : 0;
   const call: CallRow = {
-    id: newCallId(),
+    id: newCallId(now),
     sessionId,
     rootId: session.rootId,
     idempotencyKey: request.idempotencyKey ?? null,

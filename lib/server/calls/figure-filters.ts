@@ -2,7 +2,7 @@ import { QUICK_APPROVAL_SECONDS } from "@/lib/core/limits";
 import type { CallsQuery } from "@/lib/core/schema/call";
 import { Prisma } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { firstIdAt } from "./call-ids";
+import type { IdRange } from "./call-windows";
 
 /** Filters by approval look at this many approvals, newest first, from the cursor on. */
 const APPROVALS_SEARCHED = 10_000;
@@ -23,12 +23,12 @@ export function isByApproval({ approved_by, only }: CallsQuery): boolean {
   return approved_by !== undefined || only === "approved" || only === "quickly_approved";
 }
 
-async function approvedIds({ db }: Runtime, query: CallsQuery): Promise<string[]> {
+async function approvedIds({ db }: Runtime, query: CallsQuery, ids: IdRange): Promise<string[]> {
   const { from, to, cursor, sort, approved_by, only } = query;
   const conditions = [
     Prisma.sql`votes.decision = 'approve'`,
-    from && Prisma.sql`call_id >= ${firstIdAt(from)}::uuid`,
-    to && Prisma.sql`call_id < ${firstIdAt(to)}::uuid`,
+    from && Prisma.sql`call_id >= ${ids.gte}::uuid AND calls.created_at >= ${new Date(from)}`,
+    to && Prisma.sql`call_id < ${ids.lt}::uuid AND calls.created_at < ${new Date(to)}`,
     cursor && sort === "newest" && Prisma.sql`call_id < ${cursor.split("_")[0]}::uuid`,
     approved_by && Prisma.sql`user_id = ${approved_by}::uuid`,
     only === "quickly_approved" &&
@@ -41,15 +41,19 @@ async function approvedIds({ db }: Runtime, query: CallsQuery): Promise<string[]
 }
 
 /** The filters by which a figure of the dashboard leads to its calls. */
-export async function figureFilters(runtime: Runtime, query: CallsQuery): Promise<Prisma.CallWhereInput[]> {
+export async function figureFilters(
+  runtime: Runtime,
+  query: CallsQuery,
+  ids: IdRange,
+): Promise<Prisma.CallWhereInput[]> {
   const { decision, from, to, only } = query;
-  const conditions: Prisma.CallWhereInput[] = [];
+  const conditions: Prisma.CallWhereInput[] = [{ id: ids }];
   if (decision) conditions.push({ decision: { in: decision } });
-  if (from) conditions.push({ id: { gte: firstIdAt(from) } });
-  if (to) conditions.push({ id: { lt: firstIdAt(to) } });
+  if (from) conditions.push({ createdAt: { gte: new Date(from) } });
+  if (to) conditions.push({ createdAt: { lt: new Date(to) } });
   if (only) conditions.push(ONLY[only]);
   if (isByApproval(query)) {
-    conditions.push({ id: { in: await approvedIds(runtime, query) } });
+    conditions.push({ id: { in: await approvedIds(runtime, query, ids) } });
   }
   return conditions;
 }

@@ -7,7 +7,7 @@ import type { Call, Prisma } from "@/lib/server/db/generated/client";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { timeOfId } from "./call-ids";
-import { type Lane, laneOf, windowEnd } from "./call-windows";
+import { type IdRange, idRangeOf, type Lane, laneOf, windowEnd } from "./call-windows";
 import { figureFilters, isByApproval } from "./figure-filters";
 import { presentCall } from "./present";
 import { isOpen, recordOf } from "./record";
@@ -18,6 +18,12 @@ const LARGEST_WINDOW = 16_000;
 const REQUEST_MS = 100;
 
 type Row = Omit<Call, "analysisJson">;
+
+interface Search {
+  lane: Lane;
+  ids: IdRange;
+  conditions: Prisma.CallWhereInput[];
+}
 
 interface Found {
   /** With one to spare if the page is full. */
@@ -100,19 +106,14 @@ async function ranksLeft(runtime: Runtime, { cursor, risk }: CallsQuery): Promis
 }
 
 /** Goes back through the lane in windows, so that no statement grows with the history. By risk, once for each rank. */
-async function walk(
-  runtime: Runtime,
-  query: CallsQuery,
-  lane: Lane,
-  conditions: Prisma.CallWhereInput[],
-): Promise<Found> {
+async function walk(runtime: Runtime, query: CallsQuery, { lane, ids, conditions }: Search): Promise<Found> {
   const deadline = performance.now() + REQUEST_MS;
   const rows: Row[] = [];
   let before = query.cursor?.split("_")[0];
   for (const riskRank of query.sort === "risk" ? await ranksLeft(runtime, query) : [undefined]) {
     let size = Math.max(FIRST_WINDOW, query.limit + 1);
     do {
-      const end = (await windowEnd(runtime.db.prisma, query, { lane, before, size })) ?? undefined;
+      const end = (await windowEnd(runtime.db.prisma, query, { lane, ids, before, size })) ?? undefined;
       const inWindow = [...conditions, lane.where, { riskRank, id: { lt: before, gte: end } }];
       rows.push(...(await find(runtime, inWindow, "newest", query.limit + 1 - rows.length)));
       if (rows.length > query.limit) return { rows };
@@ -129,12 +130,8 @@ async function walk(
   return { rows };
 }
 
-async function search(
-  runtime: Runtime,
-  query: CallsQuery,
-  lane: Lane,
-  conditions: Prisma.CallWhereInput[],
-): Promise<Found> {
+async function search(runtime: Runtime, query: CallsQuery, sought: Search): Promise<Found> {
+  const { lane, conditions } = sought;
   const isBounded = isByApproval(query) || (lane.isShort && (query.sort !== "newest" || !query.q));
   if (isBounded) {
     return {
@@ -147,7 +144,7 @@ async function search(
       "Only open calls have time left. Add `status=pending`, `status=approved` or `session_id`",
     );
   }
-  return walk(runtime, query, lane, conditions);
+  return walk(runtime, query, sought);
 }
 
 /** A rare filter may give a short or empty page with a cursor. */
@@ -157,16 +154,17 @@ export async function listCalls(
   query: CallsQuery,
 ): Promise<CallsPage> {
   const now = new Date();
+  const ids = await idRangeOf(runtime.db.prisma, query);
   const conditions: Prisma.CallWhereInput[] = [
     { agent: query.agent, tool: query.tool, sessionId: query.session_id },
-    ...(await figureFilters(runtime, query)),
+    ...(await figureFilters(runtime, query, ids)),
   ];
   if (query.risk) conditions.push({ riskRank: Risk.options.indexOf(query.risk) });
   if (actor.type === "app_key")
     conditions.push({ agent: actor.agent, principalId: actor.principal ?? undefined });
   if (query.status) conditions.push({ OR: query.status.flatMap((status) => withStatus(status, now)) });
   if (query.q) conditions.push({ OR: matching(query.q) });
-  const { rows, stopped } = await search(runtime, query, laneOf(query, now), conditions);
+  const { rows, stopped } = await search(runtime, query, { lane: laneOf(query, now), ids, conditions });
   // The confirmations must be signed with a key no older than the rows.
   if (actor.type === "app_key") await runtime.control.fresh();
   const calls = rows.map((row) => {
