@@ -63,6 +63,8 @@ function sendHuge(session: Session, headers = {}) {
   return answer;
 }
 
+const openWithOwnKey = async () =>
+  world.openSession({}, await world.newKey({ kind: "app", agent: "support-bot" }));
 const call = ({ agent, path }: Session, args: string) =>
   agent.post(`${path}/calls`, `{"tool":"write_note","args":${args}}`);
 const addParts = ({ agent, path }: Session, parts: unknown[]) => agent.post(`${path}/provenance`, { parts });
@@ -179,7 +181,7 @@ test("ten times the rate is refused", async () => {
 
 test("bodies past a replica's room are shed, small requests are not, and the room comes back", async () => {
   const session = await world.openSession();
-  const uploads = (await Promise.all(many(6, () => world.openSession()))).map((one) => upload(one));
+  const uploads = (await Promise.all(many(6, openWithOwnKey))).map((one) => upload(one));
   for (const { outgoing } of uploads) outgoing.write(Buffer.alloc(7 * MIB, " "));
   const { status, body, headers } = await Promise.race(uploads.map(({ answer }) => answer));
   expect([status, body.code, headers.get("retry-after")]).toEqual([503, "overloaded", "1"]);
@@ -209,15 +211,15 @@ test("one agent's stalled uploads take only its own share, which comes back", as
   await vi.waitFor(() => ok(addParts(greedy, [{ id: "a", content: "x".repeat(7 * MIB) }])), GENEROUS_MS);
 });
 
-test("a full replica sheds work, but not waits, health or the kill switch", async () => {
-  const sessions = await Promise.all(many(12, () => world.openSession()));
+test("a full replica sheds stalled uploads, but not work, waits, health or the kill switch", async () => {
+  const sessions = await Promise.all(many(12, openWithOwnKey));
   const session = await world.openSession();
   const held = await session.submit();
   const stalled = many(LIMITS.requestsInFlight + 8, (index) => upload(sessions[index % sessions.length]));
   for (const { outgoing } of stalled) outgoing.write("{");
   expect((await Promise.race(stalled.map(({ answer }) => answer))).body.code).toBe("overloaded");
 
-  expect((await call(session, "{}")).status).toBe(503);
+  await vi.waitFor(() => session.submit("read_email", {}), GENEROUS_MS);
   expect((await fetch(`${server.url}/api/health`)).status).toBe(200);
   const waiting = ok(session.agent.get(`/calls/${held.id}?wait=30`));
   await ok(admin.put("/kill-switch", { engaged: true, reason: "Overload" }));

@@ -14,6 +14,7 @@ export const ERROR_STATUS = {
   resource_denied: 403,
   not_found: 404,
   method_not_allowed: 405,
+  stalled: 408,
   conflict: 409,
   not_pending: 409,
   digest_mismatch: 409,

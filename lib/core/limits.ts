@@ -3,6 +3,10 @@ const MIB = 1024 * 1024;
 /** Stated in docs/api.md and in each refusal. */
 export const LIMITS = {
   requestBytes: 8 * MIB,
+  /** Also the most that a caller without a credential may send. */
+  smallBodyBytes: 64 * 1024,
+  /** Between two pieces of a request's body. */
+  silentSeconds: 10,
   argsBytes: MIB,
   /** Each is traced and shown to the reviewer by itself. */
   argsValues: 20_000,
@@ -21,6 +25,10 @@ export const LIMITS = {
   requestsInFlight: 1024,
   waitingRequests: 20_000,
   bodyBytesInFlight: 32 * MIB,
+  // For each key with its session tokens, or person, on a replica. What is left holds the largest request.
+  keyRequests: 768,
+  keyWaitingRequests: 15_000,
+  keyBodyBytes: 24 * MIB,
   // For each session token on a replica, so that one agent cannot crowd out the others.
   tokenRequests: 256,
   tokenBodyBytes: 16 * MIB,

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { RegExpRouter } from "hono/router/reg-exp-router";
 import { validate as isUuid } from "uuid";
 import { AppError, notFound } from "@/lib/core/errors";
-import { once } from "@/lib/core/once";
+import { noteFailure } from "@/lib/server/store/probe";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { admit } from "./access";
 import { admissionOf, type Ticket } from "./admission";
@@ -49,17 +49,13 @@ function holdingTicket(
   left: AbortSignal,
   release: () => void,
 ): AsyncIterable<string> {
-  const releaseOnce = once(() => {
-    release();
-    return true;
-  });
-  if (left.aborted) releaseOnce();
-  left.addEventListener("abort", releaseOnce);
+  if (left.aborted) release();
+  left.addEventListener("abort", release);
   return (async function* (): AsyncGenerator<string> {
     try {
       yield* stream;
     } finally {
-      releaseOnce();
+      release();
     }
   })();
 }
@@ -68,9 +64,10 @@ async function answer(runtime: Runtime, request: ApiRequest, trail: Trail): Prom
   const [endpoint, params] = route(request);
   trail.endpoint = endpoint;
   const admission = admissionOf(runtime);
-  const ticket = admission.enter(endpoint.lane?.(request) ?? "working");
+  const ticket = admission.ticketFor(endpoint.lane?.(request) ?? "working");
   let isStreaming = false;
   try {
+    admission.enter(ticket);
     const servedBy = ticket.lane === "urgent" ? (runtime.urgent ?? runtime) : runtime;
     const reply = await serve(servedBy, request, { endpoint, params, trail, ticket });
     if (reply.body !== null && typeof reply.body !== "string" && ticket.lane === "waiting") {
@@ -78,6 +75,10 @@ async function answer(runtime: Runtime, request: ApiRequest, trail: Trail): Prom
       isStreaming = true;
     }
     return reply;
+  } catch (error) {
+    // Health would otherwise renew its own failure for as long as anyone asked.
+    if (trail.actor) noteFailure(runtime, error);
+    throw error;
   } finally {
     if (!isStreaming) admission.leave(ticket);
   }
@@ -94,11 +95,12 @@ async function serve(
   }: { endpoint: Endpoint; params: Record<string, string>; trail: Trail; ticket: Ticket },
 ): Promise<ApiReply> {
   const actor = await admit(runtime, request, endpoint, trail);
-  if (actor.type === "session_token") admissionOf(runtime).charge(ticket, actor.id);
+  const admission = admissionOf(runtime);
+  admission.charge(ticket, actor);
   const id = params.id?.toLowerCase() ?? "";
   if (id && !isUuid(id)) throw notFound(endpoint.path.split("/")[1]?.replace(/s$/, "") ?? "resource");
   const query = readQuery(request, endpoint);
-  const body = await readBody(request, endpoint, (bytes) => admissionOf(runtime).hold(ticket, bytes));
+  const body = await readBody(request, endpoint, (read) => admission.receive(ticket, read));
   const reply: ApiReply = { status: endpoint.status ?? 200, headers: {}, body: null };
   const result = await endpoint.handle({ runtime, actor, id, params, body, query, request, reply });
   if (endpoint.answer) {

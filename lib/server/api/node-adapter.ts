@@ -5,6 +5,14 @@ import type { Runtime } from "@/lib/server/store/runtime";
 import { dispatch, isApiPath } from "./dispatch";
 import type { ApiReply } from "./http";
 
+/** After an early answer, a client that is still sending gets this long: hanging up at once could lose the answer. */
+const LINGER_MS = 5_000;
+
+function discardRest(request: IncomingMessage): void {
+  request.resume();
+  if (!request.complete) setTimeout(() => request.complete || request.destroy(), LINGER_MS).unref();
+}
+
 /** By events, which cost less than an iterator, and leave the socket open for the refusal of a body halfway. */
 function readBody(request: IncomingMessage, take: (chunk: Uint8Array) => void): Promise<void> {
   return new Promise((resolve, reject) => {
@@ -54,7 +62,7 @@ export function createNodeApi(
       },
     })
       .then((reply) => {
-        request.resume();
+        discardRest(request);
         return send(response, reply);
       })
       .catch(() => response.destroy());

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import { AppError, ERROR_STATUS, isAppError } from "@/lib/core/errors";
 import type { Problem } from "@/lib/core/schema/common";
-import { isUnavailable } from "@/lib/server/db/is-unavailable";
+import { isUnavailable, whyNotStored } from "@/lib/server/db/is-unavailable";
 import { log } from "@/lib/server/log";
 import type { ApiReply } from "./http";
 import type { Trail } from "./log-request";
@@ -9,8 +9,14 @@ import type { Trail } from "./log-request";
 function toAppError(error: unknown, requestId: string): AppError {
   if (isAppError(error)) return error;
   if (isUnavailable(error)) {
-    log.warn({ error, request_id: requestId }, "the database did not answer");
-    return new AppError("unavailable", "The database did not answer. Try again.", { retryAfterSeconds: 1 });
+    const cause = whyNotStored(error);
+    log.warn(
+      { error, cause, request_id: requestId },
+      `the database ${cause ? "refused a write" : "did not answer"}`,
+    );
+    return new AppError("unavailable", cause ?? "The database did not answer. Try again.", {
+      retryAfterSeconds: 1,
+    });
   }
   log.error({ error, request_id: requestId }, "a request failed");
   return new AppError("internal", "The server failed. Its log has the details, under this request's id.");

@@ -9,21 +9,33 @@ import type { ApiRequest } from "./http";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-function checkSize(bytes: number): void {
+/** Runs `read`, which tells it of each chunk, and may give up on it before it ends. */
+type Receive = (read: (onChunk: (bytes: number) => void) => Promise<void>) => Promise<void>;
+
+function checkSize(bytes: number, endpoint: Endpoint): void {
+  if (bytes > LIMITS.smallBodyBytes && endpoint.who.includes("anyone")) {
+    throw new AppError("too_large", `This request may take at most ${LIMITS.smallBodyBytes / 1024} KiB.`);
+  }
   if (bytes > LIMITS.requestBytes) {
     throw new AppError("too_large", `A request may take at most ${mebibytes(LIMITS.requestBytes)}.`);
   }
 }
 
-async function readText(request: ApiRequest, onProgress: (bytes: number) => void): Promise<string> {
-  checkSize(Number(request.header("content-length")));
+async function readText(request: ApiRequest, endpoint: Endpoint, receive: Receive): Promise<string> {
+  checkSize(Number(request.header("content-length")), endpoint);
   const chunks: Uint8Array[] = [];
   let bytes = 0;
-  await request.readBody((chunk) => {
-    bytes += chunk.length;
-    checkSize(bytes);
-    onProgress(bytes);
-    chunks.push(chunk);
+  await receive((onChunk) =>
+    request.readBody((chunk) => {
+      bytes += chunk.length;
+      checkSize(bytes, endpoint);
+      onChunk(chunk.length);
+      chunks.push(chunk);
+    }),
+  ).catch((error: unknown) => {
+    // The connection may stay open, and would keep them in memory.
+    chunks.length = 0;
+    throw error;
   });
   try {
     return utf8.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks, bytes));
@@ -32,13 +44,9 @@ async function readText(request: ApiRequest, onProgress: (bytes: number) => void
   }
 }
 
-export async function readBody(
-  request: ApiRequest,
-  endpoint: Endpoint,
-  onProgress: (bytes: number) => void,
-): Promise<unknown> {
+export async function readBody(request: ApiRequest, endpoint: Endpoint, receive: Receive): Promise<unknown> {
   if (!endpoint.body) return undefined;
-  const text = await readText(request, onProgress);
+  const text = await readText(request, endpoint, receive);
   const isYaml = endpoint.acceptsYaml && /ya?ml/i.test(request.header("content-type") ?? "");
   const body = isYaml ? parseYaml(text) : parseStrictJson(text, LIMITS.requestContainers);
   checkCounts(

@@ -16,5 +16,7 @@ export interface Database {
    * after a lost connection is back, since notifications may have been missed.
    */
   listen(channel: string, handlers: { onMessage(payload: string): void; onGap(): void }): Promise<void>;
+  /** What is wrong, in words, while the database answers but notifications do not arrive. */
+  fault?(): string | undefined;
   close(): Promise<void>;
 }

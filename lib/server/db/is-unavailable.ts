@@ -19,6 +19,19 @@ interface Fault {
   meta?: { driverAdapterError?: unknown };
 }
 
+const WRITE_REFUSALS = new Map([
+  ["53100", "The database's disk is full, so nothing was stored. Free some space, then try again."],
+  ["58030", "The database cannot read or write its disk, so nothing was stored."],
+  ["25006", "The database is read-only, or is a standby, so nothing was stored."],
+]);
+
+/** The cause in words, if the database answered that it cannot store anything. */
+export function whyNotStored(error: unknown): string | undefined {
+  if (typeof error !== "object" || error === null) return undefined;
+  const { code, originalCode, cause, meta }: Fault = error;
+  return WRITE_REFUSALS.get(String(originalCode ?? code)) ?? whyNotStored(meta?.driverAdapterError ?? cause);
+}
+
 /** Whether the store did not answer, so that the same request may well work later. */
 export function isUnavailable(error: unknown): boolean {
   if (typeof error !== "object" || error === null) return false;

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { Actor } from "@/lib/server/actors/actor";
 import { lapseOf } from "@/lib/server/actors/standing";
-import { probe } from "@/lib/server/store/probe";
+import { checkHealth } from "@/lib/server/store/probe";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
@@ -44,12 +44,12 @@ export const statusEndpoints: Endpoint[] = [
     method: "GET",
     path: "/api/health",
     outsidePrefix: true,
-    summary: "200 when the gate can decide",
+    summary: "200 when the gate can store a decision",
     who: ["anyone"],
     answer: z.object({ status: z.literal("ok") }),
     lane: () => "urgent",
     async handle({ runtime }) {
-      await probe(runtime);
+      await checkHealth(runtime);
       return { status: "ok" as const };
     },
   }),

@@ -30,12 +30,21 @@ const SESSION_SETTINGS = `
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply'`;
 
 function openPool(url: string, max: number): Pick<Database, "prisma" | "pool"> {
+  const readOnly = new WeakSet<pg.ClientBase>();
   const pool = new pg.Pool({
     ...connectionConfig(url),
     Client: PostgresClient,
     max,
     idleTimeoutMillis: 60_000,
-    onConnect: (client) => client.query(SESSION_SETTINGS),
+    async onConnect(client): Promise<void> {
+      await client.query(SESSION_SETTINGS);
+      const { rows } = await client.query<{ transaction_read_only: string }>("SHOW transaction_read_only");
+      if (rows[0]?.transaction_read_only === "on") readOnly.add(client);
+    },
+  });
+  // It would stay read-only after the database is writable again, or its name leads to the new primary.
+  pool.on("release", (_, client) => {
+    if (readOnly.has(client) && client instanceof PostgresClient) client.hangUp();
   });
   pool.on("error", (error) => log.warn({ error }, "lost an idle database connection"));
   const prisma = createPrismaClient(pool);
