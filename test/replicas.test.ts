@@ -40,7 +40,7 @@ describe.runIf(ON_POSTGRES)("on PostgreSQL", () => {
   async function dropListeners() {
     const { rowCount } = await pool.query(`
       SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-      WHERE datname = current_database() AND (query = 'SELECT 1' OR query LIKE 'LISTEN %')`);
+      WHERE datname = current_database() AND (query = 'SELECT pg_backend_pid() AS pid' OR query LIKE 'LISTEN %')`);
     expect(rowCount).toBe(2);
   }
 

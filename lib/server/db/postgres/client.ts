@@ -1,13 +1,17 @@
 import pg from "pg";
 import { isUnavailable } from "../is-unavailable";
+import type { Target } from "./target";
 
 /** The server gives up on a statement first; the client's limit is for a server that says nothing at all. */
 export const STATEMENT_TIMEOUT_MS = 3_000;
 const SILENCE_TIMEOUT_MS = 3_500;
 
-export function connectionConfig(url: string): pg.ClientConfig {
+type Config = pg.ClientConfig & { target?: Target };
+
+export function connectionConfig(target: Target): Config {
   return {
-    connectionString: url,
+    target,
+    connectionString: target.url,
     fallback_application_name: "countersign",
     connectionTimeoutMillis: SILENCE_TIMEOUT_MS,
     query_timeout: SILENCE_TIMEOUT_MS,
@@ -21,8 +25,15 @@ export function connectionConfig(url: string): pg.ClientConfig {
  * back to the pool inside its transaction, where the next request's writes would never be committed.
  */
 export class PostgresClient extends pg.Client {
-  constructor(config?: pg.ClientConfig) {
-    super(config);
+  /** The process id that the server gave at the start. A pooler makes one up. */
+  declare readonly processID: number;
+
+  constructor({ target, ...config }: Config = {}) {
+    const transport = target?.current;
+    super({ ...config, ssl: transport?.() });
+    const onRefusal = (error: Error): void => transport && target.noteRefusal(transport, error);
+    this.connection.on("error", onRefusal).on("errorMessage", onRefusal);
+    this.once("connect", () => this.connection.off("error", onRefusal).off("errorMessage", onRefusal));
     // The query in flight reports the failure; an event that nobody hears would end the process.
     this.on("error", () => {});
     const query = this.query.bind(this) as (...args: unknown[]) => unknown;

@@ -2,6 +2,8 @@ import pg from "pg";
 import { log } from "@/lib/server/log";
 import type { Database } from "../database";
 import { connectionConfig, PostgresClient } from "./client";
+import { hearsNotifications, SHARED_SESSIONS } from "./pooler";
+import type { Target } from "./target";
 
 type Handlers = Parameters<Database["listen"]>[1];
 
@@ -15,8 +17,14 @@ export class Listener {
   #work: Promise<unknown> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
+  /** Set while notifications are known not to arrive. */
+  fault: string | undefined;
 
-  constructor(private readonly url: string) {}
+  /** `sender` is for notifications that test this connection. */
+  constructor(
+    private readonly target: Target,
+    private readonly sender: pg.Pool,
+  ) {}
 
   listen(channel: string, handlers: Handlers): Promise<void> {
     return this.#inTurn(async () => {
@@ -51,7 +59,7 @@ export class Listener {
 
   async #check(): Promise<void> {
     try {
-      await this.#client?.query("SELECT 1");
+      if (this.#client) await this.#test(this.#client);
     } catch (error) {
       if (!this.#closed) log.warn({ error }, "lost the database's notification connection");
       this.#drop();
@@ -61,9 +69,22 @@ export class Listener {
     log.info("listening to the database again");
   }
 
+  /** A pooler's mode can be changed while this runs. */
+  async #test(client: PostgresClient): Promise<void> {
+    const { rows } = await client.query<{ pid: number }>("SELECT pg_backend_pid() AS pid");
+    const isDirect = rows[0]?.pid === client.processID;
+    // A busy pool proves nothing, and the next check finds a connection that was lost.
+    const hears = isDirect || (await hearsNotifications(client, this.sender).catch(() => undefined));
+    if (hears) this.fault = undefined;
+    if (hears !== false) return;
+    this.fault = `The database's ${SHARED_SESSIONS}`;
+    log.error(this.fault);
+    this.#drop();
+  }
+
   async #connect(): Promise<PostgresClient> {
     if (this.#closed) throw new Error("The database is closed.");
-    const client = new PostgresClient(connectionConfig(this.url));
+    const client = new PostgresClient(connectionConfig(this.target));
     this.#client = client;
     client.on("notification", (message) => {
       for (const { channel, handlers } of this.#subscriptions) {

@@ -7,6 +7,8 @@ import { migrate, readMigrations } from "../migrate";
 import { createPrismaClient, TRANSACTION_TIMEOUT_MS } from "../prisma-client";
 import { connectionConfig, PostgresClient, STATEMENT_TIMEOUT_MS } from "./client";
 import { Listener } from "./listener";
+import { hearsNotifications, SHARED_SESSIONS } from "./pooler";
+import { Target } from "./target";
 
 const POOL_SIZE = 10;
 const RESERVED_POOL_SIZE = 2;
@@ -29,10 +31,10 @@ const SESSION_SETTINGS = `
   ${QUICK_COMPRESSION};
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply'`;
 
-function openPool(url: string, max: number): Pick<Database, "prisma" | "pool"> {
+function openPool(target: Target, max: number): Pick<Database, "prisma" | "pool"> {
   const readOnly = new WeakSet<pg.ClientBase>();
   const pool = new pg.Pool({
-    ...connectionConfig(url),
+    ...connectionConfig(target),
     Client: PostgresClient,
     max,
     idleTimeoutMillis: 60_000,
@@ -52,16 +54,21 @@ function openPool(url: string, max: number): Pick<Database, "prisma" | "pool"> {
 }
 
 export async function openPostgres(url: string): Promise<Database> {
-  await withConnection(url, async (client) => migrate(client, await readMigrations()).catch(unusable));
-  const { pool, prisma } = openPool(url, POOL_SIZE);
-  const reserved = openPool(url, RESERVED_POOL_SIZE);
-  const listener = new Listener(url);
+  const target = await withConnection(url, async (client, target) => {
+    await requireOwnSessions(client, target).catch(unusable);
+    await migrate(client, await readMigrations()).catch(unusable);
+    return target;
+  });
+  const { pool, prisma } = openPool(target, POOL_SIZE);
+  const reserved = openPool(target, RESERVED_POOL_SIZE);
+  const listener = new Listener(target, pool);
   return {
     kind: "postgres",
     prisma,
     pool,
     reserved,
     listen: (channel, handlers) => listener.listen(channel, handlers),
+    fault: () => listener.fault,
     async close(): Promise<void> {
       listener.close();
       for (const connections of [{ pool, prisma }, reserved]) {
@@ -72,24 +79,72 @@ export async function openPostgres(url: string): Promise<Database> {
   };
 }
 
-function adviceFor({ code, message }: NodeJS.ErrnoException): string {
-  if (code === "42501") return ". Make its user the database's owner.";
-  return message.includes("client password must be")
-    ? ". Give the password in the URL or in PGPASSWORD."
-    : "";
+async function requireOwnSessions(listener: pg.ClientBase, target: Target): Promise<void> {
+  const sender = new PostgresClient(connectionConfig(target));
+  try {
+    await sender.connect();
+    if (!(await hearsNotifications(listener, sender))) throw new Error(SHARED_SESSIONS);
+  } finally {
+    sender.hangUp();
+  }
 }
 
-function unusable(error: NodeJS.ErrnoException): never {
-  if (isStartupError(error)) throw error;
-  // A refusal by every address of a host has a code and no message.
-  const cause = error.message || error.code;
-  throw new StartupError(`Cannot use the database at DATABASE_URL: ${cause}${adviceFor(error)}`, {
-    cause: error,
-  });
+/** node-postgres gives this error no code. */
+const NO_TLS = "The server does not support SSL connections";
+
+/** By an error's code or, where it has none, its message. */
+const ADVICE: [RegExp, string][] = [
+  [/^42501$/, "Make its user the database's owner."],
+  [/^25006$/, "It is read-only, or a standby: name the primary."],
+  [/client password must be/, "Give the password in the URL or in PGPASSWORD."],
+  [/^ERR_INVALID_URL$/, "It must look like postgresql://user:password@host:5432/database."],
+  [/^URI malformed$/, "Write a % in its password as %25."],
+  [
+    /^Query read timeout$/,
+    `If it is behind a pooler, allow ${POOL_SIZE + RESERVED_POOL_SIZE + 1} connections for each replica.`,
+  ],
+  [new RegExp(NO_TLS), "Turn on ssl in the server, or set sslmode=disable."],
+  [/^ERR_TLS_CERT_ALTNAME_INVALID$/, "Use a host name that its certificate lists, or sslmode=verify-ca."],
+  [
+    /SELF_SIGNED_CERT|^UNABLE_TO_(GET_ISSUER|VERIFY)/,
+    "Set sslrootcert to the certificate of the authority that signed the server's.",
+  ],
+];
+
+function explain({ code, message, reason }: NodeJS.ErrnoException & { reason?: string }): string {
+  // OpenSSL's message is a dump. A refusal by every address of a host has a code and no message.
+  const cause = (reason ?? (message || String(code))).trim();
+  const advice = ADVICE.find(([pattern]) => pattern.test(code ?? message));
+  return advice ? `${cause.replace(/[.:]$/, "")}. ${advice[1]}` : cause;
 }
 
-async function connect(client: PostgresClient): Promise<void> {
-  await client.connect();
+function unusable(...errors: Error[]): never {
+  const [cause] = errors;
+  if (isStartupError(cause)) throw cause;
+  const causes = [...new Set(errors.map(explain))].join("; and then: ");
+  throw new StartupError(`Cannot use the database at DATABASE_URL: ${causes}`, { cause });
+}
+
+/** Tries each transport that `sslmode` allows, as libpq does, and leaves the target at the one that worked. */
+async function connect(url: string): Promise<{ client: PostgresClient; target: Target }> {
+  const target = new Target(url);
+  const refusals: Error[] = [];
+  for (const transport of target.transports) {
+    target.current = transport;
+    const client = new PostgresClient({ ...connectionConfig(target), query_timeout: undefined });
+    try {
+      await client.connect();
+      return { client, target };
+    } catch (error) {
+      client.hangUp();
+      if ((error as Error).message !== NO_TLS || target.transports.length === 1)
+        refusals.push(error as Error);
+    }
+  }
+  unusable(...refusals);
+}
+
+async function requireUtf8(client: pg.ClientBase): Promise<void> {
   const { rows } = await client.query<{ server_encoding: string }>("SHOW server_encoding");
   const encoding = rows[0]?.server_encoding;
   if (encoding !== "UTF8") throw new Error(`its encoding is ${encoding}. Create it with ENCODING 'UTF8'.`);
@@ -98,12 +153,12 @@ async function connect(client: PostgresClient): Promise<void> {
 /** A connection without time-outs, since a migration or a backup takes as long as the tables are large. */
 export async function withConnection<Result>(
   url: string,
-  work: (client: pg.ClientBase) => Promise<Result>,
+  work: (client: pg.ClientBase, target: Target) => Promise<Result>,
 ): Promise<Result> {
-  const client = new PostgresClient({ ...connectionConfig(url), query_timeout: undefined });
+  const { client, target } = await connect(url).catch(unusable);
   try {
-    await connect(client).catch(unusable);
-    return await work(client);
+    await requireUtf8(client).catch(unusable);
+    return await work(client, target);
   } catch (error) {
     if (error instanceof pg.DatabaseError || isUnavailable(error)) unusable(error as Error);
     throw error;
