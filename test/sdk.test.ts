@@ -193,7 +193,7 @@ test("results and errors of any kind are recorded, and only a trusted tool's res
   expect(await partsSeenBy(await held(session))).toMatchObject([
     { content: "a\0\ud800", authority: "tool_output", source: "read_email", call_id: expect.any(String) },
     { content: '{"n":"1","m":[["k","v"]]}', trusted: false },
-    { content: "(1 bytes of binary data)", media_type: "application/octet-stream" },
+    { content: expect.stringContaining(", 1 bytes, SHA-256 "), media_type: "application/octet-stream" },
     { content: expect.stringContaining("in a cycle") },
     { trusted: true },
     { content: failure.message, trusted: false },

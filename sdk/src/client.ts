@@ -4,7 +4,7 @@ import { Unreachable } from "./errors.js";
 import { pickFields } from "./fields.js";
 import { OutcomeQueue } from "./outcome-queue.js";
 import { PartQueue } from "./part-queue.js";
-import { messageOf } from "./parts.js";
+import { messageOf } from "./result-text.js";
 import { type Channel, type RunOptions, runCall, type Tool } from "./run-call.js";
 import { Session } from "./session.js";
 import { type Connection, Transport } from "./transport.js";

@@ -3,7 +3,7 @@ import type { Warn } from "./background.js";
 import { pickFields } from "./fields.js";
 import type { OutcomeQueue } from "./outcome-queue.js";
 import type { PartQueue } from "./part-queue.js";
-import { contentOf, messageOf } from "./parts.js";
+import { contentOf, messageOf } from "./result-text.js";
 import type { Transport } from "./transport.js";
 import type { Call, PartInput, Redemption } from "./wire.js";
 

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { types } from "node:util";
 import { CountersignError } from "./errors.js";
-import { digest, messageOf } from "./parts.js";
+import { digest } from "./parts.js";
+import { messageOf } from "./result-text.js";
 import { type Channel, type RunOptions, runCall, type SubmittedCall, type Tool } from "./run-call.js";
 import type { JsonObject, OpenedSession, OpenedTurn, OpenTurn, PartInput, ToolDefinition } from "./wire.js";
 

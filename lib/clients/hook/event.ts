@@ -41,15 +41,3 @@ export function readToolUse(event: JsonObject): ToolUse {
     cwd: path.resolve(textField(event, "cwd")),
   };
 }
-
-/** Each plain value inside `value`, with the nearest key above it and the object that has that key. */
-export function* valuesIn(
-  value: Json,
-  key = "",
-  owner: JsonObject = {},
-): Generator<{ key: string; value: string | number | boolean; owner: JsonObject }> {
-  if (Array.isArray(value)) for (const item of value) yield* valuesIn(item, key, owner);
-  else if (isObject(value))
-    for (const [name, item] of Object.entries(value)) yield* valuesIn(item, name, value);
-  else if (value !== null) yield { key, value, owner };
-}

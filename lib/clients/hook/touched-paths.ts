@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import path from "node:path";
-import { type ToolUse, valuesIn } from "./event";
+import type { Json } from "@/lib/core/schema/common";
+import { isObject, type ToolUse } from "./event";
 import { expandHome, under } from "./real-path";
 
 export interface Touch {
@@ -49,6 +50,13 @@ function* commandTouches(command: string, startIn: string): Generator<Touch> {
       if (entered.length < 1024) cwd = entered;
     }
   }
+}
+
+/** Each plain value inside `value`, with the nearest key above it. */
+function* valuesIn(value: Json, key = ""): Generator<{ key: string; value: string | number | boolean }> {
+  if (Array.isArray(value)) for (const item of value) yield* valuesIn(item, key);
+  else if (isObject(value)) for (const [name, item] of Object.entries(value)) yield* valuesIn(item, name);
+  else if (value !== null) yield { key, value };
 }
 
 export function commandsOf({ input }: ToolUse): string[] {

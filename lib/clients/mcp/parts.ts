@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import type { CallToolResult, ContentBlock, ReadResourceResult } from "@modelcontextprotocol/client";
-import { leavesOf } from "@/lib/core/json/leaves";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { PartInput } from "@/lib/core/schema/part";
+import { describeBinary, OPAQUE, outlineOf } from "@/sdk/src/result-text";
 
 /** Where some text came from. */
 export interface Origin {
@@ -24,17 +24,14 @@ export function textPart(origin: Origin, content: string, media_type?: string): 
   return { id: `${origin.type}-${digest}`, authority, content, ...fields };
 }
 
-/** A line for each leaf, without JSON's escapes, which would hide a copied value. */
 export function dataPart(origin: Origin, data: unknown): PartInput {
-  const leaves = leavesOf(JSON.parse(JSON.stringify({ "": data })));
-  return textPart(origin, leaves.map(({ path, value }) => `${path.slice(2)}: ${value}`).join("\n"));
+  return textPart(origin, outlineOf(JSON.parse(JSON.stringify(data))));
 }
 
-function binaryPart(origin: Origin, base64: string, mediaType = "application/octet-stream"): PartInput {
+function binaryPart(origin: Origin, base64: string, mediaType = OPAQUE): PartInput {
   const bytes = Buffer.from(base64, "base64");
   if (mediaType.startsWith("text/")) return textPart(origin, bytes.toString());
-  const description = `${mediaType}, ${bytes.length} bytes, SHA-256 ${hash("sha256", bytes, "hex")}`;
-  return textPart(origin, description, mediaType);
+  return textPart(origin, describeBinary(bytes, mediaType), mediaType);
 }
 
 export function resourcePart(origin: Origin, resource: ReadResourceResult["contents"][number]): PartInput {

@@ -1,8 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
-import { parseDocument } from "yaml";
-import { isAppError } from "@/lib/core/errors";
+import { type AppError, isAppError } from "@/lib/core/errors";
 import { positionsIn } from "@/lib/core/json/locate-in-yaml";
-import { parseYaml } from "@/lib/core/json/parse-yaml";
+import { parseYaml, YamlError } from "@/lib/core/json/parse-yaml";
 import { LIMITS, mebibytes } from "@/lib/core/limits";
 import { checkPolicy } from "@/lib/core/policy/check-policy";
 import { Policy } from "@/lib/core/schema/policy";
@@ -43,12 +42,9 @@ export function writeText(file: string, text: string): Promise<void> {
   return writeFile(file, text).catch(fileFailure("write", file));
 }
 
-function syntaxError(file: string, text: string, message: string): string {
-  const { line, col } = parseDocument(text, { logLevel: "silent" }).errors[0]?.linePos?.[0] ?? {
-    line: /at line (\d+)/.exec(message)?.[1] ?? 1,
-    col: 1,
-  };
-  return `${file}:${line}:${col}: error: ${message.replace(/ at line \d+, column \d+/, "")}`;
+function syntaxError(file: string, error: AppError): string {
+  if (!(error instanceof YamlError)) return `${file}:1:1: error: ${error.message}`;
+  return `${file}:${error.position.line}:${error.position.col}: error: ${error.problem}`;
 }
 
 export function inspect(file: string, text: string): Inspection {
@@ -57,7 +53,7 @@ export function inspect(file: string, text: string): Inspection {
     value = parseYaml(text);
   } catch (error) {
     if (!isAppError(error)) throw error;
-    return { errors: [syntaxError(file, text, error.message)], warnings: [] };
+    return { errors: [syntaxError(file, error)], warnings: [] };
   }
   const { problems, warnings } = checkPolicy(value);
   const policy = problems.length === 0 ? Policy.parse(value) : undefined;
