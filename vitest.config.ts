@@ -1,37 +1,56 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { defineConfig } from "vitest/config";
+import { QUICK_START } from "./test/support/node-flags";
 
 /** Tests of the API's clients, which cannot tell the two databases apart. */
-const CLIENT_TESTS = "test/{adapters,hook,invoice-service,leaks,mcp,policy-cli,scenarios,sdk}.test.ts";
+const CLIENT_TEST = /^test\/(adapters|hook|invoice-service|leaks|mcp|policy-cli|scenarios|sdk)\.test\.ts$/;
 
-/** A run against PostgreSQL repeats only the tests that touch the database. */
-const onPostgres = Boolean(process.env.TEST_DATABASE_URL);
-const folders = onPostgres ? ["test", "lib/server/db"] : ["test", "lib"];
-const include = [onPostgres ? `{${folders}}/**/*.test.ts` : "**/*.test.{ts,tsx}"];
-const exclude = [
-  "**/node_modules/**",
-  "**/dist/**",
-  ".next/**",
-  "e2e/**",
-  ...(onPostgres ? [CLIENT_TESTS] : []),
-];
+const root = import.meta.dirname;
+const files = readdirSync(root, { withFileTypes: true })
+  .filter((entry) => entry.isDirectory() && !/^(\.|node_modules$|dist$|e2e$)/.test(entry.name))
+  .flatMap(({ name: folder }) =>
+    readdirSync(path.join(root, folder), { recursive: true, encoding: "utf8" }).map(
+      (name) => `${folder}/${name.replaceAll(path.sep, "/")}`,
+    ),
+  )
+  .filter((file) => /\.test\.tsx?$/.test(file) && !file.includes("/node_modules/"));
 
-/** A file that fakes a module, the clock or the environment gets a process of its own. The rest load the server once. */
-const faking = folders.flatMap((folder) =>
-  readdirSync(path.join(import.meta.dirname, folder), { recursive: true, encoding: "utf8" })
-    .map((name) => path.join(folder, name))
-    .filter((file) => file.endsWith(".test.ts"))
-    .filter((file) => /\bvi\./.test(readFileSync(path.join(import.meta.dirname, file), "utf8"))),
-);
+const mentions = (file: string, words: RegExp): boolean =>
+  words.test(readFileSync(path.join(root, file), "utf8"));
+
+const usesDatabase = (file: string): boolean =>
+  /^(test|lib\/server\/db)\//.test(file) && !CLIENT_TEST.test(file);
+
+/** The promises, the storage layer, whatever asks which database it is on, and whatever has this comment. */
+const needsBoth = (file: string): boolean =>
+  /^(test\/promises|lib\/server\/db)\//.test(file) ||
+  mentions(file, /^\/\/ Runs on both databases|ON_POSTGRES|TEST_DATABASE_URL/m);
+
+/** `npm test` runs every file. CI leaves to PostgreSQL, where requests really race, those that need only one. */
+function isChosen(file: string): boolean {
+  if (process.env.TEST_DATABASE_URL) return usesDatabase(file) || needsBoth(file);
+  return !process.env.TEST_SPLIT_DATABASES || !usesDatabase(file) || needsBoth(file);
+}
+
+/** A file that fakes a module, or what a module reads as it loads, gets its own process. The rest load the server once. */
+const fakesModule = (file: string): boolean =>
+  mentions(file, /\bvi\.(mock|doMock|resetModules)\(|^vi\.stub/m);
+
+const chosen = files.filter(isChosen);
 
 export default defineConfig({
-  resolve: { alias: [{ find: /^@\//, replacement: `${import.meta.dirname}/` }] },
+  resolve: { alias: [{ find: /^@\//, replacement: `${root}/` }] },
   test: {
     projects: [
-      { extends: true, test: { name: "shared", include, exclude: [...exclude, ...faking], isolate: false } },
-      { extends: true, test: { name: "alone", include: faking, exclude } },
+      {
+        extends: true,
+        test: { name: "shared", include: chosen.filter((file) => !fakesModule(file)), isolate: false },
+      },
+      { extends: true, test: { name: "alone", include: chosen.filter(fakesModule) } },
     ],
+    setupFiles: "test/support/undo-fakes.ts",
+    execArgv: [QUICK_START],
     maxWorkers: 2,
     testTimeout: 60_000,
     hookTimeout: 120_000,

@@ -6,6 +6,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { packageRoot } from "@/lib/shared/package-root";
 import { freePort } from "@/scripts/lib/free-port";
 import type { Storage } from "./database";
+import { QUICK_START } from "./node-flags";
+
+/** Only under Vitest and Playwright: benchmarks start their servers here too, and must measure the real thing. */
+const NODE_FLAGS = process.env.VITEST || process.env.TEST_WORKER_INDEX ? [QUICK_START] : [];
 
 export const PROCESS_ADMIN = { email: "admin@example.com", password: "a password for tests only" };
 
@@ -30,7 +34,7 @@ export async function spawnServer(
 ): Promise<ServerProcess> {
   const port = Number(env.PORT ?? (await freePort()));
   const url = `http://127.0.0.1:${port}`;
-  const child = spawn(process.execPath, [command, "serve"], {
+  const child = spawn(process.execPath, [...NODE_FLAGS, command, "serve"], {
     cwd: tmpdir(),
     env: {
       NODE_ENV: "production",
