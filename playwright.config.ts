@@ -12,12 +12,11 @@ function findChromium(): string | undefined {
 
 export default defineConfig({
   testDir: "e2e",
-  workers: 1,
+  // Each worker has a server of its own.
+  workers: 2,
   timeout: 90_000,
   expect: { timeout: 15_000 },
   forbidOnly: Boolean(process.env.CI),
-  // A test that passes on its retry is still listed, as flaky.
-  retries: process.env.CI ? 1 : 0,
   reporter: "list",
   use: {
     actionTimeout: 15_000,

@@ -19,18 +19,19 @@ const files = readdirSync(root, { withFileTypes: true })
 const mentions = (file: string, words: RegExp): boolean =>
   words.test(readFileSync(path.join(root, file), "utf8"));
 
-const usesDatabase = (file: string): boolean =>
-  /^(test|lib\/server\/db)\//.test(file) && !CLIENT_TEST.test(file);
-
-/** The promises, the storage layer, whatever asks which database it is on, and whatever has this comment. */
+/**
+ * The promises, the storage layer, and any file that runs a whole server, asks which database it is on, or has a
+ * line that starts with "// Runs on both databases".
+ */
 const needsBoth = (file: string): boolean =>
   /^(test\/promises|lib\/server\/db)\//.test(file) ||
-  mentions(file, /^\/\/ Runs on both databases|ON_POSTGRES|TEST_DATABASE_URL/m);
+  mentions(file, /^\/\/ Runs on both databases|spawnServer|ON_POSTGRES|TEST_DATABASE_URL/m);
 
 /** `npm test` runs every file. CI leaves to PostgreSQL, where requests really race, those that need only one. */
 function isChosen(file: string): boolean {
-  if (process.env.TEST_DATABASE_URL) return usesDatabase(file) || needsBoth(file);
-  return !process.env.TEST_SPLIT_DATABASES || !usesDatabase(file) || needsBoth(file);
+  const suitsPostgres = !CLIENT_TEST.test(file) && (file.startsWith("test/") || needsBoth(file));
+  if (process.env.TEST_DATABASE_URL) return suitsPostgres;
+  return !process.env.TEST_SPLIT_DATABASES || !suitsPostgres || needsBoth(file);
 }
 
 /** A file that fakes a module, or what a module reads as it loads, gets its own process. The rest load the server once. */

@@ -3,14 +3,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import path from "node:path";
 import { packageRoot } from "@/lib/shared/package-root";
-import { runSql } from "@/test/support/database";
 import { startPostgresCluster } from "./lib/postgres-cluster";
 
 const cluster = await startPostgresCluster();
 try {
-  // Only a power cut would show the difference, and each test file makes and drops a database.
-  await runSql(cluster.url, "ALTER SYSTEM SET fsync = off");
-  await runSql(cluster.url, "SELECT pg_reload_conf()");
   const vitest = spawn(
     process.execPath,
     [path.join(packageRoot(), "node_modules/vitest/vitest.mjs"), "run", ...process.argv.slice(2)],
