@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { defineConfig } from "vitest/config";
-import { QUICK_START } from "./test/support/node-flags";
+import { QUICK_START } from "./test/support/node-flags.js";
 
 /** Tests of the API's clients, which cannot tell the two databases apart. */
 const CLIENT_TEST = /^test\/(adapters|hook|invoice-service|leaks|mcp|policy-cli|scenarios|sdk)\.test\.ts$/;
