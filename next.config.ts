@@ -11,6 +11,7 @@ const config: NextConfig = {
     "fs-native-extensions",
     "pg",
     "pino",
+    "piscina",
     "sodium-native",
   ],
   // `npm run typecheck` checks types. Next leaves a tsconfig alone when it extends another.

@@ -1,5 +1,7 @@
+import { Budget } from "@/lib/core/gate/budget";
 import { decide } from "@/lib/core/gate/decide";
-import { type GateInput, NO_HISTORY } from "@/lib/core/gate/types";
+import { examine } from "@/lib/core/gate/examine";
+import { NO_HISTORY, type Verdict } from "@/lib/core/gate/types";
 import { compilePolicy } from "@/lib/core/policy/compile";
 import { Policy } from "@/lib/core/schema/policy";
 import { median, time } from "./measure";
@@ -42,14 +44,10 @@ function policyOf(toolCount: number, entryCount: number): Policy {
 }
 
 /** Calls that go round every tool and across the whole allowlist. */
-function callsUnder(toolCount: number, entryCount: number): GateInput[] {
+function callsUnder(toolCount: number, entryCount: number): (() => Verdict)[] {
   const policy = compilePolicy(policyOf(toolCount, entryCount), 1);
-  const session = {
-    agent: "bot",
-    principal: { id: "user" },
-    tools: new Set(policy.tools.keys()),
-    trigger: "user" as const,
-  };
+  const session = { agent: "bot", principal: { id: "user" }, principalDigest: "", hasTool: true };
+  const budget = new Budget(Number.POSITIVE_INFINITY);
   return Array.from({ length: CALLS_A_SAMPLE }, (_, index) => {
     const entry = 2 * ((index * 7919) % (entryCount / 2));
     const args = {
@@ -57,11 +55,22 @@ function callsUnder(toolCount: number, entryCount: number): GateInput[] {
       url: `https://a.site-${entry + 1}.example.com/x`,
       amount: index,
     };
-    const analyze = (): never => {
-      throw new Error("These calls need no trace.");
+    const material = { policy, args, argsLength: 0, parts: () => [], budget, readingBudget: budget };
+    const question = {
+      session,
+      tool: `tool_${index % toolCount}`,
+      turn: 1,
+      trigger: "user" as const,
+      now: new Date(),
+      grants: [],
     };
-    const unused = { killSwitches: [], history: NO_HISTORY, parts: () => [], analyze };
-    return { policy, session, tool: `tool_${index % toolCount}`, args, now: new Date(), ...unused };
+    return () =>
+      decide({
+        control: { policy, killSwitches: [] },
+        question,
+        findings: examine(material, question),
+        history: NO_HISTORY,
+      });
   });
 }
 
@@ -73,8 +82,7 @@ export function run(): void {
   for (let round = 0; round < 15; round++) {
     for (const { calls, samples } of sizes) {
       const allowAll = (): void => {
-        if (!calls.every((call) => decide(call).decision === "ALLOW"))
-          throw new Error("A call was not allowed.");
+        if (!calls.every((call) => call().decision === "ALLOW")) throw new Error("A call was not allowed.");
       };
       samples.push((1000 * time(allowAll)) / CALLS_A_SAMPLE);
     }

@@ -7,9 +7,9 @@ const test = base.extend({
   /** Changes the mail tool's policy for one test. */
   changeTool: async ({ admin }, use) => {
     const { policy } = await admin("GET", "/policy");
-    await use((changes) => {
+    await use((changes, sections = {}) => {
       const send_email = { ...policy.tools.send_email, ...changes };
-      return admin("PUT", "/policy", { ...policy, tools: { ...policy.tools, send_email } });
+      return admin("PUT", "/policy", { ...policy, ...sections, tools: { ...policy.tools, send_email } });
     });
     await admin("PUT", "/policy", policy);
   },
@@ -113,6 +113,42 @@ test("another reviewer's edit disarms the approve key", async ({
   await page.getByRole("button", { name: "I have read the new arguments" }).click();
   await page.getByRole("button", { name: "Approve" }).click();
   await expect.poll(() => agent.read(call)).toMatchObject({ status: "approved", args });
+});
+
+test("a call that a newer policy denies offers no approval, and does not claim that it can run", async ({
+  page,
+  agent,
+  changeTool,
+  review,
+}) => {
+  // biome-ignore lint/suspicious/noThenProperty: a field of the policy
+  const rules = [{ id: "no-mail", when: "true", then: "deny" }];
+  const { call } = await review();
+  await changeTool({}, { rules });
+  await expect(page.getByText("It cannot be approved now")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Approve" })).toBeDisabled();
+  for (const key of ["a", "Control+Enter"]) await page.keyboard.press(key);
+  expect((await agent.read(call)).status).toBe("pending");
+
+  await changeTool({});
+  await page.getByRole("button", { name: "Approve" }).click();
+  await expect(page.getByText("It can run once")).toBeVisible();
+  await changeTool({}, { rules });
+  await expect(page.getByText("It cannot run now")).toBeVisible();
+  await expect(page.getByText("It can run once")).toHaveCount(0);
+});
+
+test("someone whom a rule does not count can neither approve nor edit, and reads who is needed", async ({
+  page,
+  changeTool,
+  review,
+}) => {
+  // biome-ignore lint/suspicious/noThenProperty: a field of the policy
+  await changeTool({}, { rules: [{ id: "two", when: "true", then: "ask", quorum: 2, group: "finance" }] });
+  await review();
+  await expect(page.getByText("It needs the approval of 2 different people in finance.")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Approve" })).toBeDisabled();
+  await expect(page.getByRole("button", { name: "Edit" })).toHaveCount(0);
 });
 
 test("a remembered approval covers the freed argument, as often as was chosen", async ({ page, review }) => {

@@ -86,7 +86,11 @@ async function bundleCli(): Promise<void> {
   rmSync(path.join(root, "dist"), { recursive: true, force: true });
   await build({
     absWorkingDir: root,
-    entryPoints: { countersign: "lib/cli/entry.ts", "database-worker": "lib/server/db/embedded/worker.ts" },
+    entryPoints: {
+      countersign: "lib/cli/entry.ts",
+      "database-worker": "lib/server/db/embedded/worker.ts",
+      "task-worker": "lib/server/tasks/worker.ts",
+    },
     outdir: "dist",
     bundle: true,
     splitting: true,

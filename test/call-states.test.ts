@@ -1,9 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { MOVES } from "@/lib/core/calls/life-cycle";
+import { CallStatus } from "@/lib/core/schema/call";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 
-const { world } = await serveWorld();
+const { server, world } = await serveWorld();
 
 /** For each move, the states that it changes and what they become. Any other state stays. */
 const MODEL: Record<string, Record<string, string>> = {
@@ -51,4 +53,34 @@ test("under any order of moves a call follows the model, and runs at most once",
     },
   );
   await fc.assert(property, { seed: 2, numRuns: 40 });
+});
+
+test("the database allows the moves of the table, and no others", async () => {
+  const { pool } = server.runtime.db;
+  const { id } = await (await world.openSession()).submit("write_note", {});
+  const isTaken = async (from: object, change: string) => {
+    const copy = crypto.randomUUID();
+    const insert =
+      "INSERT INTO calls SELECT copy.* FROM calls c, jsonb_populate_record(c, $1::text::jsonb) copy WHERE c.id = $2";
+    const tried = pool
+      .query(insert, [JSON.stringify({ ...from, id: copy }), id])
+      .then(() => pool.query(`UPDATE calls SET ${change} WHERE id = $1`, [copy]));
+    return tried.then(
+      () => true,
+      (error) => (error.code === "23514" ? false : Promise.reject(error)),
+    );
+  };
+  for (const from of CallStatus.options) {
+    for (const to of CallStatus.options) {
+      const isMove = Object.values(MOVES).some((move) => move.to === to && move.from.includes(from));
+      expect([from, to, await isTaken({ status: from }, `status = '${to}'`)]).toEqual([
+        from,
+        to,
+        isMove || from === to,
+      ]);
+    }
+    expect(await isTaken({ status: from }, "args_digest = 'other'")).toBe(MOVES.edit.from.includes(from));
+    expect(await isTaken({ status: from, decision: "DENY_DATA" }, "comment = ''")).toBe(from === "denied");
+  }
+  expect(await isTaken({ status: "approved" }, "decision = 'ALLOW'")).toBe(false);
 });

@@ -1,7 +1,5 @@
 // biome-ignore-all lint/suspicious/noThenProperty: `then` is a field of the policy
 import { expect, test } from "vitest";
-import { limitTotals } from "@/lib/server/calls/limit-totals";
-import { Prisma } from "@/lib/server/db/generated/client";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 
@@ -19,8 +17,7 @@ const policy = {
   agents: { bot: { tools: names }, other: { tools: names } },
   limits,
 };
-const { server, world } = await serveWorld(policy);
-const { prisma } = server.runtime.db;
+const { world } = await serveWorld(policy);
 
 const principal = { id: "spender", tenant: "ours" };
 const spender = await world.openSession({ principal });
@@ -41,35 +38,4 @@ test.each(Object.entries(SCOPES))("a limit per %s is shared with %j", async (too
     else stopped.push(name);
   }
   expect(stopped).toEqual(sharers);
-});
-
-test("counting does not read a runaway agent's refusals", async () => {
-  const refused = await spender.submit("all", {});
-  expect(refused.status).toBe("denied");
-  const copy = (idStart: string, changes: object) => prisma.$executeRaw`
-    INSERT INTO calls SELECT copy.* FROM calls c, generate_series(1, 2000) n, jsonb_populate_record(c,
-      ${JSON.stringify(changes)}::jsonb || jsonb_build_object('id', ${idStart} || lpad(n::text, 12, '0'))) copy
-    WHERE c.id = ${refused.id}::uuid`;
-  await copy(refused.id.slice(0, 24), {});
-  // Without a past, the index on the status alone would do.
-  await copy("00000000-0000-7000-8000-", { decision: "ALLOW", status: "redeemed", decided_at: new Date(0) });
-  await prisma.$executeRaw`ANALYZE calls`;
-  const row = await prisma.call.findUniqueOrThrow({ where: { id: refused.id } });
-
-  const plans: string[] = [];
-  const explaining = {
-    $queryRaw: async (text, ...values) => {
-      const plan = await prisma.$queryRaw`EXPLAIN (ANALYZE, FORMAT JSON) ${Prisma.sql(text, ...values)}`;
-      plans.push(JSON.stringify(plan));
-      return [];
-    },
-  };
-  const variants = limits.flatMap((limit) => [
-    { ...limit, tools: ["all"] },
-    { ...limit, tools: undefined },
-  ]);
-  await limitTotals(explaining, variants, row, { now: new Date() });
-  const discarded = plans.flatMap((plan) => [...plan.matchAll(/"Rows Removed by Filter":(\d+)/g)]);
-  expect(plans).toHaveLength(variants.length);
-  expect(Math.max(...discarded.map(([, rows]) => Number(rows)))).toBeLessThan(100);
 });

@@ -1,10 +1,7 @@
-import { expect, test, vi } from "vitest";
-import { rejudge } from "@/lib/server/calls/rejudge";
+import { expect, test } from "vitest";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 import { MAIL, POLICY } from "./support/world";
-
-vi.mock("@/lib/server/calls/rejudge", { spy: true });
 
 const tools = { ...POLICY.tools, wire: { effect: "write", reviewers: { quorum: 2 } } };
 const served = await serveWorld({ ...POLICY, tools, agents: { bot: { tools: Object.keys(tools) } } });
@@ -31,15 +28,6 @@ test.each([{ to: ["x@other.test"] }, { to: "not a list" }])(
     expect(await served.world.read(call)).toMatchObject({ status: "pending", args: MAIL, edited: false });
   },
 );
-
-test("an approval judges each version of the arguments once", async () => {
-  const { world } = served;
-  const call = await (await world.openSession()).submit();
-  const args = { ...MAIL, body: "It ships today." };
-  vi.mocked(rejudge).mockClear();
-  expect((await ok(world.decide(call, "approve", { args }))).status).toBe("approved");
-  expect(vi.mocked(rejudge).mock.calls.map(([, , row]) => JSON.parse(row.argsJson))).toEqual([MAIL, args]);
-});
 
 test("an edit discards earlier votes", async () => {
   const { world, server } = served;

@@ -3,7 +3,10 @@ import { describeStatus } from "@/components/calls/describe-status";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
+import { describeMissing } from "@/lib/core/gate/requirements";
 import type { Review } from "@/lib/core/schema/call";
+
+const MOST_REFUSALS = 3;
 
 export function VotesAndOutcome({ call, votes }: Pick<Review, "call" | "votes">): ReactNode {
   return (
@@ -24,13 +27,30 @@ export function VotesAndOutcome({ call, votes }: Pick<Review, "call" | "votes">)
   );
 }
 
-/** What has become of a call so far, and who decided. */
-export function CallState({ call, votes }: Review): ReactNode {
-  if (call.status === "pending" && votes.length === 0) return null;
+/** What has become of a call so far, who decided, and whether it could still run. */
+export function CallState({ call, votes, refusals, still_needed }: Review): ReactNode {
+  const isPending = call.status === "pending";
+  if (refusals.length > 0) {
+    return (
+      <Notice
+        tone="danger"
+        title={isPending ? "It cannot be approved now" : "It cannot run now"}
+        role="status"
+      >
+        {refusals.slice(0, MOST_REFUSALS).map(({ message }) => (
+          <p key={message}>
+            <OutsideText>{message}</OutsideText>
+          </p>
+        ))}
+        <VotesAndOutcome call={call} votes={votes} />
+      </Notice>
+    );
+  }
+  if (isPending && votes.length === 0) return null;
   const { label, tone, sentence } = describeStatus(call);
   return (
     <Notice tone={tone} title={label} role="status">
-      <p>{sentence}</p>
+      <p>{still_needed.length > 0 ? describeMissing(still_needed, true) : sentence}</p>
       <VotesAndOutcome call={call} votes={votes} />
     </Notice>
   );

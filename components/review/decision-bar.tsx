@@ -7,6 +7,7 @@ import { useViewer } from "@/components/shell/viewer";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Textarea } from "@/components/ui/controls";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { describeMissing } from "@/lib/core/gate/requirements";
 import type { Call, Review } from "@/lib/core/schema/call";
 import { ChoiceDialog, NOTE_LENGTH } from "./choice-dialog";
 import { EditDialog } from "./edit-dialog";
@@ -29,21 +30,13 @@ function NextCall({ call }: { call: Call }): ReactNode {
   );
 }
 
-function Choices({
-  review,
-  deciding,
-  voted,
-}: {
-  review: Review;
-  deciding: Deciding;
-  voted: boolean;
-}): ReactNode {
+function Choices({ review, deciding }: { review: Review; deciding: Deciding }): ReactNode {
   const { call } = review;
   const note = useRef<HTMLTextAreaElement>(null);
   const [intended, setIntended] = useState<{ decision: Choice["decision"]; digest: string }>();
   // A key arms a decision for the arguments that are on the screen, and for no others.
   if (intended && intended.digest !== call.args_digest) setIntended(undefined);
-  const canApprove = !deciding.changed && !voted;
+  const canApprove = !deciding.changed && review.can_approve;
   const arm = (decision: Choice["decision"]): void => setIntended({ decision, digest: call.args_digest });
   function decide(decision: Choice["decision"]): void {
     setIntended(undefined);
@@ -91,8 +84,10 @@ function Choices({
             onChange={(event) => deciding.setComment(event.target.value)}
           />
           <div key={deciding.digest} className="flex h-10 items-center sm:h-9">
-            <EditDialog args={call.args} deciding={deciding} />
-            {review.can_remember && <RememberDialog review={review} deciding={deciding} />}
+            {!review.barred && <EditDialog args={call.args} deciding={deciding} />}
+            {review.can_remember && review.can_approve && (
+              <RememberDialog review={review} deciding={deciding} />
+            )}
             <ChoiceDialog
               deciding={deciding}
               decision="deny"
@@ -122,27 +117,32 @@ function Choices({
   );
 }
 
+/** Why the viewer's approval is not asked for. */
+function whyNoApproval({ barred, refusals, votes, still_needed }: Review, viewerId: string): string {
+  if (refusals.length > 0) return "The gate refuses these arguments now.";
+  const missing = still_needed.length > 0 ? describeMissing(still_needed, votes.length > 0) : "";
+  if (barred) return barred;
+  return votes.some(({ person }) => person.id === viewerId)
+    ? `Your approval is counted. ${missing}`
+    : missing;
+}
+
 export function DecisionBar({ review }: { review: Review }): ReactNode {
-  const { call, barred, votes } = review;
+  const { call, can_approve, can_deny } = review;
   const deciding = useDecision(call);
   const viewer = useViewer().person;
-  const pending = call.status === "pending";
-  const open = pending && !barred;
-  const voted = votes.some(({ person }) => person.id === viewer.id);
   return (
     <div className="sticky bottom-0 z-20 border-t bg-surface">
       <div className="mx-auto flex max-w-7xl flex-col gap-2 px-4 py-2.5 md:px-8">
         <ErrorNotice error={deciding.error} />
-        {(!open || voted) && (
+        {!can_approve && (
           <div className="flex min-h-9 flex-wrap items-center gap-x-3">
             <StatusBadge call={call} />
-            {pending && (
-              <p className="text-muted">{barred ?? "Your approval is counted. It needs another person."}</p>
-            )}
+            {call.status === "pending" && <p className="text-muted">{whyNoApproval(review, viewer.id)}</p>}
             <NextCall call={call} />
           </div>
         )}
-        {open && <Choices review={review} deciding={deciding} voted={voted} />}
+        {can_deny && <Choices review={review} deciding={deciding} />}
       </div>
     </div>
   );

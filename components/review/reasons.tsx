@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Card, Section } from "@/components/ui/card";
 import { OutsideText } from "@/components/ui/outside-text";
+import { binding, describeMissing } from "@/lib/core/gate/requirements";
 import type { Decision, Requirement, Review } from "@/lib/core/schema/call";
 import { Paged } from "./pager";
 
@@ -9,14 +10,12 @@ const TITLES: Partial<Record<Decision, string>> = {
   REQUIRE_HUMAN_APPROVAL: "Why it was held",
 };
 
-export function describeRequirement({ group, quorum, exclude_principal }: Requirement): string {
-  const people = quorum === 1 ? "one person" : `${quorum} different people`;
-  if (group === "principal") return "It needs the approval of the person that the agent acts for.";
-  return `It needs the approval of ${people}${group ? ` in ${group}` : ""}${exclude_principal ? ", not counting the person that the agent acts for" : ""}.`;
+export function describeRequirement(requirement: Requirement): string {
+  return describeMissing([requirement], false);
 }
 
 export function Reasons({ call, requirements }: Review): ReactNode {
-  const special = requirements.filter(
+  const special = binding(requirements).filter(
     ({ group, quorum, exclude_principal }) => group || quorum > 1 || exclude_principal,
   );
   const sentences = new Set([

@@ -6,19 +6,19 @@ import { callSentence } from "@/components/calls/call-sentence";
 import { Badge } from "@/components/ui/badge";
 import { OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
+import { binding } from "@/lib/core/gate/requirements";
 import type { CallContext, Review } from "@/lib/core/schema/call";
 import { KeyHelp } from "./key-help";
 
-/** With several requirements, which of them a vote counts for is the server's to say, so no total is promised. */
-function QuorumProgress({ requirements, votes }: Review): ReactNode {
-  const [first, ...others] = requirements.filter(({ group, quorum }) => group || quorum > 1);
+/** One person can count towards several requirements, so with several no total is promised. */
+function QuorumProgress({ requirements, still_needed, votes }: Review): ReactNode {
+  const [first, ...others] = binding(requirements);
   if (!first || (first.quorum === 1 && others.length === 0)) return null;
-  const given = votes.filter(({ decision }) => decision === "approve").length;
   return (
     <Badge tone="accent" icon={Users}>
-      {others.length === 0 && given < first.quorum
-        ? `${given} of ${first.quorum} approvals`
-        : `Approvals so far: ${given}`}
+      {others.length === 0
+        ? `${first.quorum - (still_needed[0]?.quorum ?? 0)} of ${first.quorum} approvals`
+        : `Approvals so far: ${votes.length}`}
     </Badge>
   );
 }

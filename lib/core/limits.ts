@@ -14,6 +14,10 @@ export const LIMITS = {
   /** The host and the agent each have this quota, so that neither can displace the other's parts. */
   sessionParts: 5000,
   sessionBytes: 32 * MIB,
+  /** The same two quotas, for a root session and all its descendants together. */
+  familyParts: 20_000,
+  familyBytes: 64 * MIB,
+  familySessions: 1000,
   pendingCalls: 100,
   waitSeconds: 60,
   /** More than the largest arguments can hold. */

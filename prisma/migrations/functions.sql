@@ -6,31 +6,25 @@
 -- Their classes: 101 control, 102 a family of sessions, 103 the audit log's ids, 104 a limit's tally.
 -- Each statement in a function takes a new snapshot, so what follows a lock sees all that preceded it.
 
-CREATE OR REPLACE FUNCTION begin_step(changes_control boolean, family uuid, call_id uuid) RETURNS integer
+-- Takes a step's locks, families first: whoever waits for a family then keeps no kill switch waiting.
+-- `control` is `changes`, `reads`, or `ignores` for no lock. `revision` is that of the first family.
+CREATE OR REPLACE FUNCTION open_step(control_use text, families uuid[], call_id uuid, OUT epoch integer, OUT revision integer)
 LANGUAGE plpgsql AS $$
 BEGIN
-  IF changes_control THEN
-    PERFORM pg_advisory_xact_lock(101, 0);
-  ELSE
-    PERFORM pg_advisory_xact_lock_shared(101, 0);
+  IF cardinality(families) > 0 THEN
+    PERFORM pg_advisory_xact_lock(102, key)
+    FROM (SELECT DISTINCT uuid_hash(id) AS key FROM unnest(families) AS id ORDER BY key) AS keys;
+    revision := (SELECT root.revision FROM sessions root WHERE root.id = families[1]);
   END IF;
-  IF family IS NOT NULL THEN
-    PERFORM pg_advisory_xact_lock(102, uuid_hash(family));
+  IF control_use = 'changes' THEN
+    PERFORM pg_advisory_xact_lock(101, 0);
+  ELSIF control_use <> 'ignores' THEN
+    PERFORM pg_advisory_xact_lock_shared(101, 0);
   END IF;
   IF call_id IS NOT NULL THEN
     PERFORM FROM calls WHERE id = call_id FOR UPDATE;
   END IF;
-  RETURN (SELECT epoch FROM control);
-END $$;
-
--- With the revision, a step need not read a family that its replica has cached.
-CREATE OR REPLACE FUNCTION open_step(changes_control boolean, family uuid, call_id uuid, OUT epoch integer, OUT revision integer)
-LANGUAGE plpgsql AS $$
-BEGIN
-  epoch := begin_step(changes_control, family, call_id);
-  IF family IS NOT NULL THEN
-    revision := (SELECT root.revision FROM sessions root WHERE root.id = family);
-  END IF;
+  epoch := (SELECT control.epoch FROM control);
 END $$;
 
 -- Always a transaction's last write, so that nothing waits for another lock while it holds this one.
@@ -68,7 +62,7 @@ CREATE OR REPLACE FUNCTION store_submissions(
   guards jsonb, new_calls jsonb, args text, new_parts jsonb, part_texts text, events jsonb, channel text
 ) RETURNS text[] LANGUAGE plpgsql AS $$
 DECLARE
-  current_epoch integer := begin_step(false, NULL, NULL);
+  current_epoch integer;
   family record;
   admitted uuid[];
   stored uuid[];
@@ -85,6 +79,8 @@ BEGIN
       PERFORM pg_advisory_xact_lock_shared(102, family.key);
     END IF;
   END LOOP;
+  PERFORM pg_advisory_xact_lock_shared(101, 0);
+  current_epoch := (SELECT epoch FROM control);
 
   admitted := ARRAY(
     SELECT g.id
@@ -134,6 +130,83 @@ BEGIN
   RETURN stored::text[];
 END $$;
 
+-- A limit's totals are kept for spans of about a second, a minute, an hour and three days, each 64 times the last.
+CREATE OR REPLACE FUNCTION limit_spans() RETURNS integer[]
+LANGUAGE sql IMMUTABLE AS 'SELECT ARRAY[1024, 65536, 4194304, 268435456]';
+
+-- What a spender's calls after this time add up to: the entries up to the next whole second, then at most 63
+-- totals of each span up to the next longer one. It is one statement, so it sees a change whole or not at all.
+CREATE OR REPLACE FUNCTION total_since(counter_id integer, spender_key text, since bigint) RETURNS numeric
+LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
+DECLARE
+  spans integer[] := limit_spans();
+  edges bigint[] := ARRAY(SELECT (since / span + 1) * span FROM unnest(spans) AS span);
+BEGIN
+  RETURN (
+    SELECT coalesce(sum(amount), 0) FROM limit_entries
+    WHERE counter = counter_id AND at > since AND at < edges[1] AND spender = spender_key
+  ) + (
+    SELECT coalesce(sum(part.total), 0)
+    FROM generate_subscripts(spans, 1) AS level, LATERAL (
+      SELECT sum(total) AS total FROM limit_totals
+      WHERE counter = counter_id AND spender = spender_key AND span = spans[level]
+        AND start >= edges[level] AND start < coalesce(edges[level + 1], 9e18::bigint)
+    ) AS part
+  );
+END $$;
+
+CREATE OR REPLACE FUNCTION read_tallies(counters integer[], spenders text[], starts bigint[], locks boolean) RETURNS text[]
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF locks THEN
+    PERFORM pg_advisory_xact_lock(104, key)
+    FROM (SELECT DISTINCT hashtext(counter || spender) AS key FROM unnest(counters, spenders) AS t(counter, spender) ORDER BY key) AS keys;
+  END IF;
+  RETURN ARRAY(
+    SELECT total_since(counters[place], spenders[place], starts[place])::text
+    FROM generate_subscripts(counters, 1) AS place ORDER BY place);
+END $$;
+
+-- The calls of a window that come before this one in the order of (time, id).
+CREATE OR REPLACE FUNCTION total_ahead(counter_id integer, spender_key text, since bigint, decided bigint, call uuid) RETURNS numeric
+LANGUAGE sql STABLE AS $$
+  SELECT total_since(counter_id, spender_key, since) - total_since(counter_id, spender_key, decided) - coalesce(sum(amount), 0)
+  FROM limit_entries WHERE counter = counter_id AND at = decided AND spender = spender_key AND call_id >= call
+$$;
+
+-- Takes its rows in order, and each step calls it once, so two steps cannot wait for each other here.
+CREATE OR REPLACE FUNCTION change_limit_totals(entries limit_entries[], sign integer) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO limit_totals AS known (counter, spender, span, start, total)
+  SELECT counter, spender, span, at - at % span, sign * sum(amount)
+  FROM unnest(entries), unnest(limit_spans()) AS span GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+  ON CONFLICT (counter, spender, span, start) DO UPDATE SET total = known.total + excluded.total;
+END $$;
+
+CREATE OR REPLACE FUNCTION add_limit_entries(given jsonb) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  added limit_entries[];
+BEGIN
+  WITH inserted AS (
+    INSERT INTO limit_entries SELECT * FROM jsonb_populate_recordset(NULL::limit_entries, given)
+    ON CONFLICT DO NOTHING RETURNING limit_entries AS entry
+  )
+  SELECT array_agg(entry) INTO added FROM inserted;
+  PERFORM change_limit_totals(added, 1);
+END $$;
+
+CREATE OR REPLACE FUNCTION release_limit_entries(call_ids uuid[]) RETURNS void
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+  removed limit_entries[];
+BEGIN
+  WITH deleted AS (DELETE FROM limit_entries WHERE call_id = ANY(call_ids) RETURNING limit_entries AS entry)
+  SELECT array_agg(entry) INTO removed FROM deleted;
+  PERFORM change_limit_totals(removed, -1);
+END $$;
+
 -- The trigger on audit_events that fills the outbox.
 -- Every change writes its audit events in its own commit, so this queues its notifications in that commit too.
 -- It parses no stored JSON and waits for no row, so it cannot fail or hold up a decision.
@@ -168,4 +241,11 @@ BEGIN
   SELECT target_id, event, coalesce(resource_id, resource_type), data_json, at, date_trunc('milliseconds', now())
   FROM wanted WHERE data_json IS NOT NULL ORDER BY id;
   RETURN NULL;
+END $$;
+
+-- The trigger on calls, which fires only for a change that the table of moves lacks.
+CREATE OR REPLACE FUNCTION refuse_move() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE check_violation USING MESSAGE = format('a call that is %s cannot be changed in this way', OLD.status);
 END $$;

@@ -35,7 +35,7 @@ async function stall() {
   const { pool } = server.runtime.db;
   const patience = pool.options.connectionTimeoutMillis;
   const holder = await pool.connect();
-  await holder.query("BEGIN; SELECT begin_step(true, NULL, NULL)");
+  await holder.query("BEGIN; SELECT open_step('changes', NULL, NULL)");
   if (!ON_POSTGRES) pool.options.connectionTimeoutMillis = 300;
   return async () => {
     pool.options.connectionTimeoutMillis = patience;

@@ -6,6 +6,7 @@ import { Badge, type BadgeProps } from "@/components/ui/badge";
 import { Card, Section } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
+import { binding } from "@/lib/core/gate/requirements";
 import type { Explanation, GateStage, GateStep } from "@/lib/core/schema/simulation";
 
 const STAGES: Record<GateStage, string> = {
@@ -37,7 +38,7 @@ function Verdict({ decision, requirements }: Explanation): ReactNode {
   }
   return (
     <Notice role="status" tone="warning" title="Held for a person">
-      {[...new Set(requirements.map(describeRequirement))].join(" ")}
+      {binding(requirements).map(describeRequirement).join(" ")}
     </Notice>
   );
 }

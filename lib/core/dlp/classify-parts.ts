@@ -21,12 +21,13 @@ function isOpen({ part }: PreparedPart): boolean {
   return part.supplied_by === "host" && (isIntent || part.classification === "public");
 }
 
+export function isClassified({ part }: PreparedPart): boolean {
+  return part.classification === "restricted" || part.classification === "confidential";
+}
+
 /** A part has the highest classification among itself and all that it derives from. Undefined if none is classified. */
 export function classifyParts(parts: readonly PreparedPart[]): ClassifiedParts | undefined {
-  if (
-    !parts.some(({ part }) => part.classification === "restricted" || part.classification === "confidential")
-  )
-    return undefined;
+  if (!parts.some(isClassified)) return undefined;
   const heirs = new Map<string, PreparedPart[]>();
   for (const prepared of parts) {
     for (const id of prepared.part.derived_from ?? []) {

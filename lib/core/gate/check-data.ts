@@ -1,22 +1,29 @@
+import { isClassified } from "@/lib/core/dlp/classify-parts";
 import type { Detector } from "@/lib/core/dlp/detectors";
 import { type Finding, type Scan, scanArgs } from "@/lib/core/dlp/scan-args";
-import type { Case, GateInput, Objection, Sensitive } from "./types";
+import type { CompiledPolicy } from "./compiled-policy";
+import { payForPatterns, payForSearch } from "./reading-costs";
+import type { Case, Material, Objection, Sensitive } from "./types";
 
 const MOST_REASONS = 20;
 const LONGEST_PATH = 200;
 const NOTHING: Scan = { findings: [], bytes: () => 0, unfinished: [] };
 
 /** Also for a tool that the policy lacks: its refusal stops the data all the same. */
-export function scanCall({ policy, tool, args, parts }: GateInput): Scan {
-  return policy.tools.get(tool)?.internal ? NOTHING : scanArgs(args, policy.data.patterns, parts());
+export function scanCall(material: Material, tool: string): Scan {
+  const { policy, args, parts } = material;
+  if (policy.tools.get(tool)?.internal) return NOTHING;
+  payForPatterns(material);
+  if (parts().some(isClassified)) payForSearch(material);
+  return scanArgs(args, policy.data.patterns, parts());
 }
 
-function appliesTo(policy: GateInput["policy"], tool: string): (detector: Detector) => boolean {
+function appliesTo(policy: CompiledPolicy, tool: string): (detector: Detector) => boolean {
   const exempt = policy.data.exemptions.get(tool);
   return ({ id }) => !exempt?.has(id);
 }
 
-export function sensitiveIn(scan: Scan, { policy, tool }: GateInput): Sensitive | undefined {
+export function sensitiveIn(scan: Scan, policy: CompiledPolicy, tool: string): Sensitive | undefined {
   const applies = appliesTo(policy, tool);
   const detectors = [...scan.findings.map(({ detector }) => detector), ...scan.unfinished].filter(applies);
   if (detectors.length === 0) return undefined;

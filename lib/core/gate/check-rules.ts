@@ -1,11 +1,12 @@
 import type { Reason } from "@/lib/core/schema/call";
 import type { Consequence } from "@/lib/core/schema/policy";
+import type { CompiledTool } from "./compiled-policy";
 import { PRINCIPAL_GROUP } from "./requirements";
 import type { Case, Objection } from "./types";
 import { ruleVariables } from "./variables";
 
 /** A rule's or a limit's `then`. Its approvals come on top of the tool's, and keep the tool's four-eyes rule. */
-export function consequence({ tool }: Case, then: Consequence, reason: Reason): Objection {
+export function consequence(tool: CompiledTool, then: Consequence, reason: Reason): Objection {
   if (then.then === "deny") return { effect: "DENY_POLICY", reason };
   const group = then.group ?? tool.requirement.group;
   const excludePrincipal =
@@ -22,12 +23,12 @@ export function checkRules(call: Case): Objection[] {
   if (rules.length === 0) return [];
   const variables = ruleVariables(call);
   return rules.flatMap((rule): Objection[] => {
-    const result = rule.condition(variables);
+    const result = rule.condition(variables, call.budget);
     if (result === false) return [];
     if (result === true) {
       const does = rule.then === "deny" ? "forbids this call" : "asks for a person";
       const message = `The rule “${rule.id}” ${does}${rule.description ? `: ${rule.description}` : "."}`;
-      return [consequence(call, rule, { code: "rule", rule: rule.id, message })];
+      return [consequence(call.tool, rule, { code: "rule", rule: rule.id, message })];
     }
     // CEL's own message can quote the principal's attributes, so only an admin's playground gets it.
     const message = `The rule “${rule.id}” could not be evaluated, so the call is refused. Check that each argument is there and has the right type.`;

@@ -11,10 +11,16 @@ import type {
   RuleVariable,
   ToolPolicy,
 } from "@/lib/core/schema/policy";
+import type { Budget } from "./budget";
 import type { Condition } from "./condition";
 
 export interface CompiledRule extends Rule {
   condition: Condition<RuleVariable>;
+}
+
+export interface CompiledLimit extends Limit {
+  /** Names what it counts. Limits that differ only in their `max` or their consequence share one. */
+  counter: string;
 }
 
 /** A tool's policy with its defaults filled in. */
@@ -26,10 +32,10 @@ export interface CompiledTool extends ToolPolicy {
   expires_in: number;
   redeem_within: number;
   /** What is wrong with these arguments, if anything. */
-  checkArgs(args: JsonObject): string | undefined;
+  checkArgs(args: JsonObject, budget: Budget): string | undefined;
   /** Those that name this tool or none, so that a decision never looks at another tool's. */
   rules(): CompiledRule[];
-  limits(): Limit[];
+  limits(): CompiledLimit[];
   resourceRule: Condition<ResourceVariable> | undefined;
 }
 
@@ -39,6 +45,7 @@ export interface CompiledPolicy {
   document: Policy;
   tools: ReadonlyMap<string, CompiledTool>;
   agents: ReadonlyMap<string, ReadonlySet<string>>;
+  limits: CompiledLimit[];
   allowlist: Allowlist;
   data: CompiledData;
   unlisted: "deny" | "ask";

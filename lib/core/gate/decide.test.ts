@@ -1,8 +1,11 @@
 // biome-ignore-all lint/suspicious/noThenProperty: `then` is a field of the policy
+
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compilePolicy } from "@/lib/core/policy/compile";
+import { Budget } from "./budget";
 import { decide } from "./decide";
+import { examine } from "./examine";
 import { NO_HISTORY } from "./types";
 
 const rule = fc.record({
@@ -44,22 +47,15 @@ function verdictOf({ tool, approval, unlisted, args }, rules) {
     rules: rules.map((one, index) => ({ ...one, id: `rule-${index}` })),
     egress: { unlisted, allow: [{ kind: "email", match: "*@example.com" }] },
   };
-  return decide({
-    policy: compilePolicy(document, 1),
-    killSwitches: [],
-    session: {
-      agent: "bot",
-      principal: { id: "p", email: "p@example.com" },
-      tools: new Set(["pay", "look"]),
-      trigger: "user",
-    },
-    tool,
-    args,
-    now: new Date(0),
-    history: NO_HISTORY,
-    parts: () => [],
-    analyze: () => ({ trace: [], risk: "low", evidence: [], warnings: [] }),
-  });
+  const policy = compilePolicy(document, 1);
+  const budget = new Budget(Number.POSITIVE_INFINITY);
+  const session = { agent: "bot", principal: { id: "p", email: "p@example.com" }, hasTool: true };
+  const question = { session, tool, turn: 1, trigger: "user", now: new Date(0), grants: [] };
+  const findings = examine(
+    { policy, args, argsLength: 0, parts: () => [], budget, readingBudget: budget },
+    question,
+  );
+  return decide({ control: { policy, killSwitches: [] }, question, findings, history: NO_HISTORY });
 }
 
 const strictness = ({ decision }) =>

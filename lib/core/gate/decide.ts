@@ -1,158 +1,106 @@
-import type { Scan } from "@/lib/core/dlp/scan-args";
-import { expiryOf } from "@/lib/core/egress/entry";
-import { readDestinations } from "@/lib/core/egress/read-destinations";
-import { once } from "@/lib/core/once";
-import type { CheckedDestination } from "@/lib/core/schema/call";
-import type { GateStage } from "@/lib/core/schema/simulation";
-import { checkApproval } from "./check-approval";
-import { checkData, mayQuoteKeys, scanCall, sensitiveIn } from "./check-data";
-import { checkDefinition } from "./check-definition";
-import { checkEgress } from "./check-egress";
+import type { KillSwitch } from "@/lib/core/schema/kill-switch";
+import { GateStage, type GateStep } from "@/lib/core/schema/simulation";
 import { checkLimits } from "./check-limits";
-import { checkRules } from "./check-rules";
-import { checkKillSwitch, checkTool } from "./check-tool";
-import type { CompiledTool } from "./compiled-policy";
-import { pinOf } from "./grants";
+import type { CompiledPolicy, CompiledTool } from "./compiled-policy";
+import { isKilled } from "./kill-scope";
 import { distinctRequirements, needsPrincipalEmail } from "./requirements";
-import type { Case, Check, Denial, GateInput, Hold, Objection, Verdict } from "./types";
+import type { Findings, History, Hold, Objection, Question, Verdict } from "./types";
 
-function checkArgs({ tool, args, scan }: Case): Objection[] {
-  const problem = tool.checkArgs(args);
-  if (!problem) return [];
-  const message = mayQuoteKeys(scan()) ? problem : "The arguments must fit the tool's schema.";
-  return [{ effect: "DENY_ARGS", reason: { code: "invalid_args", message } }];
+/** An examined call, and what can change from one moment to the next. */
+export interface Docket {
+  control: { policy: CompiledPolicy; killSwitches: readonly KillSwitch[] };
+  question: Question;
+  findings: Findings;
+  history: History;
+  /** Told of each stage that the call reaches. */
+  observe?(step: GateStep): void;
 }
 
-/** The first refusal is the answer, and any refusal beats any hold: nobody is asked about a refused call. */
-const CHECKS: [GateStage, Check][] = [
-  ["args", checkArgs],
-  ["rules", checkRules],
-  ["limits", checkLimits],
-  ["egress", checkEgress],
-  ["data", checkData],
-  ["approval", (call) => [...checkDefinition(call), ...checkApproval(call)]],
-];
+type Answer = Omit<Verdict, "destinations" | "basis" | "sensitive">;
 
-/** Returns the stage's refusal, if it has one. */
-function report(
-  input: Pick<GateInput, "observe">,
-  stage: GateStage,
-  objections: Objection[],
-): Omit<Verdict, "destinations"> | undefined {
-  const refusals = objections.filter((objection) => objection.effect !== "ask");
-  input.observe?.({
-    stage,
-    result: refusals.length > 0 ? "deny" : objections.length > 0 ? "ask" : "pass",
-    reasons: objections.map((one) => ({
-      ...one.reason,
-      detail: one.effect === "ask" ? undefined : one.detail,
-    })),
-  });
-  return (
-    refusals[0] && {
-      decision: refusals[0].effect,
-      reasons: refusals.map(({ reason }) => reason),
+function objectionsAt(stage: GateStage, docket: Docket, tool: CompiledTool | undefined): Objection[] {
+  const { control, question, findings, history } = docket;
+  if (stage === "kill_switch") {
+    const { agent, principal } = question.session;
+    const effect = tool?.effect ?? null;
+    const call = {
+      agent,
+      tool: question.tool,
+      effect,
+      tenant: principal.tenant ?? null,
+      principalId: principal.id,
+    };
+    const reason = { code: "kill_switch", message: "A kill switch that covers this call is engaged." };
+    return isKilled(control, call) ? [{ effect: "DENY_KILL_SWITCH", reason }] : [];
+  }
+  if (stage === "limits" && tool) return checkLimits(tool, findings.amounts, history.counts);
+  const found = findings.objections[stage];
+  if (!found) throw new Error("The findings end before a stage that refuses.");
+  const isGrounded = findings.repeatKey && !found.some(({ reason }) => reason.code === "ungrounded");
+  if (stage !== "approval" || !isGrounded || !history.isRepeat) return found;
+  const message = `This turn already has a ${question.tool} call with the same guarded values.`;
+  return [...found, { effect: "ask", reason: { code: "repeat", message }, waivable: true }];
+}
+
+function hold({ question, findings, history }: Docket, { requirement }: CompiledTool, holds: Hold[]): Answer {
+  const requirements = distinctRequirements([requirement, ...holds.flatMap((one) => one.requirement ?? [])]);
+  if (!question.session.principal.email && requirements.some(needsPrincipalEmail)) {
+    const message = "Who may review this call depends on the principal's email, and the session states none.";
+    return {
+      decision: "DENY_POLICY",
+      reasons: [{ code: "principal_email_missing", message }],
       requirements: [],
-    }
-  );
-}
-
-function deny(
-  decision: Denial,
-  code: string,
-  message: string,
-  destinations: CheckedDestination[] = [],
-): Verdict {
-  return { decision, reasons: [{ code, message }], destinations, requirements: [] };
-}
-
-function openCase(input: GateInput, tool: CompiledTool, scan: () => Scan): Case {
-  const read = readDestinations(input.args, tool.destinations, { undeclared: !tool.internal });
-  const sender = { agent: input.session.agent, tool: tool.name, now: input.now };
-  const entries = read.destinations.map((destination) => input.policy.allowlist.find(destination, sender));
-  const listedUntil = Math.min(...entries.map(expiryOf));
-  const destinations = read.destinations.map((destination, index) => ({
-    path: destination.path,
-    kind: destination.kind,
-    value: destination.value,
-    listed: entries[index] !== undefined,
-  }));
+    };
+  }
+  const waivable = requirement.quorum === 1 && holds.every((one) => one.waivable);
+  const grantId = waivable && findings.grantIds.find((id) => history.grantIds.includes(id));
+  if (grantId) {
+    const reasons = [{ code: "remembered", message: "A reviewer approved such a call for this session." }];
+    return { decision: "ALLOW", reasons, requirements: [], waivable, grantId };
+  }
   return {
-    // Field by field: a spread that adds fields costs more here than any check.
-    policy: input.policy,
-    killSwitches: input.killSwitches,
-    session: input.session,
-    args: input.args,
-    now: input.now,
-    history: input.history,
-    definition: input.definition,
-    parts: input.parts,
-    observe: input.observe,
-    tool,
-    destinations,
-    listedUntil: listedUntil === Infinity ? undefined : listedUntil,
-    unreadable: read.unreadable,
-    scan,
-    analysis: () => input.analyze(destinations),
+    decision: "REQUIRE_HUMAN_APPROVAL",
+    reasons: holds.map((one) => one.reason),
+    requirements,
+    waivable,
   };
 }
 
-function runChecks(call: Case): Verdict {
-  const { destinations } = call;
+/** The first refusal is the answer, and any refusal beats any hold: nobody is asked about a refused call. */
+function answer(docket: Docket): Answer {
+  const tool = docket.control.policy.tools.get(docket.question.tool);
   const holds: Hold[] = [];
-  for (const [stage, check] of CHECKS) {
-    const objections = check(call);
-    const refusal = report(call, stage, objections);
-    if (refusal) return { ...refusal, destinations };
+  for (const stage of GateStage.options) {
+    const objections = objectionsAt(stage, docket, tool);
+    const refusals = objections.filter((objection) => objection.effect !== "ask");
+    docket.observe?.({
+      stage,
+      result: refusals.length > 0 ? "deny" : objections.length > 0 ? "ask" : "pass",
+      reasons: objections.map((one) => ({
+        ...one.reason,
+        detail: one.effect === "ask" ? undefined : one.detail,
+      })),
+    });
+    if (refusals[0])
+      return {
+        decision: refusals[0].effect,
+        reasons: refusals.map(({ reason }) => reason),
+        requirements: [],
+      };
     holds.push(...objections.filter((objection) => objection.effect === "ask"));
   }
-  if (holds.length > 0) return hold(call, holds);
-  const reasons = [
-    { code: "allowed", message: `The policy lets this ${call.tool.name} call run without a person.` },
-  ];
-  return { decision: "ALLOW", reasons, destinations, requirements: [], waivable: true };
+  if (tool && holds.length > 0) return hold(docket, tool, holds);
+  const message = `The policy lets this ${docket.question.tool} call run without a person.`;
+  return { decision: "ALLOW", reasons: [{ code: "allowed", message }], requirements: [], waivable: true };
 }
 
-function hold(call: Case, holds: Hold[]): Verdict {
-  const { args, destinations } = call;
-  const { requirement } = call.tool;
-  const requirements = distinctRequirements([requirement, ...holds.flatMap((one) => one.requirement ?? [])]);
-  if (!call.session.principal.email && requirements.some(needsPrincipalEmail)) {
-    const message = "Who may review this call depends on the principal's email, and the session states none.";
-    return deny("DENY_POLICY", "principal_email_missing", message, destinations);
-  }
-  const waivable = requirement.quorum === 1 && holds.every((one) => one.waivable);
-  const grant =
-    waivable &&
-    call.history.grants.find(({ free, pin }) => pinOf({ args, destinations, requirement }, free) === pin);
-  if (grant) {
-    const reasons = [{ code: "remembered", message: "A reviewer approved such a call for this session." }];
-    return { decision: "ALLOW", reasons, destinations, requirements: [], waivable, grantId: grant.id };
-  }
-  const reasons = holds.map((one) => one.reason);
-  return { decision: "REQUIRE_HUMAN_APPROVAL", reasons, destinations, requirements, waivable };
-}
-
-/** The gate: a pure function that denies by default, and denies when one of its own checks fails. */
-export function decide(input: GateInput): Verdict {
-  const tool = input.policy.tools.get(input.tool);
-  const refusal =
-    report(input, "kill_switch", checkKillSwitch(input, tool)) ??
-    report(input, "tool", checkTool(input, tool));
-  const scan = once(() => scanCall(input));
-  let verdict: Verdict | undefined = refusal && { ...refusal, destinations: [] };
-  try {
-    if (tool && !verdict) {
-      const call = openCase(input, tool, scan);
-      verdict = runChecks(call);
-      verdict.listedUntil = call.listedUntil;
-    }
-    if (verdict && verdict.decision !== "ALLOW") verdict.sensitive = sensitiveIn(scan(), input);
-  } catch {
-    // Whatever failed, the call is refused below: the checks that let one through have already scanned it.
-  }
-  return (
-    verdict ??
-    deny("DENY_POLICY", "gate_error", "The gate could not finish its checks, so it refused the call.")
-  );
+/** The quick half of the gate, a pure function that may run under a lock. The findings are of the same policy. */
+export function decide(docket: Docket): Verdict {
+  const { findings, history } = docket;
+  const answered = answer(docket);
+  return Object.assign(answered, {
+    destinations: findings.destinations,
+    basis: history.counts ? { ...findings.basis, counts: history.counts } : findings.basis,
+    sensitive: answered.decision === "ALLOW" ? undefined : findings.sensitive,
+  });
 }

@@ -5,7 +5,7 @@ import type { Principal } from "@/lib/core/schema/session";
 /** The group whose one member is the person that the agent acts for. */
 export const PRINCIPAL_GROUP = "principal";
 
-type Reviewer = Pick<Person, "email" | "role" | "groups">;
+export type Reviewer = Pick<Person, "id" | "email" | "role" | "groups">;
 
 export function needsPrincipalEmail(requirement: Requirement): boolean {
   return requirement.exclude_principal || requirement.group === PRINCIPAL_GROUP;
@@ -15,7 +15,7 @@ function whyNot(person: Reviewer, requirement: Requirement, principal: Principal
   if (person.role === "auditor") return "Auditors can read calls but not decide them.";
   const isPrincipal = person.email === principal.email;
   if (requirement.exclude_principal && (isPrincipal || !principal.email)) {
-    return "The agent acts for you, so someone else must decide this call.";
+    return "The agent acts for you, so someone else must approve this call.";
   }
   if (requirement.group === PRINCIPAL_GROUP) {
     return isPrincipal ? null : "Only the person that the agent acts for can decide this call.";
@@ -25,7 +25,31 @@ function whyNot(person: Reviewer, requirement: Requirement, principal: Principal
   return `This call is for the group “${requirement.group}”, and you are not in it.`;
 }
 
-/** Why this person has no say in a call; null if any of its requirements counts them. */
+/** A group's letter case does not matter, but “Principal” is an ordinary group. */
+function groupKey({ group }: Requirement): string | undefined {
+  return group === PRINCIPAL_GROUP ? "" : group?.toLowerCase();
+}
+
+/** Whether any approvals that meet `strict` also meet `loose`. */
+function implies(strict: Requirement, loose: Requirement): boolean {
+  return (
+    strict.quorum >= loose.quorum &&
+    (strict.exclude_principal || !loose.exclude_principal) &&
+    (loose.group === null || groupKey(loose) === groupKey(strict))
+  );
+}
+
+/** Without those that another implies: “anyone” beside “two from finance” gives nobody else a part to play. */
+export function binding(requirements: Requirement[]): Requirement[] {
+  return requirements.filter(
+    (one, index) =>
+      !requirements.some(
+        (other, at) => at !== index && implies(other, one) && (at < index || !implies(one, other)),
+      ),
+  );
+}
+
+/** Why none of these requirements counts this person; null if one does. */
 export function whyBarred(
   person: Reviewer,
   requirements: Requirement[],
@@ -35,18 +59,43 @@ export function whyBarred(
   return reasons.includes(null) ? null : (reasons[0] ?? "This call needs no review.");
 }
 
-/** `approvers` are different people who approved the same arguments. */
-export function isSatisfied(
+/** The requirements that these different people do not meet, each with the number of approvals that it lacks. */
+export function stillNeeded(
   requirements: Requirement[],
   approvers: Reviewer[],
   principal: Principal,
-): boolean {
+): Requirement[] {
+  const lacking = binding(requirements).map((requirement) => ({
+    ...requirement,
+    quorum: requirement.quorum - approvers.filter((person) => !whyNot(person, requirement, principal)).length,
+  }));
+  return lacking.filter(({ quorum }) => quorum > 0);
+}
+
+/** As in “2 people in finance”. */
+function describeReviewers({ group, quorum, exclude_principal }: Requirement): string {
+  if (group === PRINCIPAL_GROUP) return "the person that the agent acts for";
+  const people = quorum === 1 ? "one person" : `${quorum} different people`;
+  return `${people}${group ? ` in ${group}` : ""}${exclude_principal ? ", not counting the person that the agent acts for" : ""}`;
+}
+
+export function describeMissing(missing: Requirement[], hasSome: boolean): string {
+  return `It ${hasSome ? "still " : ""}needs the approval of ${missing.map(describeReviewers).join(", and of ")}.`;
+}
+
+/** Why this person's approval would bring the call no closer; null if it would, or would complete it. */
+export function whyNotNeeded(
+  person: Reviewer,
+  missing: Requirement[],
+  approvers: Reviewer[],
+  principal: Principal,
+): string | null {
+  if (missing.length === 0) return null;
+  if (approvers.some(({ id }) => id === person.id))
+    return `You have already approved this call. ${describeMissing(missing, true)}`;
   return (
-    approvers.length > 0 &&
-    requirements.every(
-      (requirement) =>
-        approvers.filter((person) => !whyNot(person, requirement, principal)).length >= requirement.quorum,
-    )
+    whyBarred(person, missing, principal) &&
+    `Your approval would add nothing. ${describeMissing(missing, true)}`
   );
 }
 

@@ -8,47 +8,48 @@ import type {
   ToolDefinition,
 } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
-import type { KillSwitch } from "@/lib/core/schema/kill-switch";
 import type { Principal, Trigger } from "@/lib/core/schema/session";
-import type { GateStep } from "@/lib/core/schema/simulation";
+import type { GateStage } from "@/lib/core/schema/simulation";
 import type { Analysis } from "@/lib/core/schema/trace";
+import type { Basis } from "./basis";
+import type { Budget } from "./budget";
 import type { CompiledPolicy, CompiledTool } from "./compiled-policy";
 import type { UsableGrant } from "./grants";
 
-/** What the session's earlier calls mean for this one. */
-export interface History {
-  /** This turn already has a call to the tool with the same guarded values. */
-  isRepeat: boolean;
-  grants: UsableGrant[];
-  /** By limit id, what the calls in its window add up to, as a decimal. A limit without one refuses. */
-  totals: ReadonlyMap<string, string>;
-}
-
-export const NO_HISTORY: History = { isRepeat: false, grants: [], totals: new Map() };
-
-export interface GateInput {
+/** What the gate's costly work reads. */
+export interface Material {
   policy: CompiledPolicy;
-  killSwitches: readonly KillSwitch[];
-  session: { agent: string; principal: Principal; tools: ReadonlySet<string>; trigger: Trigger };
-  tool: string;
   args: JsonObject;
-  now: Date;
-  history: History;
-  definition?: ToolDefinition;
+  /** Of the arguments as JSON. */
+  argsLength: number;
   /** The parts that the session held at submit. */
   parts(): readonly PreparedPart[];
-  /** Told of each stage that the call reaches. */
-  observe?(step: GateStep): void;
-  /** Traces the call on first use, so a decision that does not depend on the trace does not pay for it. */
-  analyze(destinations: CheckedDestination[]): Analysis;
+  /** For schemas and rules, which can take any time. */
+  budget: Budget;
+  /** For reading text, which takes time in step with its length. */
+  readingBudget: Budget;
+}
+
+/** A call put to the gate, less its arguments. Plain data, so that it can go to another thread. */
+export interface Question {
+  session: { agent: string; principal: Principal; principalDigest: string; hasTool: boolean };
+  tool: string;
+  turn: number;
+  trigger: Trigger;
+  now: Date;
+  definition?: ToolDefinition;
+  /** The remembered approvals that might cover it. */
+  grants: UsableGrant[];
 }
 
 /** A call to a tool that the session may use, as each check sees it. */
-export interface Case extends Omit<GateInput, "tool" | "analyze"> {
+export interface Case extends Material, Omit<Question, "tool"> {
   tool: CompiledTool;
   destinations: CheckedDestination[];
-  listedUntil: Verdict["listedUntil"];
   unreadable: { path: string; problem: string }[];
+  /** The time, for a check whose answer then holds for this moment only. */
+  readClock(): Date;
+  /** Traces the call on first use, so a decision that does not depend on the trace does not pay for it. */
   analysis(): Analysis;
   scan(): Scan;
 }
@@ -73,21 +74,54 @@ export interface Hold {
   waivable?: boolean;
 }
 
-export type Check = (call: Case) => Objection[];
-
 export interface Sensitive {
   bytes: number;
   detectors: string[];
 }
 
+export interface Amount {
+  /** Decimal, so that sums are exact; and a magnitude, so that a negative amount never makes room. */
+  size: string;
+  isNegative: boolean;
+}
+
+/** All that the gate can find out about a call without knowing of other calls. Plain data. */
+export interface Findings {
+  basis: Basis;
+  /** By stage, as far as the first that refuses. */
+  objections: Partial<Record<GateStage, Objection[]>>;
+  destinations: CheckedDestination[];
+  /** By a limit's counter, what the call would add. It lacks one for which the call has no number. */
+  amounts: Map<string, Amount>;
+  /** For `approval: ungrounded`: the same for two calls with the same guarded values. */
+  repeatKey?: string;
+  /** Those of the question's remembered approvals that cover the call. */
+  grantIds: string[];
+  /** Set if the call carries sensitive data. */
+  sensitive?: Sensitive;
+  /** Set once the call has been traced. */
+  analysis?: Analysis;
+}
+
+/** What earlier calls mean for this one. */
+export interface History {
+  /** This turn already has a call to the tool with the same guarded values. */
+  isRepeat: boolean;
+  /** The remembered approvals that are still good. */
+  grantIds: string[];
+  /** By a limit's counter, what the calls in its window add up to, as a decimal. A limit without one refuses. */
+  counts?: Basis["counts"];
+}
+
+export const NO_HISTORY: History = { isRepeat: false, grantIds: [] };
+
 export interface Verdict {
   decision: Decision;
   reasons: Reason[];
   destinations: CheckedDestination[];
-  /** In milliseconds, when the first of the allowlist entries that list them expires. */
-  listedUntil?: number;
   /** Empty unless the call is held. */
   requirements: Requirement[];
+  basis: Basis;
   /** Set if a remembered approval could stand in for the person. */
   waivable?: boolean;
   /** The remembered approval that allowed the call. */

@@ -1,6 +1,11 @@
 import { compileData } from "@/lib/core/dlp/data-policy";
 import { compileAllowlist } from "@/lib/core/egress/allowlist";
-import type { CompiledPolicy, CompiledRule, CompiledTool } from "@/lib/core/gate/compiled-policy";
+import type {
+  CompiledLimit,
+  CompiledPolicy,
+  CompiledRule,
+  CompiledTool,
+} from "@/lib/core/gate/compiled-policy";
 import { type Condition, compileCondition } from "@/lib/core/gate/condition";
 import { once } from "@/lib/core/once";
 import {
@@ -32,7 +37,17 @@ function forTool<Item extends Consequence>(name: string, items: Item[]): () => I
   return once(() => items.filter((item) => item.tools?.includes(name) ?? true));
 }
 
-function compileTool(name: string, tool: ToolPolicy, rules: CompiledRule[], limits: Limit[]): CompiledTool {
+export function compileLimit(limit: Limit): CompiledLimit {
+  const { tools, sum = null, per = "principal", window } = limit;
+  return { ...limit, counter: JSON.stringify([tools ? [...new Set(tools)].sort() : null, sum, per, window]) };
+}
+
+function compileTool(
+  name: string,
+  tool: ToolPolicy,
+  rules: CompiledRule[],
+  limits: CompiledLimit[],
+): CompiledTool {
   const schema = once(() => tool.args && compileArgsSchema(tool.args));
   return {
     ...tool,
@@ -46,7 +61,7 @@ function compileTool(name: string, tool: ToolPolicy, rules: CompiledRule[], limi
     },
     expires_in: tool.expires_in ?? DEFAULT_WAIT_SECONDS,
     redeem_within: tool.redeem_within ?? DEFAULT_REDEEM_SECONDS,
-    checkArgs: (args) => schema()?.(args),
+    checkArgs: (args, budget) => schema()?.(args, budget),
     rules: forTool(name, rules),
     limits: forTool(name, limits),
     resourceRule: tool.resource ? lazyCondition(tool.resource, RESOURCE_VARIABLES) : undefined,
@@ -55,7 +70,7 @@ function compileTool(name: string, tool: ToolPolicy, rules: CompiledRule[], limi
 
 /** `document` has passed `findProblems`. */
 export function compilePolicy(document: Policy, version: number): CompiledPolicy {
-  const { limits = [] } = document;
+  const limits = (document.limits ?? []).map(compileLimit);
   const rules = (document.rules ?? []).map((rule) => ({
     ...rule,
     condition: lazyCondition(rule.when, RULE_VARIABLES),
@@ -67,6 +82,7 @@ export function compilePolicy(document: Policy, version: number): CompiledPolicy
       Object.entries(document.tools).map(([name, tool]) => [name, compileTool(name, tool, rules, limits)]),
     ),
     agents: new Map(Object.entries(document.agents).map(([name, agent]) => [name, new Set(agent.tools)])),
+    limits,
     allowlist: compileAllowlist(document.egress?.allow ?? []),
     data: compileData(document.data),
     unlisted: document.egress?.unlisted ?? "deny",

@@ -18,8 +18,6 @@ export interface PreparedPart {
   /** False for an image or a recording, whose content is only a description. */
   readonly isText: boolean;
   readings(): Reading[];
-  /** Whether `readings` has been worked out. */
-  isRead: boolean;
   /** The letters of the arguments of the call that this part is the output of. It grounds nothing among them. */
   readonly echo: (() => string) | undefined;
 }
@@ -27,17 +25,12 @@ export interface PreparedPart {
 /** Costs nothing until a call is traced against the part. */
 export function preparePart(part: Part): PreparedPart {
   const callArgs = part.call_args;
-  const prepared: PreparedPart = {
+  return {
     part,
-    isRead: false,
     isText: isTextMedia(part.media_type),
-    readings: once(() => {
-      prepared.isRead = true;
-      return readingsOf(part);
-    }),
+    readings: once(() => readingsOf(part)),
     echo: callArgs && once(() => echoOf(callArgs)),
   };
-  return prepared;
 }
 
 /** Trusted text is never decoded: it vouches only for what it plainly says. */

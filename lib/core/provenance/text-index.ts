@@ -130,9 +130,6 @@ const built = new WeakMap<PreparedPart, TextIndex>();
 /** In characters. Small parts share an index; merging beyond this would cost more than it saves. */
 const MAX_MERGED = 1 << 21;
 
-/** So many characters are read in some 15 ms. */
-const QUICK_TO_READ = 1 << 18;
-
 /** The indexes that exist for the first `covered` of the parts. */
 function coverOf(parts: PreparedPart[]): { indexes: TextIndex[]; covered: number } {
   const indexes: TextIndex[] = [];
@@ -146,28 +143,8 @@ function coverOf(parts: PreparedPart[]): { indexes: TextIndex[]; covered: number
   return { indexes, covered };
 }
 
-export function isQuickToIndex(parts: PreparedPart[]): boolean {
-  let [unread, unindexed] = [0, 0];
-  for (const { part, isRead } of parts.slice(coverOf(parts).covered)) {
-    unindexed += part.content.length;
-    if (!isRead) unread += part.content.length;
-  }
-  return unread <= QUICK_TO_READ && unindexed <= MAX_MERGED;
-}
-
+/** Builds indexes that cover the parts. New parts absorb the smaller indexes before them, so there are only ever a few. */
 export function indexesOf(parts: PreparedPart[]): TextIndex[] {
-  const work = indexing(parts);
-  for (;;) {
-    const step = work.next();
-    if (step.done) return step.value;
-  }
-}
-
-/**
- * Builds indexes that cover the parts, and yields where it can be paused. New parts absorb the smaller indexes
- * before them, so there are only ever a few.
- */
-export function* indexing(parts: PreparedPart[]): Generator<void, TextIndex[]> {
   let { indexes, covered } = coverOf(parts);
   if (covered === parts.length) return indexes;
 
@@ -179,15 +156,10 @@ export function* indexing(parts: PreparedPart[]): Generator<void, TextIndex[]> {
     indexes.pop();
   }
   for (const batch of batchesOf(parts.slice(covered))) {
-    for (const part of batch) {
-      part.readings();
-      yield;
-    }
     const index = new TextIndex(batch);
     for (const part of batch) built.delete(part);
     built.set(batch[0] as PreparedPart, index);
     indexes.push(index);
-    yield;
   }
   return indexes;
 }

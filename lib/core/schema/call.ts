@@ -217,8 +217,15 @@ export const Review = z.object({
   destinations: z.array(CheckedDestination),
   requirements: z.array(Requirement),
   votes: z.array(Vote),
-  /** Why this person cannot decide the call; null when they can. */
+  /** The requirements that are not met yet. Each `quorum` is the number of approvals that it lacks. */
+  still_needed: z.array(Requirement),
+  /** Why this open call could not be approved or redeemed as things stand; empty if it could. */
+  refusals: z.array(Reason),
+  /** Why this person can neither approve nor edit the call; null when they can. */
   barred: z.string().nullable(),
+  /** Whether their approval of these arguments would bring the call closer to running. */
+  can_approve: z.boolean(),
+  can_deny: z.boolean(),
   /** Whether "approve and remember" could stand in for this review next time. */
   can_remember: z.boolean(),
   /** What the agent submitted, if a reviewer has edited it since. */

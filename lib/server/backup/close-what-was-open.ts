@@ -1,6 +1,7 @@
 import type pg from "pg";
 import { SYSTEM } from "@/lib/server/actors/actor";
-import { type AuditedCall, callEvent } from "@/lib/server/calls/record";
+import { type ClosedCall, closedEvent, closeSql } from "@/lib/server/calls/close-calls";
+import { Prisma } from "@/lib/server/db/generated/client";
 import { eventRow, type NewEvent } from "@/lib/server/store/event";
 import { rowsJson } from "@/lib/server/store/rows-json";
 
@@ -18,16 +19,16 @@ export async function audit(client: pg.ClientBase, events: NewEvent[]): Promise<
 }
 
 async function cancelOpenCalls(client: pg.ClientBase): Promise<number> {
+  const { text, values } = closeSql({ cause: "restored", where: Prisma.sql`true`, most: CALLS_A_BATCH });
+  // Their entries would go on counting towards limits, so those are counted anew.
+  await client.query("UPDATE limit_counters SET name = NULL");
   for (let count = 0; ; ) {
-    const { rows } = await client.query<AuditedCall & { decision: string }>(`
-      UPDATE calls SET status = 'cancelled', cancel_cause = 'restored'
-      WHERE id = ANY(ARRAY(SELECT id FROM calls WHERE status IN ('pending', 'approved') LIMIT ${CALLS_A_BATCH}))
-      RETURNING id, session_id AS "sessionId", agent, tool, effect, decision, sensitive_bytes AS "sensitiveBytes"`);
+    const { rows } = await client.query<ClosedCall>(text, values);
     if (rows.length === 0) return count;
     count += rows.length;
     await audit(
       client,
-      rows.map((call) => callEvent(call, "call.cancelled", "restored", { decision: call.decision })),
+      rows.map((call) => closedEvent(call, "restored")),
     );
   }
 }

@@ -1,7 +1,13 @@
 import { fieldError } from "@/lib/core/errors";
-import { digestArgs } from "@/lib/core/json/digest";
 import { LIMITS, mebibytes } from "@/lib/core/limits";
 import type { Json, JsonObject } from "@/lib/core/schema/common";
+import type { Runtime } from "@/lib/server/store/runtime";
+import { runTask } from "@/lib/server/tasks/run-task";
+
+export interface SealedArgs {
+  argsJson: string;
+  argsDigest: string;
+}
 
 /** Stops soon after `most`. */
 function countLeaves(value: Json, most: number): number {
@@ -15,7 +21,7 @@ function countLeaves(value: Json, most: number): number {
 }
 
 /** Arguments in the form in which they are stored, with the digest that approvals are bound to. */
-export function sealArgs(args: JsonObject): { argsJson: string; argsDigest: string } {
+export async function sealArgs(runtime: Runtime, args: JsonObject, sender: string): Promise<SealedArgs> {
   if (countLeaves(args, LIMITS.argsValues) > LIMITS.argsValues) {
     const message = `Arguments may hold at most ${LIMITS.argsValues} values. Split the call, or send a table as one text`;
     throw fieldError("/args", message, "too_large");
@@ -24,5 +30,6 @@ export function sealArgs(args: JsonObject): { argsJson: string; argsDigest: stri
   if (Buffer.byteLength(argsJson) > LIMITS.argsBytes) {
     throw fieldError("/args", `Arguments may take at most ${mebibytes(LIMITS.argsBytes)}`, "too_large");
   }
-  return { argsJson, argsDigest: digestArgs(args) };
+  const subject = { policy: runtime.control.cached.policy, argsJson, args, family: sender };
+  return { argsJson, argsDigest: await runTask(runtime, "digest", subject, null) };
 }

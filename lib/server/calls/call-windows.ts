@@ -1,7 +1,7 @@
 import type { CallsQuery } from "@/lib/core/schema/call";
 import type { Tx } from "@/lib/server/db/database";
 import { Prisma } from "@/lib/server/db/generated/client";
-import { firstIdAt } from "./call-ids";
+import { firstIdAt } from "@/lib/server/store/call-ids";
 
 /** A search reads at most this much text in one statement, however large the calls are. */
 const WINDOW_BYTES = 8_000_000;

@@ -1,98 +1,123 @@
 import { isDeepStrictEqual } from "node:util";
+import { MOVES } from "@/lib/core/calls/life-cycle";
+import { type KillTarget, testsOf } from "@/lib/core/gate/kill-scope";
 import type { CancelCause } from "@/lib/core/schema/call";
 import type { KillScope, KillSwitch } from "@/lib/core/schema/kill-switch";
 import { SYSTEM } from "@/lib/server/actors/actor";
 import { Prisma } from "@/lib/server/db/generated/client";
+import { releaseEntries } from "@/lib/server/limits/tallies";
 import { commit, type Step } from "@/lib/server/store/commit";
-import type { Control } from "@/lib/server/store/control";
+import type { Control, Moment } from "@/lib/server/store/control";
+import type { NewEvent } from "@/lib/server/store/event";
 import { callsChanged } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { canMoveSql, moveSql } from "./move-calls";
+import { type AuditedCall, callEvent } from "./record";
 
-/** The calls that one statement closes, which keeps it far from its time-out. */
-const BATCH = 2000;
-const OPEN = Prisma.sql`status IN ('pending', 'approved')`;
-/** What `trim` takes off a name, so that a scope selects here what it matches in the gate. */
-export const SPACES =
+/** The calls that one statement closes. A kill switch may have to wait for so many. */
+const BATCH = 200;
+/** A kill switch's own step cancels so many held calls, whose agents and reviewers are waiting. */
+const HELD_AT_ONCE = 2000;
+/** What `trim` takes off a name. */
+const SPACES =
   " \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff";
 
-type Selection = KillScope & { id?: string; sessionIds?: string[]; grantId?: string };
-
-export function toolsWithEffect({ policy }: Control, effect: string): string[] {
-  return [...policy.tools.values()].flatMap((tool) => (tool.effect === effect ? [tool.name] : []));
+export function trimmed(field: keyof KillTarget): Prisma.Sql {
+  return Prisma.sql`btrim(${Prisma.raw(field === "principalId" ? "principal_id" : field)}, ${SPACES})`;
 }
 
-function conditions(control: Control, which: Selection): Prisma.Sql[] {
-  const { id, sessionIds, grantId, agent, tool, effect, tenant, principal } = which;
-  // A tool's effect may have been changed since the call was submitted, so both count.
-  return [
+interface Selection {
+  id?: string;
+  sessionIds?: string[];
+  grantId?: string;
+  scope?: KillScope;
+}
+
+function unexpired({ control, now }: Moment, { id, sessionIds, grantId, scope = {} }: Selection): Prisma.Sql {
+  const tests = testsOf(scope, control.policy)?.map(
+    ([field, values]) => Prisma.sql`${trimmed(field)} = ANY(${values}::text[])`,
+  );
+  const conditions = [
+    Prisma.sql`expires_at > ${now}`,
     id && Prisma.sql`id = ${id}::uuid`,
     sessionIds && Prisma.sql`session_id = ANY(${sessionIds}::uuid[])`,
     grantId && Prisma.sql`grant_id = ${grantId}::uuid`,
-    agent && Prisma.sql`agent = ${agent}`,
-    tool && Prisma.sql`btrim(tool, ${SPACES}) = ${tool}`,
-    effect && Prisma.sql`(effect = ${effect} OR tool = ANY(${toolsWithEffect(control, effect)}::text[]))`,
-    tenant && Prisma.sql`btrim(tenant, ${SPACES}) = ${tenant}`,
-    principal && Prisma.sql`btrim(principal_id, ${SPACES}) = ${principal}`,
-  ].filter((condition): condition is Prisma.Sql => Boolean(condition));
+    tests && Prisma.join(tests, " OR ", "(", ")"),
+  ];
+  return Prisma.join(conditions.filter(Boolean), " AND ");
 }
 
-type Moment = Pick<Step, "control" | "now">;
+export type ClosedCall = AuditedCall & { decision: string };
 
-function unexpired({ control, now }: Moment, which: Selection): Prisma.Sql {
-  return Prisma.join([Prisma.sql`expires_at > ${now}`, ...conditions(control, which)], " AND ");
+/** Without a cause, the calls expire. */
+export interface Closing {
+  cause: CancelCause | null;
+  where: Prisma.Sql;
+  most?: number;
+  /** A background job passes over the calls that another step holds. */
+  asJob?: boolean;
 }
 
-/** What `callEvent` gives for a closed call. */
-const DETAILS = Prisma.sql`concat(
-  '{"agent":', to_json(agent), ',"tool":', CASE WHEN effect IS NULL THEN 'null' ELSE to_json(tool)::text END,
-  ',"sensitive_bytes":' || sensitive_bytes, ',"decision":', to_json(decision), '}')`;
+/** The statement that closes a batch of open calls, and returns each as a `ClosedCall`. */
+export function closeSql({ cause, where, most = BATCH, asJob }: Closing): Prisma.Sql {
+  const move = cause ? "cancel" : "expire";
+  const chosen = Prisma.sql`
+    SELECT id FROM calls WHERE ${canMoveSql(move)} AND ${where} LIMIT ${most}
+    FOR UPDATE ${asJob ? Prisma.sql`SKIP LOCKED` : Prisma.empty}`;
+  return Prisma.sql`
+    ${moveSql(move, { set: Prisma.sql`cancel_cause = ${cause}`, where: Prisma.sql`id = ANY(ARRAY(${chosen}))` })}
+    RETURNING id, session_id AS "sessionId", agent, tool, effect, decision, sensitive_bytes AS "sensitiveBytes"`;
+}
 
-/** Closes up to a batch of open calls. A background job skips those that another step holds. */
-async function close(
-  step: Step,
-  cause: CancelCause | null,
-  where: Prisma.Sql,
-  asJob = false,
-): Promise<number> {
-  const status = cause ? "cancelled" : "expired";
-  const lock = asJob ? Prisma.sql`FOR UPDATE SKIP LOCKED` : Prisma.sql`FOR UPDATE`;
-  const [closed] = await step.tx.$queryRaw<{ count: number; ids: string; held: string[] | null }[]>`
-    WITH closed AS (
-      UPDATE calls SET status = ${status}, cancel_cause = ${cause}
-      WHERE id = ANY(ARRAY(SELECT id FROM calls WHERE ${OPEN} AND ${where} LIMIT ${BATCH} ${lock}))
-      RETURNING id, decision
-    )
-    SELECT count(*)::int AS count, array_agg(id)::text AS ids, array_agg(id::text) FILTER (WHERE decision <> 'ALLOW') AS held
-    FROM closed`;
-  if (!closed?.count) return 0;
-  step.auditEach(Prisma.sql`
-    SELECT ${`call.${status}`}::text, 'call', id::text, ${cause ?? status}::text, session_id, ${DETAILS}
-    FROM calls WHERE id = ANY(${closed.ids}::text::uuid[])`);
-  if (closed.held) step.announce(callsChanged(closed.held));
-  return closed.count;
+export function closedEvent(call: ClosedCall, cause: CancelCause | null): NewEvent {
+  const status = MOVES[cause ? "cancel" : "expire"].to;
+  return callEvent(call, `call.${status}`, cause ?? status, { decision: call.decision });
+}
+
+async function close(step: Step, closing: Closing): Promise<number> {
+  const closed = await step.tx.$queryRaw<ClosedCall[]>(closeSql(closing));
+  for (const call of closed) step.audit(closedEvent(call, closing.cause));
+  releaseEntries(
+    step,
+    closed.map(({ id }) => id),
+  );
+  const held = closed.flatMap(({ id, decision }) => (decision === "ALLOW" ? [] : [id]));
+  if (held.length > 0) step.announce(callsChanged(held));
+  return closed.length;
 }
 
 /** Cancels the pending and approved calls that match every given field, and returns how many there were. */
 export async function cancelCalls(step: Step, cause: CancelCause, which: Selection): Promise<number> {
-  for (let total = 0; ; total += BATCH) {
-    const count = await close(step, cause, unexpired(step, which));
-    if (count < BATCH) return total + count;
+  const most = 10 * BATCH;
+  for (let total = 0; ; total += most) {
+    const count = await close(step, { cause, where: unexpired(step, which), most });
+    if (count < most) return total + count;
   }
 }
 
 /**
- * Cancels a batch of held calls and a batch of any, so that a stop takes the same time however many are open.
- * The engaged switch itself refuses the rest until `sweepKilledCalls` has reached them.
+ * Cancels held calls and a batch of any, so that a stop takes the same time however many are open. The engaged
+ * switch itself refuses the rest until `sweepKilledCalls` has reached them.
  */
 export async function startKilling(step: Step, scope: KillScope): Promise<void> {
-  await close(step, "killed", Prisma.sql`decision <> 'ALLOW' AND ${unexpired(step, scope)}`);
-  await close(step, "killed", unexpired(step, scope));
+  const where = unexpired(step, { scope });
+  await close(step, {
+    cause: "killed",
+    where: Prisma.sql`status = 'pending' AND ${where}`,
+    most: HELD_AT_ONCE,
+  });
+  await close(step, { cause: "killed", where });
 }
 
 /** How many calls `cancelCalls` would cancel. */
-export async function countOpenCalls(at: Moment & Pick<Step, "tx">, which: Selection): Promise<number> {
+export async function countOpenCalls(
+  at: Moment & Pick<Step, "tx">,
+  which: Selection,
+  most?: number,
+): Promise<number> {
   const [row] = await at.tx.$queryRaw<{ count: number }[]>`
-    SELECT count(*)::int AS count FROM calls WHERE ${OPEN} AND ${unexpired(at, which)}`;
+    SELECT count(*)::int AS count
+    FROM (SELECT FROM calls WHERE ${canMoveSql("cancel")} AND ${unexpired(at, which)} LIMIT ${most ?? null}::int) AS open`;
   return row?.count ?? 0;
 }
 
@@ -111,26 +136,39 @@ export async function sweepKilledCalls(runtime: Runtime): Promise<void> {
   let left = 0;
   for (const engaged of control.killSwitches) {
     const at = { tx: runtime.db.prisma, control, now: since(engaged) };
-    if ((await countOpenCalls(at, engaged.scope)) === 0) continue;
+    if ((await countOpenCalls(at, engaged, 1)) === 0) continue;
     left++;
     await closeInSteps(runtime, async (step) => {
       const still = step.control.killSwitches.find(({ scope }) => isDeepStrictEqual(scope, engaged.scope));
-      return still ? close(step, "killed", unexpired({ ...step, now: since(still) }, still.scope), true) : 0;
+      if (!still) return 0;
+      return close(step, {
+        cause: "killed",
+        where: unexpired({ ...step, now: since(still) }, still),
+        asJob: true,
+      });
     });
   }
   if (left === 0) swept.add(control);
 }
 
+/** A backlog gives way to a switch that is thrown meanwhile, so that a call which it stopped is recorded as killed. */
+async function expireBatch(step: Step): Promise<number> {
+  if (step.control.killSwitches.length > 0 && !swept.has(step.control)) return 0;
+  return close(step, { cause: null, where: Prisma.sql`expires_at <= ${step.now}`, asJob: true });
+}
+
+async function isAnyDue({ db }: Runtime): Promise<boolean> {
+  const due = await db.prisma.$queryRaw<unknown[]>`
+    SELECT 1 AS due FROM calls WHERE ${canMoveSql("expire")} AND expires_at <= ${new Date()} LIMIT 1`;
+  return due.length > 0;
+}
+
+/** A call counts towards a limit until it is stored as expired. This does so ahead of the job, for one batch. */
+export async function expireSomeCalls(runtime: Runtime): Promise<void> {
+  if (await isAnyDue(runtime)) await commit(runtime, { actor: SYSTEM }, expireBatch);
+}
+
 export async function expireCalls(runtime: Runtime): Promise<void> {
-  // First, so that a call which a switch stopped is recorded as killed.
   await sweepKilledCalls(runtime);
-  const due = await runtime.db.prisma.$queryRaw<unknown[]>`
-    SELECT 1 AS due FROM calls WHERE ${OPEN} AND expires_at <= ${new Date()} LIMIT 1`;
-  if (due.length === 0) return;
-  // A backlog gives way to a switch that is thrown meanwhile.
-  await closeInSteps(runtime, async (step) =>
-    step.control.killSwitches.length > 0 && !swept.has(step.control)
-      ? 0
-      : close(step, null, Prisma.sql`expires_at <= ${step.now}`, true),
-  );
+  if (await isAnyDue(runtime)) await closeInSteps(runtime, expireBatch);
 }

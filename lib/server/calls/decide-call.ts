@@ -1,27 +1,42 @@
+import { statusAt } from "@/lib/core/calls/life-cycle";
+import { mayProceed, type Prospect } from "@/lib/core/calls/may-proceed";
 import { AppError, fieldError, isAppError } from "@/lib/core/errors";
-import { isSatisfied, whyBarred } from "@/lib/core/gate/requirements";
+import { binding, whyBarred, whyNotNeeded } from "@/lib/core/gate/requirements";
+import type { Verdict } from "@/lib/core/gate/types";
 import { DEFAULT_REDEEM_SECONDS } from "@/lib/core/policy/compile";
-import type { Decide, DeniedCalls, DenyCalls } from "@/lib/core/schema/call";
+import type { Decide, DeniedCalls, DenyCalls, Requirement } from "@/lib/core/schema/call";
 import { Remember } from "@/lib/core/schema/grant";
 import { Risk } from "@/lib/core/schema/trace";
 import type { PersonActor } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
-import { type Family, openSessionFor, type Session } from "@/lib/server/sessions/family";
-import { familyStep } from "@/lib/server/sessions/family-step";
+import { addEntries } from "@/lib/server/limits/tallies";
+import { openSessionFor, type Session } from "@/lib/server/sessions/family";
 import type { Step } from "@/lib/server/store/commit";
 import { callsChanged } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { editCall, type JudgedCall } from "./edit-call";
+import { sealArgs } from "./args";
+import { expireSomeCalls } from "./close-calls";
+import { type Edit, examineEdit, storeEdit } from "./edit-call";
 import { endSessions } from "./end-session";
 import { findCall } from "./find-call";
-import { createGrant } from "./grants";
-import { callEvent, deadline, statusAt } from "./record";
-import { canRemember, rejudge, requirementsNow } from "./rejudge";
+import { canRemember, createGrant } from "./grants";
+import {
+  type Examined,
+  entriesFor,
+  examineStored,
+  judgedStep,
+  limitsOn,
+  talliesFor,
+  type View,
+  verdictOn,
+} from "./judge";
+import { moveCall } from "./move-calls";
+import { callEvent, deadline, recordOf } from "./record";
 import { approversOf } from "./votes";
 
-interface Sitting {
-  step: Step;
-  family: Family;
+/** One person's decision, in the step that stores it. */
+interface Deciding {
+  step: Step & View;
   session: Session;
   person: PersonActor;
   input: Decide;
@@ -45,24 +60,19 @@ function assertDecidable(call: CallRow, input: Decide, now: Date): void {
   }
 }
 
-function assertHasSay({ session, person }: Sitting, { call, judged }: JudgedCall): void {
-  const barred = whyBarred(person, requirementsNow(call, judged), session.principal);
+function assertCounts({ session, person }: Deciding, requirements: Requirement[]): void {
+  const barred = whyBarred(person, requirements, session.principal);
   if (barred) throw new AppError("forbidden", barred);
 }
 
-/** Judges the call as of now, since other approvals may have filled a limit, and checks that the person has a say. */
-async function admit(sitting: Sitting, call: CallRow): Promise<JudgedCall> {
-  const judged = await rejudge(sitting.step, sitting.family, call, { lock: true });
-  assertHasSay(sitting, { call, judged });
-  return { call, judged };
-}
-
-/** A person has one vote on a call. They may turn their approval into a denial, but not give it twice. */
-async function castVote({ step, person, input }: Sitting, call: CallRow): Promise<void> {
+/** A person has one vote on a call. They may turn their approval into a denial. */
+async function castVote(
+  { step, person, input }: Deciding,
+  call: CallRow,
+  action: string,
+  result: string,
+): Promise<void> {
   const key = { callId: call.id, userId: person.id };
-  if (input.decision === "approve" && (await step.tx.vote.count({ where: key }))) {
-    throw new AppError("conflict", "You have already approved this call. It needs another person.");
-  }
   const vote = {
     argsDigest: call.argsDigest,
     decision: input.decision,
@@ -70,64 +80,108 @@ async function castVote({ step, person, input }: Sitting, call: CallRow): Promis
     createdAt: step.now,
   };
   await step.tx.vote.upsert({ where: { callId_userId: key }, create: { ...key, ...vote }, update: vote });
-}
-
-function auditVote({ step }: Sitting, call: CallRow, action: string, result: string): void {
   const details = {
     args_digest: call.argsDigest,
-    waited_ms: step.now.getTime() - call.createdAt.getTime(),
+    waited_ms: Math.max(0, step.now.getTime() - call.createdAt.getTime()),
     risk: Risk.options[call.riskRank] ?? null,
   };
   step.audit(callEvent(call, action, result, details));
 }
 
-async function deny(sitting: Sitting, call: CallRow): Promise<CallRow> {
-  const { step, input } = sitting;
-  await admit(sitting, call);
-  await castVote(sitting, call);
-  auditVote(sitting, call, "call.denied", "denied");
-  const data = { status: "denied", decidedAt: step.now, comment: input.comment || null };
-  const denied = await step.tx.call.update({ where: { id: call.id }, data });
+/** Anyone whom a requirement names may deny, also if their approval would not count. */
+async function deny(deciding: Deciding, call: CallRow, examined: Examined | undefined): Promise<CallRow> {
+  const { step, input } = deciding;
+  const askedNow = examined ? (await verdictOn(step, call, examined)).requirements : [];
+  assertCounts(deciding, [...recordOf(call).requirements, ...askedNow]);
+  await castVote(deciding, call, "call.denied", "denied");
+  const denied = await moveCall(step.tx, call, "deny", {
+    decidedAt: step.now,
+    comment: input.comment || null,
+  });
   // The whole family, since a hijacked worker's parent would only hand the same text to another.
-  if (input.end_session) await endSessions(step, [...sitting.family.sessions.keys()]);
+  if (input.end_session) await endSessions(step, [...step.family.sessions.keys()]);
   return denied;
 }
 
-async function approve(sitting: Sitting, reviewed: CallRow): Promise<CallRow> {
-  const { step, family, session, person, input } = sitting;
-  const admitted = await admit(sitting, reviewed);
-  const { call, judged } = input.args ? await editCall(step, family, admitted, input.args) : admitted;
-  if (input.args) assertHasSay(sitting, { call, judged });
-  const overLimit =
-    judged.verdict.decision === "DENY_POLICY" &&
-    judged.verdict.reasons.find(({ code }) => code.startsWith("limit"));
-  if (overLimit) throw new AppError("conflict", `This call cannot be approved now. ${overLimit.message}`);
-  await castVote(sitting, call);
-  const requirements = requirementsNow(call, judged);
-  const isComplete = isSatisfied(requirements, await approversOf(step.tx, call), session.principal);
-  if (input.remember) {
-    if (!isComplete || !canRemember(call, judged)) {
-      throw fieldError(
-        "/remember",
-        "A remembered approval cannot stand in for a rule, a data hold or a quorum",
-      );
-    }
-    await createGrant(
-      step,
-      { person, session, call },
-      input.remember === true ? Remember.parse({}) : input.remember,
+function whyRefused({ reasons }: Verdict): string {
+  return reasons.map((reason) => reason.message).join(" ");
+}
+
+async function remember(
+  { step, session, person, input }: Deciding,
+  call: CallRow,
+  mayRemember: boolean,
+): Promise<void> {
+  if (!input.remember) return;
+  if (!mayRemember)
+    throw fieldError(
+      "/remember",
+      "A remembered approval cannot stand in for a rule, a data hold or a quorum",
     );
+  await createGrant(
+    step,
+    { person, session, call },
+    input.remember === true ? Remember.parse({}) : input.remember,
+  );
+}
+
+/** Asks the gate as of now, since the policy, the clock or a limit's total may have moved while the call waited. */
+async function approve(
+  deciding: Deciding,
+  reviewed: CallRow,
+  examined: Examined,
+  edit: Edit | undefined,
+): Promise<CallRow> {
+  const { step, session, person, input } = deciding;
+  const { principal } = session;
+  let call = reviewed;
+  let verdict = await verdictOn(step, call, examined, { lock: true });
+  let asked = recordOf(call).requirements;
+  let approvers = await approversOf(step.tx, call);
+  const prospectWith = (people: typeof approvers): Prospect =>
+    mayProceed(verdict, { asked, approvers: people, principal });
+  assertCounts(deciding, binding(prospectWith(approvers).requirements));
+
+  if (edit) {
+    // An edit can call for more approvals, never for fewer: else one reviewer could edit their way past a quorum.
+    asked = prospectWith(approvers).requirements;
+    approvers = [];
+    verdict = await verdictOn(step, call, edit.examined);
+    const { answer, requirements } = prospectWith(approvers);
+    if (answer === "refused")
+      throw fieldError(
+        "/args",
+        `The gate refuses these arguments (${verdict.decision}). ${whyRefused(verdict)}`,
+      );
+    call = await storeEdit(step, call, edit, { ...verdict, requirements });
+    // The new arguments may be for other people to approve, and then the editor has no vote on them.
+    if (!input.remember && whyBarred(person, binding(requirements), principal)) return call;
   }
+
+  const before = prospectWith(approvers);
+  if (before.answer === "refused")
+    throw new AppError("conflict", `This call cannot be approved now. ${whyRefused(verdict)}`);
+  const notNeeded = whyNotNeeded(person, before.missing, approvers, principal);
+  if (notNeeded) throw new AppError("conflict", notNeeded);
+  const isComplete =
+    prospectWith([...approvers.filter(({ id }) => id !== person.id), person]).answer === "yes";
+  await remember(deciding, call, isComplete && canRemember(call, verdict));
   if (!isComplete) {
-    auditVote(sitting, call, "call.voted", "pending");
+    await castVote(deciding, call, "call.voted", "pending");
     return call;
   }
-  auditVote(sitting, call, "call.approved", "approved");
 
+  await castVote(deciding, call, "call.approved", "approved");
   const seconds = step.control.policy.tools.get(call.tool)?.redeem_within ?? DEFAULT_REDEEM_SECONDS;
-  const expiresAt = deadline(step.now, seconds, session);
-  const data = { status: "approved", decidedAt: step.now, comment: input.comment || null, expiresAt };
-  return step.tx.call.update({ where: { id: call.id }, data });
+  const approved = await moveCall(step.tx, call, "approve", {
+    decidedAt: step.now,
+    comment: input.comment || null,
+    expiresAt: deadline(step.now, seconds, session),
+    basisJson: JSON.stringify(verdict.basis),
+  });
+  const tallies = talliesFor(step, limitsOn(step.control, call.tool), call);
+  await addEntries(step.tx, entriesFor(tallies, edit?.examined ?? examined, call.id, step.now));
+  return approved;
 }
 
 export async function decideCall(
@@ -137,14 +191,36 @@ export async function decideCall(
   input: Decide,
 ): Promise<CallRow> {
   assertCoherent(input);
-  const { sessionId } = await findCall(runtime.db.prisma, person, id);
-  return familyStep(runtime, { actor: person, sessionId, call: id }, async (step, family) => {
-    const call = await findCall(step.tx, person, id);
-    assertDecidable(call, input, step.now);
-    const session = openSessionFor(person, family, sessionId, step);
-    step.announce(callsChanged([id]));
-    return (input.decision === "deny" ? deny : approve)({ step, family, session, person, input }, call);
-  });
+  const found = await findCall(runtime.db.prisma, person, id);
+  assertDecidable(found, input, new Date());
+  const { sessionId } = found;
+  const sealed = input.args && (await sealArgs(runtime, input.args, person.id));
+
+  async function prepare(view: View): Promise<{ examined?: Examined; edit?: Edit }> {
+    // A denial by someone who was asked at submit never waits for the gate.
+    const wasAsked = !whyBarred(person, recordOf(found).requirements, view.family.root.principal);
+    if (input.decision === "deny" && wasAsked) return {};
+    if (limitsOn(view.control, found.tool).length > 0) await expireSomeCalls(runtime);
+    const examined = await examineStored(runtime, view, found);
+    const isEdit = sealed && sealed.argsDigest !== found.argsDigest;
+    return { examined, edit: isEdit ? await examineEdit(runtime, view, found, sealed) : undefined };
+  }
+
+  return judgedStep(
+    runtime,
+    { actor: person, sessionId, call: id },
+    prepare,
+    async (step, { examined, edit }) => {
+      const call = await findCall(step.tx, person, id);
+      // With the same digest, it has the arguments that were examined.
+      assertDecidable(call, input, step.now);
+      const deciding = { step, session: openSessionFor(person, step.family, sessionId, step), person, input };
+      step.announce(callsChanged([id]));
+      return input.decision === "approve" && examined
+        ? approve(deciding, call, examined, edit)
+        : deny(deciding, call, examined);
+    },
+  );
 }
 
 /** Each denial stands on its own: a call that someone else has just decided is skipped, with the reason. */

@@ -1,37 +1,52 @@
+import { firstStatus } from "@/lib/core/calls/life-cycle";
 import { isAppError } from "@/lib/core/errors";
-import { repeatKey } from "@/lib/core/gate/grounding";
-import type { History } from "@/lib/core/gate/types";
-import type { PreparedPart } from "@/lib/core/provenance/prepare-part";
-import type { CallStatus, Decision, SubmitCall } from "@/lib/core/schema/call";
+import { decide } from "@/lib/core/gate/decide";
+import type { UsableGrant } from "@/lib/core/gate/grants";
+import { type History, NO_HISTORY, type Verdict } from "@/lib/core/gate/types";
+import type { SubmitCall } from "@/lib/core/schema/call";
 import type { Redemption } from "@/lib/core/schema/confirmation";
-import type { Analysis } from "@/lib/core/schema/trace";
+import type { Analysis, Warning } from "@/lib/core/schema/trace";
 import type { AppActor, TokenActor } from "@/lib/server/actors/actor";
-import { assertStillValid } from "@/lib/server/actors/key-index";
-import type { Tx } from "@/lib/server/db/database";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
-import { type Family, openSessionFor, partsSeen } from "@/lib/server/sessions/family";
+import { type Family, type HeldPart, openSessionFor } from "@/lib/server/sessions/family";
 import { INTENT_EXCERPT } from "@/lib/server/sessions/intent";
-import { auditedSource, stageParts } from "@/lib/server/sessions/stage-parts";
+import { auditedSource, type StagedParts, stageParts } from "@/lib/server/sessions/stage-parts";
+import { newCallId } from "@/lib/server/store/call-ids";
 import type { Control } from "@/lib/server/store/control";
 import { eventRow } from "@/lib/server/store/event";
-import { isCold } from "@/lib/server/store/when-warm";
-import { newCallId } from "./call-ids";
+import type { Runtime } from "@/lib/server/store/runtime";
+import type { SealedArgs } from "./args";
 import type { Submission } from "./group-commit";
-import { type Judgement, judge } from "./judge";
-import { warnOfNewDestinations } from "./known-destinations";
+import { type Examined, examineCall, limitsOn, traceOf, type View } from "./judge";
+import { newDestinationWarnings } from "./known-destinations";
 import { analysisColumns, type CallRecord, callEvent, deadline } from "./record";
+import { redemptionOf, spend } from "./spend";
 
 /** A call's event names its newest sources. The `provenance.added` events name them all. */
 const AUDITED_SOURCES = 16;
 /** Past this, tracing would keep a refusal waiting. */
 const LARGE_ARGS_LENGTH = 64 * 1024;
 
-export interface SubmitRequest extends SubmitCall {
+/** Each value of a repeat is the user's own, so the trace alone would call it low risk. */
+const REPEAT_WARNING = {
+  code: "repeat",
+  message: "The agent has already made this call in this turn. It may run twice.",
+};
+
+export interface SubmitRequest extends SubmitCall, SealedArgs {
   actor: AppActor | TokenActor;
   sessionId: string;
   idempotencyKey: string | undefined;
-  argsJson: string;
-  argsDigest: string;
+}
+
+export interface ExaminedSubmit extends Examined {
+  request: SubmitRequest;
+  /** The family as it was read, and with the request's parts. */
+  before: Family;
+  staged: StagedParts;
+  /** The state for which `prepareAdvice` has run. */
+  advisedAs?: string;
+  newDestinations?: Warning[];
 }
 
 export interface Draft extends Submission {
@@ -40,100 +55,115 @@ export interface Draft extends Submission {
   redemption?: Redemption;
 }
 
-interface Place {
-  tx: Tx;
-  control: Control;
-  now: Date;
-  history?: History;
-}
-
-function statusAfter(decision: Decision): CallStatus {
-  if (decision === "ALLOW") return "approved";
-  return decision === "REQUIRE_HUMAN_APPROVAL" ? "pending" : "denied";
-}
-
-function analysisAtSubmit(
-  { verdict, wasTraced, analyze }: Judgement,
-  argsJson: string,
-): Analysis | undefined {
-  // What neither the gate nor a list of refusals needs is traced when someone reads it.
-  const isLargeRefusal = verdict.decision.startsWith("DENY") && argsJson.length > LARGE_ARGS_LENGTH;
-  if ((verdict.decision === "ALLOW" || isLargeRefusal) && !wasTraced) return undefined;
-  try {
-    return analyze();
-  } catch (error) {
-    // A refusal is stored and audited, also when what made the gate fail makes the tracer fail.
-    if (verdict.decision.startsWith("DENY") && !isAppError(error) && !isCold(error)) return undefined;
-    throw error;
-  }
-}
-
-/** Each value of a repeat is the user's own, so the trace alone would call it low risk. */
-function warnOfRepeat(analysis: Analysis): Analysis {
-  const warning = {
-    code: "repeat",
-    message: "The agent has already made this call in this turn. It may run twice.",
-  };
-  return {
-    ...analysis,
-    risk: analysis.risk === "low" ? "medium" : analysis.risk,
-    warnings: [warning, ...analysis.warnings],
-  };
-}
-
-function intentExcerpt(parts: PreparedPart[], turn: number): string {
-  return parts.findLast(({ part }) => part.turn === turn)?.part.content.slice(0, INTENT_EXCERPT) ?? "";
-}
-
-/** Judges a call against one view of the world and lays out its rows, without storing anything. */
-export async function draftSubmission(at: Place, before: Family, request: SubmitRequest): Promise<Draft> {
-  const { tx, control, now } = at;
-  const { policy } = control;
-  const { actor, sessionId, tool } = request;
-  const session = openSessionFor(actor, before, sessionId, at);
-  const inputs = request.provenance ?? [];
+export async function examineSubmit(
+  runtime: Runtime,
+  view: View,
+  request: SubmitRequest,
+  grants?: UsableGrant[],
+): Promise<ExaminedSubmit> {
+  const { control, family: before, now } = view;
+  const { actor, sessionId, tool, args, argsJson, definition } = request;
   const staged = await stageParts({
-    tx,
+    tx: runtime.db.prisma,
     actor,
-    policy,
+    policy: control.policy,
     family: before,
-    session,
+    session: openSessionFor(actor, before, sessionId, view),
     now,
-    inputs,
+    inputs: request.provenance ?? [],
     path: "/provenance",
   });
   const { family } = staged;
   const { turn, trigger } = family.root;
-  const partsHeld = family.parts.length;
-  const judged = judge(
-    at,
-    family,
-    { sessionId, tool, args: request.args, definition: request.definition, turn, trigger, partsHeld },
-    at.history,
-  );
-  const { verdict, effect } = judged;
-  const { decision, reasons, destinations, requirements } = verdict;
-  let analysis = analysisAtSubmit(judged, request.argsJson);
-  if (analysis && decision === "REQUIRE_HUMAN_APPROVAL") {
-    analysis = await warnOfNewDestinations(tx, session.agent, destinations, analysis);
-    if (at.history?.isRepeat) analysis = warnOfRepeat(analysis);
-  }
+  const call = { sessionId, tool, args, argsJson, definition, turn, trigger, partsHeld: family.parts.length };
+  return Object.assign(await examineCall(runtime, { control, family, now }, call, grants), {
+    request,
+    before,
+    staged,
+  });
+}
 
-  const seen = partsSeen(family, sessionId);
+export function verdictOf({ question, findings }: Examined, control: Control, history: History): Verdict {
+  return decide({ control, question, findings, history });
+}
+
+/** The verdict if no earlier call bears on this one. It is the true one for a tool without limits. */
+export function likelyVerdict(examined: Examined, control: Control): Verdict {
+  const limits = limitsOn(control, examined.question.tool);
+  if (limits.length === 0) return verdictOf(examined, control, NO_HISTORY);
+  const counts = Object.fromEntries(limits.map(({ counter }) => [counter, "0"]));
+  return verdictOf(examined, control, { ...NO_HISTORY, counts });
+}
+
+/** A call that is held or refused is stored with its trace. Any other is traced when someone reads it. */
+export function lacksAdvice({ advisedAs }: ExaminedSubmit, { decision }: Verdict): boolean {
+  return decision !== "ALLOW" && advisedAs !== "pending" && advisedAs !== firstStatus(decision);
+}
+
+export async function prepareAdvice(
+  runtime: Runtime,
+  examined: ExaminedSubmit,
+  verdict: Verdict,
+): Promise<void> {
+  if (!lacksAdvice(examined, verdict)) return;
+  const status = firstStatus(verdict.decision);
+  if (status === "pending") {
+    await traceOf(runtime, examined);
+    examined.newDestinations = await newDestinationWarnings(runtime.db.prisma, examined);
+  } else if (examined.request.argsJson.length <= LARGE_ARGS_LENGTH) {
+    // A refusal is stored and audited, also when what made the gate fail makes the tracer fail.
+    await traceOf(runtime, examined).catch((error) => {
+      if (isAppError(error)) throw error;
+    });
+  }
+  examined.advisedAs = status;
+}
+
+function adviceFor(
+  { findings: { analysis }, newDestinations = [] }: ExaminedSubmit,
+  isHeld: boolean,
+  isRepeat: boolean,
+): Analysis | undefined {
+  if (!analysis || !isHeld) return analysis;
+  const warnings = [...(isRepeat ? [REPEAT_WARNING] : []), ...analysis.warnings, ...newDestinations];
+  return { ...analysis, risk: isRepeat && analysis.risk === "low" ? "medium" : analysis.risk, warnings };
+}
+
+function intentExcerpt(seen: readonly HeldPart[], turn: number): string {
+  return (
+    seen
+      .findLast(({ prepared }) => prepared.part.turn === turn)
+      ?.prepared.part.content.slice(0, INTENT_EXCERPT) ?? ""
+  );
+}
+
+/** Lays out a judged call's rows, without storing anything. The commit holds it to this view of the world. */
+export function draftSubmission(
+  view: View,
+  examined: ExaminedSubmit,
+  verdict: Verdict,
+  isRepeat = false,
+): Draft {
+  const { control, now } = view;
+  const { policy } = control;
+  const { request, staged, question } = examined;
+  const { actor, sessionId, tool } = request;
+  const session = openSessionFor(actor, view.family, sessionId, view);
+  const { decision, reasons, destinations, requirements } = verdict;
+  const seen = examined.subject.parts?.() ?? [];
   const record: CallRecord = {
     reasons,
     destinations,
     requirements,
-    listedUntil: verdict.listedUntil,
-    intent: intentExcerpt(seen, turn),
+    intent: intentExcerpt(seen, question.turn),
     rationale: request.rationale,
     definition: request.definition,
   };
-  const status = statusAfter(decision);
+  const status = firstStatus(decision);
   const settings = policy.tools.get(tool);
   const seconds =
     status === "pending" ? settings?.expires_in : status === "approved" ? settings?.redeem_within : 0;
-  const call: CallRow = {
+  let call: CallRow = {
     id: newCallId(now),
     sessionId,
     rootId: session.rootId,
@@ -141,16 +171,17 @@ export async function draftSubmission(at: Place, before: Family, request: Submit
     agent: session.agent,
     principalId: session.principalId,
     tenant: session.tenant,
-    turn,
-    trigger,
-    partsHeld,
+    turn: question.turn,
+    trigger: question.trigger,
+    partsHeld: staged.family.parts.length,
     tool,
-    effect,
+    effect: settings?.effect ?? null,
     argsJson: request.argsJson,
     argsDigest: request.argsDigest,
     submittedDigest: request.argsDigest,
     recordJson: JSON.stringify(record),
-    ...analysisColumns(analysis),
+    basisJson: status === "approved" ? JSON.stringify(verdict.basis) : null,
+    ...analysisColumns(adviceFor(examined, status === "pending", isRepeat)),
     grantId: verdict.grantId ?? null,
     decision,
     status,
@@ -170,61 +201,30 @@ export async function draftSubmission(at: Place, before: Family, request: Submit
   const submitted = callEvent(call, "call.submitted", decision, {
     // First: the roll-up of figures reads only what precedes it.
     args_digest: call.argsDigest,
-    reasons: [...new Set(verdict.reasons.map((reason) => reason.code))],
+    reasons: [...new Set(reasons.map((reason) => reason.code))],
     ...(verdict.sensitive && { detectors: verdict.sensitive.detectors }),
     source_count: seen.length,
-    sources: seen.slice(-AUDITED_SOURCES).map(({ part }) => auditedSource(part)),
+    sources: seen.slice(-AUDITED_SOURCES).map(({ prepared }) => auditedSource(prepared.part)),
   });
   const happened = [...staged.events, submitted];
   let redemption: Redemption | undefined;
   // With no resource to check and no destination to note, the submit's own commit is the redemption too.
   const isPlain = decision === "ALLOW" && !settings?.resourceRule && destinations.length === 0;
   if (request.redeem && actor.type === "app_key" && isPlain) {
-    Object.assign(call, {
-      status: "redeemed",
-      redeemedAt: now,
-      redeemedBy: actor.lineId,
-      redemptionKey: request.redeem,
-    });
-    happened.push(callEvent(call, "confirmation.redeemed"));
-    redemption = {
-      call_id: call.id,
-      principal: session.principal,
-      args: request.args,
-      fields: settings?.fields,
-    };
+    const spent = spend(call, { actor, idempotencyKey: request.redeem }, now);
+    call = spent.call;
+    happened.push(spent.event);
+    redemption = redemptionOf(policy, call, session.principal, request.args);
   }
   const by = { actor, at: now, policyVersion: policy.version };
-  const events = happened.map((event) => eventRow(event, by));
-  const isFirst = settings?.approval === "ungrounded" && status !== "denied" && !at.history?.isRepeat;
   return {
     epoch: control.epoch,
-    revision: before.revision,
-    repeatKey: isFirst ? repeatKey(settings, request.args) : undefined,
+    revision: view.family.revision,
+    repeatKey: status === "denied" || isRepeat ? undefined : examined.findings.repeatKey,
     call,
     parts: staged.rows,
-    events,
-    family,
+    events: happened.map((event) => eventRow(event, by)),
+    family: staged.family,
     redemption,
   };
-}
-
-/** A draft against a family that may be out of date. Null if the call must be judged under its family's lock. */
-export async function draftFromCache(
-  at: Place,
-  family: Family,
-  request: SubmitRequest,
-): Promise<Draft | null> {
-  try {
-    assertStillValid(request.actor, at.control);
-    const draft = await draftSubmission(at, family, request);
-    // A remembered approval might allow it.
-    return draft.call.status === "pending" && family.sessions.get(request.sessionId)?.hasGrants
-      ? null
-      : draft;
-  } catch (error) {
-    // A refusal may rest on an old view, such as a lifetime that another replica has since renewed.
-    if (isAppError(error)) return null;
-    throw error;
-  }
 }

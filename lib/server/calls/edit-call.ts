@@ -1,63 +1,56 @@
-import { fieldError } from "@/lib/core/errors";
-import { distinctRequirements } from "@/lib/core/gate/requirements";
-import type { JsonObject } from "@/lib/core/schema/common";
+import type { Verdict } from "@/lib/core/gate/types";
+import type { Analysis } from "@/lib/core/schema/trace";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
-import type { Family } from "@/lib/server/sessions/family";
 import type { Step } from "@/lib/server/store/commit";
-import { sealArgs } from "./args";
-import type { Judgement } from "./judge";
-import { warnOfNewDestinations } from "./known-destinations";
+import type { Runtime } from "@/lib/server/store/runtime";
+import type { SealedArgs } from "./args";
+import { type Examined, examineStored, traceOf, type View } from "./judge";
+import { newDestinationWarnings } from "./known-destinations";
+import { moveCall } from "./move-calls";
 import { analysisColumns, type CallRecord, callEvent, recordOf } from "./record";
-import { rejudge } from "./rejudge";
 
-export interface JudgedCall {
-  call: CallRow;
-  judged: Judgement;
+/** Arguments that a reviewer would run in place of a pending call's. */
+export interface Edit {
+  sealed: SealedArgs;
+  examined: Examined;
+  analysis: Analysis;
 }
 
-/**
- * Replaces a pending call's arguments, if the gate does not refuse the new ones. Earlier votes are discarded.
- * `reviewed` was judged in this step with its limits locked, so the new judgement's totals hold to the step's end too.
- */
-export async function editCall(
-  step: Step,
-  family: Family,
-  reviewed: JudgedCall,
-  args: JsonObject,
-): Promise<JudgedCall> {
-  const { call } = reviewed;
-  const sealed = sealArgs(args);
-  if (sealed.argsDigest === call.argsDigest) return reviewed;
-  const judged = await rejudge(step, family, { ...call, ...sealed });
-  const { verdict } = judged;
-  if (verdict.decision.startsWith("DENY")) {
-    const why = verdict.reasons.map((reason) => reason.message).join(" ");
-    throw fieldError("/args", `The gate refuses these arguments (${verdict.decision}). ${why}`);
-  }
+export async function examineEdit(
+  runtime: Runtime,
+  view: View,
+  call: CallRow,
+  sealed: SealedArgs,
+): Promise<Edit> {
+  const examined = await examineStored(runtime, view, { ...call, ...sealed });
+  const analysis = await traceOf(runtime, examined);
+  const warnings = [...analysis.warnings, ...(await newDestinationWarnings(runtime.db.prisma, examined))];
+  return { sealed, examined, analysis: { ...analysis, warnings } };
+}
 
+/** Replaces the call's arguments, and discards the votes on the earlier ones. */
+export async function storeEdit(
+  step: Step,
+  call: CallRow,
+  { sealed, analysis }: Edit,
+  verdict: Verdict,
+): Promise<CallRow> {
   const before = recordOf(call);
   const record: CallRecord = {
     ...before,
     destinations: verdict.destinations,
-    listedUntil: verdict.listedUntil,
     reasons: verdict.decision === "ALLOW" ? before.reasons : verdict.reasons,
-    // An edit can call for more approvals, never for fewer: else one reviewer could edit their way past a quorum.
-    requirements: distinctRequirements([...before.requirements, ...verdict.requirements]),
+    requirements: verdict.requirements,
     submittedArgs: before.submittedArgs ?? JSON.parse(call.argsJson),
   };
-  const analysis = await warnOfNewDestinations(step.tx, call.agent, verdict.destinations, judged.analyze());
   await step.tx.vote.deleteMany({ where: { callId: call.id } });
   step.audit(
     callEvent(call, "call.edited", "ok", { from_digest: call.argsDigest, args_digest: sealed.argsDigest }),
   );
-  const edited = await step.tx.call.update({
-    where: { id: call.id },
-    data: {
-      ...sealed,
-      ...analysisColumns(analysis),
-      recordJson: JSON.stringify(record),
-      sensitiveBytes: verdict.sensitive?.bytes ?? null,
-    },
+  return moveCall(step.tx, call, "edit", {
+    ...sealed,
+    ...analysisColumns(analysis),
+    recordJson: JSON.stringify(record),
+    sensitiveBytes: verdict.sensitive?.bytes ?? null,
   });
-  return { call: edited, judged };
 }

@@ -1,7 +1,7 @@
 import type { Actor } from "@/lib/server/actors/actor";
 import { SYSTEM } from "@/lib/server/actors/actor";
 import { lineage, sessionFor } from "@/lib/server/sessions/family";
-import { familyStep, lockFamilies } from "@/lib/server/sessions/family-step";
+import { familyStep } from "@/lib/server/sessions/family-step";
 import { commit, type Step } from "@/lib/server/store/commit";
 import { perReplica, type Runtime } from "@/lib/server/store/runtime";
 import { cancelCalls } from "./close-calls";
@@ -53,16 +53,8 @@ export async function endRevokedSessions(runtime: Runtime): Promise<void> {
   for (let from = 0; from < revoked.length; from += SESSIONS_A_STEP) {
     if (runtime.notices.draining) return;
     const batch = revoked.slice(from, from + SESSIONS_A_STEP);
-    await commit(runtime, { actor: SYSTEM }, async (step) => {
-      await lockFamilies(
-        step,
-        batch.map(({ rootId }) => rootId),
-      );
-      await endSessions(
-        step,
-        batch.map(({ id }) => id),
-      );
-    });
+    const [families, ids] = [batch.map(({ rootId }) => rootId), batch.map(({ id }) => id)];
+    await commit(runtime, { actor: SYSTEM, families }, (step) => endSessions(step, ids));
   }
   swept(runtime).revocations = revocations;
 }

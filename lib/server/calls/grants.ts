@@ -1,6 +1,7 @@
 import { v7 as uuid } from "uuid";
 import { fieldError, notFound } from "@/lib/core/errors";
 import { pinOf, type UsableGrant, whyNotFree } from "@/lib/core/gate/grants";
+import type { Verdict } from "@/lib/core/gate/types";
 import type { Page } from "@/lib/core/schema/common";
 import type { Grant, GrantsQuery, Remember } from "@/lib/core/schema/grant";
 import type { AdminActor, PersonActor } from "@/lib/server/actors/actor";
@@ -18,6 +19,11 @@ interface Approval {
   person: PersonActor;
   session: Session;
   call: CallRow;
+}
+
+/** Whether “approve and remember” could stand in for this pending call's review next time. */
+export function canRemember(call: CallRow, verdict: Verdict): boolean {
+  return verdict.waivable === true && recordOf(call).requirements.every(({ quorum }) => quorum === 1);
 }
 
 export async function createGrant(step: Step, approval: Approval, remember: Remember): Promise<void> {
@@ -62,7 +68,7 @@ function toUsable({ id, freeJson, pin }: GrantRow): UsableGrant {
 }
 
 export async function usableGrants(
-  step: Step,
+  step: Pick<Step, "tx" | "now">,
   { sessionId, tool }: { sessionId: string; tool: string },
 ): Promise<UsableGrant[]> {
   const where = { sessionId, tool, usesLeft: { gt: 0 }, expiresAt: { gt: step.now }, ...STANDING };

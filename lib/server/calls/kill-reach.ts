@@ -1,24 +1,26 @@
+import { testsOf } from "@/lib/core/gate/kill-scope";
 import type { KillReach, KillReachQuery } from "@/lib/core/schema/kill-switch";
 import { Prisma } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { countOpenCalls, SPACES, toolsWithEffect } from "./close-calls";
+import { countOpenCalls, trimmed } from "./close-calls";
 
 const SUGGESTIONS = 20;
 
 /** The names by which a scope can match a session. */
 const NAMES = {
-  agent: Prisma.sql`ARRAY[agent]`,
+  agent: Prisma.sql`ARRAY[${trimmed("agent")}]`,
   tool: Prisma.sql`tools`,
-  tenant: Prisma.sql`ARRAY[btrim(tenant, ${SPACES})]`,
-  principal: Prisma.sql`ARRAY[btrim(principal_id, ${SPACES})]`,
+  tenant: Prisma.sql`ARRAY[${trimmed("tenant")}]`,
+  principal: Prisma.sql`ARRAY[${trimmed("principalId")}]`,
 };
 
 /** What a switch would stop now. A session matches a tool or an effect if it may call such a tool. */
 export async function killReach(runtime: Runtime, { by, value = "" }: KillReachQuery): Promise<KillReach> {
   const at = { tx: runtime.db.prisma, control: await runtime.control.fresh(), now: new Date() };
   const live = Prisma.sql`ended_at IS NULL AND expires_at > ${at.now}`;
+  const scope = by ? { [by]: value } : {};
   const names = by && NAMES[by === "effect" ? "tool" : by];
-  const wanted = by === "effect" ? toolsWithEffect(at.control, value) : [value];
+  const wanted = testsOf(scope, at.control.policy)?.find(([field]) => field !== "effect")?.[1] ?? [];
   const [sessions] = await at.tx.$queryRaw<{ count: number }[]>`
     SELECT count(*)::int AS count FROM sessions
     WHERE ${live} ${names ? Prisma.sql`AND ${names} && ${wanted}::text[]` : Prisma.empty}`;
@@ -31,7 +33,7 @@ export async function killReach(runtime: Runtime, { by, value = "" }: KillReachQ
       : [];
   return {
     live_sessions: sessions?.count ?? 0,
-    open_calls: by && !value ? 0 : await countOpenCalls(at, by ? { [by]: value } : {}),
+    open_calls: by && !value ? 0 : await countOpenCalls(at, { scope }),
     suggestions: suggested.map(({ name }) => name),
   };
 }

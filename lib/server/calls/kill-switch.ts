@@ -50,7 +50,7 @@ export async function setKillSwitch(
       await startKilling(step, scope);
     } else if ((await step.tx.killSwitch.deleteMany({ where: { scopeJson } })).count) {
       // Nothing that the switch stopped may outlive it.
-      await cancelCalls(step, "killed", scope);
+      await cancelCalls(step, "killed", { scope });
       step.audit({ action: "kill_switch.released", resource, details: { scope, reason } });
     }
     return present(await loadKillSwitches(step.tx));

@@ -1,5 +1,6 @@
+import type { Findings, Question } from "@/lib/core/gate/types";
 import type { CheckedDestination } from "@/lib/core/schema/call";
-import type { Analysis } from "@/lib/core/schema/trace";
+import type { Warning } from "@/lib/core/schema/trace";
 import { sha256 } from "@/lib/server/actors/credentials";
 import type { Tx } from "@/lib/server/db/database";
 
@@ -22,23 +23,21 @@ export async function noteDestinations(
   await tx.$executeRaw`INSERT INTO known_destinations SELECT unnest(${hashes}::text[]) ON CONFLICT DO NOTHING`;
 }
 
-export async function warnOfNewDestinations(
+export async function newDestinationWarnings(
   tx: Tx,
-  agent: string,
-  destinations: CheckedDestination[],
-  analysis: Analysis,
-): Promise<Analysis> {
-  if (destinations.length === 0) return analysis;
+  { question, findings }: { question: Question; findings: Findings },
+): Promise<Warning[]> {
+  const [{ agent }, { destinations }] = [question.session, findings];
+  if (destinations.length === 0) return [];
   const unknown = new Map(destinations.map((destination) => [fingerprint(agent, destination), destination]));
   for (const { hash } of await tx.knownDestination.findMany({
     where: { hash: { in: [...unknown.keys()] } },
   })) {
     unknown.delete(hash);
   }
-  const warnings = [...unknown.values()].slice(0, MOST_WARNINGS).map(({ path, value }) => ({
+  return [...unknown.values()].slice(0, MOST_WARNINGS).map(({ path, value }) => ({
     code: "new_destination",
     message: `${agent} has not sent anything to ${value} before.`,
     path,
   }));
-  return { ...analysis, warnings: [...analysis.warnings, ...warnings] };
 }

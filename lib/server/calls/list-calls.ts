@@ -1,16 +1,17 @@
+import { isOpen } from "@/lib/core/calls/life-cycle";
 import { fieldError } from "@/lib/core/errors";
 import type { CallStatus, CallsPage, CallsQuery } from "@/lib/core/schema/call";
 import type { Trigger } from "@/lib/core/schema/session";
 import { Risk } from "@/lib/core/schema/trace";
 import type { AppActor, PersonActor } from "@/lib/server/actors/actor";
 import type { Call, Prisma } from "@/lib/server/db/generated/client";
+import { timeOfId } from "@/lib/server/store/call-ids";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { timeOfId } from "./call-ids";
 import { type IdRange, idRangeOf, type Lane, laneOf, windowEnd } from "./call-windows";
 import { figureFilters, isByApproval } from "./figure-filters";
 import { presentCall } from "./present";
-import { isOpen, recordOf } from "./record";
+import { recordOf } from "./record";
 
 /** Windows grow, so that a common filter costs one small window. A request starts none after its time is up. */
 const FIRST_WINDOW = 1000;

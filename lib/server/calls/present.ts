@@ -1,15 +1,16 @@
+import { statusAt } from "@/lib/core/calls/life-cycle";
 import type { Call, CancelCause, Decision } from "@/lib/core/schema/call";
 import type { Effect } from "@/lib/core/schema/policy";
 import { type Analysis, Risk } from "@/lib/core/schema/trace";
 import type { Actor } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
-import { families } from "@/lib/server/sessions/family";
+import { families } from "@/lib/server/sessions/family-cache";
 import { confirmationFor } from "@/lib/server/signing/confirmations";
 import { isoTime } from "@/lib/server/store/iso-time";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { whenWarm } from "@/lib/server/store/when-warm";
-import { analyze, subjectOf } from "./judge";
-import { recordOf, statusAt } from "./record";
+import { runTask } from "@/lib/server/tasks/run-task";
+import { subjectOf } from "./judge";
+import { recordOf } from "./record";
 
 /** The call without its trace and its confirmation. */
 export function describeCall(runtime: Runtime, call: CallRow): Call {
@@ -57,15 +58,16 @@ async function analysisOf(runtime: Runtime, call: CallRow): Promise<Partial<Anal
   if (call.erased) return { trace: [], risk: Risk.options[call.riskRank], evidence: [], warnings: [] };
   if (call.analysisJson !== null) return JSON.parse(call.analysisJson);
   const family = await families(runtime).holding(runtime.db.prisma, call);
-  const findings = { ...recordOf(call), effect: call.effect as Effect | null };
-  return whenWarm(() =>
-    analyze(
-      { policy: runtime.control.cached.policy, now: call.createdAt },
-      family,
-      subjectOf(call),
-      findings,
-    ),
-  );
+  const { agent, tool, turn, createdAt: now } = call;
+  const question = {
+    agent,
+    tool,
+    turn,
+    now,
+    effect: call.effect as Effect | null,
+    destinations: recordOf(call).destinations,
+  };
+  return runTask(runtime, "trace", subjectOf(runtime.control.cached, family, call), question);
 }
 
 /** The agent never sees the trace: it could probe it until a hijacked call looked honest. */

@@ -1,12 +1,13 @@
+import type { Basis } from "@/lib/core/gate/basis";
 import type { Verdict } from "@/lib/core/gate/types";
-import type { CallStatus, ToolDefinition } from "@/lib/core/schema/call";
+import type { ToolDefinition } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { type Analysis, Risk } from "@/lib/core/schema/trace";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import type { NewEvent } from "@/lib/server/store/event";
 
 /** The parts of a call that are only ever read whole. */
-export interface CallRecord extends Omit<Verdict, "decision" | "waivable" | "grantId" | "sensitive"> {
+export interface CallRecord extends Pick<Verdict, "reasons" | "destinations" | "requirements"> {
   /** The start of the turn's intent, for the inbox and its search. */
   intent: string;
   rationale?: string;
@@ -24,13 +25,8 @@ export function recordOf(call: Pick<CallRow, "recordJson">): CallRecord {
   return JSON.parse(call.recordJson);
 }
 
-export function isOpen(status: string): boolean {
-  return status === "pending" || status === "approved";
-}
-
-/** A call is expired from the moment its time is up, also before the job that stores this has run. */
-export function statusAt(call: Pick<CallRow, "status" | "expiresAt">, now: Date): CallStatus {
-  return isOpen(call.status) && call.expiresAt <= now ? "expired" : (call.status as CallStatus);
+export function basisOf({ basisJson }: Pick<CallRow, "basisJson">): Basis | null {
+  return basisJson === null ? null : JSON.parse(basisJson);
 }
 
 export type AuditedCall = Pick<CallRow, "id" | "sessionId" | "agent" | "tool" | "effect" | "sensitiveBytes">;

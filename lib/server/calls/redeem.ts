@@ -1,41 +1,49 @@
-import { AppError } from "@/lib/core/errors";
-import { digestArgs } from "@/lib/core/json/digest";
+import { mayProceed } from "@/lib/core/calls/may-proceed";
+import { AppError, isAppError } from "@/lib/core/errors";
 import type { Redeem, Redemption } from "@/lib/core/schema/confirmation";
 import { type AppActor, type ExecutorActor, SYSTEM } from "@/lib/server/actors/actor";
 import { validUntil } from "@/lib/server/actors/key-index";
+import { Prisma } from "@/lib/server/db/generated/client";
 import { noteEntryUses } from "@/lib/server/policy/entry-uses";
 import { readConfirmation } from "@/lib/server/signing/confirmations";
 import { keysInUse } from "@/lib/server/signing/signing-keys";
 import { Batcher } from "@/lib/server/store/batcher";
 import { commit, type Step } from "@/lib/server/store/commit";
-import type { Runtime } from "@/lib/server/store/runtime";
-import { perReplica } from "@/lib/server/store/runtime";
+import { perReplica, type Runtime } from "@/lib/server/store/runtime";
+import { runTask } from "@/lib/server/tasks/run-task";
+import { sealArgs } from "./args";
+import { examineStored, judgedStep, verdictOn } from "./judge";
 import { noteDestinations } from "./known-destinations";
-import { callEvent } from "./record";
+import { moveSql } from "./move-calls";
+import { callEvent, recordOf } from "./record";
 import {
-  type Attempt,
+  accessTask,
   findRefusal,
   type LockedCall,
   lockCalls,
-  needsJudging,
   REFUSALS,
+  type RedeemRequest,
   type Refusal,
+  type SecondLook,
 } from "./redemption-checks";
+import { redemptionOf, spend } from "./spend";
+import { approversOf } from "./votes";
 
-/** Null if the attempt was left untouched, for a step of its own. */
-type Answer = Redemption | Refusal | null;
-
-type Redemptions = Batcher<Attempt, Answer>;
+/** With the last two, the request was left untouched, for a step of its own. */
+type Answer = Redemption | Refusal | "needs_judging" | "needs_lock";
 
 async function storeSpent(step: Step, spent: LockedCall[]): Promise<void> {
   if (spent.length === 0) return;
-  await step.tx.$executeRaw`
-    UPDATE calls SET status = 'redeemed', redeemed_at = ${step.now}, redeemed_by = spent.by, redemption_key = spent.key
-    FROM unnest(${spent.map((call) => call.id)}::uuid[], ${spent.map((call) => call.redeemedBy)}::uuid[],
-      ${spent.map((call) => call.redemptionKey)}::text[]) AS spent(id, by, key)
-    WHERE calls.id = spent.id`;
-  const sent = spent.flatMap(({ agent, tool, record }) =>
-    record.destinations.map((destination) => ({ agent, tool, destination })),
+  await step.tx.$executeRaw(
+    moveSql("redeem", {
+      set: Prisma.sql`redeemed_at = ${step.now}, redeemed_by = spent.by, redemption_key = spent.key`,
+      from: Prisma.sql`unnest(${spent.map((call) => call.id)}::uuid[], ${spent.map((call) => call.redeemedBy)}::uuid[],
+        ${spent.map((call) => call.redemptionKey)}::text[]) AS spent(id, by, key)`,
+      where: Prisma.sql`calls.id = spent.id`,
+    }),
+  );
+  const sent = spent.flatMap((call) =>
+    recordOf(call).destinations.map((destination) => ({ agent: call.agent, tool: call.tool, destination })),
   );
   await noteDestinations(step.tx, sent);
   await noteEntryUses(step, sent);
@@ -43,25 +51,21 @@ async function storeSpent(step: Step, spent: LockedCall[]): Promise<void> {
 }
 
 /**
- * Takes the attempts in turn, so that a second one on a call finds it used. In a shared step, one that
- * would have to wait for a row, be judged again or fail is left out, so that it holds up no other.
+ * Takes the requests in turn, so that a second one on a call finds it used. In a shared step, one that would
+ * have to wait for a row or fail is left out, so that it holds up no other.
  */
-async function spendAll(
-  runtime: Runtime,
-  step: Step,
-  attempts: Attempt[],
-  isShared: boolean,
-): Promise<Answer[]> {
-  const calls = await lockCalls(step, attempts);
+async function spendAll(step: Step, requests: RedeemRequest[], look?: SecondLook): Promise<Answer[]> {
+  const isShared = step.actor === SYSTEM;
+  const calls = await lockCalls(step, requests);
   const kids = keysInUse(step.control, step.now).map((key) => key.id);
   const spent: LockedCall[] = [];
 
-  async function spendOne(attempt: Attempt): Promise<Answer> {
-    const { actor, claims } = attempt;
+  async function spendOne(request: RedeemRequest): Promise<Answer> {
+    const { actor, claims } = request;
     const keyStands = claims && (claims.kid === undefined || kids.includes(claims.kid));
     const call = keyStands ? calls.get(claims.call_id) : undefined;
-    const isPlain = !keyStands || (call && !needsJudging(step, call));
-    if (isShared && !(isPlain && validUntil(actor, step.control) > Date.now())) return null;
+    if (isShared && ((keyStands && !call) || validUntil(actor, step.control) <= Date.now()))
+      return "needs_lock";
     if (!call) {
       step.auditAs(actor, {
         action: "confirmation.refused",
@@ -70,48 +74,73 @@ async function spendAll(
       });
       return "invalid";
     }
-    const refusal = await findRefusal(runtime, step, call, attempt);
-    if (refusal) {
+    const refusal = await findRefusal(step, call, request, look);
+    if (refusal && refusal !== "needs_judging")
       step.auditAs(actor, callEvent(call, "confirmation.refused", refusal));
-      return refusal;
-    }
+    if (refusal) return refusal;
     if (call.status === "approved") {
-      call.status = "redeemed";
-      call.redeemedBy = actor.lineId;
-      call.redemptionKey = attempt.idempotencyKey ?? null;
-      spent.push(call);
-      step.auditAs(actor, callEvent(call, "confirmation.redeemed"));
+      const after = spend(call, request, step.now);
+      calls.set(call.id, after.call);
+      spent.push(after.call);
+      step.auditAs(actor, after.event);
     }
-    const fields = step.control.policy.tools.get(call.tool)?.fields;
-    return { call_id: call.id, principal: call.principal, args: JSON.parse(call.argsJson), fields };
+    return redemptionOf(step.control.policy, call, call.principal, JSON.parse(call.argsJson));
   }
 
   const answers: Answer[] = [];
-  for (const attempt of attempts) answers.push(await spendOne(attempt));
+  for (const request of requests) answers.push(await spendOne(request));
   await storeSpent(step, spent);
   return answers;
 }
 
 /** Redemptions that arrive together share one step, and so one flush to disk. */
-export const redemptions = perReplica("redemptions", (runtime): Redemptions => {
-  return new Batcher((attempts) =>
-    commit(runtime, { actor: SYSTEM }, (step) => spendAll(runtime, step, attempts, true)),
-  );
-});
+export const redemptions = perReplica(
+  "redemptions",
+  (runtime) =>
+    new Batcher<RedeemRequest, Answer>(
+      (requests) => commit(runtime, { actor: SYSTEM }, (step) => spendAll(step, requests)),
+      {
+        charactersOf: ({ argsJson }) => argsJson.length,
+      },
+    ),
+);
 
-async function spendAlone(runtime: Runtime, attempt: Attempt): Promise<Redemption | Refusal> {
-  const { actor, claims } = attempt;
-  const [answer] = await commit(runtime, { actor, call: claims?.call_id }, (step) =>
-    spendAll(runtime, step, [attempt], false),
+/** Asks the gate again, since something that the call's verdict rested on may have changed. */
+async function spendJudged(runtime: Runtime, request: RedeemRequest, id: string): Promise<Answer[]> {
+  const call = await runtime.db.prisma.call.findUniqueOrThrow({ where: { id } });
+  return judgedStep(
+    runtime,
+    { actor: request.actor, sessionId: call.sessionId, call: id },
+    async (view) => {
+      const examined = await examineStored(runtime, view, call);
+      const owner = { ...call, principal: examined.question.session.principal };
+      return {
+        examined,
+        mayAccess: await runTask(runtime, "mayAccess", ...accessTask(view.control, request, owner)),
+      };
+    },
+    async (step, { examined, mayAccess }) => {
+      const { answer } = mayProceed(await verdictOn(step, call, examined), {
+        asked: [],
+        approvers: await approversOf(step.tx, call),
+        principal: examined.question.session.principal,
+      });
+      return spendAll(step, [request], { mayProceed: answer === "yes", mayAccess });
+    },
   );
-  return answer ?? "invalid";
 }
 
 /** A refusal is audited and leaves the confirmation as it was. */
-export async function spend(runtime: Runtime, attempt: Attempt): Promise<Redemption> {
-  const answer = (await redemptions(runtime).add(attempt)) ?? (await spendAlone(runtime, attempt));
-  if (typeof answer === "string") throw new AppError(answer, REFUSALS[answer]);
-  return answer;
+export async function redeemCall(runtime: Runtime, request: RedeemRequest): Promise<Redemption> {
+  const { actor, claims } = request;
+  let answer: Answer | undefined = await redemptions(runtime).add(request);
+  if (answer === "needs_lock")
+    [answer] = await commit(runtime, { actor, call: claims?.call_id }, (step) => spendAll(step, [request]));
+  if (answer === "needs_judging" && claims) [answer] = await spendJudged(runtime, request, claims.call_id);
+  if (typeof answer === "object") return answer;
+  const refusal =
+    answer === undefined || answer === "needs_judging" || answer === "needs_lock" ? "invalid" : answer;
+  throw new AppError(refusal, REFUSALS[refusal]);
 }
 
 /** Spends a confirmation, once. */
@@ -121,7 +150,11 @@ export async function redeem(
   { input, idempotencyKey }: { input: Redeem; idempotencyKey: string | undefined },
 ): Promise<Redemption> {
   const { tool, args, resource, confirmation_id } = input;
-  const digest = digestArgs(args);
+  const sealed = await sealArgs(runtime, args, actor.id).catch((error) => {
+    // No call has arguments past the limits, so these match none.
+    if (isAppError(error) && error.code === "too_large") return { argsJson: "", argsDigest: "" };
+    throw error;
+  });
   const claims = await readConfirmation(runtime, confirmation_id);
-  return spend(runtime, { tool, args, resource, actor, digest, idempotencyKey, claims });
+  return redeemCall(runtime, { tool, args, resource, actor, idempotencyKey, claims, ...sealed });
 }

@@ -1,48 +1,85 @@
-import { whyBarred } from "@/lib/core/gate/requirements";
+import { isOpen, statusAt } from "@/lib/core/calls/life-cycle";
+import { mayProceed } from "@/lib/core/calls/may-proceed";
+import { binding, whyBarred, whyNotNeeded } from "@/lib/core/gate/requirements";
 import type { CallContext, Review } from "@/lib/core/schema/call";
 import type { Trigger } from "@/lib/core/schema/session";
 import type { PersonActor } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
-import { type Family, families, partsSeen } from "@/lib/server/sessions/family";
-import type { Control } from "@/lib/server/store/control";
+import { heldBy } from "@/lib/server/sessions/family";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { whenWarm } from "@/lib/server/store/when-warm";
 import { findCall } from "./find-call";
+import { canRemember } from "./grants";
+import { examineStored, freshView, untilCurrent, type View, verdictOn } from "./judge";
 import { presentWithTrace } from "./present";
 import { recordOf } from "./record";
-import { canRemember, rejudge, requirementsNow } from "./rejudge";
-import { listVotes } from "./votes";
+import { approversOf, listVotes } from "./votes";
 
-async function load(runtime: Runtime, actor: PersonActor, id: string): Promise<[CallRow, Family, Control]> {
-  const call = await findCall(runtime.db.prisma, actor, id);
-  return Promise.all([call, families(runtime).load(runtime.db.prisma, call.rootId), runtime.control.fresh()]);
+type Standing = Omit<Review, "call" | "destinations" | "votes" | "submitted_args">;
+
+/** What approving or redeeming the call would come to now, by the same functions that those use. */
+async function standingOf(
+  runtime: Runtime,
+  view: View,
+  person: PersonActor,
+  call: CallRow,
+): Promise<Standing> {
+  const { principal } = view.family.root;
+  const { requirements: recorded } = recordOf(call);
+  const settled = {
+    requirements: recorded,
+    still_needed: [],
+    refusals: [],
+    barred: whyBarred(person, binding(recorded), principal),
+    can_approve: false,
+    can_deny: false,
+    can_remember: false,
+  };
+  if (!isOpen(statusAt(call, view.now))) return settled;
+
+  const tx = runtime.db.prisma;
+  const examined = await examineStored(runtime, view, call);
+  const verdict = await verdictOn({ ...view, tx, control: runtime.control.cached }, call, examined);
+  const approvers = await approversOf(tx, call);
+  const isPending = call.status === "pending";
+  const { answer, requirements, missing } = mayProceed(verdict, {
+    asked: isPending ? recorded : [],
+    approvers,
+    principal,
+  });
+  if (!isPending) return { ...settled, refusals: answer === "yes" ? [] : verdict.reasons };
+  const barred = whyBarred(person, binding(requirements), principal);
+  const canApprove = !barred && answer !== "refused" && !whyNotNeeded(person, missing, approvers, principal);
+  return {
+    requirements,
+    still_needed: missing,
+    refusals: answer === "refused" ? verdict.reasons : [],
+    barred,
+    can_approve: canApprove,
+    can_deny: !whyBarred(person, requirements, principal),
+    can_remember: canRemember(call, verdict),
+  };
 }
 
 export async function reviewCall(runtime: Runtime, actor: PersonActor, id: string): Promise<Review> {
-  const [call, family, control] = await load(runtime, actor, id);
-  const judged = await whenWarm(() =>
-    rejudge({ tx: runtime.db.prisma, control, now: new Date() }, family, call),
-  );
-  const requirements = requirementsNow(call, judged);
+  const call = await findCall(runtime.db.prisma, actor, id);
   const record = recordOf(call);
   return {
+    ...(await untilCurrent(runtime, call.sessionId, (view) => standingOf(runtime, view, actor, call))),
     call: await presentWithTrace(runtime, actor, call),
     destinations: record.destinations,
-    requirements,
     votes: await listVotes(runtime.db.prisma, call),
-    barred: whyBarred(actor, requirements, family.root.principal),
-    can_remember: canRemember(call, judged),
     submitted_args: record.submittedArgs ?? null,
   };
 }
 
 export async function callContext(runtime: Runtime, actor: PersonActor, id: string): Promise<CallContext> {
-  const [call, family, control] = await load(runtime, actor, id);
+  const call = await findCall(runtime.db.prisma, actor, id);
+  const { family, control } = await freshView(runtime, call.sessionId);
   return {
     principal: family.root.principal,
     turn: call.turn,
     trigger: call.trigger as Trigger,
     tool_description: control.policy.tools.get(call.tool)?.description ?? null,
-    parts: partsSeen(family, call.sessionId, call.partsHeld).map((prepared) => prepared.part),
+    parts: heldBy(family, call.sessionId, call.partsHeld).map(({ prepared }) => prepared.part),
   };
 }

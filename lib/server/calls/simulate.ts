@@ -1,8 +1,10 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
-import { v7 as uuid } from "uuid";
+import { MAX as MAX_UUID, v7 as uuid } from "uuid";
 import { fieldError } from "@/lib/core/errors";
 import type { CompiledPolicy } from "@/lib/core/gate/compiled-policy";
-import { NO_HISTORY } from "@/lib/core/gate/types";
+import { decide } from "@/lib/core/gate/decide";
+import type { UsableGrant } from "@/lib/core/gate/grants";
+import type { Verdict } from "@/lib/core/gate/types";
 import { compilePolicy } from "@/lib/core/policy/compile";
 import { assertSound } from "@/lib/core/policy/find-problems";
 import type { Policy } from "@/lib/core/schema/policy";
@@ -10,23 +12,32 @@ import {
   type Explain,
   type Explanation,
   GateStage,
+  type GateStep,
   type ImaginedCall,
   type Preview,
 } from "@/lib/core/schema/simulation";
 import { type AdminActor, SYSTEM } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
+import type { Spender } from "@/lib/server/limits/counted-calls";
+import { ImaginedTotals } from "@/lib/server/limits/imagined-totals";
 import type { Family, Session } from "@/lib/server/sessions/family";
-import { families } from "@/lib/server/sessions/family";
+import { families } from "@/lib/server/sessions/family-cache";
 import { intentPart } from "@/lib/server/sessions/intent";
 import { stageParts } from "@/lib/server/sessions/stage-parts";
 import type { Control } from "@/lib/server/store/control";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { whenWarm } from "@/lib/server/store/when-warm";
 import { findCall } from "./find-call";
-import { type Judgement, judge } from "./judge";
-import { limitTotals } from "./limit-totals";
+import { grantsBehind } from "./grants";
+import {
+  type CallToJudge,
+  type Examined,
+  examineCall,
+  limitsOn,
+  traceOf,
+  type View,
+  wasRepeat,
+} from "./judge";
 import { recordOf } from "./record";
-import { rejudge } from "./rejudge";
 
 /** A preview answers with what it has replayed by then. */
 const PREVIEW_MS = 8000;
@@ -36,24 +47,43 @@ function compileDraft(policy: Policy): CompiledPolicy {
   return compilePolicy(policy, -1);
 }
 
+/** A call put to the gate for an admin to look at, with the limits as they stood at `decidedAt`. */
+async function tryOut(
+  runtime: Runtime,
+  view: View,
+  totals: ImaginedTotals,
+  call: CallToJudge & Spender & { id: string },
+  { grants, isRepeat }: { grants: UsableGrant[]; isRepeat: boolean },
+): Promise<{ examined: Examined; verdict: Verdict; steps: GateStep[] }> {
+  const { control, now } = view;
+  const examined = await examineCall(runtime, view, call, grants);
+  const counts = await totals.ahead(limitsOn(control, call.tool), { ...call, decidedAt: now });
+  const history = { isRepeat, grantIds: grants.map(({ id }) => id), counts };
+  const steps: GateStep[] = [];
+  const verdict = decide({ ...examined, control, history, observe: (step) => steps.push(step) });
+  return { examined, verdict, steps };
+}
+
 /** As if the call's session had been opened under this policy, unless the host itself withheld the tool. */
-async function replay(runtime: Runtime, control: Control, call: CallRow): Promise<Judgement> {
+async function replay(
+  runtime: Runtime,
+  control: Control,
+  totals: ImaginedTotals,
+  call: CallRow,
+): ReturnType<typeof tryOut> {
   const tx = runtime.db.prisma;
   const family = await families(runtime).holding(tx, call);
   const sessions = new Map(family.sessions);
   const session = sessions.get(call.sessionId);
-  const wasWithheld = recordOf(call).reasons.some((reason) => reason.code === "tool_not_in_session");
+  const { reasons, definition } = recordOf(call);
+  const wasWithheld = reasons.some((reason) => reason.code === "tool_not_in_session");
   if (session && !wasWithheld) sessions.set(session.id, { ...session, tools: new Set([call.tool]) });
-  return whenWarm(() =>
-    rejudge(
-      { tx, control, now: call.createdAt },
-      { ...family, sessions },
-      { ...call, decidedAt: call.createdAt },
-    ),
-  );
+  const view = { control, family: { ...family, sessions }, now: call.createdAt };
+  const past = { grants: await grantsBehind(tx, call), isRepeat: wasRepeat(call) };
+  return tryOut(runtime, view, totals, { ...call, definition }, past);
 }
 
-async function imagine(runtime: Runtime, control: Control, call: ImaginedCall): Promise<Judgement> {
+async function imagine(runtime: Runtime, control: Control, call: ImaginedCall): ReturnType<typeof tryOut> {
   const { agent, tool, args, principal, trigger } = call;
   const { policy } = control;
   const [tx, now, id] = [runtime.db.prisma, new Date(), uuid()];
@@ -70,27 +100,45 @@ async function imagine(runtime: Runtime, control: Control, call: ImaginedCall): 
   const empty: Family = { root: session, revision: 0, sessions: new Map([[id, session]]), parts: [] };
   const parts = { intent: intentPart(session, 1, call), inputs: call.provenance, path: "/call/provenance" };
   const { family } = await stageParts({ tx, actor: SYSTEM, policy, family: empty, session, now, ...parts });
-  const totals = await limitTotals(tx, policy.tools.get(tool)?.limits() ?? [], spender, { now });
-  const subject = { sessionId: id, tool, args, turn: 1, trigger, partsHeld: family.parts.length };
-  return whenWarm(() => judge({ control, now }, family, subject, { ...NO_HISTORY, totals }));
+  const imagined = {
+    ...spender,
+    id: MAX_UUID,
+    sessionId: id,
+    tool,
+    args,
+    turn: 1,
+    trigger,
+    partsHeld: family.parts.length,
+  };
+  const totals = new ImaginedTotals(tx, control, now);
+  const past = { grants: [], isRepeat: false };
+  return tryOut(
+    runtime,
+    { control, family, now },
+    totals,
+    { ...imagined, argsJson: JSON.stringify(args) },
+    past,
+  );
 }
 
 /** One call's way through the gate. Nothing is stored. */
 export async function explainCall(runtime: Runtime, actor: AdminActor, input: Explain): Promise<Explanation> {
+  const { prisma } = runtime.db;
   const current = await runtime.control.fresh();
   const control = input.policy ? { ...current, policy: compileDraft(input.policy) } : current;
-  let judged: Judgement;
-  if (input.call && !input.call_id) judged = await imagine(runtime, control, input.call);
+  let tried: Awaited<ReturnType<typeof tryOut>>;
+  if (input.call && !input.call_id) tried = await imagine(runtime, control, input.call);
   else if (input.call_id && !input.call && actor.type === "person") {
-    judged = await replay(runtime, control, await findCall(runtime.db.prisma, actor, input.call_id));
+    const call = await findCall(prisma, actor, input.call_id);
+    tried = await replay(runtime, control, new ImaginedTotals(prisma, control, call.createdAt), call);
   } else throw fieldError("/call", "Give either `call` or, as a signed-in admin, `call_id`");
 
-  const { decision, reasons, destinations, requirements } = judged.verdict;
+  const { decision, reasons, destinations, requirements } = tried.verdict;
   const steps = GateStage.options.map(
     (stage) =>
-      judged.steps.find((step) => step.stage === stage) ?? { stage, result: "skipped" as const, reasons: [] },
+      tried.steps.find((step) => step.stage === stage) ?? { stage, result: "skipped" as const, reasons: [] },
   );
-  const { trace } = await whenWarm(judged.analyze);
+  const { trace } = await traceOf(runtime, tried.examined);
   return { decision, reasons, steps, destinations, requirements, trace };
 }
 
@@ -106,23 +154,25 @@ export async function previewPolicy(runtime: Runtime, draft: Policy, limit: numb
   const { prisma } = runtime.db;
   const recent = await prisma.call.findMany({
     where: { erased: null },
-    select: { id: true },
+    select: { id: true, createdAt: true },
     orderBy: { id: "desc" },
     take: limit,
   });
-  const stopAt = Date.now() + PREVIEW_MS;
+  const earliest = new Date(Math.min(Date.now(), ...recent.map(({ createdAt }) => createdAt.getTime())));
+  const totals = new ImaginedTotals(prisma, current, earliest);
+  const stopAt = performance.now() + PREVIEW_MS;
   const preview: Preview = { replayed: 0, changes: [] };
-  for (const where of recent) {
-    if (Date.now() > stopAt) break;
-    const call = await prisma.call.findUniqueOrThrow({ where });
+  for (const { id } of recent) {
+    if (performance.now() > stopAt) break;
+    const call = await prisma.call.findUniqueOrThrow({ where: { id } });
     const answerUnder = async (control: Control): Promise<Preview["changes"][number]["after"]> => {
-      const { decision, reasons, requirements } = (await replay(runtime, control, call)).verdict;
+      const { decision, reasons, requirements } = (await replay(runtime, control, totals, call)).verdict;
       return { decision, reasons, requirements };
     };
     const [before, after] = [await answerUnder(current), await answerUnder(proposed)];
     preview.replayed++;
     if (fateOf(before) !== fateOf(after)) {
-      const { id, agent, tool, createdAt } = call;
+      const { agent, tool, createdAt } = call;
       preview.changes.push({ call_id: id, agent, tool, created_at: createdAt.toISOString(), before, after });
     }
     await yieldToOthers();

@@ -1,62 +1,166 @@
-import { AppError, fieldError } from "@/lib/core/errors";
+import { AppError, fieldError, isAppError } from "@/lib/core/errors";
+import type { History, Verdict } from "@/lib/core/gate/types";
 import { LIMITS } from "@/lib/core/limits";
-import { validUntil } from "@/lib/server/actors/key-index";
-import { families, sessionFor } from "@/lib/server/sessions/family";
-import { familyStep } from "@/lib/server/sessions/family-step";
+import type { Redemption } from "@/lib/core/schema/confirmation";
+import type { AppActor } from "@/lib/server/actors/actor";
+import { assertStillValid, validUntil } from "@/lib/server/actors/key-index";
+import type { Tx } from "@/lib/server/db/database";
+import type { Call as CallRow } from "@/lib/server/db/generated/client";
+import { whenCounted } from "@/lib/server/limits/counters";
+import { addEntries, type Tally } from "@/lib/server/limits/tallies";
+import { addParts } from "@/lib/server/sessions/add-parts";
+import { sessionFor } from "@/lib/server/sessions/family";
+import { families } from "@/lib/server/sessions/family-cache";
+import type { Step } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { whenWarm } from "@/lib/server/store/when-warm";
-import { sealArgs } from "./args";
+import { type SealedArgs, sealArgs } from "./args";
+import { expireSomeCalls } from "./close-calls";
 import { countedSubmits } from "./counted-submits";
-import { type Draft, draftFromCache, draftSubmission, type SubmitRequest } from "./draft-submission";
-import { spendGrant } from "./grants";
+import {
+  type Draft,
+  draftSubmission,
+  type ExaminedSubmit,
+  examineSubmit,
+  lacksAdvice,
+  likelyVerdict,
+  prepareAdvice,
+  type SubmitRequest,
+  verdictOf,
+} from "./draft-submission";
+import { findCall } from "./find-call";
+import { spendGrant, usableGrants } from "./grants";
 import { storeSubmissions, submissions } from "./group-commit";
-import { readHistory } from "./history";
-import { redeemOnSubmit, type Submitted } from "./redeem-on-submit";
+import {
+  countsOf,
+  entriesFor,
+  isUpToDate,
+  judgedStep,
+  limitsOn,
+  OutOfDate,
+  talliesFor,
+  type View,
+} from "./judge";
+import { redeemCall } from "./redeem";
 
-function stored(runtime: Runtime, draft: Draft): void {
-  families(runtime).remember(draft.family);
-  if (draft.call.status === "pending") runtime.notices.deliver("calls");
+/** A larger call would keep the others of a shared commit waiting. */
+const SHARED_LENGTH = 256 * 1024;
+
+export interface Submitted {
+  call: CallRow;
+  replayed: boolean;
+  redemption?: Redemption;
 }
 
-/** Judges against what this replica has cached; the commit proves that it was current. Null if it was not. */
-async function submitFromCache(runtime: Runtime, request: SubmitRequest): Promise<Submitted | null> {
-  const { prisma } = runtime.db;
-  const rootId = await families(runtime).rootOf(prisma, request.sessionId);
-  const family = await families(runtime).cachedOrLoaded(prisma, rootId);
-  const control = runtime.control.cached;
-  let draft: Draft | null;
-  if (control.policy.tools.get(request.tool)?.limits().length) {
-    draft = await countedSubmits(runtime).add({ request, family });
-  } else {
-    draft = await draftFromCache({ tx: prisma, control, now: new Date() }, family, request);
-    const isStored =
-      draft &&
-      (await submissions(runtime).add({ submission: draft, validUntil: validUntil(request.actor, control) }));
-    if (!isStored) return null;
-  }
-  if (!draft) return null;
-  stored(runtime, draft);
+function stored(runtime: Runtime, draft: Draft): Submitted {
+  families(runtime).remember(draft.family);
+  if (draft.call.status === "pending") runtime.notices.deliver("calls");
   return { call: draft.call, replayed: false, redemption: draft.redemption };
 }
 
-function submitUnderLock(runtime: Runtime, request: SubmitRequest): Promise<Submitted> {
-  const { actor, sessionId, idempotencyKey } = request;
-  return familyStep(runtime, { actor, sessionId }, async (step, family) => {
-    sessionFor(actor, family, sessionId);
-    const earlier =
-      idempotencyKey && (await step.tx.call.findFirst({ where: { sessionId, idempotencyKey } }));
-    if (earlier) {
-      if (earlier.tool === request.tool && earlier.submittedDigest === request.argsDigest) {
-        return { call: earlier, replayed: true };
-      }
-      throw new AppError(
-        "idempotency_mismatch",
-        "This Idempotency-Key was used for another tool or other arguments.",
-      );
+async function storeCounted(runtime: Runtime, examined: ExaminedSubmit): Promise<Draft | null> {
+  let outcome = await countedSubmits(runtime).add({ examined, isRetry: false });
+  if (outcome && "stopped" in outcome) {
+    await Promise.all([prepareAdvice(runtime, examined, outcome.stopped), expireSomeCalls(runtime)]);
+    outcome = await countedSubmits(runtime).add({ examined, isRetry: true });
+  }
+  return outcome && "call" in outcome ? outcome : null;
+}
+
+/** Judges against what this replica has cached; the commit proves that it was current. Null if it was not. */
+async function submitFromCache(runtime: Runtime, request: SubmitRequest): Promise<Draft | null> {
+  const { prisma } = runtime.db;
+  const { actor, sessionId } = request;
+  const rootId = await families(runtime).rootOf(prisma, sessionId);
+  const family = await families(runtime).cachedOrLoaded(prisma, rootId);
+  const control = runtime.control.cached;
+  const view = { control, family, now: new Date() };
+  assertStillValid(actor, control);
+  const examined = await examineSubmit(runtime, view, request);
+  const verdict = likelyVerdict(examined, control);
+  // A remembered approval might allow it.
+  if (verdict.decision === "REQUIRE_HUMAN_APPROVAL" && family.sessions.get(sessionId)?.hasGrants) return null;
+  await prepareAdvice(runtime, examined, verdict);
+  if (limitsOn(control, request.tool).length > 0) return storeCounted(runtime, examined);
+  const draft = draftSubmission({ control, family, now: new Date() }, examined, verdict);
+  const isStored = await submissions(runtime).add({
+    submission: draft,
+    validUntil: validUntil(actor, control),
+  });
+  return isStored ? draft : null;
+}
+
+async function findReplayed(tx: Tx, request: SubmitRequest): Promise<CallRow | null> {
+  const { sessionId, idempotencyKey } = request;
+  return idempotencyKey ? tx.call.findFirst({ where: { sessionId, idempotencyKey } }) : null;
+}
+
+function replay(earlier: CallRow, { tool, argsDigest }: SubmitRequest): Submitted {
+  if (earlier.tool === tool && earlier.submittedDigest === argsDigest)
+    return { call: earlier, replayed: true };
+  throw new AppError(
+    "idempotency_mismatch",
+    "This Idempotency-Key was used for another tool or other arguments.",
+  );
+}
+
+/** What earlier calls mean for this one. Its tallies stay locked until the step ends. */
+async function readHistory(step: Step & View, examined: ExaminedSubmit, tallies: Tally[]): Promise<History> {
+  const { repeatKey: key, grantIds } = examined.findings;
+  const guarded = key && { rootId: step.family.root.id, turn: examined.question.turn, key };
+  return {
+    isRepeat: guarded ? (await step.tx.guardedCall.count({ where: guarded })) > 0 : false,
+    grantIds: grantIds.length > 0 ? (await usableGrants(step, examined.request)).map(({ id }) => id) : [],
+    counts: await countsOf(step, tallies, true),
+  };
+}
+
+/**
+ * The call's parts are stored first, in a step of their own. It is then judged against the parts that its session
+ * holds, and parts that arrive meanwhile come after it, so a busy session never makes it start over.
+ */
+async function submitAlone(
+  runtime: Runtime,
+  { provenance = [], ...request }: SubmitRequest,
+): Promise<Submitted> {
+  const { prisma } = runtime.db;
+  const { actor, sessionId } = request;
+  const isReplay = (await findReplayed(prisma, request)) !== null;
+  if (!isReplay && provenance.length > 0)
+    await addParts(runtime, actor, { sessionId, parts: provenance, path: "/provenance" });
+  let examined: ExaminedSubmit | undefined;
+  let lastVerdict: Verdict | undefined;
+
+  async function prepare(view: View): Promise<void> {
+    const session = sessionFor(actor, view.family, sessionId);
+    if (isReplay) return;
+    const limits = limitsOn(view.control, request.tool);
+    await whenCounted(runtime, view.control, limits, view.now);
+    if (limits.length > 0) await expireSomeCalls(runtime);
+    if (!examined || !isUpToDate(examined, view)) {
+      const now = new Date();
+      const grants = session.hasGrants ? await usableGrants({ tx: prisma, now }, request) : [];
+      examined = await examineSubmit(runtime, { ...view, now }, request, grants);
     }
-    const history = await readHistory(step, family, request);
-    const draft = await draftSubmission({ ...step, history }, family, request);
+    if (lastVerdict || examined.findings.grantIds.length === 0)
+      await prepareAdvice(runtime, examined, lastVerdict ?? likelyVerdict(examined, view.control));
+  }
+
+  return judgedStep(runtime, { actor, sessionId }, prepare, async (step) => {
+    const earlier = await findReplayed(step.tx, request);
+    if (earlier) return replay(earlier, request);
+    if (!examined || !isUpToDate(examined, step)) throw new OutOfDate();
+    const tallies = talliesFor(
+      step,
+      limitsOn(step.control, request.tool),
+      sessionFor(actor, step.family, sessionId),
+    );
+    const history = await readHistory(step, examined, tallies);
+    lastVerdict = verdictOf(examined, step.control, history);
+    if (lacksAdvice(examined, lastVerdict)) throw new OutOfDate();
+    const draft = draftSubmission(step, examined, lastVerdict, history.isRepeat);
     if (draft.call.grantId) await spendGrant(step, draft.call.grantId, draft.call);
+    if (lastVerdict.decision === "ALLOW")
+      await addEntries(step.tx, entriesFor(tallies, examined, draft.call.id, step.now));
     // Under the lock nothing can be out of date, which leaves one reason to be turned away.
     if ((await storeSubmissions(step.tx, [draft])).size === 0) {
       const message = `A session has at most ${LIMITS.pendingCalls} pending calls. Wait for a decision or withdraw one.`;
@@ -67,15 +171,57 @@ function submitUnderLock(runtime: Runtime, request: SubmitRequest): Promise<Subm
   });
 }
 
+async function submit(runtime: Runtime, request: SubmitRequest): Promise<Submitted> {
+  const length = (request.provenance ?? []).reduce(
+    (sum, part) => sum + part.content.length,
+    request.argsJson.length,
+  );
+  if (length > SHARED_LENGTH) return submitAlone(runtime, request);
+  const draft = await submitFromCache(runtime, request).catch((error) => {
+    // A refusal may rest on an old view, such as a lifetime that another replica has since renewed.
+    if (isAppError(error)) return null;
+    throw error;
+  });
+  return draft ? stored(runtime, draft) : submitAlone(runtime, request);
+}
+
+/** For a submit that asked to redeem, and whose own commit could not: one with destinations to note, or a retry. */
+async function redeemSubmitted(
+  runtime: Runtime,
+  actor: AppActor,
+  submitted: Submitted,
+  request: SubmitRequest,
+): Promise<Submitted> {
+  const { call } = submitted;
+  const { tool, args, argsJson, argsDigest, redeem: idempotencyKey } = request;
+  const isOurs = call.status === "approved" || call.redemptionKey === idempotencyKey;
+  const needsResource = runtime.control.cached.policy.tools.get(tool)?.resourceRule;
+  if (submitted.redemption || call.decision !== "ALLOW" || !isOurs || needsResource) return submitted;
+  const claims = { call_id: call.id };
+  const redemption = await redeemCall(runtime, {
+    actor,
+    tool,
+    args,
+    argsJson,
+    argsDigest,
+    idempotencyKey,
+    claims,
+  }).catch((error) => {
+    // The call as it now stands says what became of it.
+    if (isAppError(error) && error.code !== "unauthenticated") return undefined;
+    throw error;
+  });
+  return { ...submitted, redemption, call: await findCall(runtime.db.prisma, actor, call.id) };
+}
+
 export async function submitCall(
   runtime: Runtime,
-  input: Omit<SubmitRequest, "argsJson" | "argsDigest">,
+  input: Omit<SubmitRequest, keyof SealedArgs>,
 ): Promise<Submitted> {
   const { actor, redeem } = input;
   if (redeem && actor.type !== "app_key")
     throw fieldError("/redeem", "A session token cannot redeem", "forbidden");
-  const request = Object.assign(input, sealArgs(input.args));
-  const submitted =
-    (await whenWarm(() => submitFromCache(runtime, request))) ?? (await submitUnderLock(runtime, request));
-  return redeem && actor.type === "app_key" ? redeemOnSubmit(runtime, actor, submitted, redeem) : submitted;
+  const request = Object.assign(input, await sealArgs(runtime, input.args, actor.id));
+  const submitted = await submit(runtime, request);
+  return redeem && actor.type === "app_key" ? redeemSubmitted(runtime, actor, submitted, request) : submitted;
 }

@@ -11,7 +11,7 @@ export async function waitForCall(
   actor: Actor,
   { id, seconds, signal }: { id: string; seconds: number; signal: AbortSignal },
 ): Promise<CallRow> {
-  const giveUpAt = Date.now() + seconds * 1000;
+  const giveUpAt = performance.now() + seconds * 1000;
   const subscription = runtime.notices.subscribe(
     actor.type === "person" ? [`call:${id}`, "control"] : [`call:${id}`],
     signal,
@@ -21,7 +21,7 @@ export async function waitForCall(
       const call = await findCall(runtime.db.prisma, actor, id);
       // A confirmation follows: the waiter's key may have lapsed, or the signing key changed, since it asked.
       if (call.status === "approved") assertStillValid(actor, await runtime.control.fresh());
-      const left = Math.min(giveUpAt, call.expiresAt.getTime()) - Date.now();
+      const left = Math.min(giveUpAt - performance.now(), call.expiresAt.getTime() - Date.now());
       if (call.status !== "pending" || left <= 0) return call;
       await subscription.next(left);
       if (subscription.isOver()) return call;

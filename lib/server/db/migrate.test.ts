@@ -32,7 +32,7 @@ async function migrateWith(...extra: Migration[]) {
 
 const readPrisma = (file: string) => readFile(path.join(packageRoot(), "prisma", file), "utf8");
 
-/** Columns, indexes, constraints and enums. Functions are written by hand, and the schema cannot name them. */
+/** Columns, indexes, constraints and enums. Functions and checks are written by hand, and the schema cannot name them. */
 async function catalog(schema: string) {
   const { rows } = await db.pool.query(
     `SELECT replace(entry, $1 || '.', '') AS entry FROM (
@@ -43,7 +43,7 @@ async function catalog(schema: string) {
        UNION ALL SELECT relnamespace, relname, pg_get_indexdef(indexrelid)
          FROM pg_index JOIN pg_class c ON c.oid = indrelid
        UNION ALL SELECT relnamespace, relname, concat_ws(' ', relname, conname, pg_get_constraintdef(k.oid))
-         FROM pg_constraint k JOIN pg_class c ON c.oid = conrelid WHERE contype <> 'n'
+         FROM pg_constraint k JOIN pg_class c ON c.oid = conrelid WHERE contype NOT IN ('n', 'c')
        UNION ALL SELECT typnamespace, typname, concat_ws(' ', typname, enumlabel)
          FROM pg_enum JOIN pg_type t ON t.oid = enumtypid
      ) AS entries (namespace, owner, entry)

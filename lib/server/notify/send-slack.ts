@@ -1,7 +1,8 @@
+import { statusAt } from "@/lib/core/calls/life-cycle";
 import type { CancelCause, Requirement } from "@/lib/core/schema/call";
 import { Risk } from "@/lib/core/schema/trace";
 import { reviewUrl } from "@/lib/server/calls/present";
-import { recordOf, statusAt } from "@/lib/server/calls/record";
+import { recordOf } from "@/lib/server/calls/record";
 import type { Delivery, SlackPost } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { REMINDER, type Sender, type SendResult } from "./outbox";

@@ -1,10 +1,11 @@
 import { AppError, notFound } from "@/lib/core/errors";
-import { EMPTY_POLICY } from "@/lib/core/policy/compile";
+import { compileLimit, EMPTY_POLICY } from "@/lib/core/policy/compile";
 import { assertSound } from "@/lib/core/policy/find-problems";
 import type { Page } from "@/lib/core/schema/common";
 import type { Policy, PolicyVersion, VersionSummary } from "@/lib/core/schema/policy";
 import { type AdminActor, displayName } from "@/lib/server/actors/actor";
 import type { PolicyVersion as VersionRow } from "@/lib/server/db/generated/client";
+import { retireCounters } from "@/lib/server/limits/counters";
 import { commit } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
 
@@ -63,6 +64,9 @@ export async function savePolicy(
       );
     }
     const version = current + 1;
+    // What open calls need, and whether they can run at all, may change with it.
+    step.announce("calls");
+    await retireCounters(step, (policy.limits ?? []).map(compileLimit));
     step.audit({ action: "policy.saved", resource: { type: "policy", id: String(version) } });
     const data = {
       version,

@@ -59,12 +59,11 @@ async function eraseSomeCalls({ tx }: Step, sessionIds: string[]): Promise<boole
   );
   await tx.$executeRaw`
     UPDATE calls SET erased = true, args_json = '{}', record_json = given.record, outcome_json = nullif(given.outcome, ''),
-      analysis_json = NULL, comment = NULL, idempotency_key = NULL, redemption_key = NULL,
+      analysis_json = NULL, basis_json = NULL, comment = NULL, idempotency_key = NULL, redemption_key = NULL,
       tool = CASE WHEN effect IS NULL THEN '(erased)' ELSE tool END
     FROM unnest(${ids}::uuid[], ${records}::text[], ${outcomes}::text[]) AS given(id, record, outcome)
     WHERE calls.id = given.id`;
   await tx.vote.updateMany({ where: { callId: { in: ids } }, data: { comment: null } });
-  await tx.callAmount.deleteMany({ where: { callId: { in: ids } } });
   return true;
 }
 
@@ -108,7 +107,7 @@ export async function eraseOldContent(runtime: Runtime): Promise<void> {
     for (const { id } of due) {
       while (
         !runtime.notices.draining &&
-        (await commit(runtime, { actor: SYSTEM, family: id }, (step) => eraseSome(step, id)))
+        (await commit(runtime, { actor: SYSTEM, families: [id] }, (step) => eraseSome(step, id)))
       );
     }
     if (due.length < FAMILIES_A_PASS) return;

@@ -1,6 +1,8 @@
+import { OPEN } from "@/lib/core/calls/life-cycle";
 import { notFound } from "@/lib/core/errors";
 import type { Page } from "@/lib/core/schema/common";
 import type { ListedSession, SessionsQuery } from "@/lib/core/schema/session";
+import { hasEnded } from "@/lib/server/actors/key-index";
 import type { Prisma } from "@/lib/server/db/generated/client";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -18,11 +20,12 @@ async function findSessions(
     orderBy: { id: "desc" },
     take,
   });
+  const control = await runtime.control.fresh();
   const counts = await prisma.call.groupBy({
     by: "sessionId",
     where: {
       sessionId: { in: rows.map((row) => row.id) },
-      status: { in: ["pending", "approved"] },
+      status: { in: [...OPEN] },
       expiresAt: { gt: now },
     },
     _count: true,
@@ -31,7 +34,7 @@ async function findSessions(
   return rows.map(
     (row): ListedSession => ({
       id: row.id,
-      status: row.endedAt ? "ended" : row.expiresAt > now ? "live" : "expired",
+      status: hasEnded(row, control) ? "ended" : row.expiresAt > now ? "live" : "expired",
       agent: row.agent,
       principal_id: row.principalId,
       tenant: row.tenant,

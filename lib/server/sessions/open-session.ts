@@ -1,12 +1,14 @@
 import { v7 as uuid, v5 as uuidOfName } from "uuid";
-import { fieldError } from "@/lib/core/errors";
+import { AppError, fieldError } from "@/lib/core/errors";
+import { LIMITS } from "@/lib/core/limits";
 import type { OpenedSession, OpenSession, Principal } from "@/lib/core/schema/session";
 import { type AppActor, actsFor } from "@/lib/server/actors/actor";
 import { newCredential, SESSION_TOKEN_PREFIX, sha256 } from "@/lib/server/actors/credentials";
 import { hasEnded, unknownCredential } from "@/lib/server/actors/key-index";
 import { commit, type Step } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { type Family, families, lineage, openSessionFor, type Session, toSession } from "./family";
+import { type Family, lineage, openSessionFor, type Session, toSession } from "./family";
+import { families } from "./family-cache";
 import { familyStep, reviseFamily, storeParts } from "./family-step";
 import { intentPart, intentStartJson, lifetimeEnd } from "./intent";
 import { startTurn } from "./open-turn";
@@ -52,6 +54,12 @@ async function create(
   under?: { family: Family; parent: Session },
 ): Promise<Opening> {
   const { actor, input, principal } = request;
+  if (under && under.family.sessions.size >= LIMITS.familySessions) {
+    throw new AppError(
+      "too_large",
+      `A session and its descendants are at most ${LIMITS.familySessions} sessions.`,
+    );
+  }
   const id = uuid();
   const tools = narrow(offeredTools(step, actor.agent, under?.parent), input.tools);
   const session = toSession(
@@ -139,7 +147,7 @@ async function resume(step: Step, request: Request, before: Family, sessionId: s
   const principalJson = JSON.stringify(request.principal);
   await step.tx.session.updateMany({
     where: { rootId: session.rootId, principalJson: { not: principalJson } },
-    data: { principalJson, principalChangedAt: step.now },
+    data: { principalJson },
   });
   await reviseFamily(step, session.rootId);
   return { session: await issueToken(step, request.actor.id, session, tools), resumed: true };
@@ -168,7 +176,7 @@ function openChild(
   input: OpenSession,
   parentId: string,
 ): Promise<Opening> {
-  return familyStep(runtime, { actor, sessionId: parentId }, async (step, family) => {
+  return familyStep(runtime, { actor, sessionId: parentId, ignoresControl: true }, async (step, family) => {
     const parent = openSessionFor(actor, family, parentId, step);
     const { principal } = parent;
     const { id, tenant = principal.tenant } = input.principal ?? principal;
@@ -196,11 +204,11 @@ export async function openSession(runtime: Runtime, actor: AppActor, input: Open
   const thread = input.external_id && uuidOfName(input.external_id, uuidOfName.URL);
   const opened = await commit(
     runtime,
-    { actor, family: thread },
+    { actor, families: thread ? [thread] : [], ignoresControl: true },
     async (step) => (await findOpen(step, request)) ?? create(step, request),
   );
   if (typeof opened !== "string") return opened;
-  return familyStep(runtime, { actor, sessionId: opened }, (step, family) =>
+  return familyStep(runtime, { actor, sessionId: opened, ignoresControl: true }, (step, family) =>
     resume(step, request, family, opened),
   );
 }

@@ -44,7 +44,7 @@ export function openTurn(
   sessionId: string,
   input: OpenTurn,
 ): Promise<OpenedTurn> {
-  return familyStep(runtime, { actor, sessionId }, async (step, family) => {
+  return familyStep(runtime, { actor, sessionId, ignoresControl: true }, async (step, family) => {
     const { session } = await startTurn(step, family, openSessionFor(actor, family, sessionId, step), input);
     await reviseFamily(step, session.rootId);
     const { turn, expiresAt } = session;

@@ -57,11 +57,21 @@ export function tooManyParts(): AppError {
   return new AppError("too_large", `A session holds at most ${LIMITS.sessionParts} parts.`);
 }
 
-function checkQuota(own: HeldPart[]): void {
-  if (own.length > LIMITS.sessionParts) throw tooManyParts();
-  if (own.reduce((sum, held) => sum + held.bytes, 0) > LIMITS.sessionBytes) {
-    throw new AppError("too_large", `A session holds at most ${mebibytes(LIMITS.sessionBytes)} of parts.`);
-  }
+function bytesOf(parts: HeldPart[]): number {
+  return parts.reduce((sum, held) => sum + held.bytes, 0);
+}
+
+/** Both lists are of one supplier's parts. */
+function checkQuotas(inSession: HeldPart[], inFamily: HeldPart[]): void {
+  const refuse = (message: string): never => {
+    throw new AppError("too_large", message);
+  };
+  if (bytesOf(inSession) > LIMITS.sessionBytes)
+    refuse(`A session holds at most ${mebibytes(LIMITS.sessionBytes)} of parts.`);
+  if (inFamily.length > LIMITS.familyParts)
+    refuse(`A session and its descendants hold at most ${LIMITS.familyParts} parts.`);
+  if (bytesOf(inFamily) > LIMITS.familyBytes)
+    refuse(`A session and its descendants hold at most ${mebibytes(LIMITS.familyBytes)} of parts.`);
 }
 
 /** A request that is judged again stages its parts again, and must find them as prepared as it left them. */
@@ -96,7 +106,7 @@ export async function stageParts(staging: Staging): Promise<StagedParts> {
     stagedBefore.set(sent, held);
     added.push(held);
     note(held);
-    if (own.length > LIMITS.sessionParts) checkQuota(own);
+    if (own.length > LIMITS.sessionParts) throw tooManyParts();
   };
   if (intent) add(intent, intent);
   const known = {
@@ -127,12 +137,16 @@ export async function stageParts(staging: Staging): Promise<StagedParts> {
     });
   });
   if (added.length === 0) return { family, rows: [], events: [] };
-  checkQuota(own);
+  const held = family.parts.concat(added);
+  checkQuotas(
+    own,
+    held.filter(({ prepared }) => prepared.part.supplied_by === supplier),
+  );
 
   const parts = added.map((held) => held.prepared.part);
   const place = { rootId: session.rootId, sessionId: session.id, createdAt: staging.now };
   return {
-    family: { ...family, revision: family.revision + 1, parts: family.parts.concat(added) },
+    family: { ...family, revision: family.revision + 1, parts: held },
     rows: parts.map((part) => ({ ...place, ref: part.ref, partJson: JSON.stringify(part) })),
     events: [
       {

@@ -5,6 +5,7 @@ import { forgetOldSignIns } from "@/lib/server/auth/sign-in";
 import { expireCalls } from "@/lib/server/calls/close-calls";
 import { endRevokedSessions } from "@/lib/server/calls/end-session";
 import { readSettings, type Settings } from "@/lib/server/config/settings";
+import { countNewLimits, pruneCounters } from "@/lib/server/limits/counters";
 import { startDelivering } from "@/lib/server/notify/deliver";
 import { forgetOldPosts } from "@/lib/server/notify/send-slack";
 import { eraseOldContent } from "@/lib/server/retention/erase";
@@ -60,6 +61,8 @@ export async function startRuntime(settings: Settings): Promise<StartedRuntime> 
   const stopJobs = startJobs([
     { name: "expire calls", everyMs: 1000, run: () => expireCalls(runtime) },
     { name: "end revoked sessions", everyMs: 1000, run: () => endRevokedSessions(runtime) },
+    { name: "count new limits", everyMs: 1000, run: () => countNewLimits(runtime) },
+    { name: "prune the counters of limits", everyMs: 3_600_000, run: () => pruneCounters(runtime) },
     { name: "roll up figures", everyMs: 2000, run: () => rollUp(runtime) },
     { name: "seal the audit log", everyMs: 1000, run: () => sealEvents(runtime) },
     { name: "store last uses of keys", everyMs: 30_000, run: () => storeKeyUses(runtime) },

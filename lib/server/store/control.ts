@@ -3,7 +3,7 @@ import { compilePolicy, EMPTY_POLICY } from "@/lib/core/policy/compile";
 import type { KillSwitch } from "@/lib/core/schema/kill-switch";
 import { indexKeys, type KeyIndex } from "@/lib/server/actors/key-index";
 import type { Database, Tx } from "@/lib/server/db/database";
-import type { SigningKey } from "@/lib/server/db/generated/client";
+import type { LimitCounter, SigningKey } from "@/lib/server/db/generated/client";
 
 /** What every decision depends on and admins rarely change. A commit is refused unless `epoch` is current. */
 export interface Control extends KeyIndex {
@@ -12,6 +12,8 @@ export interface Control extends KeyIndex {
   killSwitches: KillSwitch[];
   /** The one that signs is first. Some of the others may have retired. */
   signingKeys: SigningKey[];
+  /** By the name that a limit gives its counter. */
+  counters: ReadonlyMap<string | null, LimitCounter>;
 }
 
 /** The state of control and the time against which something is checked. A step is one. */
@@ -36,6 +38,7 @@ function unloaded(): Control {
     killSwitches: [],
     ...indexKeys([]),
     signingKeys: [],
+    counters: new Map(),
   };
 }
 
@@ -68,12 +71,14 @@ export class ControlCache {
       where: { version: { gt: known.policy.version } },
       orderBy: { version: "desc" },
     });
+    const counters = await tx.limitCounter.findMany({ where: { name: { not: null } } });
     const control: Control = {
       epoch,
       policy: newer ? compilePolicy(JSON.parse(newer.documentJson), newer.version) : known.policy,
       killSwitches: await loadKillSwitches(tx),
       ...indexKeys(await tx.apiKey.findMany()),
       signingKeys: await tx.signingKey.findMany({ orderBy: { retiresAt: { sort: "desc", nulls: "first" } } }),
+      counters: new Map(counters.map((counter) => [counter.name, counter])),
     };
     if (epoch > this.cached.epoch) this.latest.control = control;
     return control;
