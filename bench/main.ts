@@ -8,12 +8,14 @@ const SUITES: Record<string, () => Promise<{ run(): void | Promise<void> }>> = {
   gateway: () => import("./gateway"),
   submit: () => import("./submit"),
   wake: () => import("./wake"),
+  stalls: () => import("./stalls"),
+  limits: () => import("./limits"),
   scale: () => import("./scale"),
   memory: () => import("./memory"),
 };
 
 /** These take many minutes, and run only when named. */
-const LONG = new Set(["scale", "memory"]);
+const LONG = new Set(["stalls", "limits", "scale", "memory"]);
 
 const names = process.argv.slice(2);
 const unknown = names.find((name) => !Object.hasOwn(SUITES, name));

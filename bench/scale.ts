@@ -3,7 +3,7 @@ import type { CallsPage } from "@/lib/core/schema/call";
 import { Client, ok } from "@/test/support/client";
 import { signInWithPassword } from "@/test/support/process";
 import { createWorld, type World } from "@/test/support/world";
-import { median } from "./measure";
+import { median, timed } from "./measure";
 import { type Bench, type DatabaseKind, withServer } from "./server";
 import {
   LIMITED,
@@ -50,12 +50,6 @@ async function withSite(
     await work({ world, storage, templates, firstKey: first.app.id });
   };
   await withServer(seeded, STORED_POLICY, database);
-}
-
-async function timed(work: () => Promise<unknown>): Promise<number> {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
 }
 
 /** Follows the cursor until a call is found or none is left. */

@@ -198,6 +198,27 @@ export async function storeOpenCalls(
   await copyOpenCall(query, templates, count, changed);
 }
 
+/** Stores redeemed copies of an allowed call, spread over the last 23 hours. */
+export async function storeSpentCalls(query: Query, template: string, count: number): Promise<void> {
+  const at = `(now() - n * (interval '23 hours' / ${count}))`;
+  const id = idAt(at, 5, "(hashtext(t.tool) & 65535)::bigint * 1000000 + n");
+  const changed = {
+    id,
+    status: "'redeemed'",
+    created_at: at,
+    decided_at: at,
+    redeemed_at: at,
+    expires_at: at,
+  };
+  await copy(
+    query,
+    "calls",
+    changed,
+    `generate_series(${count}, 1, -1) n, calls t WHERE t.id = '${template}'`,
+  );
+  await query("VACUUM ANALYZE calls");
+}
+
 /** Stores what an agent leaves that keeps on calling a tool past its limit. */
 export async function storeRefusedCalls(query: Query, templates: Templates, count: number): Promise<void> {
   const changed = {

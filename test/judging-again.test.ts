@@ -9,7 +9,7 @@ const BASE = policyWith({
   wire: { effect: "write", reviewers: { group: "support" } },
 });
 const { server, world } = await serveWorld(BASE);
-const usePolicy = (more: object) => ok(world.admin.put("/policy", { ...BASE, ...more }));
+const setPolicy = (more: object) => ok(world.admin.put("/policy", { ...BASE, ...more }));
 const reviewOf = (call, person = world.admin) => ok(person.get(`/calls/${call.id}/review`));
 const stepClock = (seconds: number) =>
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + seconds * 1000, shouldAdvanceTime: true });
@@ -25,7 +25,7 @@ describe("a rule on the clock", () => {
   });
 
   test("refuses the approval of calls that were held before it came true", async () => {
-    await usePolicy({ rules: [closesSoon()], limits: [{ id: "one", window: 3600, max: 1, then: "deny" }] });
+    await setPolicy({ rules: [closesSoon()], limits: [{ id: "one", window: 3600, max: 1, then: "deny" }] });
     const session = await newSession();
     const held = [await session.submit("pay", { n: 1 }), await session.submit("pay", { n: 2 })];
     stepClock(120);
@@ -42,7 +42,7 @@ describe("a rule on the clock", () => {
   });
 
   test("refuses the redemption of calls that were approved or allowed before", async () => {
-    await usePolicy({ rules: [closesSoon()] });
+    await setPolicy({ rules: [closesSoon()] });
     const session = await newSession();
     const calls = [await world.approve(await session.submit("pay", {})), await session.submit("look", {})];
     await ok(world.redeem(await session.submit("look", { early: true })));
@@ -54,7 +54,7 @@ describe("a rule on the clock", () => {
   });
 
   test("that now asks stops an allowed call, and not one that a person approved", async () => {
-    await usePolicy({ rules: [closesSoon("ask")] });
+    await setPolicy({ rules: [closesSoon("ask")] });
     const session = await newSession();
     const [allowed, approved] = [
       await session.submit("look", {}),
@@ -72,20 +72,20 @@ test.each([
   ["the agent's tools", { agents: { "support-bot": { tools: ["look"] } } }],
   ["a data pattern", { data: { patterns: [{ id: "payee", pattern: "acme", then: "deny" }] } }],
 ])("a held call that %s now denies cannot be approved", async (_, change) => {
-  await usePolicy({});
+  await setPolicy({});
   const call = await (await newSession()).submit("pay", { amount: 10, to: "acme" });
-  await usePolicy(change);
+  await setPolicy(change);
   expect((await world.decide(call, "approve")).status).toBe(409);
   expect((await world.read(call)).status).toBe("pending");
   expect((await reviewOf(call)).refusals).not.toEqual([]);
-  await usePolicy({});
+  await setPolicy({});
   await ok(world.redeem(await world.approve(call)));
 });
 
 test("a held call that a newer rule denies can be edited into one that it lets through", async () => {
-  await usePolicy({});
+  await setPolicy({});
   const call = await (await newSession()).submit("pay", { amount: 10 });
-  await usePolicy({ rules: [{ id: "no", when: "args.amount > 5", then: "deny" }] });
+  await setPolicy({ rules: [{ id: "no", when: "args.amount > 5", then: "deny" }] });
   await ok(world.decide(call, "approve", { args: { amount: 5 } }));
   expect((await ok(world.redeem(await world.read(call)))).args).toEqual({ amount: 5 });
 });
@@ -93,7 +93,7 @@ test("a held call that a newer rule denies can be edited into one that it lets t
 test.each([-5, 0, 5])(
   "a role that is taken away %i s off the clock revokes an earlier call",
   async (seconds) => {
-    await usePolicy({ rules: [{ id: "role", when: "!('payer' in principal.roles)", then: "deny" }] });
+    await setPolicy({ rules: [{ id: "role", when: "!('payer' in principal.roles)", then: "deny" }] });
     const thread = { external_id: crypto.randomUUID() };
     const session = await world.openSession({ ...thread, principal: { id: "p", roles: ["payer"] } });
     const call = await session.submit("look", {});
@@ -112,7 +112,7 @@ const finance = [
 
 describe("only people who count approve or edit", () => {
   const holdUnder = async (rule: object, tool = "pay") => {
-    await usePolicy({ rules: [{ id: "large", when: "args.amount > 100", then: "ask", quorum: 2, ...rule }] });
+    await setPolicy({ rules: [{ id: "large", when: "args.amount > 100", then: "ask", quorum: 2, ...rule }] });
     return (await newSession({ email: owner.person.email })).submit(tool, { to: "acme", amount: 500 });
   };
 
@@ -147,9 +147,9 @@ describe("only people who count approve or edit", () => {
   });
 
   test("an edit sheds no approval that a newer rule has added", async () => {
-    await usePolicy({});
+    await setPolicy({});
     const call = await (await newSession()).submit("pay", { amount: 500 });
-    await usePolicy({ rules: [{ id: "large", when: "args.amount > 100", then: "ask", quorum: 2 }] });
+    await setPolicy({ rules: [{ id: "large", when: "args.amount > 100", then: "ask", quorum: 2 }] });
     expect((await ok(world.decide(call, "approve", { args: { amount: 1 } }))).status).toBe("pending");
   });
 });
