@@ -240,6 +240,6 @@ export async function storeLiveSessions(
   const each = `generate_series(1, ${count}) n, sessions t WHERE t.id = '${session}'`;
   await copy(query, "sessions", { id, root_id: id }, each);
   await query(
-    `INSERT INTO session_tokens (hash, key_id, session_id) SELECT md5(n::text), t.key_id, ${id} FROM ${each}`,
+    `INSERT INTO session_tokens (hash, key_id, session_id) SELECT md5(${id}::text), t.key_id, ${id} FROM ${each}`,
   );
 }

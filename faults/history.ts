@@ -1,15 +1,23 @@
 import type { AuditEvent } from "@/lib/core/schema/audit";
 import type { Call, SubmittedCall } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
+import type { Limit } from "@/lib/core/schema/policy";
 
 /** What a party asked for. A retry repeats its `key`. */
-export type Request =
-  | { op: "open" | "inbox" | "probe" }
-  | { op: "submit"; key: string; tool: string; args: JsonObject; redeem: boolean }
+export type Request = Asked & {
+  /** Names the sessions of one key that the suite revokes, on every request that is about them. */
+  crowd?: string;
+};
+
+type Asked =
+  /** `demote` resumes a session without its principal's role, and `key` makes or rotates a key. */
+  | { op: "open" | "demote" | "inbox" | "probe" | "key" | "use-key" }
+  | { op: "revoke"; keyId: string }
+  | { op: "submit"; sessionId: string; key: string; tool: string; args: JsonObject; redeem: boolean }
   | { op: "wait" | "outcome"; callId: string }
   /** `args` are those that the reviewer saw, or their edit. */
   | { op: "decide"; callId: string; approve: boolean; args: JsonObject }
-  | { op: "redeem"; callId: string; key: string; tool: string; args: JsonObject }
+  | { op: "redeem"; sessionId: string; callId: string; key: string; tool: string; args: JsonObject }
   /** A kill switch or a tighter policy that stops `tools`, or its lifting. */
   | { op: "kill" | "policy"; stop: boolean; tools: string[] };
 
@@ -25,19 +33,32 @@ export interface Span {
 export type Exchange = Request & Span & { replica: number; status: number | null; reply: Reply };
 export type ExchangeOf<Op extends Request["op"]> = Exchange & { op: Op };
 
-export type FaultKind =
-  | "sigkill"
-  | "sigterm"
-  | "postgres-stop"
-  | "postgres-freeze"
-  | "cut-listen"
-  | "cut-connections"
-  | "kill-switch"
-  | "policy";
+export const FAULT_KINDS = [
+  "sigkill",
+  "sigterm",
+  "cut-revocation",
+  "postgres-stop",
+  "postgres-freeze",
+  "cut-listen",
+  "cut-connections",
+  "kill-switch",
+  "policy",
+  "clock-back",
+  "clock-forward",
+] as const;
+export type FaultKind = (typeof FAULT_KINDS)[number];
+
+/** These replicas' time of day is off by this much, until it is put right. */
+export interface ClockStep {
+  replicas: number[];
+  offsetMs: number;
+}
 
 export interface Fault extends Span {
   kind: FaultKind;
+  /** The one that is stopped. */
   replica?: number;
+  step?: ClockStep;
   /** The part of the fault in which the database certainly could not answer. */
   away?: Span;
   /** When every running replica had answered from the database again; null if one never did. */
@@ -45,12 +66,16 @@ export interface Fault extends Span {
 }
 
 export interface History {
+  /** The machine's time of day when the monotonic clock showed 0. */
+  startedAt: number;
   exchanges: Exchange[];
   faults: Fault[];
   /** What replicas printed that ended unasked, or ended badly when asked. */
   crashes: string[];
   /** The tools that the policy lets run without a person. */
   unattended: string[];
+  /** Each is for one principal, and has a window longer than the run. */
+  limits: Limit[];
   /** As stored at the end; events oldest first. */
   calls: Call[];
   events: AuditEvent[];

@@ -1,21 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PostgresCluster } from "@/scripts/lib/postgres-cluster";
-import type { Client } from "@/test/support/client";
 import { RECOVERY_LIMIT_MS } from "./check/availability";
-import { type Fault, groupBy, type Span } from "./history";
+import { Crowd, type Setting } from "./crowd";
+import { type ClockStep, type Fault, groupBy, type Span } from "./history";
 import type { PlannedFault } from "./plan";
 import { policyFor, TOOLS, WITHDRAWN } from "./policy";
 import { cutConnections, whileFrozen } from "./postgres-faults";
-import type { Random } from "./random";
 import type { Replicas } from "./replicas";
-import type { Move, Wire } from "./wire";
+import type { Move } from "./wire";
 
-interface Target {
+interface Target extends Setting {
   cluster: PostgresCluster | undefined;
   replicas: Replicas;
-  wire: Wire;
-  adminKey: Client;
-  random: Random;
   signal: AbortSignal;
   onFault(fault: Fault): void;
 }
@@ -29,23 +25,29 @@ export class Injector {
 
   /** Every lane ends before a failure is passed on, so that nothing is left frozen. */
   async runRound(round: PlannedFault[]): Promise<void> {
+    // Beforehand, so that no other fault leaves the crowd without its confirmations.
+    const crowd = round.some(({ kind }) => kind === "cut-revocation") ? new Crowd(this.target) : undefined;
+    await crowd?.gather();
     const lanes = [...groupBy(round, ({ lane }) => lane).values()].map(async (lane) => {
-      for (const planned of lane) await this.inject(planned);
+      for (const planned of lane) await this.inject(planned, crowd);
     });
     await Promise.allSettled(lanes);
     await Promise.all(lanes);
   }
 
-  private async inject(planned: PlannedFault): Promise<void> {
+  private async inject(planned: PlannedFault, crowd: Crowd | undefined): Promise<void> {
     await this.pause(planned.delayMs);
     const fault: Fault = {
       kind: planned.kind,
       replica: planned.replica,
+      step: planned.step,
       from: performance.now(),
       to: Infinity,
     };
     this.faults.push(fault);
-    if (planned.lane === "process") await this.restart(planned);
+    if (planned.lane === "process")
+      await (crowd ? this.cutRevocation(planned, crowd) : this.restart(planned));
+    else if (planned.step) await this.stepClocks(planned.step, planned.holdMs);
     else if (planned.lane === "control") await this.flip(planned);
     else {
       const disturbed = this.disturbDatabase(planned);
@@ -61,13 +63,33 @@ export class Injector {
     return sleep(ms, undefined, { signal: this.target.signal });
   }
 
+  private async stepClocks(step: ClockStep, holdMs: number): Promise<void> {
+    this.target.replicas.stepClocks(step);
+    await this.pause(holdMs);
+    this.target.replicas.stepClocks({ ...step, offsetMs: 0 });
+  }
+
+  /** The crowd is tried as soon as any replica answers, before a job can have finished what was cut off. */
+  private async cutRevocation({ replica = 0 }: PlannedFault, crowd: Crowd): Promise<void> {
+    await crowd.startRevoking(replica);
+    await this.target.replicas.stop(replica, "SIGKILL");
+    await Promise.all([crowd.tryAll(), this.startAgain(replica)]);
+    await crowd.tryAll();
+    await crowd.revokeAgain();
+    await crowd.tryAll();
+  }
+
   private async restart({ kind, replica = 0 }: PlannedFault): Promise<void> {
+    await this.target.replicas.stop(replica, kind === "sigkill" ? "SIGKILL" : "SIGTERM");
+    await this.startAgain(replica);
+  }
+
+  private async startAgain(replica: number): Promise<void> {
     const { replicas, signal } = this.target;
-    await replicas.stop(replica, kind === "sigkill" ? "SIGKILL" : "SIGTERM");
     await this.databaseIsBack;
     signal.throwIfAborted();
     await replicas.start(replica, (since) =>
-      this.faults.some(({ kind, to }) => /^(postgres|cut)-/.test(kind) && to > since),
+      this.faults.some(({ kind, to }) => /^(postgres-|cut-(listen|connections))/.test(kind) && to > since),
     );
   }
 

@@ -6,6 +6,7 @@ import { SingleBar } from "cli-progress";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { DATABASES } from "@/bench/server";
 import { check } from "./check";
+import { FAULT_KINDS } from "./history";
 import { report } from "./report";
 import { type RunOptions, runFaults } from "./run";
 
@@ -19,6 +20,8 @@ const options = new Command("npm run faults --")
   .option("--seed <number>", "decides the faults and the parties' choices", wholeNumber, randomInt(1, 1e6))
   .option("--faults <number>", "how many faults to inject", wholeNumber, 200)
   .addOption(new Option("--database <kind>").choices(DATABASES).default("postgres"))
+  .addOption(new Option("--without <kinds...>", "what to leave out").choices([...FAULT_KINDS, "deadlines"]))
+  .option("--checkout <folder>", "another built checkout to put to the test")
   .parse()
   .opts<RunOptions>();
 

@@ -1,11 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { FAULT_KINDS } from "./history";
 import { planFaults } from "./plan";
 
 test("a seed gives one plan, of as many faults as were asked for, most of them not flips", () => {
   const database = fc.constantFrom("postgres" as const, "embedded" as const);
   fc.assert(
-    fc.property(fc.nat(), fc.integer({ min: 8, max: 100 }), database, (seed, count, kind) => {
+    fc.property(fc.nat(), fc.integer({ min: 9, max: 100 }), database, (seed, count, kind) => {
       const faults = planFaults(seed, count, kind).flat();
       expect(faults).toHaveLength(count);
       expect(faults).toEqual(planFaults(seed, count, kind).flat());
@@ -14,4 +15,13 @@ test("a seed gives one plan, of as many faults as were asked for, most of them n
     }),
     { seed: 1, numRuns: 20 },
   );
+});
+
+test("a plan has every kind that is not left out, and steps one clock or all", () => {
+  const faults = planFaults(1, 100, "postgres", ["sigterm"]).flat();
+  expect(new Set(faults.map(({ kind }) => kind))).toEqual(
+    new Set(FAULT_KINDS.filter((kind) => kind !== "sigterm")),
+  );
+  const steps = faults.flatMap(({ step }) => (step ? `${Math.sign(step.offsetMs)} at ${step.replicas}` : []));
+  expect(new Set(steps).size).toBe(6);
 });

@@ -1,6 +1,9 @@
+import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Clock } from "@/test/support/clock";
 import type { Storage } from "@/test/support/database";
 import { type ServerProcess, spawnServer } from "@/test/support/process";
+import type { ClockStep } from "./history";
 
 const START_LIMIT_MS = 120_000;
 
@@ -12,17 +15,35 @@ export class Replicas {
   private readonly alive = new Set<ServerProcess>();
   private readonly signalled = new WeakSet<ServerProcess>();
   private publicUrl: string | undefined;
+  private readonly clocks: Clock[];
 
-  constructor(private readonly storage: Storage) {}
+  /** `command` is another build's countersign.js. */
+  constructor(
+    private readonly storage: Storage,
+    clockFolder: string,
+    private readonly command?: string,
+  ) {
+    this.clocks = [0, 1].map((replica) => new Clock(path.join(clockFolder, String(replica))));
+  }
+
+  /** Also holds for a replica that is started meanwhile. */
+  stepClocks({ replicas, offsetMs }: ClockStep): void {
+    for (const replica of replicas) this.clocks[replica]?.setOffset(offsetMs);
+  }
 
   /** A server refuses to start without its database, so a start is repeated if `isExcused` since it began. */
   async start(replica: number, isExcused: (since: number) => boolean = () => false): Promise<ServerProcess> {
     for (;;) {
       const since = performance.now();
-      const server = await spawnServer(this.storage, {
-        COUNTERSIGN_LOG_LEVEL: "error",
-        ...(this.publicUrl && { COUNTERSIGN_URL: this.publicUrl }),
-      });
+      const server = await spawnServer(
+        this.storage,
+        {
+          COUNTERSIGN_LOG_LEVEL: "error",
+          ...(this.publicUrl && { COUNTERSIGN_URL: this.publicUrl }),
+          ...this.clocks[replica]?.env,
+        },
+        this.command,
+      );
       this.publicUrl ??= server.url;
       this.alive.add(server);
       const limit = setTimeout(() => server.child.kill("SIGKILL"), START_LIMIT_MS);

@@ -1,6 +1,7 @@
 import { RULES, type Violation } from "./check";
 import { timeToRefuse } from "./check/availability";
 import { redemptionsOf } from "./check/redemptions";
+import { triesPastDeadline, triesWithoutRole } from "./check/rules";
 import { isUnder, stopsOf } from "./check/stops";
 import { groupBy, type History, isInDoubt, only } from "./history";
 
@@ -21,6 +22,13 @@ export function figuresOf(history: History): Record<string, number> {
     "calls redeemed": new Set(redemptionsOf(history).map(({ callId }) => callId)).size,
     "redemptions refused": only(history, "redeem").filter(({ status }) => status === 403).length,
     "tries answered under a stop": requests.filter((one) => !isInDoubt(one) && isUnder(stops, one)).length,
+    "tries without the role": triesWithoutRole(history).filter((one) => !isInDoubt(one)).length,
+    "tries past a deadline": triesPastDeadline(history).filter((one) => !isInDoubt(one)).length,
+    "calls refused by a limit": history.calls.filter(({ reasons }) =>
+      reasons.some(({ code }) => code.startsWith("limit")),
+    ).length,
+    "revocations without an answer": only(history, "revoke").filter(({ status }) => status === null).length,
+    "tries in a revoked session": requests.filter(({ reply }) => reply.code === "session_ended").length,
     "slowest 503, ms": worst(exchanges.map((one) => timeToRefuse(one, history))),
     "the same from its sending, ms": worst(
       exchanges.map((one) => (one.status === 503 && one.op !== "wait" ? one.to - one.from : 0)),

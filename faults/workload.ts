@@ -5,7 +5,7 @@ import type { Call } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { Client } from "@/test/support/client";
 import type { World } from "@/test/support/world";
-import { TOOLS } from "./policy";
+import { ROLE, TOOLS } from "./policy";
 import { Random } from "./random";
 import type { Move, Result, Wire } from "./wire";
 
@@ -15,10 +15,21 @@ const CALLS_A_SESSION = 12;
 /** Long enough that a lost wake-up shows as a late answer. */
 const WAIT_SECONDS = 15;
 const PROGRESS_LIMIT_MS = 60_000;
+/** These many sessions in a row have one principal, and so race for the room under its limits. */
+const SESSIONS_A_PRINCIPAL = 4;
+
+interface Session {
+  id: string;
+  token: string;
+  /** What opened it, and so resumes it. */
+  fields: { principal: object };
+  hasRole: boolean;
+}
 
 /** Agents, reviewers and executors that retry whatever is in doubt, as real clients do. */
 export class Workload {
   private readonly confirmed: Call[] = [];
+  private sessions = 0;
   private agentsWork = true;
   private reviewersWork = true;
 
@@ -26,6 +37,7 @@ export class Workload {
     private readonly wire: Wire,
     private readonly world: World,
     private readonly seed: number,
+    private readonly setsDeadlines: boolean,
   ) {}
 
   /** Runs until `finish`, and then until every call under way has ended. */
@@ -59,30 +71,39 @@ export class Workload {
   }
 
   private async agent(random: Random): Promise<void> {
-    const fields = { principal: { id: "user-1", tenant: "tenant-a" }, intent: "Tidy my mail and notes." };
     while (this.agentsWork) {
-      const { status, body: session } = await this.wire.insist(
+      const fields = {
+        principal: { id: `user-${Math.floor(this.sessions++ / SESSIONS_A_PRINCIPAL)}`, roles: [ROLE] },
+        external_id: randomUUID(),
+        intent: "Tidy my mail and notes.",
+      };
+      const { body } = await this.wire.insist(
         { request: { op: "open" }, as: this.world.app, send: (app) => app.post("/sessions", fields) },
         random,
       );
-      if (status !== 201) return;
-      for (let n = 0; n < CALLS_A_SESSION && this.agentsWork; n++) {
+      if (!body.token) return;
+      const session: Session = { id: body.id, token: body.token, fields, hasRole: true };
+      for (let n = 0; n < CALLS_A_SESSION && session.hasRole && this.agentsWork; n++) {
         await this.makeCall(session, random);
         await sleep(random.between(50, 350));
       }
+      if (!session.hasRole) await this.makeCall(session, random);
     }
   }
 
-  private async makeCall(session: { id: string; token: string }, random: Random): Promise<void> {
+  private async makeCall(session: Session, random: Random): Promise<void> {
     const key = randomUUID();
     const tool = random.pick(TOOLS);
-    const args = { key, text: "As discussed." };
+    const args: JsonObject = { key, text: "As discussed." };
+    if (tool === "write_note") args.amount = Math.round(random.between(100, 900)) / 100;
+    if (this.setsDeadlines && random.chance(0.25))
+      args.deadline = new Date(Date.now() + random.between(-200, 500)).toISOString();
     const redeem = random.chance(0.25);
     const as = redeem ? this.world.app : Client.bearer("", session.token);
     const provenance = random.chance(0.3) ? [{ id: key, content: "Notes from the meeting." }] : undefined;
     const body = { tool, args, provenance, redeem: redeem ? key : undefined };
     const submit: Move = {
-      request: { op: "submit", key, tool, args, redeem },
+      request: { op: "submit", sessionId: session.id, key, tool, args, redeem },
       as,
       send: (client) => client.post(`/sessions/${session.id}/calls`, body, { "idempotency-key": key }),
     };
@@ -92,7 +113,18 @@ export class Workload {
       const send: Move["send"] = (client) => client.get(`/calls/${callId}?wait=${WAIT_SECONDS}`);
       call = (await this.wire.insist({ request: { op: "wait", callId }, as, send }, random)).body;
     }
-    if (call.confirmation_id) await this.execute(call, random);
+    if (!call.confirmation_id) return;
+    if (random.chance(0.08)) await this.demote(session, random);
+    await this.execute(call, random);
+  }
+
+  private async demote(session: Session, random: Random): Promise<void> {
+    const fields = { ...session.fields, principal: { ...session.fields.principal, roles: [] } };
+    session.hasRole = false;
+    await this.wire.insist(
+      { request: { op: "demote" }, as: this.world.app, send: (app) => app.post("/sessions", fields) },
+      random,
+    );
   }
 
   /** Sometimes a retry overtakes the request that it repeats. */
@@ -102,7 +134,7 @@ export class Workload {
   }
 
   private async execute(call: Call, random: Random): Promise<void> {
-    // Time for a kill switch or a policy to come between approval and redemption.
+    // Time for a kill switch, a policy or a deadline to come between approval and redemption.
     await sleep(random.between(0, 400));
     if (random.chance(0.15)) await this.redeem(call, random, { ...call.args, text: "Something else." });
     const racers = Array.from({ length: random.pick([1, 2, 3]) }, () => this.redeem(call, random));
@@ -124,7 +156,7 @@ export class Workload {
     const key = randomUUID();
     return this.wire.insist(
       {
-        request: { op: "redeem", callId: call.id, key, tool: call.tool, args },
+        request: { op: "redeem", sessionId: call.session_id, callId: call.id, key, tool: call.tool, args },
         as: this.world.executor,
         send: (executor) => this.world.redeem(call, { args }, executor, { "idempotency-key": key }),
       },
@@ -152,10 +184,9 @@ export class Workload {
     }
   }
 
-  private decide(call: Call, random: Random): Promise<Result> {
-    const approve = random.chance(0.85);
+  private async decide(call: Call, random: Random, approve = random.chance(0.85)): Promise<void> {
     const edit = approve && random.chance(0.15) ? { ...call.args, text: "As corrected." } : undefined;
-    return this.wire.insist(
+    const { status, body } = await this.wire.insist(
       {
         request: { op: "decide", callId: call.id, approve, args: edit ?? call.args },
         as: this.world.admin,
@@ -163,5 +194,7 @@ export class Workload {
       },
       random,
     );
+    // A call that the gate now refuses would keep its agent waiting.
+    if (approve && status !== 200 && body.code !== "not_pending") await this.decide(call, random, false);
   }
 }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { check } from "@/faults/check";
-import { only } from "@/faults/history";
+import { FAULT_KINDS, only } from "@/faults/history";
+import { planFaults } from "@/faults/plan";
 import { READS } from "@/faults/policy";
 import { figuresOf } from "@/faults/report";
 import { runFaults } from "@/faults/run";
@@ -8,20 +9,40 @@ import { runSql } from "./support/database";
 
 const onPostgres = Boolean(process.env.TEST_DATABASE_URL);
 
-function expectSoundAndBusy(history, kinds: string[]) {
+const LEFT_OUT = ["clock-back", "clock-forward", "deadlines"] as const;
+/** A cut-off revocation kills a replica too, and each start takes time. */
+const without = ["sigkill", ...LEFT_OUT] as const;
+
+/** As many faults as these rounds hold. */
+function optionsFor(database: "embedded" | "postgres", rounds: number) {
+  const faults = planFaults(1, 100, database, without).slice(0, rounds).flat().length;
+  return { seed: 1, faults, database, without };
+}
+
+function expectSoundAndBusy(history, kinds: readonly string[]) {
   expect(check(history)).toEqual([]);
-  expect([...new Set(history.faults.map(({ kind }) => kind))].sort()).toEqual(kinds);
+  expect(new Set(history.faults.map(({ kind }) => kind))).toEqual(
+    new Set(kinds.filter((kind) => !without.includes(kind))),
+  );
   const figures = figuresOf(history);
   expect(figures["calls redeemed"]).toBeGreaterThan(5);
   expect(figures["redemptions refused"]).toBeGreaterThan(5);
+  expect(figures["tries in a revoked session"]).toBeGreaterThan(0);
 }
 
 test.runIf(!onPostgres)(
   "the embedded database keeps its promises through kill -9",
   { timeout: 180_000 },
   async () => {
-    const history = await runFaults({ seed: 1, faults: 3, database: "embedded" }, (run) => run.history());
-    expectSoundAndBusy(history, ["kill-switch", "sigkill"]);
+    const history = await runFaults(optionsFor("embedded", 2), (run) => run.history());
+    expectSoundAndBusy(history, [
+      "cut-revocation",
+      "sigterm",
+      "kill-switch",
+      "policy",
+      "clock-back",
+      "clock-forward",
+    ]);
   },
 );
 
@@ -29,18 +50,9 @@ test.runIf(onPostgres)(
   "two replicas keep their promises through every kind of fault, and planted damage is found",
   { timeout: 180_000 },
   () =>
-    runFaults({ seed: 1, faults: 8, database: "postgres" }, async (run) => {
+    runFaults(optionsFor("postgres", 2), async (run) => {
       const history = await run.history();
-      expectSoundAndBusy(history, [
-        "cut-connections",
-        "cut-listen",
-        "kill-switch",
-        "policy",
-        "postgres-freeze",
-        "postgres-stop",
-        "sigkill",
-        "sigterm",
-      ]);
+      expectSoundAndBusy(history, FAULT_KINDS);
       expect(figuresOf(history)["answered 503"]).toBeGreaterThan(0);
 
       // Calls that an executor redeemed, whose confirmations the suite therefore holds and tries again.

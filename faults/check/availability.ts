@@ -15,6 +15,7 @@ export const RECOVERY_LIMIT_MS = 5_000;
 
 /** The refusals that the workload provokes. Any other would be a fault told as the client's mistake. */
 const REFUSALS: Partial<Record<Request["op"], number>> = { redeem: 403, decide: 409, outcome: 409 };
+const REFUSALS_OF_A_CROWD: typeof REFUSALS = { ...REFUSALS, "use-key": 401, submit: 409, key: 409 };
 
 function databaseFaults({ faults }: History): Fault[] {
   return faults.filter(({ recoveredAt }) => recoveredAt !== undefined);
@@ -42,10 +43,11 @@ export function* slowRefusals(history: History): Iterable<string> {
   }
 }
 
-/** An edit passes the gate again, which refuses it under the tighter policy. */
+/** An edit passes the gate again, which refuses it under the tighter policy, past a deadline or over a limit. */
 function isRefusedEdit(one: Exchange, { faults }: History): boolean {
+  if (one.op !== "decide" || one.status !== 422) return false;
   const metPolicy = faults.some((fault) => fault.kind === "policy" && overlap(fault, one) >= 0);
-  return one.op === "decide" && one.status === 422 && metPolicy;
+  return metPolicy || "deadline" in one.args || "amount" in one.args;
 }
 
 export function* wrongAnswers(history: History): Iterable<string> {
@@ -57,7 +59,8 @@ export function* wrongAnswers(history: History): Iterable<string> {
       );
       if (!wasStopped) yield `A running replica dropped ${summarize(one)}.`;
     } else if (one.status !== 503) {
-      const isUsual = isAcknowledged(one) || one.status === REFUSALS[one.op] || isRefusedEdit(one, history);
+      const refusal = (one.crowd ? REFUSALS_OF_A_CROWD : REFUSALS)[one.op];
+      const isUsual = isAcknowledged(one) || one.status === refusal || isRefusedEdit(one, history);
       if (!isUsual) yield `Unexpected: ${summarize(one)}. ${one.reply.log ?? ""}`.trim();
       else if (outages.some((away) => contains(away, one))) yield `Without a database: ${summarize(one)}.`;
     }

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { check, RULES } from ".";
 
-const args = { key: "k", text: "approved" };
+/** The history starts in 1970, so this is 10 s into it. */
+const args = { key: "k", text: "approved", amount: 0.1, deadline: new Date(10_000).toISOString() };
 const exchange = (from: number, status: number | null, fields: object) => ({
   replica: 0,
   from,
@@ -11,7 +12,7 @@ const exchange = (from: number, status: number | null, fields: object) => ({
   ...fields,
 });
 const redeem = (from: number, status: number | null, key: string) =>
-  exchange(from, status, { op: "redeem", callId: "c", tool: "write", args, key });
+  exchange(from, status, { op: "redeem", sessionId: "s", callId: "c", tool: "write", args, key });
 const flip = (op: string, from: number, stop: boolean, status: number | null = 200) =>
   exchange(from, status, { op, stop, tools: ["write"], reply: { version: 2 } });
 const event = (action: string, id: string | null = "c", details: object = { tool: "write" }) => ({
@@ -32,7 +33,7 @@ const flipEvents = () => [
 function soundHistory() {
   const reply = { id: "c", decision: "REQUIRE_HUMAN_APPROVAL", status: "pending" };
   const moves = {
-    submit: exchange(100, 201, { op: "submit", key: "k", tool: "write", args, reply }),
+    submit: exchange(100, 201, { op: "submit", sessionId: "s", key: "k", tool: "write", args, reply }),
     wait: exchange(200, 200, { op: "wait", callId: "c", to: 320 }),
     vote: exchange(300, 200, { op: "decide", callId: "c", approve: true, args }),
     redeem: redeem(500, 200, "first"),
@@ -42,17 +43,24 @@ function soundHistory() {
   };
   const away = { from: 20_000, to: 30_000 };
   const history = {
+    startedAt: 0,
     exchanges: Object.values(moves),
     faults: [{ kind: "postgres-freeze", ...away, away, recoveredAt: 30_100 }],
     crashes: [],
     unattended: ["read"],
-    calls: [{ ...reply, tool: "write", args, status: "redeemed", outcome: { ok: true } }],
+    limits: [
+      { id: "count", tools: ["write"], max: 3 },
+      { id: "sum", tools: ["write"], sum: "/amount", max: 0.3 },
+    ],
+    calls: [{ ...reply, principal_id: "p", tool: "write", args, status: "redeemed", outcome: { ok: true } }],
     events: [
       ...["call.submitted", "call.approved", "confirmation.redeemed", "confirmation.refused"].map((action) =>
         event(action),
       ),
       event("call.completed"),
       ...flipEvents(),
+      event("session.resumed", "s"),
+      event("key.revoked", "key"),
     ],
   };
   return { history, ...moves, add: (...more) => history.exchanges.push(...more) };
@@ -60,6 +68,30 @@ function soundHistory() {
 
 type Doctor = (sound: ReturnType<typeof soundHistory>) => unknown;
 const set = Object.assign;
+
+const demote = (from: number) => exchange(from, 200, { op: "demote", reply: { id: "s" } });
+const step = (from: number, to: number, offsetMs: number, replicas = [0]) => ({
+  kind: offsetMs < 0 ? "clock-back" : "clock-forward",
+  from,
+  to,
+  step: { replicas, offsetMs },
+});
+const ofCrowd = (from: number, status: number, op: string, fields: object = {}) =>
+  exchange(from, status, { op, crowd: "crowd", keyId: "key", args: {}, ...fields });
+const ended = { reply: { code: "session_ended" } };
+
+/** Stores more redeemed calls, of these amounts. */
+function spend(history, amounts: number[], fields: object = {}) {
+  for (const [n, amount] of amounts.entries()) {
+    const id = `more-${n}`;
+    history.calls.push({ ...history.calls[0], id, args: { key: id, amount }, ...fields });
+    history.events.push(
+      event("call.approved", id),
+      event("call.submitted", id),
+      event("confirmation.redeemed", id),
+    );
+  }
+}
 
 const BROKEN: [string, string, Doctor][] = [
   ["lost call", "its row is gone", ({ history }) => history.calls.pop()],
@@ -104,6 +136,50 @@ const BROKEN: [string, string, Doctor][] = [
     "a submit",
     ({ add }) => add(flip("policy", 0, true), flip("policy", 150, false)),
   ],
+  ["passed a lost role", "a redemption", ({ add }) => add(demote(400))],
+  ["passed a lost role", "a submit", ({ add, redeem }) => add(demote(0)) && set(redeem, { sessionId: "t" })],
+  ["passed a deadline", "a redemption", ({ redeem }) => set(redeem, { from: 11_000, to: 11_010 })],
+  [
+    "passed a deadline",
+    "by a clock that is ahead",
+    ({ history }) => history.faults.push(step(400, 600, 60_000)),
+  ],
+  ["passed a deadline", "a submit", ({ history }) => history.faults.push(step(0, 150, 60_000))],
+  [
+    "passed a deadline",
+    "an approval",
+    ({ history, vote }) =>
+      history.faults.push(step(250, 350, 60_000)) && set(vote.reply, { status: "approved" }),
+  ],
+  [
+    "passed a deadline",
+    "while another replica's clock is behind",
+    ({ history, redeem }) =>
+      history.faults.push(step(10_500, 12_000, -60_000, [1])) && set(redeem, { from: 11_000, to: 11_010 }),
+  ],
+  ["exceeded a limit", "a count", ({ history }) => spend(history, [0, 0, 0])],
+  ["exceeded a limit", "a sum", ({ history }) => spend(history, [0.21])],
+  [
+    "revoked in part",
+    "a redemption after the key's 401",
+    ({ add, redeem }) => add(ofCrowd(400, 401, "use-key")) && set(redeem, { crowd: "crowd" }),
+  ],
+  [
+    "revoked in part",
+    "a submit after the acknowledgement",
+    ({ add, submit }) => add(ofCrowd(0, 200, "revoke")) && set(submit, { crowd: "crowd" }),
+  ],
+  [
+    "revoked in part",
+    "the key works, though a session has ended",
+    ({ add }) => add(ofCrowd(0, 409, "submit", ended), ofCrowd(50, 200, "use-key")),
+  ],
+  ["lost audit event", "a revocation's", ({ add }) => add(ofCrowd(0, 200, "revoke", { keyId: "other" }))],
+  [
+    "wrong answer",
+    "a session that nobody ended",
+    ({ add, submit }) => add({ ...submit, status: 409, ...ended }),
+  ],
   ["wrong answer", "500", ({ refused }) => set(refused, { status: 500 })],
   ["wrong answer", "401 for an outage", ({ refused }) => set(refused, { status: 401 })],
   ["wrong answer", "200 without a database", ({ refused }) => set(refused, { status: 200 })],
@@ -125,7 +201,7 @@ const SOUND: [string, Doctor][] = [
   [
     "the tighter policy refuses an edit",
     ({ history, vote, add }) => {
-      add({ ...vote, from: 250, to: 260, status: 422 });
+      add({ ...vote, args: {}, from: 250, to: 260, status: 422 });
       history.faults.push({ kind: "policy", from: 240, to: 280 });
     },
   ],
@@ -138,6 +214,28 @@ const SOUND: [string, Doctor][] = [
     },
   ],
   ["the redemption was under way at the kill", ({ add }) => add(flip("kill", 495, true))],
+  ["the role was lost while the redemption was under way", ({ add }) => add(demote(495))],
+  [
+    "the replica's clock is still before the deadline",
+    ({ history, redeem }) =>
+      history.faults.push(step(10_500, 12_000, -5_000)) && set(redeem, { from: 11_000, to: 11_010 }),
+  ],
+  ["the clock jumped during the redemption", ({ history }) => history.faults.push(step(505, 600, 60_000))],
+  [
+    "a retry after the deadline repeats a redemption from before",
+    ({ add }) => add(redeem(11_000, 200, "first")),
+  ],
+  ["both limits are just full", ({ history }) => spend(history, [0.2, 0])],
+  ["another principal has spent as much", ({ history }) => spend(history, [0.3], { principal_id: "q" })],
+  [
+    "a revocation that was cut off took no effect until it was repeated",
+    ({ history, add, redeem }) => {
+      history.faults.push({ kind: "cut-revocation", replica: 0, from: 395, to: 450 });
+      add(ofCrowd(400, null, "revoke"), ofCrowd(550, 200, "use-key"), ofCrowd(600, 200, "revoke"));
+      add(ofCrowd(650, 401, "use-key"), ofCrowd(700, 409, "submit", ended));
+      set(redeem, { crowd: "crowd" });
+    },
+  ],
   ["the policy was loosened again", ({ add }) => add(flip("policy", 400, true), flip("policy", 450, false))],
 ];
 

@@ -37,6 +37,7 @@ function ownEvent(one: Exchange): string | undefined {
   if (one.op === "redeem" && one.status === 403) return `confirmation.refused ${one.callId}`;
   if (!isAcknowledged(one)) return undefined;
   if (one.op === "open") return `session.opened ${one.reply.id}`;
+  if (one.op === "demote") return `session.resumed ${one.reply.id}`;
   if (one.op === "decide") return `call.${one.approve ? "approved" : "denied"} ${one.callId}`;
   if (one.op === "outcome") return `call.completed ${one.callId}`;
   if (one.op === "kill") return `kill_switch.${one.stop ? "engaged" : "released"} null`;
@@ -58,6 +59,9 @@ export function* lostEvents(history: History): Iterable<string> {
     ...[...submits.map(({ reply }) => reply), ...history.calls].map(({ id }) => `call.submitted ${id}`),
     ...redemptionsOf(history).map(({ callId }) => `confirmation.redeemed ${callId}`),
     ...redeemed.map(({ id }) => `confirmation.redeemed ${id}`),
+    ...only(history, "revoke")
+      .filter(isAcknowledged)
+      .map(({ keyId }) => `key.revoked ${keyId}`),
   ]);
   for (const name of shared) if (!logged.has(name)) yield `"${name}" is not in the log.`;
 }

@@ -2,6 +2,8 @@ import type { History } from "../history";
 import { failedRecoveries, lostWakeUps, slowRefusals, wrongAnswers } from "./availability";
 import { duplicatedCalls, lostCalls, lostEvents } from "./durability";
 import { redeemedTwice, redeemedUnapproved, redeemedWithOtherArgs } from "./redemptions";
+import { partialRevocations } from "./revocations";
+import { exceededLimits, passedDeadline, passedLostRole } from "./rules";
 import { passedKill, passedTighterPolicy } from "./stops";
 
 export const RULES = {
@@ -13,6 +15,10 @@ export const RULES = {
   "redeemed with other arguments": redeemedWithOtherArgs,
   "passed a kill switch": passedKill,
   "passed a tighter policy": passedTighterPolicy,
+  "passed a lost role": passedLostRole,
+  "passed a deadline": passedDeadline,
+  "exceeded a limit": exceededLimits,
+  "revoked in part": partialRevocations,
   "wrong answer": wrongAnswers,
   "slow refusal": slowRefusals,
   "no recovery": failedRecoveries,

@@ -1,4 +1,13 @@
-import { contains, groupBy, type History, isAcknowledged, only, type Span, summarize } from "../history";
+import {
+  contains,
+  type Exchange,
+  groupBy,
+  type History,
+  isAcknowledged,
+  only,
+  type Span,
+  summarize,
+} from "../history";
 import { redemptionsOf } from "./redemptions";
 
 /** From a stop's acknowledgement until its lifting was first sent: the time in which it certainly held. */
@@ -23,12 +32,16 @@ export function isUnder(stops: Stop[], request: Span & { tool: string }): boolea
   return stops.some((stop) => stop.tools.includes(request.tool) && contains(stop, request));
 }
 
+export function isLetIn({ reply }: Exchange): boolean {
+  return reply.status === "approved" || reply.status === "pending" || reply.redemption !== undefined;
+}
+
 function* passedDuring(history: History, op: "kill" | "policy"): Iterable<string> {
   const stops = stopsOf(history, op);
   for (const one of only(history, "submit").filter((submit) => isUnder(stops, submit))) {
     // A retry may show an older call that a policy leaves open, until its redemption is refused.
     const counts = op === "kill" ? isAcknowledged(one) : one.status === 201;
-    if (counts && (one.reply.status === "approved" || one.reply.status === "pending")) {
+    if (counts && isLetIn(one)) {
       yield `Call ${one.reply.id} was let in: ${summarize(one)}.`;
     }
   }
