@@ -16,7 +16,7 @@ function tryOut(draft: string, saved: DataPattern[], sample: string): string {
   try {
     const results = (draft ? [{ id: "The new pattern", pattern: draft }] : saved).flatMap(
       ({ id, pattern }) => {
-        const matches = compilePattern(pattern)(sample);
+        const matches = compilePattern(pattern)(sample).map(({ text }) => text);
         return matches.length > 0 ? [`${id} matches ${matches.join(", ")}`] : [];
       },
     );

@@ -1,3 +1,4 @@
+import type { Range } from "@/lib/core/provenance/decode";
 import { remembered } from "@/lib/core/provenance/find-sources";
 import { findLetters, findRuns } from "@/lib/core/provenance/search";
 import { Skeleton } from "@/lib/core/provenance/skeleton";
@@ -20,10 +21,15 @@ export interface Passage {
   continues: boolean;
 }
 
+/** A stretch of the passage with this index. */
+interface Copy extends Range {
+  passage: number;
+  bytes: number;
+}
+
 export interface Copied {
   level: Level;
-  /** By the passage's index. */
-  bytes: Map<number, number>;
+  copies: Copy[];
   isComplete: boolean;
 }
 
@@ -46,16 +52,23 @@ class Outgoing {
     return this.text.slice(this.skeleton.offsetOf(from), this.skeleton.offsetOf(from + length - 1) + 1);
   }
 
-  bytesByPassage(marked: Uint8Array): Map<number, number> {
-    const bytes = new Map<number, number>();
+  copiesOf(marked: Uint8Array): Copy[] {
+    const copies: Copy[] = [];
     const passageAt = (letter: number): number =>
       Math.max(0, indexAbove(this.starts, this.skeleton.offsetOf(letter)) - 1);
     for (let from = marked.indexOf(1), to = from; from >= 0; from = marked.indexOf(1, to)) {
       const passage = passageAt(from);
       for (to = from + 1; marked[to] === 1 && passageAt(to) === passage; ) to++;
-      bytes.set(passage, (bytes.get(passage) ?? 0) + Buffer.byteLength(this.slice(from, to - from)));
+      const text = this.slice(from, to - from);
+      const start = this.skeleton.offsetOf(from) - (this.starts[passage] as number);
+      copies.push({
+        passage,
+        start: Math.max(0, start),
+        end: start + text.length,
+        bytes: Buffer.byteLength(text),
+      });
     }
-    return bytes;
+    return copies;
   }
 }
 
@@ -93,6 +106,6 @@ export function findCopied(passages: Passage[], parts: ClassifiedParts, effort =
           marked.fill(1, from, from + length);
       });
     }
-    return { level, bytes: outgoing.bytesByPassage(marked), isComplete: budget.left > 0 };
+    return { level, copies: outgoing.copiesOf(marked), isComplete: budget.left > 0 };
   });
 }

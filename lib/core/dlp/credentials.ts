@@ -1,3 +1,5 @@
+import type { Found } from "./detectors";
+
 const ALNUM = "[A-Za-z\\d]";
 const URL_SAFE = "[\\w-]";
 
@@ -22,7 +24,8 @@ const BODIES = new Map(
   FORMATS.flatMap(([prefixes, characters, length]) => {
     const whole = new RegExp(`${characters}{${length}}${characters}*`, "y");
     const spaced = new RegExp(`(?:${GAP}${characters}){${length}}`, "y");
-    return prefixes.split(" ").map((prefix) => [prefix, { whole, spaced }] as const);
+    const piece = new RegExp(`${GAP}${characters}+`, "y");
+    return prefixes.split(" ").map((prefix) => [prefix, { whole, spaced, piece }] as const);
   }),
 );
 
@@ -37,9 +40,39 @@ function squeeze(text: string): string {
   return text.replace(/\s+/g, "");
 }
 
+/** Leads from offsets in the squeezed text back to the text. They must be asked for in order. */
+function unsqueezer(text: string): (offset: number) => number {
+  const word = /\S+/g;
+  let [start, before, length] = [0, 0, 0];
+  return (offset) => {
+    while (offset >= before + length) {
+      const match = word.exec(text) as RegExpExecArray;
+      [start, before, length] = [match.index, before + length, match[0].length];
+    }
+    return start + Math.max(0, offset - before);
+  };
+}
+
+/** The first match at or after an offset. Asked in order, it reads the text once. */
+function seeker(pattern: RegExp, text: string): (from: number) => RegExpExecArray | null {
+  let next: RegExpExecArray | null | undefined;
+  return (from) => {
+    if (next === undefined || (next && next.index < from)) {
+      pattern.lastIndex = from;
+      next = pattern.exec(text);
+    }
+    return next;
+  };
+}
+
 function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
   pattern.lastIndex = at;
   return pattern.exec(text)?.[0];
+}
+
+/** How often the text changes between digits and letters, or to a capital. Words seldom do. */
+function changesIn(text: string): number {
+  return text.match(/[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]/g)?.length ?? 0;
 }
 
 /** Tells a token with spaces in it from the words that follow a mention of its prefix. */
@@ -47,49 +80,71 @@ function isBrokenToken(body: string): boolean {
   const pieces = body.trim().split(/\s+/);
   const isEven = pieces.length > 3 && new Set(pieces.slice(1, -1).map(({ length }) => length)).size === 1;
   if (isEven && (pieces[1]?.length === 1 || /\d[A-Za-z]|[A-Za-z]\d/.test(body))) return true;
-  return (body.match(/[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]/g)?.length ?? 0) >= 4;
+  return changesIn(body) >= 4;
 }
 
-function tokenBytes(text: string): number {
-  let bytes = 0;
+/** A token goes on past a space while its pieces look random, or are as short as those that it was cut into. */
+function endOfToken(text: string, at: number, piece: RegExp, pieceLength: number): number {
+  let end = at;
+  for (let next = matchAt(piece, text, end); next; next = matchAt(piece, text, end)) {
+    const { length } = next.trimStart();
+    if (length < next.length && length > pieceLength && changesIn(next) < 3) break;
+    end += next.length;
+  }
+  return end;
+}
+
+function findTokens(text: string, found: Found): void {
+  let end = 0;
   PREFIX.lastIndex = 0;
   for (let match = PREFIX.exec(text); match; match = PREFIX.exec(text)) {
-    const prefix = squeeze(match[1] as string);
+    const written = match[1] as string;
+    const prefix = squeeze(written);
     const format = BODIES.get(prefix);
     if (!format) continue;
     const whole = matchAt(format.whole, text, PREFIX.lastIndex);
     const body = whole ?? matchAt(format.spaced, text, PREFIX.lastIndex);
     if (!body || !(whole || isBrokenToken(body))) continue;
-    bytes += prefix.length + squeeze(body).length;
+    const start = PREFIX.lastIndex - written.length;
     PREFIX.lastIndex += body.length;
+    const pieceLength = whole ? 0 : Math.max(...body.split(/\s+/).map(({ length }) => length));
+    if (PREFIX.lastIndex > end) end = endOfToken(text, PREFIX.lastIndex, format.piece, pieceLength);
+    found(start, end, prefix.length + squeeze(body).length);
   }
-  return bytes;
 }
 
-/** Of the last group that took part in each match, or of the match. */
-function matchedBytes(text: string, pattern: RegExp): number {
-  let bytes = 0;
+/** The secret is the last group that took part in each match. */
+function findMatches(text: string, pattern: RegExp, found: Found): void {
   pattern.lastIndex = 0;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-    bytes += Buffer.byteLength(match.findLast(Boolean) ?? "");
+    const secret = match.findLast(Boolean) as string;
+    const start = match.index + match[0].lastIndexOf(secret);
+    found(start, start + secret.length, Buffer.byteLength(secret));
   }
-  return bytes;
 }
 
 const JWT_HINT = /J(?<=e\s{0,3}y\s{0,3}J)/;
 /** Starts at the first dot, so that no run of letters is read more than twice. */
 const JWT = /\.(?=(?:ey|ew|e30)[\w-]*\.[\w-]{8})(?<=(eyJ[\w-]{8}[\w-]*)\.)[\w-]+\.[\w-]+/g;
 
-function jwtBytes(text: string): number {
-  if (!text.includes("J") || !JWT_HINT.test(text)) return 0;
-  const sum = (form: string): number =>
-    [...form.matchAll(JWT)].reduce((bytes, [rest, header = ""]) => bytes + header.length + rest.length, 0);
-  return sum(text) || sum(squeeze(text));
+function findJwts(text: string, found: Found): void {
+  if (!text.includes("J") || !JWT_HINT.test(text)) return;
+  const search = (form: string, offsetOf: (offset: number) => number): boolean => {
+    const matches = [...form.matchAll(JWT)];
+    for (const { 0: rest, 1: header = "", index } of matches)
+      found(
+        offsetOf(index - header.length),
+        offsetOf(index + rest.length - 1) + 1,
+        header.length + rest.length,
+      );
+    return matches.length > 0;
+  };
+  if (!search(text, (offset) => offset)) search(squeeze(text), unsqueezer(text));
 }
 
-const NOT_PLACEHOLDER = String.raw`(?!(?:\*+|\$\{?[A-Z_]+\}?|<[\w-]+>|\{+\w+\}+)(?:[@&\s]|$))`;
+const PLACEHOLDER = String.raw`(?:\*+|\$\{?[A-Z_]+\}?|<[\w-]+>|\{+\w+\}+)`;
 const URL_PASSWORD = new RegExp(
-  String.raw`://[^\s/:?#"]*:${NOT_PLACEHOLDER}([^\s/@"]+)@|[?&]passw(?:or)?d=${NOT_PLACEHOLDER}([^\s&#"]+)`,
+  String.raw`://[^\s/:?#"]*:(?!${PLACEHOLDER}(?:[@&\s]|$))([^\s/@"]+(?:@[^\s/@"?#,]+){0,4})@|[?&]passw(?:or)?d=(?!${PLACEHOLDER}(?:[@&\s#"]|$))([^\s&#"]+)`,
   "gi",
 );
 const AWS_SECRET = /secret_?access_?key["']?\s{0,3}[:=]\s{0,3}["']?([A-Za-z\d+/]{40})/gi;
@@ -97,19 +152,48 @@ const AWS_SECRET_LABEL = /secret_?access_?key$/i;
 const SLACK_WEBHOOK = /hooks\.slack\.com\/services\/T\w+\/B\w+\/(\w{20}\w*)/g;
 
 /** `label` is the key under which the text stands. */
-export function credentialBytes(text: string, label: string): number {
-  let bytes = tokenBytes(text) + jwtBytes(text);
-  if (text.includes("://")) bytes += matchedBytes(text, URL_PASSWORD) + matchedBytes(text, SLACK_WEBHOOK);
-  if (text.includes("_") || text.includes("K")) bytes += matchedBytes(text, AWS_SECRET);
-  if (text.length === 40 && AWS_SECRET_LABEL.test(label.slice(-20))) bytes += text.length;
-  return bytes;
+export function findCredentials(text: string, label: string, found: Found): void {
+  findTokens(text, found);
+  findJwts(text, found);
+  if (text.includes("://")) {
+    findMatches(text, URL_PASSWORD, found);
+    findMatches(text, SLACK_WEBHOOK, found);
+  }
+  if (text.includes("_") || text.includes("K")) findMatches(text, AWS_SECRET, found);
+  if (text.length === 40 && AWS_SECRET_LABEL.test(label.slice(-20))) found(0, text.length, text.length);
 }
 
 const PRIVATE_KEY_HINT = /K\s{0,3}E\s{0,3}Y|Key-File|IBA|b3BlbnNz|MC4CAQAw|MHcCAQEE|MIGHAgEA/;
 /** Without its spaces: a PEM block, PuTTY's and age's formats, or the start of a PEM body without its armour. */
 const PRIVATE_KEY =
   /(?:BEGIN[A-Z\d+]{0,12}PRIVATE\+?KEY(?:\+?BLOCK)?-+|PuTTY-User-Key-File-\d:|AGE-SECRET-KEY-1|b3BlbnNzaC1rZXktdjE|MI[A-Za-z\d+/]{4}IBA(?:DANBgkqhkiG9w0BAQEFAAS|AKC?[AB])|MC4CAQAwBQYDK2V[uw]BCIEI|MHcCAQEEI|MIGHAgEAMBMGByqGSM49)[\w+/=:,\\-]*/g;
+const ARMOUR = /^(?:BEGIN|PuTTY)/;
+const ARMOUR_END = /END[A-Z\d+]{0,12}PRIVATE\+?KEY(?:\+?BLOCK)?|Private-MAC:[\da-f]{0,64}/g;
+const KEY_LINE = /(?<![A-Za-z\d+/])[A-Za-z\d+/]{40}[A-Za-z\d+/=]*/g;
+/** Headers, comments, quotes or line numbers may stand between the lines of a key. */
+const LONGEST_KEY_GAP = 200;
 
-export function privateKeyBytes(text: string): number {
-  return PRIVATE_KEY_HINT.test(text) ? matchedBytes(squeeze(text), PRIVATE_KEY) : 0;
+/** A key reaches to the end of its armour, or without that as far as lines of base64 follow. */
+export function findPrivateKeys(text: string, found: Found): void {
+  if (!PRIVATE_KEY_HINT.test(text)) return;
+  const squeezed = squeeze(text);
+  const [offsetOf, nextEnd, nextLine] = [
+    unsqueezer(text),
+    seeker(ARMOUR_END, squeezed),
+    seeker(KEY_LINE, text),
+  ];
+  let end = 0;
+  for (const { 0: key, index } of squeezed.matchAll(PRIVATE_KEY)) {
+    const start = offsetOf(index);
+    let closing = ARMOUR.test(key) ? nextEnd(index) : null;
+    // Keys that follow each other make one match.
+    for (let next = closing; next && next.index < index + key.length; next = nextEnd(next.index + 1))
+      closing = next;
+    end = Math.max(end, offsetOf((closing ? closing.index + closing[0].length : index + key.length) - 1) + 1);
+    if (!closing) {
+      for (let line = nextLine(end); line && line.index - end <= LONGEST_KEY_GAP; line = nextLine(end))
+        end = line.index + line[0].length;
+    }
+    found(start, end, key.length);
+  }
 }

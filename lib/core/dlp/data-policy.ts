@@ -1,9 +1,9 @@
 import type { DataPolicy } from "@/lib/core/schema/policy";
 import type { Detector } from "./detectors";
-import { compilePattern } from "./own-pattern";
+import { compilePattern, type Match } from "./own-pattern";
 
 export interface OwnDetector extends Detector {
-  matches(text: string): string[];
+  matches(text: string): Match[];
 }
 
 export interface CompiledData {

@@ -5,6 +5,9 @@ export interface Detector {
   action: "deny" | "ask";
 }
 
+/** Hears of a find: the stretch of the text that hides all of it, and how many bytes of secret it counts as. */
+export type Found = (start: number, end: number, bytes: number) => void;
+
 export const BUILT_IN = {
   credential: { id: "credential", finds: "a credential", action: "deny" },
   private_key: { id: "private_key", finds: "a private key", action: "deny" },

@@ -1,3 +1,5 @@
+import { type Range, rewrite, sourceOf } from "@/lib/core/provenance/decode";
+
 export type NumberDetector = "card" | "kr_rrn" | "us_ssn";
 
 /** Digits in a row, and what joins them to the group before; nothing if they start a number. */
@@ -117,14 +119,16 @@ function identify(
   return (!isDoubtful && !continues) || says(CARD_WORDS) ? "card" : undefined;
 }
 
-/** Tells of each card and national id number, with its count of digits. `label` is the key above the text. */
+/** Tells of each card and national id number, with its count of digits and its place. `label` is the key above the text. */
 export function findNumbers(
   source: string,
   label: string,
-  found: (detector: NumberDetector, bytes: number) => void,
+  found: (detector: NumberDetector, bytes: number, range: Range) => void,
 ): void {
   if (!NINE_DIGITS.test(source)) return;
-  const text = source.replace(UUID, "#");
+  const { text, edits } = rewrite({ text: source, edits: [] }, UUID, (id, replace) =>
+    replace(0, id.length, "#"),
+  );
   const groups = groupsOf(text);
   const context = { text, label, groups };
   for (let first = 0; first < groups.length; first++) {
@@ -139,7 +143,11 @@ export function findNumbers(
       if (digits.length !== 9 && digits.length < 13) continue;
       const detector = identify(context, [first, last], digits);
       if (!detector) continue;
-      found(detector, digits.length);
+      found(
+        detector,
+        digits.length,
+        sourceOf(edits, { start: (groups[first] as Group).start, end: group.end }),
+      );
       first = last;
       break;
     }

@@ -124,9 +124,14 @@ export function decodeEscapes(text: string): string {
   return text.replace(ESCAPE, unescapeOne);
 }
 
+/** As `decodeEscapes`, with the way back. */
+export function rewriteEscapes(source: Rewritten): Rewritten {
+  return rewrite(source, ESCAPE, (match, replace) => replace(0, match.length, unescapeOne(match)));
+}
+
 /** One layer of base64 alone. */
-export function decodeBase64Runs(text: string): string {
-  return rewrite({ text, edits: [] }, base64Runs, decodeBase64).text;
+export function rewriteBase64Runs(source: Rewritten): Rewritten {
+  return rewrite(source, base64Runs, decodeBase64);
 }
 
 function unescapeOne(match: string): string {
