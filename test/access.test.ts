@@ -65,6 +65,7 @@ const ACCESS = {
     "GET /policy/egress/export",
     "GET /data-protection/totals",
     "PUT /retention",
+    "GET /restore",
     "GET /keys",
     "POST /keys",
     "DELETE /keys/{id}",

@@ -107,6 +107,7 @@ test("a restore revives nothing that was spent or stopped after the backup", asy
   expect(await prisma.user.count({ where: { invitationHash: { not: null } } })).toBe(0);
   expect(await prisma.delivery.count()).toBe(0);
 
+  await ok(after.admin.put("/kill-switch", { engaged: false }));
   const opened = await ok(
     world.app.at(after.url).post("/sessions", { principal: { id: "user-1" }, intent: "Go on." }),
   );
@@ -219,6 +220,7 @@ test.runIf(ON_POSTGRES)("a move keeps open calls, and only one store can spend t
   await expect(openDatabase(source)).rejects.toThrow("was moved");
   const after = await serve(target);
   const executor = world.executor.at(after.url);
+  expect((await ok(after.admin.get("/kill-switch"))).engaged).toBe(false);
   await ok(world.redeem(approved, {}, executor));
   expect((await world.redeem(approved, {}, executor)).body.code).toBe("already_used");
   expect((await ok(reviewer.at(after.url).get(`/calls/${pending.id}`))).status).toBe("pending");

@@ -17,6 +17,7 @@ export const ACTIONS: Record<string, string[]> = {
   webhook: ["created", "changed", "deleted", "disabled"],
   notification: ["abandoned"],
   retention: ["changed"],
+  secret: ["replaced"],
   store: ["restored", "moved"],
   person: [
     "signed_in",

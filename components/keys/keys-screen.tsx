@@ -54,6 +54,10 @@ const COLUMNS: Column<Key>[] = [
   { title: "Actions", kind: "actions", cell: (key) => <KeyActions apiKey={key} /> },
 ];
 
+export function KeysTable({ keys }: { keys: Key[] }): ReactNode {
+  return <Table label="Keys" columns={COLUMNS} rows={keys} rowKey={(key) => key.id} />;
+}
+
 export function KeysScreen(): ReactNode {
   const query = useLiveList<Key>("control", "/keys");
   return (
@@ -65,7 +69,7 @@ export function KeysScreen(): ReactNode {
       <Loaded query={query}>
         {(keys) =>
           keys.length > 0 ? (
-            <Table label="Keys" columns={COLUMNS} rows={keys} rowKey={(key) => key.id} />
+            <KeysTable keys={keys} />
           ) : (
             <Card>
               <EmptyState icon={KeyRound} title="No keys yet">

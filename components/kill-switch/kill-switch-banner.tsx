@@ -1,17 +1,29 @@
 import { ChevronDown, OctagonX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useViewer } from "@/components/shell/viewer";
-import { Button } from "@/components/ui/button";
+import { Button, ButtonLink } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { Dialog } from "@/components/ui/dialog";
 import { RelativeTime } from "@/components/ui/time";
 import type { KillScope, KillSwitch } from "@/lib/core/schema/kill-switch";
-import { describeScope, setKillSwitch, useKillSwitches } from "./kill-switches";
+import { coversEverything, describeScope, setKillSwitch, useKillSwitches, useRestore } from "./kill-switches";
 
-function Release({ scope }: { scope: KillScope }): ReactNode {
+function Release({ scope, onLeave }: { scope: KillScope; onLeave?: () => void }): ReactNode {
+  const restore = useRestore().data;
+  if (coversEverything(scope) && restore?.backup_made_at) {
+    return (
+      <ButtonLink size="small" href="/restore" onClick={onLeave}>
+        Check
+      </ButtonLink>
+    );
+  }
   return (
     <ConfirmDialog
-      trigger={<Button size="small">Release</Button>}
+      trigger={
+        <Button size="small" disabled={!restore}>
+          Release
+        </Button>
+      }
       title={`Release the kill switch for ${describeScope(scope)}?`}
       description="New calls go through the policy again. The calls that were cancelled stay cancelled."
       confirm="Release"
@@ -51,7 +63,7 @@ function Details({ switches }: { switches: KillSwitch[] }): ReactNode {
                 By {engaged_by}, <RelativeTime at={engaged_at} />
               </p>
             </div>
-            {isAdmin && <Release scope={scope} />}
+            {isAdmin && <Release scope={scope} onLeave={() => setOpen(false)} />}
           </li>
         ))}
       </ul>

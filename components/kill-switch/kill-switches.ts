@@ -1,9 +1,21 @@
+import type { UseQueryResult } from "@tanstack/react-query";
 import { api } from "@/components/data/api";
 import { useLiveQuery } from "@/components/data/queries";
-import type { KillScope, KillSwitch, KillSwitches, SetKillSwitch } from "@/lib/core/schema/kill-switch";
+import type {
+  KillScope,
+  KillSwitch,
+  KillSwitches,
+  Restore,
+  SetKillSwitch,
+} from "@/lib/core/schema/kill-switch";
 
 export function useKillSwitches(): KillSwitch[] {
   return useLiveQuery<KillSwitches>("control", "/kill-switch").data?.switches ?? [];
+}
+
+/** Only admins may ask. */
+export function useRestore(): UseQueryResult<Restore> {
+  return useLiveQuery("control", "/restore");
 }
 
 export function setKillSwitch(body: SetKillSwitch): Promise<KillSwitches> {

@@ -69,6 +69,10 @@ const COLUMNS: Column<Account>[] = [
   { title: "Actions", kind: "actions", cell: (person) => <PersonActions person={person} /> },
 ];
 
+export function PeopleTable({ people }: { people: Account[] }): ReactNode {
+  return <Table label="People" columns={COLUMNS} rows={people} rowKey={({ id }) => id} />;
+}
+
 function ShortGroups(): ReactNode {
   const short = useLiveList<Group>("control", "/groups").data?.filter(
     ({ members, quorum }) => members < quorum,
@@ -117,9 +121,7 @@ export function PeopleScreen(): ReactNode {
   return (
     <Page title="People" description="Who can sign in, and what each may decide." actions={<Invite />}>
       <ShortGroups />
-      <Loaded query={query}>
-        {(people) => <Table label="People" columns={COLUMNS} rows={people} rowKey={({ id }) => id} />}
-      </Loaded>
+      <Loaded query={query}>{(people) => <PeopleTable people={people} />}</Loaded>
     </Page>
   );
 }

@@ -50,11 +50,14 @@ export const SCREENS: Screen[] = [
   { label: "Retention", href: "/retention", icon: Eraser, group: "Manage", roles: ["admin"] },
 ];
 
+/** Reached from a notice, and so not in the sidebar. */
+const UNLISTED: Screen[] = [{ label: "After a restore", href: "/restore", icon: History, roles: ["admin"] }];
+
 export function isOpenTo(screen: Screen, role: Role): boolean {
   return screen.roles?.includes(role) ?? true;
 }
 
 export function screenAt(pathname: string): Screen | undefined {
   const section = `/${pathname.split("/")[1]}`;
-  return SCREENS.find((screen) => screen.href === section || screen.alsoAt === section);
+  return [...SCREENS, ...UNLISTED].find((screen) => screen.href === section || screen.alsoAt === section);
 }

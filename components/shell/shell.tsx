@@ -8,6 +8,7 @@ import { useLiveQuery } from "@/components/data/queries";
 import { useLiveUpdates } from "@/components/data/use-live-updates";
 import { KillSwitchBanner } from "@/components/kill-switch/kill-switch-banner";
 import { KillSwitchButton } from "@/components/kill-switch/kill-switch-button";
+import { RestoreNotice } from "@/components/kill-switch/restore-notice";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Logo } from "./logo";
 import { isOpenTo, screenAt } from "./navigation";
@@ -52,7 +53,8 @@ export function Shell({ viewer: atLoad, children }: { viewer: Viewer; children: 
           </div>
         </header>
         <main className="flex flex-1 flex-col">
-          <div className="px-4 pt-4 empty:hidden md:px-8">
+          <div className="flex flex-col gap-2 px-4 pt-4 empty:hidden md:px-8">
+            {viewer.person.role === "admin" && <RestoreNotice />}
             <OriginNotice publicUrl={viewer.publicUrl} />
           </div>
           {screen && !isOpenTo(screen, viewer.person.role) ? (

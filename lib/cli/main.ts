@@ -36,7 +36,7 @@ admin
 
 admin
   .command("restore <file>")
-  .description("load a backup into an empty store, ending the sessions and calls that were open")
+  .description("load a backup into an empty store, end what was open in it, and engage the kill switch")
   .action(async (file: string) =>
     (await import("@/lib/server/commands/admin-backup")).restore(file, process.env),
   );
@@ -47,6 +47,15 @@ admin
   .requiredOption("--to <url>", "an empty database, as in postgresql://user@host/database")
   .action(async ({ to }: { to: string }) =>
     (await import("@/lib/server/commands/admin-backup")).move(to, process.env),
+  );
+
+admin
+  .command("replace-secret")
+  .description(
+    "replace a leaked secret, with COUNTERSIGN_NEW_SECRET or a generated one; stop the server first if its database is embedded",
+  )
+  .action(async () =>
+    (await import("@/lib/server/commands/admin-replace-secret")).replaceSecret(process.env),
   );
 
 addPolicyCommands(program);

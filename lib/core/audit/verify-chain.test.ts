@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { createLocalJWKSet } from "jose";
 import { expect, test } from "vitest";
-import { auditKeys, signSeal } from "@/lib/server/signing/audit-key";
+import { publicAuditKey, signSeal } from "@/lib/server/signing/audit-key";
 import { digest, eventLine, packHashes, sealLine } from "./seal-format";
 import { openSeal, verifyChain } from "./verify-chain";
 
+const auditKeys = (secret: string) => ({ keys: [publicAuditKey(secret)] });
 const keys = createLocalJWKSet(auditKeys("ours"));
 const event = (id: number, result = "ok") => ({
   id: String(id),
@@ -100,4 +101,26 @@ test.each([
   [[], /no valid seal/],
 ])("a broken chain is named: %#", async (lines, finding) => {
   expect(await findings(lines)).toMatch(finding);
+});
+
+test("a retired key counts only for the seals and events of its time", async () => {
+  const sealAt = (at: number) => JSON.parse(LINES[at] ?? "").seal;
+  const under = async (lines: string[], bounds: object = {}) => {
+    const retired = {
+      ...publicAuditKey("ours"),
+      last_seal: "2",
+      last_seal_digest: digest(sealAt(4)),
+      last_event_at: event(1).at,
+      ...bounds,
+    };
+    const both = createLocalJWKSet({ keys: [publicAuditKey("next"), retired] });
+    return (await verifyChain(lines, both)).findings.join("\n");
+  };
+  expect(await under(LINES.slice(0, 4))).toBe("");
+  expect(await under(LINES.slice(0, 6))).toBe("");
+  expect(await under(LINES)).toMatch(/^Seal 3 was signed with a secret after it was replaced/);
+  expect(await under(chain("ours", "no").slice(0, 6))).toMatch(/^Seal 2 was signed with a secret after/);
+  expect(await under(LINES.slice(0, 4), { last_event_at: "2029-12-31T00:00:00.000Z" })).toMatch(
+    /^Event 2 is newer than any/,
+  );
 });

@@ -1,6 +1,6 @@
-import { type CompactVerifyGetKey, compactVerify } from "jose";
+import { compactVerify, type LocalJWKSet } from "jose";
 import { z } from "zod";
-import { SealClaims } from "@/lib/core/schema/audit";
+import { RetiredKey, SealClaims } from "@/lib/core/schema/audit";
 import { digest, hashLine, SEAL_TYPE, unpackHashes } from "./seal-format";
 
 /** Bounds memory: a file that differs this much is not worth reading further. */
@@ -11,6 +11,8 @@ const EventLine = z.object({ id: z.string().regex(/^-?\d{1,19}$/), at: z.string(
 
 export interface Seal extends SealClaims {
   token: string;
+  /** Set if the key that signed it has been retired since. */
+  retired?: RetiredKey;
 }
 
 export interface Report {
@@ -23,10 +25,23 @@ export interface Report {
 }
 
 /** Null unless one of the keys signed it as a seal. */
-export async function openSeal(token: string, keys: CompactVerifyGetKey): Promise<Seal | null> {
+export async function openSeal(token: string, keys: LocalJWKSet): Promise<Seal | null> {
   const opened = await compactVerify(token, keys, { algorithms: ["EdDSA"] }).catch(() => null);
   if (opened?.protectedHeader.typ !== SEAL_TYPE) return null;
-  return { ...SealClaims.parse(JSON.parse(Buffer.from(opened.payload).toString())), token };
+  const { kid } = opened.protectedHeader;
+  // Without one, a retired key could sign unnamed, and so escape its bounds.
+  if (!kid) return null;
+  const claims = SealClaims.safeParse(parseLine(Buffer.from(opened.payload).toString())).data;
+  const key = keys.jwks().keys.find((jwk) => jwk.kid === kid);
+  const retired = key && "last_seal" in key ? RetiredKey.parse(key) : undefined;
+  return claims ? { ...claims, token, retired } : null;
+}
+
+/** Whether a retired key signed it, and it cannot be among the seals that the key had made by then. */
+export function isPastItsKey({ retired, number, token }: Seal): boolean {
+  if (!retired) return false;
+  const last = Number(retired.last_seal);
+  return number > last || (number === last && digest(token) !== retired.last_seal_digest);
 }
 
 function parseLine(line: string): unknown {
@@ -58,7 +73,7 @@ class ChainCheck {
   private sealedAt = 0;
 
   constructor(
-    private readonly keys: CompactVerifyGetKey,
+    private readonly keys: LocalJWKSet,
     private readonly checkpoint?: Seal,
   ) {}
 
@@ -78,6 +93,10 @@ class ChainCheck {
     }
     this.expected.delete(id);
     if (sealed !== hash) this.find(`Event ${id} was changed (line ${line}).`);
+    const { retired } = this.report.lastSeal ?? {};
+    if (retired && Date.parse(at) > Date.parse(retired.last_event_at)) {
+      this.find(`Event ${id} is newer than any that the replaced secret sealed (line ${line}).`);
+    }
     if (this.previousId !== null && BigInt(id) < this.previousId) {
       this.find(`Event ${id} and event ${this.previousId} were reordered (line ${line}).`);
     }
@@ -90,6 +109,8 @@ class ChainCheck {
     const seal = await openSeal(given.seal, this.keys);
     const hashes = Buffer.from(given.hashes, "base64");
     if (!seal) return this.find(`The seal on line ${line} was not signed by these keys.`);
+    if (isPastItsKey(seal))
+      return this.find(`Seal ${seal.number} was signed with a secret after it was replaced (line ${line}).`);
     if (digest(hashes) !== seal.digest)
       return this.find(`The hashes of seal ${seal.number} were changed (line ${line}).`);
     const before = this.report.lastSeal;
@@ -158,7 +179,7 @@ class ChainCheck {
 /** Checks an export in one pass, holding one batch at a time. Nothing in the export is taken as a key. */
 export async function verifyChain(
   lines: AsyncIterable<string> | Iterable<string>,
-  keys: CompactVerifyGetKey,
+  keys: LocalJWKSet,
   checkpoint?: Seal,
 ): Promise<Report> {
   const check = new ChainCheck(keys, checkpoint);

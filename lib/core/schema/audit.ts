@@ -72,6 +72,20 @@ export const Checkpoint = SealClaims.pick({ number: true, last_id: true, sealed_
 });
 export type Checkpoint = z.infer<typeof Checkpoint>;
 
+/**
+ * The members that bound an audit key whose secret was replaced. Whoever has that secret can still sign, so the
+ * key counts only for what it had sealed by then.
+ */
+export const RetiredKey = z.object({
+  kid: z.string(),
+  /** The number of the last seal of its time, and that seal's digest. */
+  last_seal: z.string().regex(/^\d+$/),
+  last_seal_digest: z.string(),
+  /** The latest time of any event under those seals. */
+  last_event_at: Timestamp,
+});
+export type RetiredKey = z.infer<typeof RetiredKey>;
+
 export const AuditStatus = z.object({ last_event_id: z.string(), checkpoint: Checkpoint.nullable() });
 export type AuditStatus = z.infer<typeof AuditStatus>;
 

@@ -43,3 +43,7 @@ export const KillReachQuery = z
   })
   .refine(({ by, value }) => by || !value, { path: ["by"], message: "Required with `value`" });
 export type KillReachQuery = z.infer<typeof KillReachQuery>;
+
+/** Null unless the store was restored, and the kill switch for everything has not been released since. */
+export const Restore = z.object({ backup_made_at: Timestamp.nullable() });
+export type Restore = z.infer<typeof Restore>;

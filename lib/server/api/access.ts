@@ -1,6 +1,7 @@
 import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
 import { AppError } from "@/lib/core/errors";
 import { type Actor, ANONYMOUS } from "@/lib/server/actors/actor";
+import { refuseKeyAfterRestore } from "@/lib/server/auth/after-restore";
 import { authenticateBearer } from "@/lib/server/auth/authenticate";
 import { personFromCookies } from "@/lib/server/auth/person-from-cookies";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -76,5 +77,6 @@ export async function admit(
   if (!endpoint.who.some((allowed) => allowed === audience)) {
     throw new AppError("forbidden", `This needs ${describeAudiences(endpoint.who)}.`);
   }
+  if (endpoint.method !== "GET" && !endpoint.openAfterRestore) await refuseKeyAfterRestore(runtime, actor);
   return actor;
 }

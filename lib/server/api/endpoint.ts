@@ -68,6 +68,8 @@ export interface Endpoint<
   produces?: string;
   /** Set only if every answer follows a commit, which checks the key again. It saves a round trip. */
   checkedAtCommit?: true;
+  /** Lets in an admin key that a restore may have revived. Any GET does so too. */
+  openAfterRestore?: true;
   /** How the request counts towards overload; `working` unless this says otherwise. */
   lane?(request: ApiRequest): Lane;
   handle(context: Context<Who, Body, Query>): Promise<NoInfer<Answer>> | NoInfer<Answer>;

@@ -1,4 +1,3 @@
-import type pg from "pg";
 import { digest, packHashes } from "@/lib/core/audit/seal-format";
 import { signSeal } from "@/lib/server/signing/audit-key";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -17,7 +16,7 @@ interface Head {
 }
 
 /** Returns whether to go on. No connection is held meanwhile: a replica that was quicker has taken the number. */
-async function sealBatch(pool: pg.Pool, secret: string, upTo: bigint): Promise<boolean> {
+async function sealBatch({ db: { pool }, secret, control }: Runtime, upTo: bigint): Promise<boolean> {
   const { rows } = await pool.query<Head>(
     "SELECT number, last_id::text, reached_at, lag_ms, token FROM audit_seals ORDER BY number DESC LIMIT 1",
   );
@@ -39,10 +38,13 @@ async function sealBatch(pool: pg.Pool, secret: string, upTo: bigint): Promise<b
   const times = events.map(({ at }) => Date.parse(at)).filter(Number.isFinite);
   const reached = head?.reached_at.getTime() ?? 0;
   const lagMs = Math.max(head?.lag_ms ?? 0, reached - Math.min(...times));
+  // A replaced secret's signing keys are gone, so it adds no seal even if that happened a moment ago.
+  const signingKey = control.cached.signingKeys[0]?.id;
   const { rowCount } = await pool.query(
-    `INSERT INTO audit_seals (number, last_id, reached_at, lag_ms, token, hashes) VALUES ($1, $2, $3, $4, $5, $6)
+    `INSERT INTO audit_seals (number, last_id, reached_at, lag_ms, token, hashes)
+     SELECT $1, $2, $3, $4, $5, $6 FROM signing_keys WHERE id = $7
      ON CONFLICT (number) DO NOTHING`,
-    [number, last.id, new Date(Math.max(reached, ...times)), lagMs, token, hashes],
+    [number, last.id, new Date(Math.max(reached, ...times)), lagMs, token, hashes, signingKey],
   );
   return rowCount === 1 && events.length === BATCH;
 }
@@ -54,8 +56,9 @@ export async function sealEvents(runtime: Runtime): Promise<void> {
     SELECT (SELECT max(id) FROM audit_events)
       > coalesce((SELECT last_id FROM audit_seals ORDER BY number DESC LIMIT 1), 0) AS behind`);
   if (!rows[0].behind) return;
+  await runtime.control.fresh();
   const upTo = await settledEventId(runtime);
   for (let batch = 0; batch < BATCHES_A_TICK; batch++) {
-    if (!(await sealBatch(pool, runtime.secret, upTo))) return;
+    if (!(await sealBatch(runtime, upTo))) return;
   }
 }

@@ -26,6 +26,8 @@ export async function personFromCookies(
   const cookie = parse(header ?? "", name)[name];
   const token = await decode({ token: cookie, secret: cookieSecret(runtime) }).catch(() => null);
   if (typeof token?.sid !== "string") return null;
+  // Throws on a replica whose secret was replaced, where a cookie proves nothing.
+  await runtime.control.fresh();
   const signIn = await runtime.db.prisma.signIn.findFirst({
     where: { id: token.sid, expiresAt: { gt: new Date() }, user: { disabledAt: null } },
     include: { user: true },

@@ -33,6 +33,18 @@ async function cancelOpenCalls(client: pg.ClientBase): Promise<number> {
   }
 }
 
+const STOP = { scope: {}, reason: "A backup was restored" };
+
+/** A switch that the backup holds keeps its reason. One from an earlier restore keeps that backup's time too. */
+async function stopEverything(client: pg.ClientBase, madeAt: string): Promise<void> {
+  await client.query(
+    `INSERT INTO kill_switches (scope_json, reason, engaged_by, engaged_at, backup_made_at)
+     VALUES ($1, $2, 'Countersign', now(), $3)
+     ON CONFLICT (scope_json) DO UPDATE SET backup_made_at = coalesce(kill_switches.backup_made_at, $3)`,
+    [JSON.stringify(STOP.scope), STOP.reason, madeAt],
+  );
+}
+
 /** Whatever was open when the backup was made may have been spent or stopped since, so none of it survives. */
 export async function closeWhatWasOpen(client: pg.ClientBase, madeAt: string): Promise<Closed> {
   const change = async (sql: string): Promise<number> => (await client.query(sql)).rowCount ?? 0;
@@ -50,7 +62,11 @@ export async function closeWhatWasOpen(client: pg.ClientBase, madeAt: string): P
     ),
   };
   const details = { made_at: madeAt, ...closed };
-  await audit(client, [{ action: "store.restored", resource: { type: "store", id: null }, details }]);
+  await stopEverything(client, madeAt);
+  await audit(client, [
+    { action: "store.restored", resource: { type: "store", id: null }, details },
+    { action: "kill_switch.engaged", resource: { type: "kill_switch", id: null }, details: STOP },
+  ]);
   // Receivers may have had these already, and may know better how the cancelled calls ended.
   await change("DELETE FROM deliveries");
   return closed;

@@ -7,15 +7,16 @@ import { alreadyThere, readBackup, writeBackup } from "@/lib/server/backup/file"
 import type { Chunks } from "@/lib/server/backup/format";
 import { checkBackup, load } from "@/lib/server/backup/load";
 import { syncToDisk } from "@/lib/server/config/data-dir";
-import { HOW_TO_GIVE_SECRET, loadSecret, secretFile } from "@/lib/server/config/secret";
-import { readSettings, type Settings } from "@/lib/server/config/settings";
+import { loadSecret, secretFile } from "@/lib/server/config/secret";
+import { readSettings } from "@/lib/server/config/settings";
 import { movedMark } from "@/lib/server/db/embedded/folder-lock";
 import { type Location, withStore } from "@/lib/server/db/with-store";
+import { settleSecretFile, usesSecretFile } from "@/lib/server/signing/secret-file";
 import { fileProblem } from "@/lib/shared/file-problem";
 import { withProgress } from "@/lib/shared/progress";
 import { isStartupError, StartupError } from "@/lib/shared/startup-error";
 import { say } from "@/lib/shared/terminal";
-import { explainLockedFolder, requireStore } from "./admin-store";
+import { existingSecret, explainLockedFolder, hasSecret, requireStore } from "./admin-store";
 
 type Environment = Record<string, string | undefined>;
 
@@ -27,23 +28,17 @@ function alone(
   return withStore(location, work).catch(explainLockedFolder(location, advice));
 }
 
-function hasSecret(settings: Settings): boolean {
-  return Boolean(settings.secret) || (!settings.databaseUrl && existsSync(secretFile(settings)));
-}
-
-/** A newly generated one could never be right. */
-async function existingSecret(settings: Settings): Promise<string> {
-  if (hasSecret(settings)) return loadSecret(settings);
-  throw new StartupError(`This data needs its secret. ${HOW_TO_GIVE_SECRET}`);
-}
-
 export async function backup(file: string, env: Environment): Promise<void> {
   const settings = readSettings(env);
   requireStore(settings);
   if (existsSync(file)) throw alreadyThere(file);
-  const given = hasSecret(settings) ? await loadSecret(settings) : undefined;
-  await alone(settings, (client) => writeBackup(file, withProgress(dump(client, given), "Backing up")));
-  const secret = given && !settings.secret ? secretFile(settings) : "the server's COUNTERSIGN_SECRET";
+  await alone(settings, async (client) => {
+    await settleSecretFile(settings, client);
+    const given = hasSecret(settings) ? await loadSecret(settings) : undefined;
+    await writeBackup(file, withProgress(dump(client, given), "Backing up"));
+  });
+  const isInFile = usesSecretFile(settings) && hasSecret(settings);
+  const secret = isInFile ? secretFile(settings) : "the server's COUNTERSIGN_SECRET";
   say(`Wrote ${file}. A restore also needs the secret, which it does not hold: keep a copy of ${secret}.`);
 }
 
@@ -59,11 +54,17 @@ export async function restore(file: string, env: Environment): Promise<void> {
   const fill = (client: pg.ClientBase): Promise<void> =>
     load(client, { chunks: read("Restoring"), secret }, async ({ made_at }) => {
       const { sessions, calls, grants, sign_ins, links } = await closeWhatWasOpen(client, made_at);
+      const admins = await client.query<{ email: string }>(
+        "SELECT email FROM users WHERE role = 'admin' AND disabled_at IS NULL ORDER BY email",
+      );
       report = [
         `Restored the backup of ${made_at}. Start the server with the same secret.`,
         `Sessions ended: ${sessions}. Open calls cancelled: ${calls}. Grants revoked: ${grants}. Sign-ins ended: ${sign_ins}. One-time links withdrawn: ${links}.`,
         "A call that was cancelled here may have run since then: check before it is submitted again.",
-        "Before agents connect, redo what changed since then: keys revoked, people disabled, roles and passwords changed, kill switches engaged, the policy tightened.",
+        "The kill switch is engaged, since keys, people, passwords, the policy and webhooks are back as they were then, also those that were revoked or changed later.",
+        `Check them at ${settings.url}/restore, and release the switch there. Until then an admin key can only read, engage a switch and revoke keys.`,
+        `These admins can release it: ${admins.rows.map(({ email }) => email).join(", ") || "none"}.`,
+        "If one of them should not, run `countersign admin disable EMAIL` before you start the server.",
       ];
     });
   await alone(settings, fill, "A restore needs a new folder: name one in COUNTERSIGN_DATA_DIR.");
@@ -84,17 +85,18 @@ async function moveTo(to: string, env: Environment): Promise<void> {
   if (!target.databaseUrl) throw new StartupError("--to needs a URL, as in postgresql://user@host/database.");
   const source = { ...target, databaseUrl: undefined };
   requireStore(source);
-  const secret = await existingSecret(source);
-  await alone(source, (from) =>
-    withStore(target, (client) =>
+  await alone(source, async (from) => {
+    await settleSecretFile(source, from);
+    const secret = await existingSecret(source);
+    await withStore(target, (client) =>
       load(client, { chunks: withProgress(dump(from), "Moving"), secret }, async () => {
         await audit(client, [{ action: "store.moved", resource: { type: "store", id: null } }]);
         // Before the commit: a crash between the two leaves neither store serving, never both.
         await writeFile(movedMark(source.dataDir), "Moved to PostgreSQL.\n", { flush: true });
         await syncToDisk(source.dataDir);
       }),
-    ),
-  );
+    );
+  });
   const which = source.secret ? "unchanged" : `set to the text in ${secretFile(source)}`;
   say(`Moved everything, open calls too. ${source.dataDir} will refuse to serve from now on.`);
   say(`Start the server with DATABASE_URL set to that database, and COUNTERSIGN_SECRET ${which}.`);

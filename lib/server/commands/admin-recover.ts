@@ -1,20 +1,14 @@
 import { Email } from "@/lib/core/schema/common";
 import { recoverAdmin } from "@/lib/server/auth/recovery";
 import { readSettings } from "@/lib/server/config/settings";
-import { openDatabase } from "@/lib/server/db/open-database";
-import { ControlCache } from "@/lib/server/store/control";
-import { Notices } from "@/lib/server/store/notices";
 import { StartupError } from "@/lib/shared/startup-error";
-import { explainLockedFolder, requireStore } from "./admin-store";
+import { withSteps } from "./admin-store";
 
 export async function recover(typedEmail: string): Promise<void> {
   const email = Email.safeParse(typedEmail).data;
   if (!email) throw new StartupError(`“${typedEmail}” is not a mail address.`);
   const settings = readSettings(process.env);
-  requireStore(settings);
-  const db = await openDatabase(settings).catch(explainLockedFolder(settings));
-  try {
-    const store = { db, control: new ControlCache(db), notices: new Notices() };
+  await withSteps(settings, async (store) => {
     const { url, created } = await recoverAdmin(store, settings.url, email);
     console.log(
       created
@@ -22,7 +16,5 @@ export async function recover(typedEmail: string): Promise<void> {
         : `${email} is an admin, and their earlier sign-ins have ended.`,
     );
     console.log(`With the server running, open this one-time link within an hour:\n${url}`);
-  } finally {
-    await db.close();
-  }
+  });
 }

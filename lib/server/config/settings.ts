@@ -16,6 +16,8 @@ export interface Settings {
   dataDir: string;
   databaseUrl?: string;
   secret?: string;
+  /** Read only by `admin replace-secret`. */
+  newSecret?: string;
   /** Requests a second for each key; 0 is no limit. */
   rateLimit: number;
   /** The first admin, created if there is none. */
@@ -61,6 +63,7 @@ const Variables = z.object({
     .default(() => envPaths("countersign", { suffix: "" }).data),
   DATABASE_URL: DatabaseUrl.optional(),
   COUNTERSIGN_SECRET: z.string().optional(),
+  COUNTERSIGN_NEW_SECRET: z.string().optional(),
   COUNTERSIGN_RATE_LIMIT: wholeNumber(
     0,
     1e9,
@@ -109,6 +112,7 @@ export function readSettings(env: Record<string, string | undefined>): Settings 
     dataDir: given.COUNTERSIGN_DATA_DIR,
     databaseUrl: given.DATABASE_URL,
     secret: given.COUNTERSIGN_SECRET,
+    newSecret: given.COUNTERSIGN_NEW_SECRET,
     rateLimit: given.COUNTERSIGN_RATE_LIMIT,
     admin: email ? { email, password } : undefined,
     passwords,

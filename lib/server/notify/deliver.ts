@@ -18,6 +18,8 @@ const GRACE_MS = 2000;
 async function takeTurn(runtime: Runtime, id: string, signal: AbortSignal): Promise<number | undefined> {
   const waitMs = await msUntilDue(runtime, id);
   if (waitMs === undefined || waitMs > 0) return waitMs;
+  // A replica whose secret was replaced stops here, before it uses up the attempts of messages that it cannot sign.
+  await runtime.control.fresh();
   const target = await claim(runtime, id);
   if (!target) return LOOK_GAP_MS;
   const sender = target.kind === "slack" ? slackSender : webhookSender;

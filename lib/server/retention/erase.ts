@@ -1,5 +1,6 @@
 import type { Part } from "@/lib/core/schema/part";
 import { SYSTEM } from "@/lib/server/actors/actor";
+import { uncheckedRestore } from "@/lib/server/auth/after-restore";
 import type { CallRecord } from "@/lib/server/calls/record";
 import type { Prisma } from "@/lib/server/db/generated/client";
 import { reviseFamily } from "@/lib/server/sessions/family-step";
@@ -98,7 +99,8 @@ async function eraseSome(step: Step, rootId: string): Promise<boolean> {
 export async function eraseOldContent(runtime: Runtime): Promise<void> {
   while (!runtime.notices.draining) {
     const { erased_before } = await currentRetention(runtime);
-    if (!erased_before) return;
+    // The period in a restored backup may have been lengthened since.
+    if (!erased_before || (await uncheckedRestore(runtime)).backup_made_at) return;
     const due = await runtime.db.prisma.session.findMany({
       where: overBy(erased_before),
       select: { id: true },

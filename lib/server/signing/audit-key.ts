@@ -1,6 +1,11 @@
+import { jwtVerify, SignJWT } from "jose";
 import { AUDIT_KEY_PREFIX, digest, SEAL_TYPE } from "@/lib/core/audit/seal-format";
-import type { SealClaims } from "@/lib/core/schema/audit";
-import type { Jwks } from "@/lib/core/schema/confirmation";
+import type { RetiredKey, SealClaims } from "@/lib/core/schema/audit";
+import { Jwks } from "@/lib/core/schema/confirmation";
+import { deriveKey } from "@/lib/server/actors/credentials";
+import type { Tx } from "@/lib/server/db/database";
+import type { Step } from "@/lib/server/store/commit";
+import type { Runtime } from "@/lib/server/store/runtime";
 import { deriveKeyPair, encode } from "./signer";
 
 interface AuditKey {
@@ -30,7 +35,38 @@ export function signSeal(secret: string, claims: SealClaims): string {
   return auditKey(secret).sign(claims);
 }
 
-/** Kept out of the confirmations' key set, so that no executor trusts it. */
-export function auditKeys(secret: string): Jwks {
-  return { keys: [auditKey(secret).jwk] };
+export function publicAuditKey(secret: string): AuditKey["jwk"] {
+  return auditKey(secret).jwk;
+}
+
+function listKey(secret: string): Uint8Array {
+  return deriveKey(secret, "retired audit keys");
+}
+
+/** Newest first. */
+export async function retiredAuditKeys(tx: Tx, secret: string): Promise<Jwks["keys"]> {
+  const { retiredAuditKeys: list } = await tx.control.findFirstOrThrow();
+  return list ? Jwks.parse((await jwtVerify(list, listKey(secret))).payload).keys : [];
+}
+
+/** Kept out of the confirmations' key set, so that no executor trusts them. */
+export async function auditKeys({ control, db, secret }: Runtime): Promise<Jwks> {
+  // Throws on a replica whose secret was replaced, which would hand out the old key without its bounds.
+  await control.fresh();
+  return { keys: [publicAuditKey(secret), ...(await retiredAuditKeys(db.prisma, secret))] };
+}
+
+/** Ends the old key's part of the chain at today's last seal. The new key seals whatever follows. */
+export async function retireAuditKey({ tx }: Step, secrets: { old: string; next: string }): Promise<void> {
+  // Sealing is not a step, so this alone holds back a replica that is about to add one.
+  await tx.$executeRaw`LOCK audit_seals IN EXCLUSIVE MODE`;
+  const head = await tx.auditSeal.findFirst({ orderBy: { number: "desc" } });
+  const bounds: Omit<RetiredKey, "kid"> = {
+    last_seal: String(head?.number ?? 0),
+    last_seal_digest: digest(head?.token ?? ""),
+    last_event_at: (head?.reachedAt ?? new Date(0)).toISOString(),
+  };
+  const keys = [{ ...publicAuditKey(secrets.old), ...bounds }, ...(await retiredAuditKeys(tx, secrets.old))];
+  const list = await new SignJWT({ keys }).setProtectedHeader({ alg: "HS256" }).sign(listKey(secrets.next));
+  await tx.control.updateMany({ data: { retiredAuditKeys: list } });
 }

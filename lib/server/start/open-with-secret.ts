@@ -2,19 +2,23 @@ import { loadSecret, secretFile, wouldGenerateSecret } from "@/lib/server/config
 import type { Settings } from "@/lib/server/config/settings";
 import type { Database } from "@/lib/server/db/database";
 import { openDatabase } from "@/lib/server/db/open-database";
+import { settleSecretFile } from "@/lib/server/signing/secret-file";
 import { StartupError } from "@/lib/shared/startup-error";
 
 /** A secret is generated only for a database that has none yet: a wrong one beside it would be kept as the right one. */
 export async function openWithSecret(settings: Settings): Promise<{ db: Database; secret: string }> {
-  const known = wouldGenerateSecret(settings) ? undefined : await loadSecret(settings);
+  const isMissing = wouldGenerateSecret(settings);
+  // A bad one is refused before the database is made or migrated.
+  if (!isMissing) await loadSecret(settings);
   const db = await openDatabase(settings);
   try {
-    if (!known && (await db.prisma.signingKey.count()) > 0) {
+    if (isMissing && (await db.prisma.signingKey.count()) > 0) {
       throw new StartupError(
         `This database was set up with a secret that is not here. Set COUNTERSIGN_SECRET to it, or put it in ${secretFile(settings)}.`,
       );
     }
-    return { db, secret: known ?? (await loadSecret(settings)) };
+    await settleSecretFile(settings, db.pool);
+    return { db, secret: await loadSecret(settings) };
   } catch (error) {
     await db.close();
     throw error;

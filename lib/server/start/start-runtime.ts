@@ -9,9 +9,8 @@ import { countNewLimits, pruneCounters } from "@/lib/server/limits/counters";
 import { startDelivering } from "@/lib/server/notify/deliver";
 import { forgetOldPosts } from "@/lib/server/notify/send-slack";
 import { eraseOldContent } from "@/lib/server/retention/erase";
-import { ensureSigningKey } from "@/lib/server/signing/signing-keys";
+import { controlUnder, ensureSigningKey } from "@/lib/server/signing/signing-keys";
 import { rollUp } from "@/lib/server/stats/roll-up";
-import { ControlCache } from "@/lib/server/store/control";
 import { Notices } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { startJobs } from "./jobs";
@@ -31,7 +30,7 @@ export async function startRuntime(settings: Settings): Promise<StartedRuntime> 
     settings,
     secret,
     db,
-    control: new ControlCache(db),
+    control: controlUnder(secret, db),
     notices: new Notices(),
     state: new Map(),
     cleanUps: [],

@@ -19,7 +19,7 @@ export function addAuditCommands(program: Command): void {
 
   add("export", "saveExport", "write the log with its seals, as JSON Lines");
   add("checkpoint", "saveCheckpoint", "write the newest seal, to keep elsewhere");
-  add("keys", "saveKeys", "write the public key that verifies seals");
+  add("keys", "saveKeys", "write the public keys that verify seals");
   audit
     .command("verify")
     .description("check an export, without a server")

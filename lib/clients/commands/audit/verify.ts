@@ -2,10 +2,10 @@ import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import { type CompactVerifyGetKey, createLocalJWKSet } from "jose";
+import { createLocalJWKSet, type LocalJWKSet } from "jose";
 import type { z } from "zod";
 import { AUDIT_KEY_PREFIX } from "@/lib/core/audit/seal-format";
-import { openSeal, type Report, type Seal, verifyChain } from "@/lib/core/audit/verify-chain";
+import { isPastItsKey, openSeal, type Report, type Seal, verifyChain } from "@/lib/core/audit/verify-chain";
 import { Checkpoint } from "@/lib/core/schema/audit";
 import { Jwks } from "@/lib/core/schema/confirmation";
 import { fileProblem } from "@/lib/shared/file-problem";
@@ -34,7 +34,7 @@ async function readSaved<Value>(file: string, schema: z.ZodType<Value>, command:
   }
 }
 
-async function readKeys(file: string): Promise<CompactVerifyGetKey> {
+async function readKeys(file: string): Promise<LocalJWKSet> {
   const keys = (await readSaved(file, Jwks, "keys")).keys.filter(({ kid }) =>
     kid?.startsWith(AUDIT_KEY_PREFIX),
   );
@@ -43,12 +43,18 @@ async function readKeys(file: string): Promise<CompactVerifyGetKey> {
   return createLocalJWKSet({ keys });
 }
 
-async function readCheckpoint(file: string, keys: CompactVerifyGetKey): Promise<Seal> {
+async function readCheckpoint(file: string, keys: LocalJWKSet): Promise<Seal> {
   const seal = await openSeal(
     (await readSaved(file, Checkpoint.pick({ seal: true }), "checkpoint")).seal,
     keys,
   );
-  if (!seal) throw unreadable(file, "this checkpoint was not signed by these keys");
+  if (!seal)
+    throw unreadable(
+      file,
+      "this checkpoint was not signed by these keys. If the secret was replaced, get them again",
+    );
+  if (isPastItsKey(seal))
+    throw unreadable(file, "this checkpoint was signed with a secret after it was replaced");
   return seal;
 }
 
@@ -76,6 +82,11 @@ function describeIntact({ events, lastSeal, longestWaitMs }: Report, checkpoint?
       ? `The chain passes through the checkpoint of ${checkpoint.sealed_at}.`
       : "Without --checkpoint, a tail that was cut off or sealed again would not show.",
   );
+  if (lastSeal?.retired && lastSeal.number < Number(lastSeal.retired.last_seal)) {
+    say(
+      "The export ends under a secret that was replaced, and whoever has that could have made it. Only a checkpoint that you kept from then, or a new export, rules that out.",
+    );
+  }
 }
 
 export async function verify(file: string, options: VerifyOptions): Promise<void> {

@@ -68,9 +68,9 @@ export const auditEndpoints: Endpoint[] = [
   endpoint({
     method: "GET",
     path: "/audit/keys",
-    summary: "The public key that verifies seals",
+    summary: "The public keys that verify seals: the one in use, then those of replaced secrets",
     who: ["anyone"],
     answer: Jwks,
-    handle: ({ runtime }) => auditKeys(runtime.secret),
+    handle: ({ runtime }) => auditKeys(runtime),
   }),
 ];

@@ -46,6 +46,7 @@ export const keyEndpoints: Endpoint[] = [
     summary: "Revoke a key, and end the sessions that it opened, resumed or took over",
     who: ADMINS,
     answer: Key,
+    openAfterRestore: true,
     handle: ({ runtime, actor, id }) => revokeKey(runtime, actor, id),
   }),
   endpoint({

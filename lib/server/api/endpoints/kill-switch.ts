@@ -1,4 +1,11 @@
-import { KillReach, KillReachQuery, KillSwitches, SetKillSwitch } from "@/lib/core/schema/kill-switch";
+import {
+  KillReach,
+  KillReachQuery,
+  KillSwitches,
+  Restore,
+  SetKillSwitch,
+} from "@/lib/core/schema/kill-switch";
+import { refuseKeyAfterRestore, uncheckedRestore } from "@/lib/server/auth/after-restore";
 import { killReach } from "@/lib/server/calls/kill-reach";
 import { killSwitches, setKillSwitch } from "@/lib/server/calls/kill-switch";
 import { ADMINS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
@@ -30,6 +37,18 @@ export const killSwitchEndpoints: Endpoint[] = [
     body: SetKillSwitch,
     lane: () => "urgent",
     answer: KillSwitches,
-    handle: ({ runtime, actor, body }) => setKillSwitch(runtime, actor, body),
+    openAfterRestore: true,
+    async handle({ runtime, actor, body }) {
+      if (!body.engaged) await refuseKeyAfterRestore(runtime, actor);
+      return setKillSwitch(runtime, actor, body);
+    },
+  }),
+  endpoint({
+    method: "GET",
+    path: "/restore",
+    summary: "When the restored backup was made, until the kill switch for everything is released",
+    who: ADMINS,
+    answer: Restore,
+    handle: ({ runtime }) => uncheckedRestore(runtime),
   }),
 ];
