@@ -1,3 +1,5 @@
+import { Client, ok } from "@/test/support/client";
+import { signInWithPassword } from "@/test/support/process";
 import { expect, signIn, test } from "./support/fixtures";
 
 test("a person is invited, changes their password, and is sent out when disabled", async ({
@@ -35,4 +37,41 @@ test("a person is invited, changes their password, and is sent out when disabled
   await page.getByRole("button", { name: "Disable person" }).click();
   await expect(theirs).toHaveURL(/sign-in/);
   await theirs.close();
+});
+
+test("disabling an admin revokes their keys, but for the one that is ticked", async ({
+  page,
+  server,
+  addPerson,
+}) => {
+  const leaver = await addPerson("admin");
+  const make = async (maker, name, spec = {}) => {
+    const { key } = await ok(maker.post("/keys", { kind: "admin", name, ...spec }));
+    return Client.bearer(server.url, key);
+  };
+  const inPerson = Client.cookie(server.url, await signInWithPassword(server.url, leaver));
+  const deploys = await make(inPerson, "Deploys");
+  const laptop = await make(deploys, "Laptop");
+  const desk = await make(inPerson, "Front desk", { kind: "app", agent: "support-bot" });
+
+  await signIn(page);
+  await page.goto("/people");
+  await page.getByRole("row", { name: leaver.email }).getByRole("button", { name: "Disable" }).click();
+  await page.getByLabel("Keep Deploys").check();
+  await expect(page.getByRole("group", { name: "Keys that keep working" })).toContainText("Front desk");
+  const late = await make(deploys, "Made meanwhile");
+  await expect(page.getByLabel("Keep Made meanwhile")).not.toBeChecked();
+  await page.getByRole("button", { name: "Disable person" }).click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+  const answers = await Promise.all([
+    deploys.get("/keys"),
+    laptop.get("/keys"),
+    late.get("/keys"),
+    desk.get("/keys/self"),
+  ]);
+  expect(answers.map(({ status }) => status)).toEqual([200, 401, 401, 200]);
+
+  await page.goto("/keys");
+  await expect(page.getByRole("row", { name: /^Deploys/ })).toContainText(`By ${leaver.email}`);
+  await expect(page.getByRole("row", { name: /^Laptop/ })).toContainText("By key “Deploys”");
 });

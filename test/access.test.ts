@@ -81,7 +81,14 @@ const ACCESS = {
     "GET /signing-keys",
     "POST /signing-keys/rotate",
   ],
-  admin: ["GET /users", "POST /users", "PATCH /users/{id}", "POST /users/{id}/invitation", "GET /groups"],
+  admin: [
+    "POST /keys/{id}/keep",
+    "GET /users",
+    "POST /users",
+    "PATCH /users/{id}",
+    "POST /users/{id}/invitation",
+    "GET /groups",
+  ],
 };
 
 const { server, world } = await serveWorld();

@@ -95,6 +95,7 @@ test("a restore revives nothing that was spent or stopped after the backup", asy
   const copy = await emptyStore();
   await restore(file, environmentOf(copy));
   const after = await serve(copy);
+  await ok(after.admin.put("/kill-switch", { engaged: false }));
   const { prisma } = after.runtime.db;
   const executor = world.executor.at(after.url);
   expect((await world.redeem(approved, {}, executor)).body.code).toBe("revoked");
@@ -107,7 +108,6 @@ test("a restore revives nothing that was spent or stopped after the backup", asy
   expect(await prisma.user.count({ where: { invitationHash: { not: null } } })).toBe(0);
   expect(await prisma.delivery.count()).toBe(0);
 
-  await ok(after.admin.put("/kill-switch", { engaged: false }));
   const opened = await ok(
     world.app.at(after.url).post("/sessions", { principal: { id: "user-1" }, intent: "Go on." }),
   );

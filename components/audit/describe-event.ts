@@ -11,7 +11,7 @@ export const ACTIONS: Record<string, string[]> = {
   provenance: ["added"],
   policy: ["saved"],
   kill_switch: ["engaged", "released"],
-  key: ["created", "rotated", "suspended", "revoked"],
+  key: ["created", "rotated", "suspended", "kept", "revoked"],
   signing_key: ["created", "retired"],
   slack: ["changed", "removed"],
   webhook: ["created", "changed", "deleted", "disabled"],

@@ -12,12 +12,41 @@ export function hasExpired({ expires_at }: Key): boolean {
   return expires_at !== null && Date.parse(expires_at) <= Date.now();
 }
 
+/** Whether it is neither revoked nor expired. */
+export function isLive(key: Key): boolean {
+  return !key.revoked_at && !hasExpired(key);
+}
+
+export function describeMaker({ created_by: maker }: Key): string {
+  if (!maker) return "someone unknown";
+  return maker.type === "key" ? `key “${maker.name}”` : maker.name;
+}
+
+function Keep({ apiKey: key }: { apiKey: Key }): ReactNode {
+  return (
+    <ConfirmDialog
+      trigger={
+        <Button variant="ghost" size="small">
+          Keep
+        </Button>
+      }
+      title={`Keep “${key.name}”?`}
+      description={`${key.suspended ? "It works again, and you" : "You"} answer for it from now on. ${key.owner?.email} may still have a copy, so rotate it soon.`}
+      confirm="Keep key"
+      variant="primary"
+      topic="control"
+      onConfirm={() => api(`/keys/${key.id}/keep`, { method: "POST" })}
+    />
+  );
+}
+
 /** Stays mounted once the key is rotated, since it is then showing the successor. */
 function Rotate({ apiKey: key }: { apiKey: Key }): ReactNode {
   return (
     <MintDialog<{ overlap: string }>
       trigger={
         !key.rotated_at &&
+        !key.suspended &&
         !hasExpired(key) && (
           <Button variant="ghost" size="small">
             Rotate
@@ -47,6 +76,7 @@ export function KeyActions({ apiKey: key }: { apiKey: Key }): ReactNode {
   if (key.revoked_at) return <Badge>Revoked</Badge>;
   return (
     <div className="-mr-2 flex items-end justify-end max-sm:flex-col">
+      {isLive(key) && (key.suspended || key.owner?.is_admin === false) && <Keep apiKey={key} />}
       <Rotate apiKey={key} />
       <ConfirmDialog
         trigger={

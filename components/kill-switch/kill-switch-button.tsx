@@ -6,15 +6,15 @@ import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { Input } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { useHydrated } from "@/components/ui/use-hydrated";
-import { coversEverything, setKillSwitch, useKillSwitches } from "./kill-switches";
+import { setKillSwitch } from "./kill-switches";
 import { type ScopeChoice, ScopeFields } from "./scope-fields";
 
 const EVERYTHING: ScopeChoice = { by: "", value: "" };
 
+/** It stays usable while everything is stopped, so that a narrower switch can be engaged before that one is released. */
 export function KillSwitchButton(): ReactNode {
   const { person } = useViewer();
   const hydrated = useHydrated();
-  const engaged = useKillSwitches().some(({ scope }) => coversEverything(scope));
   const [choice, setChoice] = useState(EVERYTHING);
   const { by, value } = choice;
   const action = by ? `Stop this ${by}` : "Stop all agents";
@@ -24,7 +24,7 @@ export function KillSwitchButton(): ReactNode {
         <Button
           variant="caution"
           size="small"
-          disabled={!hydrated || engaged || person.role === "auditor"}
+          disabled={!hydrated || person.role === "auditor"}
           onClick={() => setChoice(EVERYTHING)}
         >
           <OctagonX />

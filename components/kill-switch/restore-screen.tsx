@@ -3,8 +3,7 @@
 import { CircleCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { useLiveList, useLiveQuery, usePolicy } from "@/components/data/queries";
-import { CreateKeyDialog } from "@/components/keys/create-key-dialog";
-import { hasExpired } from "@/components/keys/key-actions";
+import { isLive } from "@/components/keys/key-actions";
 import { KeysTable } from "@/components/keys/keys-screen";
 import { WebhooksSection } from "@/components/notifications/webhooks-section";
 import { PeopleTable } from "@/components/people/people-screen";
@@ -12,7 +11,7 @@ import { Button, ButtonLink } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { EmptyState } from "@/components/ui/empty-state";
-import { formatMoment } from "@/components/ui/format-moment";
+import { formatMoment } from "@/components/ui/format-time";
 import { Loaded } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
@@ -40,17 +39,17 @@ function People(): ReactNode {
 
 function Keys(): ReactNode {
   return (
-    <Section title="Keys that work" aside={<CreateKeyDialog />}>
+    <Section title="Keys">
       <p className="text-muted">
         Revoke each key that was revoked or rotated after the backup. Keys that were made after it are gone.
       </p>
       <Loaded query={useLiveList<Key>("control", "/keys")}>
         {(keys) => {
-          const live = keys.filter((key) => !key.revoked_at && !hasExpired(key));
+          const live = keys.filter(isLive);
           return live.length > 0 ? (
             <KeysTable keys={live} />
           ) : (
-            <Card className="px-4 py-3">No key works.</Card>
+            <Card className="px-4 py-3">No key is in use.</Card>
           );
         }}
       </Loaded>

@@ -6,6 +6,7 @@ import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import type { Account, ChangePerson } from "@/lib/core/schema/person";
 import { LinkDialog } from "./link-dialog";
+import { keptKeys, OwnedKeys } from "./owned-keys";
 import { PersonFields, type PersonValues, toPersonFields } from "./person-fields";
 
 function iconButton(label: string, Icon: LucideIcon, disabled = false): ReactNode {
@@ -31,7 +32,7 @@ export function PersonActions({ person }: { person: Account }): ReactNode {
         confirm="Save"
         variant="primary"
         topic="control"
-        onConfirm={(values) => change(toPersonFields(values))}
+        onConfirm={(values) => change({ ...toPersonFields(values), keep_keys: keptKeys(values) })}
       >
         <PersonFields person={person} />
       </ConfirmDialog>
@@ -42,19 +43,23 @@ export function PersonActions({ person }: { person: Account }): ReactNode {
         confirm="Make a new link"
         onConfirm={() => api(`${path}/invitation`, { method: "POST" })}
       />
-      <ConfirmDialog
+      <ConfirmDialog<object>
+        // A dialog that was opened to disable must not turn into one that enables when another admin is quicker.
+        key={String(disabled)}
         trigger={disabled ? iconButton("Enable", UserCheck) : iconButton("Disable", UserX)}
         title={`${disabled ? "Enable" : "Disable"} ${person.email}?`}
         description={
           disabled
-            ? "They can sign in again, with the role and groups that they had."
+            ? "They can sign in again, with the role and groups that they had. Keys that were revoked stay revoked."
             : "They are signed out at once, and their approvals of calls that still wait no longer count."
         }
         confirm={disabled ? "Enable person" : "Disable person"}
         variant={disabled ? "primary" : "danger"}
         topic="control"
-        onConfirm={() => change({ disabled: !disabled })}
-      />
+        onConfirm={(values) => change({ disabled: !disabled, keep_keys: keptKeys(values) })}
+      >
+        {person.role === "admin" && !disabled && <OwnedKeys person={person} />}
+      </ConfirmDialog>
     </div>
   );
 }

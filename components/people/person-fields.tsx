@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from "react";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
-import type { Person, Role } from "@/lib/core/schema/person";
+import type { Account, Person, Role } from "@/lib/core/schema/person";
+import { OwnedKeys } from "./owned-keys";
 
 const ROLE_HINTS: Record<Role, string> = {
   reviewer: "Approves and denies calls, and can engage the kill switch.",
@@ -19,7 +20,7 @@ export function toPersonFields({ name, role, groups }: PersonValues): Omit<Perso
   return { name, role, groups: groups.split(/[,;，、\t]/).filter((group) => group.trim()) };
 }
 
-export function PersonFields({ person }: { person?: Person }): ReactNode {
+export function PersonFields({ person }: { person?: Account }): ReactNode {
   const [role, setRole] = useState(person?.role ?? "reviewer");
   return (
     <>
@@ -41,6 +42,9 @@ export function PersonFields({ person }: { person?: Person }): ReactNode {
           defaultValue={person?.groups.join(", ")}
         />
       </Field>
+      {person?.role === "admin" && person.status !== "disabled" && role !== "admin" && (
+        <OwnedKeys person={person} />
+      )}
     </>
   );
 }

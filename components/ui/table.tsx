@@ -28,7 +28,7 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): R
               <th
                 key={title}
                 scope="col"
-                className={clsx("h-9 px-4 font-medium", kind && COLUMN_CLASSES[kind])}
+                className={clsx("h-9 px-4 font-medium whitespace-nowrap", kind && COLUMN_CLASSES[kind])}
               >
                 <span className={clsx(kind === "actions" && "sr-only")}>{title}</span>
               </th>

@@ -23,7 +23,14 @@ const admin = program
 admin
   .command("recover <email>")
   .description("make this address an enabled admin, and print a one-time link to sign in with")
-  .action(async (email: string) => (await import("@/lib/server/commands/admin-recover")).recover(email));
+  .action(async (email: string) => (await import("@/lib/server/commands/admin-people")).recover(email));
+
+admin
+  .command("disable <email>")
+  .description("disable this person, and revoke their admin keys and the keys made with those")
+  .action(async (email: string) =>
+    (await import("@/lib/server/commands/admin-people")).disable(email, process.env),
+  );
 
 admin
   .command("backup <file>")

@@ -28,8 +28,22 @@ export const Key = z.object({
   last_used_at: Timestamp.nullable(),
   rotated_at: Timestamp.nullable(),
   revoked_at: Timestamp.nullable(),
+  /** Who created it, or rotated the key before it. `name` is a person's address or a key's name. */
+  created_by: z.object({ type: z.enum(["person", "key"]), id: z.string(), name: z.string() }).nullable(),
+  /** The person who made it, the owner of the key that made it, or the admin who kept it. */
+  owner: z.object({ id: z.string(), email: z.string(), is_admin: z.boolean() }).nullable(),
+  /** Refused until an admin keeps it. */
+  suspended: z.boolean(),
 });
 export type Key = z.infer<typeof Key>;
+
+/**
+ * Whether a key is revoked when its owner stops being an admin. One that a person made for an application is
+ * not: it holds none of an admin's rights, and was handed on.
+ */
+export function goesWithOwner(kind: string, isMadeByKey: boolean): boolean {
+  return kind === "admin" || isMadeByKey;
+}
 
 export const CreatedKey = Key.extend({ key: z.string() });
 export type CreatedKey = z.infer<typeof CreatedKey>;

@@ -39,7 +39,15 @@ const GroupNames = z
   );
 
 export const ChangePerson = z
-  .strictObject({ name: Name, role: Role, groups: GroupNames, disabled: z.boolean() })
+  .strictObject({
+    name: Name,
+    role: Role,
+    groups: GroupNames,
+    disabled: z.boolean(),
+    keep_keys: z
+      .array(z.uuid("Must be a key's id").toLowerCase())
+      .describe("When an admin is disabled or demoted, the ids of their keys that are not to be revoked"),
+  })
   .partial();
 export type ChangePerson = z.infer<typeof ChangePerson>;
 

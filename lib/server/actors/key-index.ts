@@ -16,7 +16,7 @@ export interface KeyIndex {
 }
 
 function endOf(key: ApiKey): number {
-  return key.expiresAt?.getTime() ?? Infinity;
+  return key.suspended ? 0 : (key.expiresAt?.getTime() ?? Infinity);
 }
 
 export function indexKeys(keys: ApiKey[]): KeyIndex {

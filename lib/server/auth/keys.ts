@@ -1,21 +1,47 @@
 import { v7 as uuid } from "uuid";
 import { AppError, fieldError, notFound } from "@/lib/core/errors";
 import type { CreatedKey, CreateKey, Key, RotateKey } from "@/lib/core/schema/key";
-import { type AdminActor, lineOf } from "@/lib/server/actors/actor";
+import { type AdminActor, lineOf, type PersonActor } from "@/lib/server/actors/actor";
 import { newCredential, sha256 } from "@/lib/server/actors/credentials";
 import { validUntil } from "@/lib/server/actors/key-index";
 import { endRevokedSessions } from "@/lib/server/calls/end-session";
 import type { Tx } from "@/lib/server/db/database";
-import type { ApiKey } from "@/lib/server/db/generated/client";
+import type { ApiKey, User } from "@/lib/server/db/generated/client";
 import { commit, type Step } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { isAdmin, keepKeys, originOfNewKey } from "./key-owners";
 import { keyUses } from "./key-uses";
 import { revokeKeys } from "./revoke-keys";
 
 type NewKey = Pick<ApiKey, "kind" | "name" | "expiresAt"> &
   Partial<Pick<ApiKey, "agent" | "tools" | "principal" | "firstId" | "rotations">>;
 
-function presentKey(runtime: Runtime, row: ApiKey): Key {
+/** The people and keys that keys refer to, by id. */
+interface Makers {
+  people: Map<string | null, User>;
+  keys: Map<string | null, ApiKey>;
+}
+
+async function makersOf(tx: Tx, rows: ApiKey[]): Promise<Makers> {
+  const among = (ids: (string | null)[]): { where: { id: { in: string[] } } } => ({
+    where: { id: { in: [...new Set(ids)].filter((id) => id !== null) } },
+  });
+  const people = await tx.user.findMany(among(rows.flatMap((row) => [row.madeByUserId, row.ownerId])));
+  const keys = await tx.apiKey.findMany(among(rows.map((row) => row.madeByKeyId)));
+  return {
+    people: new Map(people.map((person) => [person.id, person])),
+    keys: new Map(keys.map((key) => [key.id, key])),
+  };
+}
+
+function createdBy(row: ApiKey, { people, keys }: Makers): Key["created_by"] {
+  const [person, key] = [people.get(row.madeByUserId), keys.get(row.madeByKeyId)];
+  if (person) return { type: "person", id: person.id, name: person.email };
+  return key ? { type: "key", id: key.id, name: key.name } : null;
+}
+
+function presentKey(runtime: Runtime, row: ApiKey, makers: Makers): Key {
+  const owner = makers.people.get(row.ownerId);
   const lastUsed = Math.max(row.lastUsedAt?.getTime() ?? 0, keyUses(runtime).get(row.id) ?? 0);
   return {
     id: row.id,
@@ -30,12 +56,16 @@ function presentKey(runtime: Runtime, row: ApiKey): Key {
     last_used_at: lastUsed ? new Date(lastUsed).toISOString() : null,
     rotated_at: row.rotatedAt?.toISOString() ?? null,
     revoked_at: row.revokedAt?.toISOString() ?? null,
+    created_by: createdBy(row, makers),
+    owner: owner ? { id: owner.id, email: owner.email, is_admin: isAdmin(owner) } : null,
+    suspended: row.suspended,
   };
 }
 
 export async function listKeys(runtime: Runtime): Promise<Key[]> {
   const rows = await runtime.db.prisma.apiKey.findMany({ orderBy: { id: "desc" } });
-  return rows.map((row) => presentKey(runtime, row));
+  const makers = await makersOf(runtime.db.prisma, rows);
+  return rows.map((row) => presentKey(runtime, row, makers));
 }
 
 function checkExpiry(step: Step, expiresAt: Date | null): void {
@@ -52,10 +82,11 @@ async function mintKey(runtime: Runtime, step: Step, fields: NewKey): Promise<Cr
   const prefix = `cs_${fields.kind}_`;
   const key = newCredential(prefix);
   const hint = key.slice(0, prefix.length + 4);
+  const origin = await originOfNewKey(step);
   const row = await step.tx.apiKey.create({
-    data: { tools: [], ...fields, id: uuid(), hash: sha256(key), hint, createdAt: step.now },
+    data: { tools: [], ...fields, ...origin, id: uuid(), hash: sha256(key), hint, createdAt: step.now },
   });
-  const shown = presentKey(runtime, row);
+  const shown = presentKey(runtime, row, await makersOf(step.tx, [row]));
   const { id, kind, agent, tools, principal, expires_at } = shown;
   step.audit({
     action: "key.created",
@@ -92,6 +123,8 @@ export function rotateKey(
   return commit(runtime, { actor, changesControl: true }, async (step) => {
     const old = await findKey(step.tx, id);
     if (old.rotatedAt) throw new AppError("conflict", "This key has been rotated. Rotate its successor.");
+    if (old.suspended)
+      throw new AppError("conflict", "This key is suspended. Keep it first, or create a new one.");
     const oldEnd = step.control.keysEnd.get(id) ?? 0;
     // A successor would bring its tokens back to life.
     if (oldEnd <= step.now.getTime()) {
@@ -125,5 +158,15 @@ export async function revokeKey(runtime: Runtime, actor: AdminActor, id: string)
     return findKey(step.tx, id);
   });
   await endRevokedSessions(runtime);
-  return presentKey(runtime, key);
+  return presentKey(runtime, key, await makersOf(runtime.db.prisma, [key]));
+}
+
+export function keepKey(runtime: Runtime, actor: PersonActor, id: string): Promise<Key> {
+  return commit(runtime, { actor, changesControl: true }, async (step) => {
+    const before = await findKey(step.tx, id);
+    if (before.revokedAt) throw new AppError("conflict", "This key has been revoked. Create a new one.");
+    await keepKeys(step, [before]);
+    const key = await findKey(step.tx, id);
+    return presentKey(runtime, key, await makersOf(step.tx, [key]));
+  });
 }

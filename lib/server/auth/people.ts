@@ -4,10 +4,12 @@ import type { Account, ChangePerson, Person } from "@/lib/core/schema/person";
 import type { PersonActor } from "@/lib/server/actors/actor";
 import { presentAccount, presentPerson, statusOf } from "@/lib/server/actors/standing";
 import { cancelCalls } from "@/lib/server/calls/close-calls";
+import { endRevokedSessions } from "@/lib/server/calls/end-session";
 import type { Settings } from "@/lib/server/config/settings";
 import type { User } from "@/lib/server/db/generated/client";
 import { commit, type Step } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { isAdmin, revokeKeysOf } from "./key-owners";
 
 type NewUser = Omit<Person, "id"> &
   Partial<Pick<User, "passwordHash" | "invitationHash" | "invitationEnds" | "oidcIssuer" | "oidcSubject">>;
@@ -81,30 +83,49 @@ async function revokeGrantsOf(step: Step, userId: string): Promise<void> {
   step.announce("calls");
 }
 
+/** For a step that changes control. */
+export async function applyChange(
+  step: Step,
+  before: User,
+  { disabled, keep_keys = [], ...fields }: ChangePerson,
+): Promise<User> {
+  const { id } = before;
+  const data: Partial<User> = { ...fields };
+  if (disabled === false) data.disabledAt = null;
+  if (disabled) {
+    data.disabledAt = before.disabledAt ?? step.now;
+    // Enabling them again must bring back neither a cookie nor a link.
+    if (before.invitationEnds) Object.assign(data, { invitationHash: null, invitationEnds: step.now });
+    await step.tx.signIn.deleteMany({ where: { userId: id } });
+  }
+  const after = await step.tx.user.update({ where: { id }, data });
+  auditChanges(step, before, after);
+  if (hasLessSay(before, after)) await revokeGrantsOf(step, id);
+  if (isAdmin(before) && !isAdmin(after)) await revokeKeysOf(step, id, keep_keys);
+  else if (keep_keys.length > 0) {
+    const message = isAdmin(before)
+      ? "Keys are kept only when an admin is disabled or given another role"
+      : "This person is no longer an admin, so their keys have been revoked or kept already";
+    throw fieldError("/keep_keys", message);
+  }
+  return after;
+}
+
 /** Takes the exclusive lock, so that every later step sees the change, and two admins cannot remove each other. */
-export function changePerson(
+export async function changePerson(
   runtime: Runtime,
   actor: PersonActor,
   id: string,
-  { disabled, ...fields }: ChangePerson,
+  change: ChangePerson,
 ): Promise<Account> {
-  return commit(runtime, { actor, changesControl: true }, async (step) => {
+  const after = await commit(runtime, { actor, changesControl: true }, async (step) => {
     const before = await findUser(step, id);
     // The actor is an admin as of this step, so only a change to themselves can leave none.
-    if (id === actor.id && (disabled || (fields.role ?? "admin") !== "admin")) {
+    if (id === actor.id && (change.disabled || (change.role ?? "admin") !== "admin")) {
       await assertAnotherAdmin(step, runtime.settings, id);
     }
-    const data: Partial<User> = { ...fields };
-    if (disabled === false) data.disabledAt = null;
-    if (disabled) {
-      data.disabledAt = before.disabledAt ?? step.now;
-      // Enabling them again must bring back neither a cookie nor a link.
-      if (before.invitationEnds) Object.assign(data, { invitationHash: null, invitationEnds: step.now });
-      await step.tx.signIn.deleteMany({ where: { userId: id } });
-    }
-    const after = await step.tx.user.update({ where: { id }, data });
-    auditChanges(step, before, after);
-    if (hasLessSay(before, after)) await revokeGrantsOf(step, id);
-    return presentAccount(after, runtime.settings);
+    return applyChange(step, before, change);
   });
+  await endRevokedSessions(runtime);
+  return presentAccount(after, runtime.settings);
 }

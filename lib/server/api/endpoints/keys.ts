@@ -8,7 +8,7 @@ import {
   RotateSigningKey,
   SigningKey,
 } from "@/lib/core/schema/key";
-import { createKey, listKeys, revokeKey, rotateKey } from "@/lib/server/auth/keys";
+import { createKey, keepKey, listKeys, revokeKey, rotateKey } from "@/lib/server/auth/keys";
 import { listSigningKeys, rotateSigningKey } from "@/lib/server/signing/signing-keys";
 import { wholePage } from "@/lib/server/store/page";
 import { ADMINS, type Endpoint, endpoint } from "../endpoint";
@@ -58,6 +58,14 @@ export const keyEndpoints: Endpoint[] = [
     status: 201,
     answer: CreatedKey,
     handle: ({ runtime, actor, id, body }) => rotateKey(runtime, actor, { id, ...body }),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/keys/{id}/keep",
+    summary: "Become a key's owner, and end its suspension",
+    who: ["admin"],
+    answer: Key,
+    handle: ({ runtime, actor, id }) => keepKey(runtime, actor, id),
   }),
   endpoint({
     method: "GET",

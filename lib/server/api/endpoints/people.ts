@@ -59,7 +59,8 @@ export const peopleEndpoints: Endpoint[] = [
   endpoint({
     method: "PATCH",
     path: "/users/{id}",
-    summary: "Change a person's name, role or groups, or disable or enable them",
+    summary:
+      "Change a person's name, role or groups, or disable or enable them. An admin who stops being one loses their keys",
     who: ["admin"],
     body: ChangePerson,
     answer: Account,
