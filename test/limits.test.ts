@@ -127,6 +127,16 @@ test.each(TOO_LARGE)("%s past the limit is refused with that limit", async (name
   expect((await session.submit("read_email", {})).decision).toBe("ALLOW");
 });
 
+test("a sign-in form past its limit is refused, with or without a declared length", async () => {
+  const form = new Blob([`password=${"x".repeat(MIB)}`], { type: "application/x-www-form-urlencoded" });
+  for (const body of [form, form.stream()]) {
+    const init = { method: "POST", body, duplex: "half", headers: { "content-type": form.type } };
+    const answer = await fetch(`${server.url}/api/auth/callback/credentials`, init);
+    expect([answer.status, (await answer.json()).detail]).toEqual([413, expect.stringContaining("64 KiB")]);
+    await ok(admin.get("/kill-switch"));
+  }
+});
+
 test("a call with ten times the destinations is denied", async () => {
   const session = await world.openSession();
   const to = many(10 * MAX_DESTINATIONS, (index) => `user${index}@example.com`);

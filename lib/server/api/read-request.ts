@@ -12,8 +12,8 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 /** Runs `read`, which tells it of each chunk, and may give up on it before it ends. */
 type Receive = (read: (onChunk: (bytes: number) => void) => Promise<void>) => Promise<void>;
 
-function checkSize(bytes: number, endpoint: Endpoint): void {
-  if (bytes > LIMITS.smallBodyBytes && endpoint.who.includes("anyone")) {
+function checkSize(bytes: number, isAnonymous: boolean): void {
+  if (bytes > LIMITS.smallBodyBytes && isAnonymous) {
     throw new AppError("too_large", `This request may take at most ${LIMITS.smallBodyBytes / 1024} KiB.`);
   }
   if (bytes > LIMITS.requestBytes) {
@@ -21,14 +21,14 @@ function checkSize(bytes: number, endpoint: Endpoint): void {
   }
 }
 
-async function readText(request: ApiRequest, endpoint: Endpoint, receive: Receive): Promise<string> {
-  checkSize(Number(request.header("content-length")), endpoint);
+export async function readText(request: ApiRequest, isAnonymous: boolean, receive: Receive): Promise<string> {
+  checkSize(Number(request.header("content-length")), isAnonymous);
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   await receive((onChunk) =>
     request.readBody((chunk) => {
       bytes += chunk.length;
-      checkSize(bytes, endpoint);
+      checkSize(bytes, isAnonymous);
       onChunk(chunk.length);
       chunks.push(chunk);
     }),
@@ -46,7 +46,7 @@ async function readText(request: ApiRequest, endpoint: Endpoint, receive: Receiv
 
 export async function readBody(request: ApiRequest, endpoint: Endpoint, receive: Receive): Promise<unknown> {
   if (!endpoint.body) return undefined;
-  const text = await readText(request, endpoint, receive);
+  const text = await readText(request, endpoint.who.includes("anyone"), receive);
   const isYaml = endpoint.acceptsYaml && /ya?ml/i.test(request.header("content-type") ?? "");
   const body = isYaml ? parseYaml(text) : parseStrictJson(text, LIMITS.requestContainers);
   checkCounts(

@@ -51,7 +51,11 @@ export async function startEngine(dataDir: string): Promise<Engine> {
   // Next's bundler would rewrite a Worker that it sees imported, and then not find the script.
   const threads = process.getBuiltinModule("node:worker_threads");
   const worker = new threads.Worker(script, { workerData: folder, execArgv: [] });
-  await once(worker, "message").catch((cause: Error) => {
+  // After a PANIC the thread ends without an error.
+  const panic = once(worker, "exit").then(() =>
+    Promise.reject(new Error("it could not write or replay its log")),
+  );
+  await Promise.race([once(worker, "message"), panic]).catch((cause: Error) => {
     unlock();
     throw new StartupError(
       `Cannot open the embedded database in ${folder} (${cause.message}). Check the disk's free space and the folder's owner, or restore it from a backup.`,

@@ -88,6 +88,14 @@ describe.skipIf(process.env.TEST_DATABASE_URL)("the embedded database", () => {
     await expect(open(storage)).rejects.toThrow("restore it from a backup");
   });
 
+  test("says so when it gives up while it starts", async () => {
+    const storage = await freshEmbedded();
+    const logFolder = path.join(storage.dataDir, "database", "pg_wal");
+    for (const name of fs.readdirSync(logFolder).filter((name) => /^[0-9A-F]{24}$/.test(name)))
+      fs.rmSync(path.join(logFolder, name));
+    await expect(open(storage)).rejects.toThrow("Check the disk's free space");
+  });
+
   test("upkeep reclaims deleted rows and checkpoints a long log", async () => {
     const { pool } = await open(await freshEmbedded());
     await pool.query("CREATE TABLE churn AS SELECT repeat('x', 1000) FROM generate_series(1, 40000)");
