@@ -64,3 +64,10 @@ test("parallel calls that each bring a part to a large session are all stored wi
   for (const [n, call] of calls.entries())
     expect((await world.read(call)).trace[0].matches).toMatchObject([{ part_id: `p${n}` }]);
 });
+
+test("a call with too many values to store their trace is still traced for whoever reads it", async () => {
+  const notes = Array.from({ length: 6000 }, (_, n) => `parcel-${n}`);
+  const session = await world.openSession({ provenance: [{ id: "list", content: "Look for parcel-5999." }] });
+  const { trace, risk } = await world.read(await session.submit("write_note", { notes }));
+  expect([trace.length, trace.at(-1).origin, risk]).toEqual([6000, "untrusted", expect.any(String)]);
+});

@@ -3,6 +3,7 @@ import { parseStrictJson } from "@/lib/core/json/parse-strict";
 import { parseWith } from "@/lib/core/json/parse-with";
 import { parseYaml } from "@/lib/core/json/parse-yaml";
 import { LIMITS, mebibytes } from "@/lib/core/limits";
+import { giveWay } from "@/lib/server/store/give-way";
 import { checkCounts } from "./count-values";
 import type { Endpoint } from "./endpoint";
 import type { ApiRequest } from "./http";
@@ -47,8 +48,10 @@ export async function readText(request: ApiRequest, isAnonymous: boolean, receiv
 export async function readBody(request: ApiRequest, endpoint: Endpoint, receive: Receive): Promise<unknown> {
   if (!endpoint.body) return undefined;
   const text = await readText(request, endpoint.who.includes("anyone"), receive);
+  await giveWay(text.length);
   const isYaml = endpoint.acceptsYaml && /ya?ml/i.test(request.header("content-type") ?? "");
   const body = isYaml ? parseYaml(text) : parseStrictJson(text, LIMITS.requestContainers);
+  await giveWay(text.length);
   checkCounts(
     body,
     text.length,

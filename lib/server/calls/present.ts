@@ -6,11 +6,12 @@ import type { Actor } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import { families } from "@/lib/server/sessions/family-cache";
 import { confirmationFor } from "@/lib/server/signing/confirmations";
+import { giveWay } from "@/lib/server/store/give-way";
 import { isoTime } from "@/lib/server/store/iso-time";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { runTask } from "@/lib/server/tasks/run-task";
 import { subjectOf } from "./judge";
-import { recordOf } from "./record";
+import { recordOf, storedAnalysis } from "./record";
 
 /** The call without its trace and its confirmation. */
 export function describeCall(runtime: Runtime, call: CallRow): Call {
@@ -53,10 +54,11 @@ export function presentCall(runtime: Runtime, actor: Actor, call: CallRow): Call
   return described;
 }
 
-async function analysisOf(runtime: Runtime, call: CallRow): Promise<Partial<Analysis>> {
+async function analysisOf(runtime: Runtime, call: CallRow, mayTrace: boolean): Promise<Partial<Analysis>> {
   // An erased call that was not traced at submit can no longer be rated.
   if (call.erased) return { trace: [], risk: Risk.options[call.riskRank], evidence: [], warnings: [] };
-  if (call.analysisJson !== null) return JSON.parse(call.analysisJson);
+  const stored = storedAnalysis(call);
+  if (stored.trace || !mayTrace) return stored;
   const family = await families(runtime).holding(runtime.db.prisma, call);
   const { agent, tool, turn, createdAt: now } = call;
   const question = {
@@ -67,14 +69,21 @@ async function analysisOf(runtime: Runtime, call: CallRow): Promise<Partial<Anal
     effect: call.effect as Effect | null,
     destinations: recordOf(call).destinations,
   };
-  return runTask(runtime, "trace", subjectOf(runtime.control.cached, family, call), question);
+  const traced = await runTask(runtime, "trace", subjectOf(runtime.control.cached, family, call), question);
+  await giveWay(call.argsJson.length);
+  return { ...traced, ...stored };
 }
 
 /** The agent never sees the trace: it could probe it until a hijacked call looked honest. */
-export async function presentWithTrace(runtime: Runtime, actor: Actor, call: CallRow): Promise<Call> {
+export async function presentWithTrace(
+  runtime: Runtime,
+  actor: Actor,
+  call: CallRow,
+  mayTrace = true,
+): Promise<Call> {
   const plain = presentCall(runtime, actor, call);
   const seesTrace = actor.type === "person" || actor.type === "app_key";
-  return seesTrace ? { ...plain, ...(await analysisOf(runtime, call)) } : plain;
+  return seesTrace ? { ...plain, ...(await analysisOf(runtime, call, mayTrace)) } : plain;
 }
 
 export function reviewUrl({ settings }: Pick<Runtime, "settings">, callId: string): string {

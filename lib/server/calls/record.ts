@@ -16,9 +16,23 @@ export interface CallRecord extends Pick<Verdict, "reasons" | "destinations" | "
   submittedArgs?: JsonObject;
 }
 
+/** Writing a trace with more rows and matches than this would keep a kill switch waiting. */
+const LARGEST_STORED_TRACE = 5000;
+
+/** A very large trace is left out, and worked out again when someone reads the call. */
 export function analysisColumns(analysis: Analysis | undefined): Pick<CallRow, "analysisJson" | "riskRank"> {
   if (!analysis) return { analysisJson: null, riskRank: -1 };
-  return { analysisJson: JSON.stringify(analysis), riskRank: Risk.options.indexOf(analysis.risk) };
+  const size = analysis.trace.reduce(
+    (sum, row) => sum + 1 + row.matches.length + (row.values?.length ?? 0),
+    0,
+  );
+  const stored = size > LARGEST_STORED_TRACE ? { ...analysis, trace: undefined } : analysis;
+  return { analysisJson: JSON.stringify(stored), riskRank: Risk.options.indexOf(analysis.risk) };
+}
+
+/** What was stored of the call's analysis: nothing, all but the trace, or all. */
+export function storedAnalysis({ analysisJson }: Pick<CallRow, "analysisJson">): Partial<Analysis> {
+  return analysisJson === null ? {} : JSON.parse(analysisJson);
 }
 
 export function recordOf(call: Pick<CallRow, "recordJson">): CallRecord {

@@ -82,9 +82,10 @@ async function fillCounter(runtime: Runtime, limit: CompiledLimit, end: Date): P
   for (let after: string | null = counter.readTo; after !== null; ) {
     if (runtime.notices.draining)
       throw new AppError("unavailable", "The server is shutting down. Try again.");
-    const next: string | null = await countPage(runtime, limit, counter, after);
-    if (next === after) await sleep(10);
-    after = next;
+    const startedAt = performance.now();
+    after = await countPage(runtime, limit, counter, after);
+    // The embedded database has one connection, and other requests need it several times each.
+    await sleep((performance.now() - startedAt) / 2);
   }
   await commit(runtime, CHANGING_CONTROL, ({ tx }) =>
     tx.limitCounter.updateMany({ where: { id: counter.id }, data: { isComplete: true } }),

@@ -24,10 +24,8 @@ export const callEndpoints: Endpoint[] = [
       const input = Object.assign(body, { actor, sessionId: id, idempotencyKey: idempotencyKey(request) });
       const { call, replayed, redemption } = await submitCall(runtime, input);
       if (replayed) reply.status = 200;
-      const shown =
-        call.analysisJson === null
-          ? presentCall(runtime, actor, call)
-          : await presentWithTrace(runtime, actor, call);
+      // The answer has what was worked out for the verdict, and waits for no more.
+      const shown = await presentWithTrace(runtime, actor, call, false);
       return Object.assign(shown, { redemption });
     },
   }),
