@@ -71,3 +71,18 @@ test("a call with too many values to store their trace is still traced for whoev
   const { trace, risk } = await world.read(await session.submit("write_note", { notes }));
   expect([trace.length, trace.at(-1).origin, risk]).toEqual([6000, "untrusted", expect.any(String)]);
 });
+
+test("a call that is turned away for too many pending calls stores none of its parts", async () => {
+  const session = await world.openSession();
+  await Promise.all(Array.from({ length: 100 }, (_, n) => session.submit("write_note", { n })));
+  const provenance = [{ id: "page", content: text(1) }];
+  const parts = () => prisma.part.count({ where: { sessionId: session.id } });
+  const answer = await session.agent.post(`${session.path}/calls`, {
+    tool: "write_note",
+    args: {},
+    provenance,
+  });
+  expect([answer.status, await parts()]).toEqual([429, 1]);
+  await session.submit("read_email", {}, { provenance });
+  expect(await parts()).toBe(2);
+});

@@ -114,19 +114,36 @@ async function readHistory(step: Step & View, examined: ExaminedSubmit, tallies:
   };
 }
 
+async function isFull(tx: Tx, sessionId: string): Promise<boolean> {
+  const where = { sessionId, status: "pending", expiresAt: { gt: new Date() } };
+  return (await tx.call.count({ where })) >= LIMITS.pendingCalls;
+}
+
 /**
- * The call's parts are stored first, in a step of their own. It is then judged against the parts that its session
- * holds, and parts that arrive meanwhile come after it, so a busy session never makes it start over.
+ * Stores the call's parts in a step of their own, for which no kill switch waits. Parts that arrive while the call
+ * is examined then simply come after it. A call that may be turned away keeps its parts, so that it stores nothing.
  */
-async function submitAlone(
-  runtime: Runtime,
-  { provenance = [], ...request }: SubmitRequest,
-): Promise<Submitted> {
+async function storePartsFirst(runtime: Runtime, request: SubmitRequest): Promise<SubmitRequest> {
+  const { actor, sessionId, provenance = [] } = request;
+  if (provenance.length === 0 || (await isFull(runtime.db.prisma, sessionId))) return request;
+  const control = runtime.control.cached;
+  await whenCounted(runtime, control, limitsOn(control, request.tool), new Date());
+  await addParts(runtime, actor, { sessionId, parts: provenance, path: "/provenance" });
+  return { ...request, provenance: [] };
+}
+
+/** Whether the findings are still good, and the parts that the call brings still come next in its family. */
+function fits(examined: ExaminedSubmit, view: View): boolean {
+  const isOvertaken = examined.staged.rows.length > 0 && examined.before.revision !== view.family.revision;
+  return !isOvertaken && isUpToDate(examined, view);
+}
+
+/** For a call that is large, or that depends on earlier ones in a way that a shared commit cannot check. */
+async function submitAlone(runtime: Runtime, given: SubmitRequest): Promise<Submitted> {
   const { prisma } = runtime.db;
-  const { actor, sessionId } = request;
-  const isReplay = (await findReplayed(prisma, request)) !== null;
-  if (!isReplay && provenance.length > 0)
-    await addParts(runtime, actor, { sessionId, parts: provenance, path: "/provenance" });
+  const { actor, sessionId } = given;
+  const isReplay = (await findReplayed(prisma, given)) !== null;
+  const request = isReplay ? given : await storePartsFirst(runtime, given);
   let examined: ExaminedSubmit | undefined;
   let lastVerdict: Verdict | undefined;
 
@@ -136,7 +153,7 @@ async function submitAlone(
     const limits = limitsOn(view.control, request.tool);
     await whenCounted(runtime, view.control, limits, view.now);
     if (limits.length > 0) await expireSomeCalls(runtime);
-    if (!examined || !isUpToDate(examined, view)) {
+    if (!examined || !fits(examined, view)) {
       const now = new Date();
       const grants = session.hasGrants ? await usableGrants({ tx: prisma, now }, request) : [];
       examined = await examineSubmit(runtime, { ...view, now }, request, grants);
@@ -148,7 +165,7 @@ async function submitAlone(
   return judgedStep(runtime, { actor, sessionId }, prepare, async (step) => {
     const earlier = await findReplayed(step.tx, request);
     if (earlier) return replay(earlier, request);
-    if (!examined || !isUpToDate(examined, step)) throw new OutOfDate();
+    if (!examined || !fits(examined, step)) throw new OutOfDate();
     const tallies = talliesFor(
       step,
       limitsOn(step.control, request.tool),
