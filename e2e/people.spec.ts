@@ -51,7 +51,7 @@ test("disabling an admin revokes their keys, but for the one that is ticked", as
   };
   const inPerson = Client.cookie(server.url, await signInWithPassword(server.url, leaver));
   const deploys = await make(inPerson, "Deploys");
-  const laptop = await make(deploys, "Laptop");
+  const nightly = await make(deploys, "Nightly job");
   const desk = await make(inPerson, "Front desk", { kind: "app", agent: "support-bot" });
 
   await signIn(page);
@@ -65,7 +65,7 @@ test("disabling an admin revokes their keys, but for the one that is ticked", as
   await expect(page.getByRole("dialog")).toBeHidden();
   const answers = await Promise.all([
     deploys.get("/keys"),
-    laptop.get("/keys"),
+    nightly.get("/keys"),
     late.get("/keys"),
     desk.get("/keys/self"),
   ]);
@@ -73,5 +73,5 @@ test("disabling an admin revokes their keys, but for the one that is ticked", as
 
   await page.goto("/keys");
   await expect(page.getByRole("row", { name: /^Deploys/ })).toContainText(`By ${leaver.email}`);
-  await expect(page.getByRole("row", { name: /^Laptop/ })).toContainText("By key “Deploys”");
+  await expect(page.getByRole("row", { name: /^Nightly job/ })).toContainText("By key “Deploys”");
 });

@@ -143,32 +143,38 @@ test("nothing made with a replaced secret counts, and all that was stored still 
   expect(findings[0]).toContain("signed with a secret after it was replaced");
 });
 
-test("a refusal or a late failure changes nothing, and a backup keeps its own secret", async () => {
-  const source = await store();
-  await (await serve(source.env)).stop();
-  const file = path.join(source.dataDir, "old.gz");
-  await backup(file, source.env);
-  const replace = (from: string, to: string) =>
-    replaceSecret({ ...source.env, COUNTERSIGN_SECRET: from, COUNTERSIGN_NEW_SECRET: to });
-  const sql = (statement: string) => withStore(source, (client) => client.query(statement));
+// It opens the store ten times, which is slow on the embedded database, so CI leaves it to PostgreSQL.
+const isLeftToPostgres = !ON_POSTGRES && Boolean(process.env.TEST_SPLIT_DATABASES);
 
-  await expect(replace(OLD, "")).rejects.toThrow("COUNTERSIGN_NEW_SECRET");
-  await expect(replace(OLD, "short")).rejects.toThrow("at least 32");
-  await expect(replace("wrong".repeat(8), NEW)).rejects.toThrow("another secret");
-  await sql("ALTER TABLE audit_events ADD CONSTRAINT fails CHECK (action <> 'secret.replaced')");
-  await expect(replace(OLD, NEW)).rejects.toThrow("fails");
-  await sql("ALTER TABLE audit_events DROP CONSTRAINT fails");
+test.skipIf(isLeftToPostgres)(
+  "a refusal or a late failure changes nothing, and a backup keeps its own secret",
+  async () => {
+    const source = await store();
+    await (await serve(source.env)).stop();
+    const file = path.join(source.dataDir, "old.gz");
+    await backup(file, source.env);
+    const replace = (from: string, to: string) =>
+      replaceSecret({ ...source.env, COUNTERSIGN_SECRET: from, COUNTERSIGN_NEW_SECRET: to });
+    const sql = (statement: string) => withStore(source, (client) => client.query(statement));
 
-  await replace(OLD, NEW);
-  expect(printed.mock.lastCall?.[0]).toContain("Make a new backup");
-  await replace(OLD, NEW);
-  expect(printed.mock.lastCall?.[0]).toContain("replaced already");
-  await expect(replace(NEW, OLD)).rejects.toThrow("has had");
+    await expect(replace(OLD, "")).rejects.toThrow("COUNTERSIGN_NEW_SECRET");
+    await expect(replace(OLD, "short")).rejects.toThrow("at least 32");
+    await expect(replace("wrong".repeat(8), NEW)).rejects.toThrow("another secret");
+    await sql("ALTER TABLE audit_events ADD CONSTRAINT fails CHECK (action <> 'secret.replaced')");
+    await expect(replace(OLD, NEW)).rejects.toThrow("fails");
+    await sql("ALTER TABLE audit_events DROP CONSTRAINT fails");
 
-  const copy = await store(emptyStorage);
-  await expect(restore(file, { ...copy.env, COUNTERSIGN_SECRET: NEW })).rejects.toThrow("another secret");
-  await restore(file, copy.env);
-});
+    await replace(OLD, NEW);
+    expect(printed.mock.lastCall?.[0]).toContain("Make a new backup");
+    await replace(OLD, NEW);
+    expect(printed.mock.lastCall?.[0]).toContain("replaced already");
+    await expect(replace(NEW, OLD)).rejects.toThrow("has had");
+
+    const copy = await store(emptyStorage);
+    await expect(restore(file, { ...copy.env, COUNTERSIGN_SECRET: NEW })).rejects.toThrow("another secret");
+    await restore(file, copy.env);
+  },
+);
 
 test.skipIf(ON_POSTGRES)("a generated secret survives a crash on either side of the commit", async () => {
   const { dataDir, env: given } = await store();
