@@ -40,15 +40,20 @@ test("a revocation that is cut off has ended every session of the key", async ()
   const calls = await Promise.all(sessions.map((session) => session.submit("read_email", {})));
   const spared = await world.openSession({}, await rotate(old));
 
-  world.admin.delete(`/keys/${old.id}`).catch(() => {});
-  while ((await old.get("/calls?limit=1")).status !== 401);
-  const { url } = await server.restart();
+  // As after a crash, nothing that would follow the first commit reaches the sessions.
+  await server.runtime.db.pool.query(`
+    CREATE FUNCTION crash() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE connection_failure; END';
+    CREATE TRIGGER crash BEFORE UPDATE OF ended_at ON sessions EXECUTE FUNCTION crash()`);
+  await world.admin.delete(`/keys/${old.id}`);
+  expect((await old.get("/calls")).status).toBe(401);
+  const { url, runtime } = await server.restart();
 
   for (const { agent, path } of sessions)
     expect((await agent.at(url).post(`${path}/calls`, READ)).body.code).toBe("session_ended");
   for (const call of calls)
     expect((await world.redeem(call, {}, world.executor.at(url))).body.code).toBe("revoked");
   expect((await ok(spared.agent.at(url).post(`${spared.path}/calls`, READ))).decision).toBe("ALLOW");
+  await runtime.db.pool.query("DROP FUNCTION crash CASCADE");
   const statusOf = async ({ id }) => (await ok(world.admin.at(url).get(`/calls/${id}`))).status;
   await vi.waitFor(async () => expect(await statusOf(calls[1])).toBe("cancelled"), 30_000);
 });
