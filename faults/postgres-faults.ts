@@ -33,7 +33,7 @@ export async function whileFrozen<Result>(
 }
 
 /** A listening connection's last statement is its LISTEN or its heartbeat. */
-const LISTENING = "AND (query LIKE 'LISTEN%' OR query = 'SELECT 1')";
+const LISTENING = "AND (query LIKE 'LISTEN%' OR query LIKE 'SELECT pg_backend_pid()%')";
 
 /** Waits until there is a connection to end, so that every counted fault hit something. */
 export async function cutConnections(url: string, which: "listening" | "all"): Promise<void> {
