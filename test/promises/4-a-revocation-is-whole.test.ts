@@ -43,7 +43,7 @@ test("a revocation that is cut off has ended every session of the key", async ()
   // As after a crash, nothing that would follow the first commit reaches the sessions.
   await server.runtime.db.pool.query(`
     CREATE FUNCTION crash() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE connection_failure; END';
-    CREATE TRIGGER crash BEFORE UPDATE OF ended_at ON sessions EXECUTE FUNCTION crash()`);
+    CREATE TRIGGER crash BEFORE UPDATE OF ended_at ON sessions FOR EACH ROW EXECUTE FUNCTION crash()`);
   await world.admin.delete(`/keys/${old.id}`);
   expect((await old.get("/calls")).status).toBe(401);
   const { url, runtime } = await server.restart();
