@@ -12,7 +12,8 @@ test("a pattern is tried, stops a call, and lets an exempt tool past", async ({ 
   await page.getByRole("button", { name: "Add pattern" }).click();
   const remove = page.getByRole("button", { name: "Remove badge", exact: true });
   await expect(remove).toBeEnabled();
-  expect((await agent.submit(mail)).decision).toBe("DENY_DATA");
+  const refused = await agent.submit(mail);
+  expect(refused.decision).toBe("DENY_DATA");
 
   await page.getByLabel("Tool", { exact: true }).selectOption("send_email");
   await page.getByLabel("May carry").selectOption("badge");
@@ -22,4 +23,8 @@ test("a pattern is tried, stops a call, and lets an exempt tool past", async ({ 
 
   await remove.click();
   await expect(page.getByRole("row", { name: "badge" })).toHaveCount(0);
+
+  await page.goto(`/approvals/${refused.id}`);
+  await expect(page.getByText("Sensitive data in this call is masked")).toBeVisible();
+  await expect(page.getByRole("main")).toContainText("Badge ********");
 });

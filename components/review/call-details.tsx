@@ -30,6 +30,13 @@ export function CallDetails({ review, context }: { review: Review; context: Call
       <ReviewHeader review={review} context={context} />
       <CallState {...review} />
       <Warnings {...call} />
+      {(call.masked || context.masked) && (
+        <Notice>
+          {call.masked
+            ? "Sensitive data in this call is masked with asterisks."
+            : "Secrets in what the agent read are masked with asterisks, and the arguments are shown as sent."}
+        </Notice>
+      )}
       {call.erased ? (
         <Notice title="Content erased">
           The request, arguments and sources of this call were erased at the end of the retention period.

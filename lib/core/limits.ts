@@ -38,6 +38,9 @@ export const LIMITS = {
   tokenBodyBytes: 16 * MIB,
 } as const;
 
+/** How much of an intent or a source a list shows. */
+export const EXCERPT_LENGTH = 240;
+
 export function mebibytes(bytes: number): string {
   return `${bytes / MIB} MiB`;
 }

@@ -87,6 +87,8 @@ export interface Call {
   args: JsonObject;
   args_digest: string;
   edited: boolean;
+  /** Set if sensitive data in this refused call is masked. */
+  masked?: boolean;
   rationale: string | null;
   decision:
     | "ALLOW"

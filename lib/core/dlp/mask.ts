@@ -4,6 +4,8 @@ import type { Json, JsonObject } from "@/lib/core/schema/common";
 import { findCredentials, findPrivateKeys } from "./credentials";
 import type { OwnDetector } from "./data-policy";
 import { BUILT_IN, type Detector, type Found } from "./detectors";
+import { findNumbers } from "./numbers";
+import { MOST_MATCHES } from "./own-pattern";
 import { readingsOf, tracedReadingsOf } from "./readings";
 import { type Find, type Piece, searchArgs } from "./scan-args";
 
@@ -14,6 +16,10 @@ export const MASK = "********";
 const CAREFUL_ROUNDS = 3;
 /** A policy's pattern can match the mask itself. After so many rounds a value is emptied, and a key removed. */
 const MASKING_ROUNDS = 5;
+
+/** Each echo costs a pass through the text, and a shorter one would mask ordinary words. */
+const MOST_ECHOES = 16;
+const ECHO_LENGTH = { least: 6, most: 128 };
 
 const ENCODED = /[\w+/=-]/;
 const LINE_OF_KEY = /^\s*(?=.{16}|.*=)[A-Za-z\d+/]+={0,2}\s*$/;
@@ -144,12 +150,46 @@ export function maskText(
   return (maskArgs({ "": text }, patterns, parts, applies)[""] as string | undefined) ?? "";
 }
 
+function lowerAscii(text: string): string {
+  return text.replace(/[A-Z]+/g, (run) => run.toLowerCase());
+}
+
+/**
+ * A detector for the very secrets in these arguments, if they hold any. Some are known only by what stands beside
+ * them, such as a password in a URL, and may be repeated without that.
+ */
+export function echoesOf(args: JsonObject, applies: (detector: Detector) => boolean): OwnDetector[] {
+  const secrets = new Set<string>();
+  for (const { readings, finds = [] } of searchArgs(args, [], []).pieces) {
+    for (const { detector, reading, start, end } of finds) {
+      const fits = end - start >= ECHO_LENGTH.least && end - start <= ECHO_LENGTH.most;
+      if (fits && secrets.size < MOST_ECHOES && applies(detector))
+        secrets.add(lowerAscii((readings[reading] as string).slice(start, end)));
+    }
+  }
+  const matches: OwnDetector["matches"] = (written) => {
+    const text = lowerAscii(written);
+    const found = [...secrets].flatMap((secret) => {
+      const starts: number[] = [];
+      for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length))
+        if (starts.push(at) === MOST_MATCHES) break;
+      return starts.map((start) => ({ text: secret, start }));
+    });
+    return found.sort((a, b) => a.start - b.start).slice(0, MOST_MATCHES);
+  };
+  // No pattern's id has a space, so no exemption names this one.
+  return secrets.size > 0 ? [{ id: "an echo", finds: "a secret again", action: "deny", matches }] : [];
+}
+
 function starred(secret: string): string {
   return secret.replace(/[^\r\n]+/g, (line) => "*".repeat(line.length));
 }
 
-/** Masks credentials and private keys with an asterisk for each code unit, so that offsets and lines still hold. */
-export function maskCredentials(text: string): string {
+/**
+ * Masks credentials and private keys with an asterisk for each code unit, so that offsets and lines still hold.
+ * `numbers` adds card and identity numbers.
+ */
+export function maskCredentials(text: string, { numbers = false }: { numbers?: boolean } = {}): string {
   let masked = text;
   for (let round = 0; round <= CAREFUL_ROUNDS; round++) {
     const finds: Place[] = [];
@@ -164,6 +204,7 @@ export function maskCredentials(text: string): string {
       };
       findCredentials(decoded, "", found);
       findPrivateKeys(decoded, found);
+      if (numbers) findNumbers(decoded, "", (_, bytes, { start, end }) => found(start, end, bytes));
     }
     const next = cover(masked, finds, starred);
     if (next === masked) return masked;

@@ -9,16 +9,21 @@ const MOST_REASONS = 20;
 const LONGEST_PATH = 200;
 const NOTHING: Scan = { findings: [], bytes: () => 0, unfinished: [] };
 
+/** What the detectors cost beyond going through the arguments. */
+export function payForScan(material: Material): void {
+  payForPatterns(material);
+  if (material.parts().some(isClassified)) payForSearch(material);
+}
+
 /** Also for a tool that the policy lacks: its refusal stops the data all the same. */
 export function scanCall(material: Material, tool: string): Scan {
   const { policy, args, parts } = material;
   if (policy.tools.get(tool)?.internal) return NOTHING;
-  payForPatterns(material);
-  if (parts().some(isClassified)) payForSearch(material);
+  payForScan(material);
   return scanArgs(args, policy.data.patterns, parts());
 }
 
-function appliesTo(policy: CompiledPolicy, tool: string): (detector: Detector) => boolean {
+export function appliesTo(policy: CompiledPolicy, tool: string): (detector: Detector) => boolean {
   const exempt = policy.data.exemptions.get(tool);
   return ({ id }) => !exempt?.has(id);
 }

@@ -79,6 +79,8 @@ export const Call = z.object({
   args_digest: z.string(),
   /** True if a reviewer changed `args` from what was submitted. */
   edited: z.boolean(),
+  /** Set if sensitive data in this refused call is masked. `args_digest` is that of the masked `args`. */
+  masked: z.boolean().optional(),
   /** Set once retention has erased the arguments and all other content. */
   erased: z.boolean().optional(),
   rationale: z.string().nullable(),
@@ -208,6 +210,8 @@ export const CallContext = z.object({
   tool_description: z.string().nullable(),
   /** The parts that the session held at submit, oldest first. */
   parts: z.array(Part),
+  /** Whether a secret in the parts is masked. Their content keeps its length, so offsets hold. */
+  masked: z.boolean(),
 });
 export type CallContext = z.infer<typeof CallContext>;
 

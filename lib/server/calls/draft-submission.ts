@@ -1,24 +1,27 @@
 import { firstStatus } from "@/lib/core/calls/life-cycle";
+import type { MaskedCall } from "@/lib/core/calls/mask-call";
 import { isAppError } from "@/lib/core/errors";
 import { decide } from "@/lib/core/gate/decide";
 import type { UsableGrant } from "@/lib/core/gate/grants";
 import { type History, NO_HISTORY, type Verdict } from "@/lib/core/gate/types";
+import { EXCERPT_LENGTH } from "@/lib/core/limits";
 import type { SubmitCall } from "@/lib/core/schema/call";
 import type { Redemption } from "@/lib/core/schema/confirmation";
 import type { Analysis, Warning } from "@/lib/core/schema/trace";
 import type { AppActor, TokenActor } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import { type Family, type HeldPart, openSessionFor } from "@/lib/server/sessions/family";
-import { INTENT_EXCERPT } from "@/lib/server/sessions/intent";
 import { auditedSource, type StagedParts, stageParts } from "@/lib/server/sessions/stage-parts";
 import { newCallId } from "@/lib/server/store/call-ids";
 import type { Control } from "@/lib/server/store/control";
 import { eventRow } from "@/lib/server/store/event";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { runTask } from "@/lib/server/tasks/run-task";
 import type { SealedArgs } from "./args";
 import type { Submission } from "./group-commit";
 import { type Examined, examineCall, limitsOn, traceOf, type View } from "./judge";
 import { newDestinationWarnings } from "./known-destinations";
+import { isAltered, keyedDigest, maskedColumns } from "./masking";
 import { analysisColumns, type CallRecord, callEvent, deadline } from "./record";
 import { redemptionOf, spend } from "./spend";
 
@@ -44,9 +47,9 @@ export interface ExaminedSubmit extends Examined {
   /** The family as it was read, and with the request's parts. */
   before: Family;
   staged: StagedParts;
-  /** The state for which `prepareAdvice` has run. */
-  advisedAs?: string;
+  /** What `prepareAdvice` adds for a call that is held, and for one that is refused. */
   newDestinations?: Warning[];
+  refusal?: { masked: MaskedCall; submittedDigest: string };
 }
 
 export interface Draft extends Submission {
@@ -95,9 +98,23 @@ export function likelyVerdict(examined: Examined, control: Control): Verdict {
   return verdictOf(examined, control, { ...NO_HISTORY, counts });
 }
 
-/** A call that is held or refused is stored with its trace. Any other is traced when someone reads it. */
-export function lacksAdvice({ advisedAs }: ExaminedSubmit, { decision }: Verdict): boolean {
-  return decision !== "ALLOW" && advisedAs !== "pending" && advisedAs !== firstStatus(decision);
+/** A held call is stored with its trace, and a refused one is masked too. Any other is traced when it is read. */
+export function lacksAdvice({ newDestinations, refusal }: ExaminedSubmit, { decision }: Verdict): boolean {
+  return decision !== "ALLOW" && !(firstStatus(decision) === "pending" ? newDestinations : refusal);
+}
+
+async function maskRefusal(runtime: Runtime, examined: ExaminedSubmit): Promise<ExaminedSubmit["refusal"]> {
+  const { request, subject, question, findings } = examined;
+  const masked = await runTask(runtime, "maskCall", subject, {
+    tool: request.tool,
+    intent: intentExcerpt(subject.parts?.() ?? [], question.turn),
+    rationale: request.rationale,
+    definition: request.definition,
+    destinations: findings.destinations,
+    reasons: Object.values(findings.objections).flatMap((found) => found.map(({ reason }) => reason)),
+    analysisJson: analysisColumns(findings.analysis).analysisJson,
+  });
+  return { masked, submittedDigest: isAltered(masked) ? keyedDigest(runtime, request) : request.argsDigest };
 }
 
 export async function prepareAdvice(
@@ -116,7 +133,7 @@ export async function prepareAdvice(
       if (isAppError(error)) throw error;
     });
   }
-  examined.advisedAs = status;
+  if (status === "denied") examined.refusal = await maskRefusal(runtime, examined);
 }
 
 function adviceFor(
@@ -133,7 +150,7 @@ function intentExcerpt(seen: readonly HeldPart[], turn: number): string {
   return (
     seen
       .findLast(({ prepared }) => prepared.part.turn === turn)
-      ?.prepared.part.content.slice(0, INTENT_EXCERPT) ?? ""
+      ?.prepared.part.content.slice(0, EXCERPT_LENGTH) ?? ""
   );
 }
 
@@ -198,6 +215,11 @@ export function draftSubmission(
     outcomeJson: null,
     erased: null,
   };
+  if (status === "denied") {
+    if (!examined.refusal) throw new Error("A refused call must be masked before it is stored.");
+    const { masked, submittedDigest } = examined.refusal;
+    Object.assign(call, maskedColumns(record, masked), { submittedDigest });
+  }
   const submitted = callEvent(call, "call.submitted", decision, {
     // First: the roll-up of figures reads only what precedes it.
     args_digest: call.argsDigest,

@@ -8,8 +8,10 @@ import type { Call, Prisma } from "@/lib/server/db/generated/client";
 import { timeOfId } from "@/lib/server/store/call-ids";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { maskIntents } from "@/lib/server/tasks/mask-sources";
 import { type IdRange, idRangeOf, type Lane, laneOf, windowEnd } from "./call-windows";
 import { figureFilters, isByApproval } from "./figure-filters";
+import { shownCalls } from "./masking";
 import { presentCall } from "./present";
 import { recordOf } from "./record";
 
@@ -17,8 +19,8 @@ import { recordOf } from "./record";
 const FIRST_WINDOW = 1000;
 const LARGEST_WINDOW = 16_000;
 const REQUEST_MS = 100;
-
-type Row = Omit<Call, "analysisJson">;
+/** How many rows are read at a time after some were left out. */
+const READ_ON = 50;
 
 interface Search {
   lane: Lane;
@@ -28,7 +30,7 @@ interface Search {
 
 interface Found {
   /** With one to spare if the page is full. */
-  rows: Row[];
+  rows: Call[];
   /** Where the search stopped, if that was before the end and before the page was full. */
   stopped?: { id: string; cursor: string };
 }
@@ -44,9 +46,13 @@ function containing(text: string): Prisma.StringFilter {
   return { contains: text.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" };
 }
 
+function asInJson(text: string): string {
+  return JSON.stringify(text).slice(1, -1);
+}
+
 function matching(text: string): Prisma.CallWhereInput[] {
   const plain = containing(text);
-  const inJson = containing(JSON.stringify(text).slice(1, -1));
+  const inJson = containing(asInJson(text));
   return [
     { tool: plain },
     { agent: plain },
@@ -76,25 +82,65 @@ async function cursorCall({ db }: Runtime, id: string): Promise<Pick<Call, "risk
 async function after(runtime: Runtime, { cursor, sort }: CallsQuery): Promise<Prisma.CallWhereInput> {
   const [id] = cursor?.split("_") ?? [];
   if (!id) return {};
+  return sort === "newest" ? { id: { lt: id } } : following({ id, ...(await cursorCall(runtime, id)) }, sort);
+}
+
+function following(
+  { id, riskRank, expiresAt }: Pick<Call, "id" | "riskRank" | "expiresAt">,
+  sort: CallsQuery["sort"],
+): Prisma.CallWhereInput {
   const older = { id: { lt: id } };
   if (sort === "newest") return older;
-  const { riskRank, expiresAt } = await cursorCall(runtime, id);
   if (sort === "risk") return { OR: [{ riskRank: { lt: riskRank } }, { riskRank, ...older }] };
   return { OR: [{ expiresAt: { gt: expiresAt } }, { expiresAt, ...older }] };
 }
 
-function find(
-  { db }: Runtime,
-  AND: Prisma.CallWhereInput[],
-  sort: CallsQuery["sort"],
-  take: number,
-): Promise<Row[]> {
-  return db.prisma.call.findMany({
-    where: { AND },
-    omit: { analysisJson: true },
-    orderBy: ORDERS[sort],
-    take,
+/** The rows as a list may show them. */
+async function shownRows(runtime: Runtime, rows: Omit<Call, "analysisJson">[]): Promise<Call[]> {
+  const calls = await shownCalls(runtime, rows);
+  const records = calls.map(recordOf);
+  const intents = await maskIntents(
+    runtime,
+    records.map(({ intent }) => intent),
+  );
+  return calls.map((call, index) => {
+    const [record, intent] = [records[index], intents[index]];
+    return intent === record?.intent ? call : { ...call, recordJson: JSON.stringify({ ...record, intent }) };
   });
+}
+
+/** The database matched what is stored. Showing a call for what is masked in it would confirm a guess. */
+function stillMatches(shown: Call, stored: Omit<Call, "analysisJson">, { q, tool }: CallsQuery): boolean {
+  if (tool && shown.tool !== tool) return false;
+  if (!q || shown.recordJson === stored.recordJson) return true;
+  const has = (sought: string) => (text: string) => text.toLowerCase().includes(sought.toLowerCase());
+  return (
+    [shown.tool, shown.agent, shown.principalId].some(has(q)) ||
+    [shown.argsJson, shown.recordJson].some(has(asInJson(q)))
+  );
+}
+
+/** Reads on past the rows that it leaves out, since a short page would give them away. */
+async function find(
+  runtime: Runtime,
+  conditions: Prisma.CallWhereInput[],
+  query: CallsQuery,
+  most: number,
+): Promise<Call[]> {
+  const found: Call[] = [];
+  for (let [take, rest]: [number, Prisma.CallWhereInput] = [most, {}]; ; ) {
+    const rows = await runtime.db.prisma.call.findMany({
+      where: { AND: [...conditions, rest] },
+      omit: { analysisJson: true },
+      orderBy: ORDERS[query.sort],
+      take,
+    });
+    const shown = await shownRows(runtime, rows);
+    found.push(...shown.filter((call, index) => stillMatches(call, rows[index] as Call, query)));
+    const last = rows[take - 1];
+    if (!last || found.length >= most) return found.slice(0, most);
+    [take, rest] = [Math.max(most, READ_ON), following(last, query.sort)];
+  }
 }
 
 /** The ranks that are still to be listed, highest first. A cursor that ends a window says which one it was in. */
@@ -109,14 +155,16 @@ async function ranksLeft(runtime: Runtime, { cursor, risk }: CallsQuery): Promis
 /** Goes back through the lane in windows, so that no statement grows with the history. By risk, once for each rank. */
 async function walk(runtime: Runtime, query: CallsQuery, { lane, ids, conditions }: Search): Promise<Found> {
   const deadline = performance.now() + REQUEST_MS;
-  const rows: Row[] = [];
+  const rows: Call[] = [];
   let before = query.cursor?.split("_")[0];
   for (const riskRank of query.sort === "risk" ? await ranksLeft(runtime, query) : [undefined]) {
     let size = Math.max(FIRST_WINDOW, query.limit + 1);
     do {
       const end = (await windowEnd(runtime.db.prisma, query, { lane, ids, before, size })) ?? undefined;
       const inWindow = [...conditions, lane.where, { riskRank, id: { lt: before, gte: end } }];
-      rows.push(...(await find(runtime, inWindow, "newest", query.limit + 1 - rows.length)));
+      rows.push(
+        ...(await find(runtime, inWindow, { ...query, sort: "newest" }, query.limit + 1 - rows.length)),
+      );
       if (rows.length > query.limit) return { rows };
       if (end && performance.now() > deadline) {
         return {
@@ -136,7 +184,7 @@ async function search(runtime: Runtime, query: CallsQuery, sought: Search): Prom
   const isBounded = isByApproval(query) || (lane.isShort && (query.sort !== "newest" || !query.q));
   if (isBounded) {
     return {
-      rows: await find(runtime, [...conditions, await after(runtime, query)], query.sort, query.limit + 1),
+      rows: await find(runtime, [...conditions, await after(runtime, query)], query, query.limit + 1),
     };
   }
   if (query.sort === "expires") {
@@ -168,8 +216,7 @@ export async function listCalls(
   const { rows, stopped } = await search(runtime, query, { lane: laneOf(query, now), ids, conditions });
   // The confirmations must be signed with a key no older than the rows.
   if (actor.type === "app_key") await runtime.control.fresh();
-  const calls = rows.map((row) => {
-    const call = { ...row, analysisJson: null };
+  const calls = rows.map((call) => {
     const { intent, destinations } = recordOf(call);
     return {
       ...presentCall(runtime, actor, call),

@@ -9,11 +9,13 @@ import { confirmationFor } from "@/lib/server/signing/confirmations";
 import { giveWay } from "@/lib/server/store/give-way";
 import { isoTime } from "@/lib/server/store/iso-time";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { maskSources } from "@/lib/server/tasks/mask-sources";
 import { runTask } from "@/lib/server/tasks/run-task";
 import { subjectOf } from "./judge";
-import { recordOf, storedAnalysis } from "./record";
+import { shownCall } from "./masking";
+import { recordOf, storedAnalysis, wasRefused } from "./record";
 
-/** The call without its trace and its confirmation. */
+/** The call without its trace and its confirmation. The row must come from `shownCall`. */
 export function describeCall(runtime: Runtime, call: CallRow): Call {
   const record = recordOf(call);
   const status = statusAt(call, new Date());
@@ -26,7 +28,8 @@ export function describeCall(runtime: Runtime, call: CallRow): Call {
     effect: call.effect as Effect | null,
     args: JSON.parse(call.argsJson),
     args_digest: call.argsDigest,
-    edited: call.argsDigest !== call.submittedDigest,
+    edited: !wasRefused(call) && call.argsDigest !== call.submittedDigest,
+    masked: record.masked?.length ? true : undefined,
     erased: call.erased ?? undefined,
     rationale: record.rationale ?? null,
     decision: call.decision as Decision,
@@ -74,16 +77,40 @@ async function analysisOf(runtime: Runtime, call: CallRow, mayTrace: boolean): P
   return { ...traced, ...stored };
 }
 
+/** A span names its part by id, which is masked like the part's other labels. */
+async function maskPartIds(
+  runtime: Runtime,
+  { trace = [], evidence = [], warnings = [] }: Partial<Analysis>,
+): Promise<void> {
+  const spans = [
+    ...trace.flatMap(({ matches, values = [] }) => [...matches, ...values.flatMap((value) => value.matches)]),
+    ...evidence,
+    ...warnings.flatMap(({ span }) => span ?? []),
+  ];
+  const ids = [...new Set(spans.map((span) => span.part_id))];
+  const shown = await maskSources(
+    runtime,
+    ids.map((content) => ({ content })),
+    "credentials",
+  );
+  const byId = new Map(ids.map((id, index) => [id, shown[index]?.content]));
+  for (const span of spans) span.part_id = byId.get(span.part_id) ?? span.part_id;
+}
+
 /** The agent never sees the trace: it could probe it until a hijacked call looked honest. */
 export async function presentWithTrace(
   runtime: Runtime,
   actor: Actor,
-  call: CallRow,
+  stored: CallRow,
   mayTrace = true,
 ): Promise<Call> {
+  const call = await shownCall(runtime, stored);
   const plain = presentCall(runtime, actor, call);
   const seesTrace = actor.type === "person" || actor.type === "app_key";
-  return seesTrace ? { ...plain, ...(await analysisOf(runtime, call, mayTrace)) } : plain;
+  if (!seesTrace) return plain;
+  const analysis = await analysisOf(runtime, call, mayTrace);
+  if (actor.type === "person") await maskPartIds(runtime, analysis);
+  return { ...plain, ...analysis };
 }
 
 export function reviewUrl({ settings }: Pick<Runtime, "settings">, callId: string): string {

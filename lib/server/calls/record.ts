@@ -1,3 +1,4 @@
+import type { MaskedField } from "@/lib/core/calls/mask-call";
 import type { Basis } from "@/lib/core/gate/basis";
 import type { Verdict } from "@/lib/core/gate/types";
 import type { ToolDefinition } from "@/lib/core/schema/call";
@@ -14,6 +15,13 @@ export interface CallRecord extends Pick<Verdict, "reasons" | "destinations" | "
   definition?: ToolDefinition;
   /** Kept once a reviewer has edited the arguments. */
   submittedArgs?: JsonObject;
+  /** What was masked in a refused call. Version 0.1.0 stored them unmasked, and without this. */
+  masked?: MaskedField[];
+}
+
+/** By the gate, and not by a person. */
+export function wasRefused({ decision }: { decision: string }): boolean {
+  return decision.startsWith("DENY");
 }
 
 /** Writing a trace with more rows and matches than this would keep a kill switch waiting. */

@@ -7,9 +7,11 @@ import type { PersonActor } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import { heldBy } from "@/lib/server/sessions/family";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { maskSources } from "@/lib/server/tasks/mask-sources";
 import { findCall } from "./find-call";
 import { canRemember } from "./grants";
 import { examineStored, freshView, untilCurrent, type View, verdictOn } from "./judge";
+import { shownCall } from "./masking";
 import { presentWithTrace } from "./present";
 import { recordOf } from "./record";
 import { approversOf, listVotes } from "./votes";
@@ -61,7 +63,7 @@ async function standingOf(
 }
 
 export async function reviewCall(runtime: Runtime, actor: PersonActor, id: string): Promise<Review> {
-  const call = await findCall(runtime.db.prisma, actor, id);
+  const call = await shownCall(runtime, await findCall(runtime.db.prisma, actor, id));
   const record = recordOf(call);
   return {
     ...(await untilCurrent(runtime, call.sessionId, (view) => standingOf(runtime, view, actor, call))),
@@ -75,11 +77,23 @@ export async function reviewCall(runtime: Runtime, actor: PersonActor, id: strin
 export async function callContext(runtime: Runtime, actor: PersonActor, id: string): Promise<CallContext> {
   const call = await findCall(runtime.db.prisma, actor, id);
   const { family, control } = await freshView(runtime, call.sessionId);
+  // A reviewer may need to compare a card number, but a source must not give away one that was refused.
+  const refusal = await runtime.db.prisma.call.findFirst({
+    where: {
+      sessionId: { in: [...family.sessions.keys()] },
+      decision: { notIn: ["ALLOW", "REQUIRE_HUMAN_APPROVAL"] },
+      sensitiveBytes: { not: null },
+    },
+    select: { id: true },
+  });
+  const stored = heldBy(family, call.sessionId, call.partsHeld).map(({ prepared }) => prepared.part);
+  const parts = await maskSources(runtime, stored, refusal ? "numbers" : "credentials");
   return {
     principal: family.root.principal,
     turn: call.turn,
     trigger: call.trigger as Trigger,
     tool_description: control.policy.tools.get(call.tool)?.description ?? null,
-    parts: heldBy(family, call.sessionId, call.partsHeld).map(({ prepared }) => prepared.part),
+    parts,
+    masked: parts.some((part, index) => part !== stored[index]),
   };
 }

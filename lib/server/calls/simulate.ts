@@ -7,6 +7,7 @@ import type { UsableGrant } from "@/lib/core/gate/grants";
 import type { Verdict } from "@/lib/core/gate/types";
 import { compilePolicy } from "@/lib/core/policy/compile";
 import { assertSound } from "@/lib/core/policy/find-problems";
+import type { Reason } from "@/lib/core/schema/call";
 import type { Policy } from "@/lib/core/schema/policy";
 import {
   type Explain,
@@ -37,10 +38,17 @@ import {
   type View,
   wasRepeat,
 } from "./judge";
+import { isAltered, shownCall } from "./masking";
 import { recordOf } from "./record";
 
 /** A preview answers with what it has replayed by then. */
 const PREVIEW_MS = 8000;
+
+const MASKED = {
+  code: "masked",
+  message:
+    "Sensitive data in this call was masked when it was refused, so no policy can be shown to allow it.",
+};
 
 function compileDraft(policy: Policy): CompiledPolicy {
   assertSound(policy);
@@ -53,14 +61,18 @@ async function tryOut(
   view: View,
   totals: ImaginedTotals,
   call: CallToJudge & Spender & { id: string },
-  { grants, isRepeat }: { grants: UsableGrant[]; isRepeat: boolean },
+  { grants, isRepeat, dataReasons }: { grants: UsableGrant[]; isRepeat: boolean; dataReasons?: Reason[] },
 ): Promise<{ examined: Examined; verdict: Verdict; steps: GateStep[] }> {
   const { control, now } = view;
   const examined = await examineCall(runtime, view, call, grants);
+  if (dataReasons)
+    examined.findings.objections.data = dataReasons.map((reason) => ({ effect: "DENY_DATA", reason }));
   const counts = await totals.ahead(limitsOn(control, call.tool), { ...call, decidedAt: now });
   const history = { isRepeat, grantIds: grants.map(({ id }) => id), counts };
   const steps: GateStep[] = [];
   const verdict = decide({ ...examined, control, history, observe: (step) => steps.push(step) });
+  // An earlier check may have refused only because of the mask, such as a schema that wants a number.
+  if (dataReasons && verdict.decision !== "DENY_DATA") verdict.reasons.push(MASKED);
   return { examined, verdict, steps };
 }
 
@@ -69,17 +81,22 @@ async function replay(
   runtime: Runtime,
   control: Control,
   totals: ImaginedTotals,
-  call: CallRow,
+  stored: CallRow,
 ): ReturnType<typeof tryOut> {
+  const call = await shownCall(runtime, stored);
   const tx = runtime.db.prisma;
   const family = await families(runtime).holding(tx, call);
   const sessions = new Map(family.sessions);
   const session = sessions.get(call.sessionId);
-  const { reasons, definition } = recordOf(call);
+  const { reasons, definition, masked } = recordOf(call);
   const wasWithheld = reasons.some((reason) => reason.code === "tool_not_in_session");
   if (session && !wasWithheld) sessions.set(session.id, { ...session, tools: new Set([call.tool]) });
   const view = { control, family: { ...family, sessions }, now: call.createdAt };
-  const past = { grants: await grantsBehind(tx, call), isRepeat: wasRepeat(call) };
+  // The detectors would find nothing in what is left of a masked call.
+  const dataReasons = isAltered({ masked })
+    ? [...(call.decision === "DENY_DATA" ? reasons : []), MASKED]
+    : undefined;
+  const past = { grants: await grantsBehind(tx, call), isRepeat: wasRepeat(call), dataReasons };
   return tryOut(runtime, view, totals, { ...call, definition }, past);
 }
 

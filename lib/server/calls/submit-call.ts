@@ -40,6 +40,7 @@ import {
   talliesFor,
   type View,
 } from "./judge";
+import { keyedDigest } from "./masking";
 import { redeemCall } from "./redeem";
 
 /** A larger call would keep the others of a shared commit waiting. */
@@ -94,8 +95,9 @@ async function findReplayed(tx: Tx, request: SubmitRequest): Promise<CallRow | n
   return idempotencyKey ? tx.call.findFirst({ where: { sessionId, idempotencyKey } }) : null;
 }
 
-function replay(earlier: CallRow, { tool, argsDigest }: SubmitRequest): Submitted {
-  if (earlier.tool === tool && earlier.submittedDigest === argsDigest)
+function replay(runtime: Runtime, earlier: CallRow, request: SubmitRequest): Submitted {
+  const isSame = earlier.tool === request.tool && earlier.submittedDigest === request.argsDigest;
+  if (isSame || earlier.submittedDigest === keyedDigest(runtime, request))
     return { call: earlier, replayed: true };
   throw new AppError(
     "idempotency_mismatch",
@@ -164,7 +166,7 @@ async function submitAlone(runtime: Runtime, given: SubmitRequest): Promise<Subm
 
   return judgedStep(runtime, { actor, sessionId }, prepare, async (step) => {
     const earlier = await findReplayed(step.tx, request);
-    if (earlier) return replay(earlier, request);
+    if (earlier) return replay(runtime, earlier, request);
     if (!examined || !fits(examined, step)) throw new OutOfDate();
     const tallies = talliesFor(
       step,

@@ -1,3 +1,4 @@
+import { EXCERPT_SEARCHED } from "@/lib/core/dlp/mask-source";
 import type { Page } from "@/lib/core/schema/common";
 import type { Part } from "@/lib/core/schema/part";
 import type { PartSummary, TimelineEntry, TimelineQuery } from "@/lib/core/schema/timeline";
@@ -5,9 +6,11 @@ import { Risk } from "@/lib/core/schema/trace";
 import type { PersonActor } from "@/lib/server/actors/actor";
 import { type Family, type HeldPart, sessionFor } from "@/lib/server/sessions/family";
 import { families } from "@/lib/server/sessions/family-cache";
-import { INTENT_EXCERPT, turnStatedBy } from "@/lib/server/sessions/intent";
+import { turnStatedBy } from "@/lib/server/sessions/intent";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { maskSources } from "@/lib/server/tasks/mask-sources";
+import { shownCalls } from "./masking";
 import { describeCall } from "./present";
 import { recordOf } from "./record";
 import { PERSON_FIELDS, votesByCall } from "./votes";
@@ -23,9 +26,14 @@ interface Stretch {
 
 type Placed = { ref: number; entry: TimelineEntry };
 
-function summarize({ content, call_args: _, derived_from: __, ...labels }: Part): PartSummary {
-  const excerpt = content.slice(0, INTENT_EXCERPT).replace(/[\ud800-\udbff]$/, "");
-  return { ...labels, excerpt, characters: content.length };
+async function summarize(runtime: Runtime, parts: Part[]): Promise<PartSummary[]> {
+  const starts = parts.map(({ content, call_args: _, derived_from: __, ...labels }) => ({
+    ...labels,
+    content: content.slice(0, EXCERPT_SEARCHED),
+    characters: content.length,
+  }));
+  const shown = await maskSources(runtime, starts, "excerpt");
+  return shown.map(({ content, ...labels }) => ({ ...labels, excerpt: content }));
 }
 
 async function partEntries(runtime: Runtime, { family, sessionId, ref, take }: Stretch): Promise<Placed[]> {
@@ -39,11 +47,15 @@ async function partEntries(runtime: Runtime, { family, sessionId, ref, take }: S
     select: { ref: true, createdAt: true },
   });
   const times = new Map(rows.map((row) => [row.ref, row.createdAt]));
-  return shown.map((held): Placed => {
+  const summaries = await summarize(
+    runtime,
+    shown.map((held) => held.prepared.part),
+  );
+  return shown.map((held, index): Placed => {
     const { part } = held.prepared;
     const owner = family.sessions.get(held.sessionId) ?? family.root;
     const at = (times.get(part.ref) ?? owner.createdAt).toISOString();
-    const common = { id: String(part.ref), at, part: summarize(part) };
+    const common = { id: String(part.ref), at, part: summaries[index] as PartSummary };
     const turn = turnStatedBy(part);
     const entry: TimelineEntry =
       turn === undefined
@@ -75,8 +87,7 @@ async function callEntries(runtime: Runtime, stretch: Stretch): Promise<Placed[]
     select: { id: true, user: { select: PERSON_FIELDS } },
   });
   const givers = new Map(grants.map((grant) => [grant.id, grant.user]));
-  return rows.map((row): Placed => {
-    const call = { ...row, analysisJson: null };
+  return (await shownCalls(runtime, rows)).map((call): Placed => {
     return {
       ref: call.partsHeld,
       entry: {

@@ -1,11 +1,10 @@
+import { EXCERPT_LENGTH } from "@/lib/core/limits";
 import type { Part } from "@/lib/core/schema/part";
 import type { OpenTurn } from "@/lib/core/schema/session";
 import type { Session } from "./family";
 
-export const INTENT_EXCERPT = 240;
-
 export function intentStartJson({ intent }: OpenTurn): string {
-  return JSON.stringify(intent.slice(0, INTENT_EXCERPT));
+  return JSON.stringify(intent.slice(0, EXCERPT_LENGTH));
 }
 
 /** A turn's intent as a part. A child session's is the model's words, and an external one a stranger's. */

@@ -1,4 +1,6 @@
 // The work whose cost an agent or a schema controls, and the messages by which a thread is asked to do it.
+import { maskCall } from "@/lib/core/calls/mask-call";
+import { type Masking, maskSource, type Source } from "@/lib/core/dlp/mask-source";
 import type { ErrorCode, FieldError } from "@/lib/core/errors";
 import { mayAccess } from "@/lib/core/gate/check-resource";
 import { examine, trace } from "@/lib/core/gate/examine";
@@ -13,7 +15,16 @@ function digest(material: Material, _: null): string {
   return digestArgs(material.args);
 }
 
-const TASKS = { examine, trace, mayAccess, digest };
+/** `length` is that of all the sources with their labels. A text with a secret in it is read several times. */
+function maskSources(
+  { readingBudget }: Material,
+  { sources, masking, length }: { sources: Source[]; masking: Masking; length: number },
+): Partial<Part>[] {
+  payForArgs({ readingBudget, argsLength: 3 * length });
+  return sources.map((source) => maskSource(source, masking));
+}
+
+const TASKS = { maskCall, maskSources, examine, trace, mayAccess, digest };
 
 export type TaskName = keyof typeof TASKS;
 export type Input<Name extends TaskName> = Parameters<(typeof TASKS)[Name]>[1];

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { LIMITS } from "@/lib/core/limits";
 import { Call, CallsPage, CallsQuery, SubmitCall, SubmittedCall } from "@/lib/core/schema/call";
 import { listCalls } from "@/lib/server/calls/list-calls";
+import { shownCall } from "@/lib/server/calls/masking";
 import { presentCall, presentWithTrace } from "@/lib/server/calls/present";
 import { submitCall } from "@/lib/server/calls/submit-call";
 import { waitForCall } from "@/lib/server/calls/wait-for-call";
@@ -58,6 +59,6 @@ export const callEndpoints: Endpoint[] = [
     who: SESSION_HOLDERS,
     answer: Call,
     handle: async ({ runtime, actor, id }) =>
-      presentCall(runtime, actor, await withdrawCall(runtime, actor, id)),
+      presentCall(runtime, actor, await shownCall(runtime, await withdrawCall(runtime, actor, id))),
   }),
 ];

@@ -6,7 +6,7 @@ import { PageQuery, pageOf } from "@/lib/core/schema/common";
 import { Policy, PolicyVersion, Starter, VersionSummary } from "@/lib/core/schema/policy";
 import { Explain, Explanation, PolicyCheck, Preview, SuggestedTool } from "@/lib/core/schema/simulation";
 import { explainCall, previewPolicy } from "@/lib/server/calls/simulate";
-import { suggestTools } from "@/lib/server/policy/suggest-tools";
+import { suggestTools } from "@/lib/server/calls/suggest-tools";
 import { currentPolicy, listVersions, policyVersion, savePolicy } from "@/lib/server/policy/versions";
 import { wholePage } from "@/lib/server/store/page";
 import { ADMINS, type Endpoint, endpoint } from "../endpoint";

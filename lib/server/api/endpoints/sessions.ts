@@ -10,9 +10,9 @@ import {
 } from "@/lib/core/schema/session";
 import { TimelineEntry, TimelineQuery } from "@/lib/core/schema/timeline";
 import { endSession } from "@/lib/server/calls/end-session";
+import { listSessions, readSession } from "@/lib/server/calls/list-sessions";
 import { sessionTimeline } from "@/lib/server/calls/timeline";
 import { addParts } from "@/lib/server/sessions/add-parts";
-import { listSessions, readSession } from "@/lib/server/sessions/list-sessions";
 import { openSession } from "@/lib/server/sessions/open-session";
 import { openTurn } from "@/lib/server/sessions/open-turn";
 import { ADMINS, type Endpoint, endpoint, PEOPLE, SESSION_HOLDERS } from "../endpoint";

@@ -6,6 +6,7 @@ import { hasEnded } from "@/lib/server/actors/key-index";
 import type { Prisma } from "@/lib/server/db/generated/client";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { maskIntents } from "@/lib/server/tasks/mask-sources";
 
 async function findSessions(
   runtime: Runtime,
@@ -31,14 +32,18 @@ async function findSessions(
     _count: true,
   });
   const openCalls = new Map(counts.map((group) => [group.sessionId, group._count]));
+  const intents = await maskIntents(
+    runtime,
+    rows.map((row) => JSON.parse(row.intentJson ?? '""')),
+  );
   return rows.map(
-    (row): ListedSession => ({
+    (row, index): ListedSession => ({
       id: row.id,
       status: hasEnded(row, control) ? "ended" : row.expiresAt > now ? "live" : "expired",
       agent: row.agent,
       principal_id: row.principalId,
       tenant: row.tenant,
-      intent: row.intentJson === null ? "" : JSON.parse(row.intentJson),
+      intent: intents[index] as string,
       parent_id: row.parentId,
       open_calls: openCalls.get(row.id) ?? 0,
       created_at: row.createdAt.toISOString(),
