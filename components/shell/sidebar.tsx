@@ -36,6 +36,7 @@ export function Sidebar({ onNavigate }: { onNavigate?: () => void }): ReactNode 
               )}
               <Link
                 href={screen.href}
+                prefetch={false}
                 onClick={onNavigate}
                 aria-current={screen === current ? "page" : undefined}
                 className="flex h-10 items-center gap-2.5 rounded-md px-2.5 font-medium text-muted hover:text-ink aria-[current]:bg-sunken aria-[current]:text-ink md:h-8"
@@ -51,6 +52,7 @@ export function Sidebar({ onNavigate }: { onNavigate?: () => void }): ReactNode 
       <div className="flex h-15.25 shrink-0 items-center gap-2 border-t pr-2 pl-4">
         <Link
           href="/account"
+          prefetch={false}
           onClick={onNavigate}
           className="-ml-2 min-w-0 flex-1 rounded-md px-2 py-1 hover:bg-sunken"
           title="Your account"

@@ -15,6 +15,7 @@ export function TabLinks({ label, tabs }: { label: string; tabs: TabLink[] }): R
         <Link
           key={tab.href}
           href={tab.href}
+          prefetch={false}
           aria-current={tab.current ? "page" : undefined}
           className="rounded-md border border-transparent px-3 py-1 font-medium text-muted hover:text-ink aria-[current]:border-line aria-[current]:bg-surface aria-[current]:text-ink aria-[current]:shadow-xs"
         >
