@@ -9,9 +9,8 @@ import { runSql } from "./support/database";
 
 const onPostgres = Boolean(process.env.TEST_DATABASE_URL);
 
-const LEFT_OUT = ["clock-back", "clock-forward", "deadlines"] as const;
 /** A cut-off revocation kills a replica too, and each start takes time. */
-const without = ["sigkill", ...LEFT_OUT] as const;
+const without = ["sigkill"] as const;
 
 /** As many faults as these rounds hold. */
 function optionsFor(database: "embedded" | "postgres", rounds: number) {
