@@ -61,7 +61,9 @@ test.runIf(onPostgres)(
       const [reset, deleted] = new Set(spent.map(({ callId }) => callId));
       await runSql(
         run.storage.databaseUrl,
-        `UPDATE calls SET status = 'approved' WHERE id = '${reset}';
+        // With triggers on, the database refuses to take a redemption back.
+        `SET session_replication_role = replica;
+         UPDATE calls SET status = 'approved' WHERE id = '${reset}';
          DELETE FROM calls WHERE id = '${deleted}'`,
       );
       expect(check(await run.history())).toEqual(
