@@ -55,10 +55,17 @@ test.runIf(onPostgres)(
       expect(figuresOf(history)["answered 503"]).toBeGreaterThan(0);
 
       // Calls that an executor redeemed, whose confirmations the suite therefore holds and tries again.
-      const spent = only(history, "redeem").filter(
-        ({ status, tool }) => status === 200 && READS.includes(tool),
-      );
-      const [reset, deleted] = new Set(spent.map(({ callId }) => callId));
+      // Nothing but having been spent may stand in their way.
+      const demoted = only(history, "demote").map(({ reply }) => reply.id);
+      const lasts = (id: string) =>
+        history.calls.some((call) => call.id === id && Date.parse(call.expires_at) > Date.now());
+      const spent = only(history, "redeem")
+        .filter(({ status, tool, crowd }) => status === 200 && READS.includes(tool) && !crowd)
+        .filter(
+          ({ args, sessionId, callId }) => !args.deadline && !demoted.includes(sessionId) && lasts(callId),
+        );
+      const reset = spent.find(({ tool }) => tool === "read_mail").callId;
+      const deleted = spent.find(({ callId }) => callId !== reset).callId;
       await runSql(
         run.storage.databaseUrl,
         // With triggers on, the database refuses to take a redemption back.
