@@ -73,14 +73,17 @@ export function stillNeeded(
 }
 
 /** As in “2 people in finance”. */
-function describeReviewers({ group, quorum, exclude_principal }: Requirement): string {
+function describeReviewers({ group, quorum, exclude_principal }: Requirement, hasSome: boolean): string {
   if (group === PRINCIPAL_GROUP) return "the person that the agent acts for";
-  const people = quorum === 1 ? "one person" : `${quorum} different people`;
+  const people =
+    quorum === 1
+      ? `one ${hasSome ? "more " : ""}person`
+      : `${quorum} ${hasSome ? "more" : "different"} people`;
   return `${people}${group ? ` in ${group}` : ""}${exclude_principal ? ", not counting the person that the agent acts for" : ""}`;
 }
 
 export function describeMissing(missing: Requirement[], hasSome: boolean): string {
-  return `It ${hasSome ? "still " : ""}needs the approval of ${missing.map(describeReviewers).join(", and of ")}.`;
+  return `It needs the approval of ${missing.map((one) => describeReviewers(one, hasSome)).join(", and of ")}.`;
 }
 
 /** Why this person's approval would bring the call no closer; null if it would, or would complete it. */

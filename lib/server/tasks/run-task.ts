@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import { Budget } from "@/lib/core/gate/budget";
 import type { CompiledPolicy } from "@/lib/core/gate/compiled-policy";
 import { once } from "@/lib/core/once";
@@ -32,9 +33,15 @@ export interface Subject {
 
 let spentMs = 0;
 
-function noteSpent(milliseconds: number): void {
-  if (spentMs === 0) setImmediate(() => (spentMs = 0));
+/** Contrived text can cost several times its price in steps. A family that keeps sending it is served by the threads. */
+const overruns = new LRUCache<string, number>({ max: 10_000, ttl: 60_000 });
+const OVERRUN_MS = 25;
+const MOST_OVERRUNS = 3;
+
+function noteSpent(family: string, milliseconds: number): void {
+  if (spentMs === 0) void nextTurn().then(() => (spentMs = 0));
   spentMs += milliseconds;
+  if (milliseconds > OVERRUN_MS) overruns.set(family, (overruns.get(family) ?? 0) + 1);
 }
 
 /** Does a task on this thread. Undefined if that would take more than these steps. */
@@ -63,7 +70,7 @@ export function tryTask<Name extends TaskName>(
     if (budget.isOverdrawn) return undefined;
     throw error;
   } finally {
-    noteSpent(performance.now() - startedAt);
+    noteSpent(subject.family, performance.now() - startedAt);
   }
 }
 
@@ -77,7 +84,8 @@ export async function runTask<Name extends TaskName>(
   const early = spentMs > TURN_MS ? tryTask(name, subject, input, TINY_STEPS) : undefined;
   if (early !== undefined) return early;
   while (spentMs > TURN_MS) await nextTurn();
-  const quick = tryTask(name, subject, input, QUICK_STEPS);
+  const isSlow = (overruns.get(subject.family) ?? 0) >= MOST_OVERRUNS;
+  const quick = tryTask(name, subject, input, isSlow ? TINY_STEPS : QUICK_STEPS);
   if (quick !== undefined) return quick;
   const { policy, argsJson, family } = subject;
   const parts = subject.parts?.() ?? [];
