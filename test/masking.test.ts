@@ -131,8 +131,8 @@ describe("a refused call is masked before it is stored", () => {
 
 describe("a refused call that version 0.1.0 stored", () => {
   /** Stores a row with the secret wherever that version left it. */
-  async function storeAsBefore(tool: string, args: object, secret: string) {
-    const session = await world.openSession();
+  async function storeAsBefore(tool: string, args: object, secret: string, provenance = []) {
+    const session = await world.openSession({ provenance });
     const stand = "standin";
     const swap = (text, from = stand, to = secret) => text.replaceAll(from, to);
     const sent = JSON.parse(swap(JSON.stringify({ tool, args, rationale: `Use ${secret}` }), secret, stand));
@@ -167,6 +167,12 @@ describe("a refused call that version 0.1.0 stored", () => {
     for (const query of [`q=${secret}`, `q=${secret.slice(0, 8)}&session_id=${session.id}`, `tool=${secret}`])
       expect(await search(`${query}&limit=1`)).toEqual(nothing);
     expect(await prisma.call.findUnique({ where: { id: call.id } })).toEqual(row);
+  });
+
+  test("is masked where it copies a restricted part", async () => {
+    const provenance = [{ id: "memo", content: MEMO, classification: "restricted" }];
+    const { call } = await storeAsBefore("ruled", { note: MEMO }, MEMO, provenance);
+    expectNone([await world.read(call), await search("limit=1")], "northern plant");
   });
 
   test("stays masked when its pattern is removed, and hides no other call from a search", async () => {

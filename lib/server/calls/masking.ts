@@ -7,7 +7,7 @@ import { compilePolicy, EMPTY_POLICY } from "@/lib/core/policy/compile";
 import { deriveKey } from "@/lib/server/actors/credentials";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import { policyVersion } from "@/lib/server/policy/versions";
-import { heldBy } from "@/lib/server/sessions/family";
+import { type HeldPart, heldBy } from "@/lib/server/sessions/family";
 import { families } from "@/lib/server/sessions/family-cache";
 import { perReplica, type Runtime } from "@/lib/server/store/runtime";
 import { runTask } from "@/lib/server/tasks/run-task";
@@ -57,21 +57,26 @@ const maskedRows = perReplica(
     }),
 );
 
+/** Only the search for restricted text needs parts, so a list seldom has to load a family. */
+async function partsToSearch(runtime: Runtime, call: CallRow): Promise<HeldPart[]> {
+  const { prisma } = runtime.db;
+  const where = { rootId: call.rootId, partJson: { contains: '"classification":"restricted"' } };
+  if (call.sensitiveBytes === null || !(await prisma.part.findFirst({ where, select: { ref: true } })))
+    return [];
+  return heldBy(await families(runtime).holding(prisma, call), call.sessionId, call.partsHeld);
+}
+
 async function maskStored(runtime: Runtime, call: CallRow): Promise<MaskedColumns> {
   const record = recordOf(call);
-  const { tool, argsJson, analysisJson, rootId, sessionId, partsHeld } = call;
+  const { tool, argsJson, analysisJson, rootId } = call;
   // The policy that refused it: a later exemption, or a pattern that was since removed, bares nothing.
   const current = runtime.control.cached.policy;
   const policy =
     current.version === call.policyVersion
       ? current
       : await earlierPolicies(runtime).forceFetch(call.policyVersion);
-  // Only the search for restricted text needs the parts, and only a call that carried data can hold any.
-  const family =
-    call.sensitiveBytes === null ? null : await families(runtime).holding(runtime.db.prisma, call);
-  const parts = family ? heldBy(family, sessionId, partsHeld) : [];
-  const classified = parts.some(({ prepared }) => prepared.part.classification === "restricted") ? parts : [];
-  const subject = { policy, argsJson, family: rootId, parts: () => classified };
+  const parts = await partsToSearch(runtime, call);
+  const subject = { policy, argsJson, family: rootId, parts: () => parts };
   return maskedColumns(
     record,
     await runTask(runtime, "maskCall", subject, { ...record, tool, analysisJson }),
