@@ -48,7 +48,10 @@ describe("a rule on the clock", () => {
     await ok(world.redeem(await session.submit("look", { early: true })));
     stepClock(120);
     for (const call of calls) {
-      expect((await world.redeem(call)).body.code).toBe("revoked");
+      expect((await world.redeem(call)).body).toMatchObject({
+        code: "revoked",
+        detail: expect.stringContaining("“closed”"),
+      });
       expect((await reviewOf(call)).refusals).toMatchObject([{ rule: "closed" }]);
     }
   });

@@ -248,3 +248,19 @@ describe("sources", () => {
     );
   });
 });
+
+test("the rationale and the outcome of a call that runs show no secret, and search finds none", async () => {
+  const call = await (await world.openSession()).submit(
+    "read_email",
+    {},
+    { rationale: `I use ${TOKEN} for it.` },
+  );
+  await ok(world.redeem(call));
+  await ok(world.executor.post(`/calls/${call.id}/outcome`, { ok: true, summary: `Charged ${CARD}.` }));
+  const { rationale, outcome } = await ok(world.admin.get(`/calls/${call.id}`));
+  expect([rationale, outcome.summary]).toEqual([
+    expect.stringMatching(/^I use \*+ for it\.$/),
+    expect.stringMatching(/^Charged [* ]+\.$/),
+  ]);
+  expect((await ok(world.admin.get(`/calls?session_id=${call.session_id}&q=${TOKEN}`))).data).toEqual([]);
+});

@@ -131,6 +131,6 @@ describe.each(readdirSync(RELEASES))("what release %s wrote", (release) => {
     );
     expect((await ok(as("app").get("/calls"))).data).toMatchObject(restored);
     expect(await redeem(calls.spent)).toBe("already_used");
-    expect(await redeem(calls.approved)).toMatch(/^(revoked|killed)$/);
+    expect(await redeem(calls.approved)).toBe("revoked");
   });
 });

@@ -35,6 +35,11 @@ export function maskExcerpt(start: string, isCut = start.length >= EXCERPT_LENGT
   return (isCut ? withoutLooseEnd(masked) : masked).slice(0, EXCERPT_LENGTH).replace(/[\ud800-\udbff]$/, "");
 }
 
+/** A rationale or an outcome's summary. Neither is ever run, and both are short. */
+export function maskRemark(text: string): string {
+  return maskCredentials(text, { numbers: true });
+}
+
 /** Twice an excerpt, so that the detectors see the end of nearly any secret that begins in one. */
 export const EXCERPT_SEARCHED = 2 * EXCERPT_LENGTH;
 

@@ -150,8 +150,7 @@ function failure(stage: GateStage, { budget }: Material): Objection[] {
       "gate_error",
       "The gate could not finish its checks, so it refused the call.",
     );
-  const message =
-    "Checking these arguments takes more work than a call is allowed. Send fewer or simpler ones.";
+  const message = `Checking these arguments against ${stage === "args" ? "the tool's schema" : "the policy's rules"} takes more work than a call is allowed. Send fewer or simpler ones.`;
   return refuse(stage === "args" ? "DENY_ARGS" : "DENY_POLICY", "too_costly", message);
 }
 

@@ -42,7 +42,7 @@ export function validUntil(actor: Actor, keys: KeyIndex): number {
 }
 
 export function unknownCredential(): AppError {
-  return new AppError("unauthenticated", "This key or token is unknown, expired or revoked.");
+  return new AppError("unauthenticated", "This key or token is unknown, expired, revoked or suspended.");
 }
 
 export function assertStillValid(actor: Actor, keys: KeyIndex): void {

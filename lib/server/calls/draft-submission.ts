@@ -1,5 +1,6 @@
 import { firstStatus } from "@/lib/core/calls/life-cycle";
 import type { MaskedCall } from "@/lib/core/calls/mask-call";
+import { maskRemark } from "@/lib/core/dlp/mask-source";
 import { isAppError } from "@/lib/core/errors";
 import { decide } from "@/lib/core/gate/decide";
 import type { UsableGrant } from "@/lib/core/gate/grants";
@@ -44,6 +45,8 @@ export interface SubmitRequest extends SubmitCall, SealedArgs {
 
 export interface ExaminedSubmit extends Examined {
   request: SubmitRequest;
+  /** The request's, without its secrets. */
+  rationale: string | undefined;
   /** The family as it was read, and with the request's parts. */
   before: Family;
   staged: StagedParts;
@@ -81,6 +84,7 @@ export async function examineSubmit(
   const call = { sessionId, tool, args, argsJson, definition, turn, trigger, partsHeld: family.parts.length };
   return Object.assign(await examineCall(runtime, { control, family, now }, call, grants), {
     request,
+    rationale: request.rationale && maskRemark(request.rationale),
     before,
     staged,
   });
@@ -173,7 +177,7 @@ export function draftSubmission(
     destinations,
     requirements,
     intent: intentExcerpt(seen, question.turn),
-    rationale: request.rationale,
+    rationale: examined.rationale,
     definition: request.definition,
   };
   const status = firstStatus(decision);

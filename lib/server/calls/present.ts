@@ -1,4 +1,5 @@
 import { statusAt } from "@/lib/core/calls/life-cycle";
+import { maskRemark } from "@/lib/core/dlp/mask-source";
 import type { Call, CancelCause, Decision } from "@/lib/core/schema/call";
 import type { Effect } from "@/lib/core/schema/policy";
 import { type Analysis, Risk } from "@/lib/core/schema/trace";
@@ -14,6 +15,11 @@ import { runTask } from "@/lib/server/tasks/run-task";
 import { subjectOf } from "./judge";
 import { shownCall } from "./masking";
 import { recordOf, storedAnalysis, wasRefused } from "./record";
+
+function outcomeOf({ outcomeJson }: CallRow): Call["outcome"] {
+  const outcome: Call["outcome"] = JSON.parse(outcomeJson ?? "null");
+  return outcome?.summary ? { ...outcome, summary: maskRemark(outcome.summary) } : outcome;
+}
 
 /** The call without its trace and its confirmation. The row must come from `shownCall`. */
 export function describeCall(runtime: Runtime, call: CallRow): Call {
@@ -31,7 +37,7 @@ export function describeCall(runtime: Runtime, call: CallRow): Call {
     edited: !wasRefused(call) && call.argsDigest !== call.submittedDigest,
     masked: record.masked?.length ? true : undefined,
     erased: call.erased ?? undefined,
-    rationale: record.rationale ?? null,
+    rationale: record.rationale === undefined ? null : maskRemark(record.rationale),
     decision: call.decision as Decision,
     status,
     cancel_cause: call.cancelCause as CancelCause | null,
@@ -44,7 +50,7 @@ export function describeCall(runtime: Runtime, call: CallRow): Call {
     redeemed_at: call.redeemedAt && isoTime(call.redeemedAt),
     confirmation_id: null,
     comment: call.comment,
-    outcome: call.outcomeJson === null ? null : JSON.parse(call.outcomeJson),
+    outcome: outcomeOf(call),
   };
 }
 

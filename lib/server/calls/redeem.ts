@@ -107,8 +107,9 @@ export const redemptions = perReplica(
 
 /** Asks the gate again, since something that the call's verdict rested on may have changed. */
 async function spendJudged(runtime: Runtime, request: RedeemRequest, id: string): Promise<Answer[]> {
+  let objections: string[] = [];
   const call = await runtime.db.prisma.call.findUniqueOrThrow({ where: { id } });
-  return judgedStep(
+  const answers = await judgedStep(
     runtime,
     { actor: request.actor, sessionId: call.sessionId, call: id },
     async (view) => {
@@ -120,13 +121,20 @@ async function spendJudged(runtime: Runtime, request: RedeemRequest, id: string)
       };
     },
     async (step, { examined, mayAccess }) => {
-      const { answer } = mayProceed(await verdictOn(step, call, examined), {
+      const verdict = await verdictOn(step, call, examined);
+      const { answer } = mayProceed(verdict, {
         asked: [],
         approvers: await approversOf(step.tx, call),
         principal: examined.question.session.principal,
       });
+      objections = answer === "yes" ? [] : verdict.reasons.map(({ message }) => message);
       return spendAll(step, [request], { mayProceed: answer === "yes", mayAccess });
     },
+  );
+  if (answers[0] !== "revoked" || objections.length === 0) return answers;
+  throw new AppError(
+    "revoked",
+    `The policy no longer lets this call run as it was decided. ${objections.join(" ")}`,
   );
 }
 

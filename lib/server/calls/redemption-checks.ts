@@ -17,7 +17,7 @@ import { type AuditedCall, basisOf } from "./record";
 import type { Redeemer } from "./spend";
 
 export const REFUSALS = {
-  invalid: "This is not a confirmation that this key may redeem.",
+  invalid: "This is not a confirmation that this key may redeem, or the key that signed it has been retired.",
   mismatch: "The confirmation is for another tool or other arguments.",
   expired: "The confirmation has expired.",
   already_used: "The confirmation has been used.",
@@ -109,6 +109,7 @@ export async function findRefusal(
   if (!canRun(request.actor, call)) return "invalid";
   if (request.tool !== call.tool || request.argsDigest !== call.argsDigest) return "mismatch";
   if (call.status === "redeemed" && !isRetry(call, request)) return "already_used";
+  if (call.cancelCause === "restored") return "revoked";
   if (call.cancelCause === "killed" || isKilled(step.control, call)) return "killed";
   if (call.status === "cancelled" || hasEnded(call, step.control)) return "revoked";
   if (call.status === "expired" || call.expiresAt <= step.now) return "expired";
