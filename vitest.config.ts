@@ -21,11 +21,12 @@ const mentions = (file: string, words: RegExp): boolean =>
 
 /**
  * The promises, the storage layer, and any file that runs a whole server, asks which database it is on, or has a
- * line that starts with "// Runs on both databases".
+ * line that starts with "// Runs on both databases". A line that starts with "// Runs on one database" overrules that.
  */
 const needsBoth = (file: string): boolean =>
-  /^(test\/promises|lib\/server\/db)\//.test(file) ||
-  mentions(file, /^\/\/ Runs on both databases|spawnServer|ON_POSTGRES|TEST_DATABASE_URL/m);
+  !mentions(file, /^\/\/ Runs on one database/m) &&
+  (/^(test\/promises|lib\/server\/db)\//.test(file) ||
+    mentions(file, /^\/\/ Runs on both databases|spawnServer|ON_POSTGRES|TEST_DATABASE_URL/m));
 
 /** `npm test` runs every file. CI leaves to PostgreSQL, where requests really race, those that need only one. */
 function isChosen(file: string): boolean {
@@ -51,7 +52,7 @@ export default defineConfig({
       { extends: true, test: { name: "alone", include: chosen.filter(fakesModule) } },
     ],
     setupFiles: "test/support/undo-fakes.ts",
-    execArgv: [QUICK_START],
+    execArgv: QUICK_START,
     maxWorkers: 2,
     testTimeout: 60_000,
     hookTimeout: 120_000,

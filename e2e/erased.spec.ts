@@ -1,17 +1,21 @@
 import { execFileSync } from "node:child_process";
+import { freshEmbedded } from "@/test/support/database";
+import { QUICK_START } from "@/test/support/node-flags";
 import { ADMIN, expect, freshTest, signIn, withServer } from "./support/fixtures";
 
 const text = "zanzibar";
 
 const test = freshTest.extend({
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
-  server: async ({}, use, testInfo) => {
+  server: async ({}, use) => {
+    const storage = await freshEmbedded();
     const settings = {
-      COUNTERSIGN_DATA_DIR: testInfo.outputPath("data"),
+      COUNTERSIGN_DATA_DIR: storage.dataDir,
       COUNTERSIGN_SECRET: "test".repeat(8),
       COUNTERSIGN_ADMIN_PASSWORD: ADMIN.password,
     };
     const program = [
+      ...QUICK_START,
       "--import",
       "tsx",
       "e2e/support/store-erased-call.ts",
@@ -20,7 +24,7 @@ const test = freshTest.extend({
     const printed = execFileSync(process.execPath, program, { encoding: "utf8" });
     // The server logs to the same stream.
     const call = JSON.parse(printed.trim().split("\n").at(-1));
-    await withServer(settings, ({ url }) => use({ url, call }));
+    await withServer(settings, ({ url }) => use({ url, call })).finally(storage.dispose);
   },
 });
 

@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { promisify } from "node:util";
 import { Client, ok } from "@/test/support/client";
+import { emptyStorage } from "@/test/support/database";
+import { QUICK_START } from "@/test/support/node-flags";
 import { expect, freshTest, signIn, withServer } from "./support/fixtures";
 
 const RELEASE = path.join("test", "fixtures", "releases", "6f424b9");
@@ -12,15 +13,21 @@ const { secret, headers } = JSON.parse(await readFile(path.join(RELEASE, "held.j
 const test = freshTest.extend({
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
   server: async ({}, use) => {
-    const dataDir = await mkdtemp(path.join(tmpdir(), "countersign-e2e-"));
+    const { dataDir, dispose } = await emptyStorage();
     const env = {
       NODE_ENV: "production",
       COUNTERSIGN_DATA_DIR: dataDir,
       COUNTERSIGN_SECRET: secret,
     } as const;
-    const command = ["dist/countersign.js", "admin", "restore", path.join(RELEASE, "backup.jsonl.gz")];
+    const command = [
+      ...QUICK_START,
+      "dist/countersign.js",
+      "admin",
+      "restore",
+      path.join(RELEASE, "backup.jsonl.gz"),
+    ];
     await promisify(execFile)(process.execPath, command, { env });
-    await withServer(env, use).finally(() => rm(dataDir, { recursive: true }));
+    await withServer(env, use).finally(dispose);
   },
 });
 

@@ -1,9 +1,8 @@
 import { spawnSync } from "node:child_process";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import path from "node:path";
+import { rm } from "node:fs/promises";
 import { expect, test } from "@playwright/test";
 import { freePort } from "@/scripts/lib/free-port";
+import { freshEmbedded } from "@/test/support/database";
 import { PROCESS_ADMIN, signInWithPassword, spawnServer } from "@/test/support/process";
 import { startProvider } from "./support/oidc-provider";
 
@@ -12,7 +11,7 @@ test("with passwords off, the provider lets in only the right people, and recove
 }) => {
   const PORT = String(await freePort());
   const url = `http://127.0.0.1:${PORT}`;
-  const dataDir = await mkdtemp(path.join(tmpdir(), "countersign-e2e-"));
+  const { dataDir } = await freshEmbedded();
   const provider = await startProvider(url);
   const env = {
     ...provider.env,

@@ -1,3 +1,4 @@
+// Runs on one database in CI: only on PostgreSQL do shared steps race.
 // Requests that arrive together share a commit. Each must still get the answer that it would get alone.
 
 import fc from "fast-check";

@@ -183,14 +183,14 @@ describe("what is live", () => {
     const reviewer = await server.addPerson();
     const principal = { id: "listed" };
     const parent = await world.openSession({ principal });
-    await ok(world.app.post(`${parent.path}/turns`, { intent: `Now\0${"x".repeat(500)}` }));
+    await ok(world.app.post(`${parent.path}/turns`, { intent: `Now\0 ${"word ".repeat(100)}` }));
     await parent.submit();
     const child = await world.openSession({ principal, parent_id: parent.id });
     const list = (more = "") => ok(reviewer.get(`/sessions?principal=listed&${more}`));
     const first = await list("limit=1");
     expect(first.data).toMatchObject([{ id: child.id, parent_id: parent.id, open_calls: 0 }]);
     expect((await list(`cursor=${first.next_cursor}`)).data).toMatchObject([
-      { id: parent.id, intent: `Now\0${"x".repeat(236)}`, open_calls: 1, status: "live" },
+      { id: parent.id, intent: `Now\0 ${"word ".repeat(47)}`, open_calls: 1, status: "live" },
     ]);
     expect((await list("agent=other")).data).toEqual([]);
     expect(await statusOf(world.app.get("/sessions"))).toBe(403);

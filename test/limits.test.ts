@@ -1,3 +1,4 @@
+// Runs on one database in CI: these limits are enforced before the store is reached.
 import { once } from "node:events";
 import { request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";

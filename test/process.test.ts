@@ -108,19 +108,22 @@ test("SIGTERM answers a long poll and exits cleanly", async () => {
   expect(await poll).toMatchObject({ status: 200, body: { status: "pending" } });
 });
 
-test("a port in use, or a bad setting, is explained without a stack", async () => {
-  const first = await start(await newStorage());
-  const storage = await newStorage();
-  for (const [env, message] of [
-    [{ PORT: String(first.port) }, `Port ${first.port} on 127.0.0.1 is already in use`],
-    [{ COUNTERSIGN_RATE_LIMIT: "lots" }, "COUNTERSIGN_RATE_LIMIT: must be a whole number"],
-  ]) {
-    const refused = await launch(storage, env);
-    expect(await refused.exited).toBe(1);
-    expect(refused.output()).toContain(message);
-    expect(refused.output()).not.toMatch(/^\s+at /m);
-  }
-});
+test.skipIf(process.env.TEST_DATABASE_URL)(
+  "a port in use, or a bad setting, is explained without a stack",
+  async () => {
+    const first = await start(await newStorage());
+    const storage = await newStorage();
+    for (const [env, message] of [
+      [{ PORT: String(first.port) }, `Port ${first.port} on 127.0.0.1 is already in use`],
+      [{ COUNTERSIGN_RATE_LIMIT: "lots" }, "COUNTERSIGN_RATE_LIMIT: must be a whole number"],
+    ]) {
+      const refused = await launch(storage, env);
+      expect(await refused.exited).toBe(1);
+      expect(refused.output()).toContain(message);
+      expect(refused.output()).not.toMatch(/^\s+at /m);
+    }
+  },
+);
 
 test.runIf(process.env.TEST_DATABASE_URL)(
   "pages answer 503 and name the database while it is away",

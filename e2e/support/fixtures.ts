@@ -1,8 +1,6 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import path from "node:path";
 import { test as base, expect } from "@playwright/test";
 import { Client, ok } from "@/test/support/client";
+import { freshEmbedded } from "@/test/support/database";
 import { PROCESS_ADMIN, signInWithPassword, spawnServer } from "@/test/support/process";
 
 import { startSlackMock } from "@/test/support/slack-mock";
@@ -28,14 +26,14 @@ const PLANTED_MAIL =
 
 /** Runs the built server on a throwaway folder. */
 export async function withServer(env, use) {
-  const dataDir = await mkdtemp(path.join(tmpdir(), "countersign-e2e-"));
-  const server = await spawnServer({ dataDir }, env);
+  const storage = await freshEmbedded();
+  const server = await spawnServer(storage, env);
   try {
     await server.ready();
     await use(server);
   } finally {
     await server.stop();
-    await rm(dataDir, { recursive: true, force: true });
+    await storage.dispose();
   }
 }
 

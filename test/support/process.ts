@@ -9,7 +9,7 @@ import type { Storage } from "./database";
 import { QUICK_START } from "./node-flags";
 
 /** Only under Vitest and Playwright: benchmarks start their servers here too, and must measure the real thing. */
-const NODE_FLAGS = process.env.VITEST || process.env.TEST_WORKER_INDEX ? [QUICK_START] : [];
+const NODE_FLAGS = process.env.VITEST || process.env.TEST_WORKER_INDEX ? QUICK_START : [];
 
 export const PROCESS_ADMIN = { email: "admin@example.com", password: "a password for tests only" };
 

@@ -53,7 +53,10 @@ async function catalog(schema: string) {
   return rows.map((row) => row.entry).sort();
 }
 
-test("the migrations build exactly what schema.prisma describes", async () => {
+// Comparing schemas starts an embedded engine of its own, and gives the same answer on both databases.
+const onOneDatabase = test.skipIf(process.env.TEST_DATABASE_URL);
+
+onOneDatabase("the migrations build exactly what schema.prisma describes", async () => {
   const sql = await diffSchemas(undefined, await readPrisma("schema.prisma"));
   await db.pool.query(`BEGIN; CREATE SCHEMA described; SET LOCAL search_path = described; ${sql} COMMIT`);
   const migrated = await catalog("public");
@@ -61,7 +64,7 @@ test("the migrations build exactly what schema.prisma describes", async () => {
   expect(migrated).toEqual(await catalog("described"));
 });
 
-test("the next migration will start from today's schema", async () => {
+onOneDatabase("the next migration will start from today's schema", async () => {
   const snapshot = await readPrisma("migrations/schema.snapshot");
   expect(await diffSchemas(snapshot, await readPrisma("schema.prisma"))).toBe("");
 });
