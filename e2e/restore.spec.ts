@@ -18,6 +18,8 @@ const test = freshTest.extend({
       NODE_ENV: "production",
       COUNTERSIGN_DATA_DIR: dataDir,
       COUNTERSIGN_SECRET: secret,
+      // The backup holds passwords that the release hashed.
+      TEST_REAL_HASHES: "1",
     } as const;
     const command = [
       ...QUICK_START,

@@ -8,7 +8,7 @@ import { readMigrations } from "@/lib/server/db/migrate";
 import { openDatabase } from "@/lib/server/db/open-database";
 import { withStore } from "@/lib/server/db/with-store";
 import { packageRoot } from "@/lib/shared/package-root";
-import manifest from "@/package.json";
+import manifest from "@/package.json" with { type: "json" };
 
 export interface Storage {
   dataDir: string;

@@ -4,6 +4,8 @@ import crypto from "node:crypto";
 import { syncBuiltinESMExports } from "node:module";
 
 const { scrypt } = crypto;
-crypto.scrypt = (password, salt, length, cost, done) =>
-  scrypt(password, salt, length, { ...cost, N: 256 }, done);
-syncBuiltinESMExports();
+if (!process.env.TEST_REAL_HASHES) {
+  crypto.scrypt = (password, salt, length, cost, done) =>
+    scrypt(password, salt, length, { ...cost, N: 256 }, done);
+  syncBuiltinESMExports();
+}
