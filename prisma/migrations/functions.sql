@@ -178,9 +178,9 @@ $$;
 CREATE OR REPLACE FUNCTION change_limit_totals(entries limit_entries[], sign integer) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  INSERT INTO limit_totals AS known (counter, spender, span, start, total)
-  SELECT counter, spender, span, at - at % span, sign * sum(amount)
-  FROM unnest(entries), unnest(limit_spans()) AS span GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+  INSERT INTO limit_totals AS known (counter, spender, span, start, ends, total)
+  SELECT counter, spender, span, at - at % span, at - at % span + span, sign * sum(amount)
+  FROM unnest(entries), unnest(limit_spans()) AS span GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4
   ON CONFLICT (counter, spender, span, start) DO UPDATE SET total = known.total + excluded.total;
 END $$;
 

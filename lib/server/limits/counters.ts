@@ -154,7 +154,7 @@ export async function pruneCounters(runtime: Runtime): Promise<void> {
     const before = String(name === null ? Number.MAX_SAFE_INTEGER : countedFrom.getTime());
     const isPurged =
       (await purge(runtime, "limit_entries", Prisma.sql`counter = ${id} AND at < ${before}::text::bigint`)) &&
-      (await purge(runtime, "limit_totals", Prisma.sql`counter = ${id} AND start < ${before}::text::bigint`));
+      (await purge(runtime, "limit_totals", Prisma.sql`counter = ${id} AND ends < ${before}::text::bigint`));
     if (isPurged && name === null) await prisma.limitCounter.deleteMany({ where: { id } });
   }
 }

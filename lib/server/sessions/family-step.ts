@@ -1,6 +1,5 @@
 import { overloaded } from "@/lib/core/errors";
 import { commit, type Step, type StepOptions } from "@/lib/server/store/commit";
-import { giveWay } from "@/lib/server/store/give-way";
 import type { Runtime } from "@/lib/server/store/runtime";
 import type { Family } from "./family";
 import { families } from "./family-cache";
@@ -38,7 +37,7 @@ type Parts = Pick<Parameters<typeof stageParts>[0], "family" | "session" | "inpu
 /** Part of a larger change to the family, which must end with `reviseFamily`. */
 export async function storeParts(step: Step, parts: Parts): Promise<StagedParts> {
   const staged = await stageParts({ ...step, policy: step.control.policy, ...parts });
-  await giveWay(staged.rows.reduce((length, row) => length + row.partJson.length, 0));
+  await step.giveWay(staged.rows.reduce((length, row) => length + row.partJson.length, 0));
   if (staged.rows.length > 0) await step.tx.part.createMany({ data: staged.rows });
   staged.events.forEach(step.audit);
   return staged;

@@ -4,6 +4,7 @@ import { assertStanding } from "@/lib/server/actors/standing";
 import type { Tx } from "@/lib/server/db/database";
 import type { Control } from "./control";
 import { type EventRow, eventRow, type NewEvent } from "./event";
+import { giveWay } from "./give-way";
 import { CHANNEL, type Notice } from "./notices";
 import { rowsJson } from "./rows-json";
 import type { Runtime } from "./runtime";
@@ -37,6 +38,8 @@ export interface Step {
   /** For a step that finds out who its actor is. */
   auditAs(actor: Actor, event: NewEvent): void;
   announce(notice: Notice): void;
+  /** As `giveWay`, unless this step holds the database's only connection, which the others would wait for. */
+  giveWay(length: number): Promise<void> | undefined;
   beforeCommit(write: () => Promise<unknown>): void;
   afterCommit(action: () => void): void;
 }
@@ -72,6 +75,7 @@ export async function commit<Result>(
       now,
       audit: (event) => auditAs(actor, event),
       auditAs,
+      giveWay: (length) => (runtime.db.kind === "embedded" ? undefined : giveWay(length)),
       beforeCommit: (write) => lastWrites.push(write),
       announce: (notice) => notices.add(notice),
       afterCommit: (action) => followUps.push(action),

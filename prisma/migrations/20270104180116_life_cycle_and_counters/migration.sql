@@ -50,6 +50,7 @@ CREATE TABLE "limit_totals" (
     "spender" TEXT NOT NULL,
     "span" INTEGER NOT NULL,
     "start" BIGINT NOT NULL,
+    "ends" BIGINT NOT NULL,
     "total" DECIMAL NOT NULL,
 
     CONSTRAINT "limit_totals_pkey" PRIMARY KEY ("counter","spender","span","start")
@@ -59,7 +60,7 @@ CREATE TABLE "limit_totals" (
 CREATE INDEX "limit_entries_counter_at_idx" ON "limit_entries"("counter", "at");
 
 -- CreateIndex
-CREATE INDEX "limit_totals_start_counter_idx" ON "limit_totals"("start", "counter");
+CREATE INDEX "limit_totals_ends_idx" ON "limit_totals"("ends");
 
 DROP FUNCTION open_step;
 DROP FUNCTION begin_step;
