@@ -66,7 +66,7 @@ export async function spawnServer(
         if (output.includes("is ready") && (await fetch(`${url}/api/health`)).ok) return;
         await sleep(25);
       }
-      throw new Error(`The server exited with ${await exited}:\n${output}`);
+      throw new Error(`The server exited with ${(await exited) ?? child.signalCode}:\n${output}`);
     },
     stop(signal = "SIGTERM") {
       child.kill(signal);
