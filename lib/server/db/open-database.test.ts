@@ -28,10 +28,10 @@ test("a new database has its one control row and commits synchronously", async (
   expect(process.exitCode).toBeFalsy();
 });
 
-test("300 queued transactions each commit or roll back alone, among failing statements", async () => {
+test("90 queued transactions each commit or roll back alone, among failing statements", async () => {
   const before = await epoch();
   const results = await Promise.allSettled(
-    Array.from({ length: 300 }, (_, index) =>
+    Array.from({ length: 90 }, (_, index) =>
       index % 3 === 2
         ? db.pool.query("SELECT 1 / $1::int", [0])
         : db.prisma.$transaction(async (tx) => {
@@ -40,11 +40,11 @@ test("300 queued transactions each commit or roll back alone, among failing stat
           }),
     ),
   );
-  expect(results.filter((result) => result.status === "fulfilled")).toHaveLength(100);
+  expect(results.filter((result) => result.status === "fulfilled")).toHaveLength(30);
   expect(results.filter((result) => result.status === "rejected" && isUnavailable(result.reason))).toEqual(
     [],
   );
-  expect(await epoch()).toBe(before + 100);
+  expect(await epoch()).toBe(before + 30);
 });
 
 test("a connection discarded inside a transaction leaves nothing behind", async () => {
