@@ -62,6 +62,8 @@ function callsUnder(toolCount: number, entryCount: number): (() => Verdict)[] {
       turn: 1,
       trigger: "user" as const,
       now: new Date(),
+      clean: false,
+      isRepeat: false,
       grants: [],
     };
     return () =>

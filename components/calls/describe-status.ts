@@ -11,11 +11,18 @@ const CANCEL_SENTENCES: Record<CancelCause, string> = {
   withdrawn: "The agent withdrew this call. It did not run.",
   killed: "The kill switch stopped this call. It did not run.",
   restored: "A backup was restored while it was open. It may have run after that backup was made.",
+  stale: "The state of things changed after it was judged. It did not run.",
   session_ended: "Its session ended first. It did not run.",
   grant_revoked: "The remembered approval that allowed it was revoked. It did not run.",
 };
 
-export function describeStatus({ status, decision, cancel_cause, outcome }: Call): StatusDescription {
+export function describeStatus({
+  status,
+  decision,
+  cancel_cause,
+  outcome,
+  waived_by,
+}: Call): StatusDescription {
   switch (status) {
     case "pending":
       return { label: "Waiting", tone: "accent", sentence: "This call is waiting for a person." };
@@ -24,7 +31,7 @@ export function describeStatus({ status, decision, cancel_cause, outcome }: Call
         ? {
             label: "Allowed",
             tone: "success",
-            sentence: "The policy needed no person. It can run once, and has not yet.",
+            sentence: `${waived_by ? "It is within a waiver's bounds" : "The policy needed no person"}. It can run once, and has not yet.`,
           }
         : {
             label: "Approved",

@@ -12,6 +12,7 @@ export const ERROR_STATUS = {
   revoked: 403,
   killed: 403,
   resource_denied: 403,
+  stale: 403,
   not_found: 404,
   method_not_allowed: 405,
   stalled: 408,

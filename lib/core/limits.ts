@@ -10,6 +10,7 @@ export const LIMITS = {
   argsBytes: MIB,
   /** Each is traced and shown to the reviewer by itself. */
   argsValues: 20_000,
+  factsBytes: 64 * 1024,
   nesting: 64,
   /** The host and the agent each have this quota, so that neither can displace the other's parts. */
   sessionParts: 5000,

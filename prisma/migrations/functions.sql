@@ -114,15 +114,18 @@ BEGIN
   SELECT root_id, turn, repeat_key FROM jsonb_to_recordset(guards) AS g(id uuid, root_id uuid, turn integer, repeat_key text)
   WHERE repeat_key IS NOT NULL AND id = ANY(stored);
   IF jsonb_array_length(new_parts) > 0 THEN
-    WITH inserted AS (
-      INSERT INTO parts SELECT part.*
-      FROM ROWS FROM (jsonb_array_elements(new_parts), string_to_table(part_texts, E'\n')) AS given(fields, line),
-        jsonb_populate_record(NULL::parts, fields || jsonb_build_object('part_json', line)) AS part
-      WHERE (fields ->> 'call_id')::uuid = ANY(stored)
-      RETURNING root_id
-    )
-    UPDATE sessions SET revision = revision + 1 WHERE id = ANY(ARRAY(SELECT root_id FROM inserted));
+    INSERT INTO parts SELECT part.*
+    FROM ROWS FROM (jsonb_array_elements(new_parts), string_to_table(part_texts, E'\n')) AS given(fields, line),
+      jsonb_populate_record(NULL::parts, fields || jsonb_build_object('part_json', line)) AS part
+    WHERE (fields ->> 'call_id')::uuid = ANY(stored);
   END IF;
+  -- A batch has at most one call that revises a family.
+  FOR family IN
+    SELECT root_id, exposes FROM jsonb_to_recordset(guards) AS g(id uuid, root_id uuid, revises boolean, exposes boolean)
+    WHERE revises AND id = ANY(stored)
+  LOOP
+    UPDATE sessions SET revision = revision + 1, exposed = exposed OR family.exposes WHERE id = family.root_id;
+  END LOOP;
   PERFORM append_events(events);
   IF any_pending THEN
     PERFORM pg_notify(channel, 'calls');

@@ -33,6 +33,8 @@ export interface OpenTurn {
   intent: string;
   /** `external` if the intent is a stranger's words, which then vouch for nothing. */
   trigger?: "user" | "schedule" | "external";
+  /** The agent's message that the user is answering. */
+  replying_to?: string;
   /** Your id for the message. A session opens one turn for each. */
   intent_id?: string;
   stated_by?: "user" | "operator";
@@ -99,8 +101,10 @@ export interface Call {
     | "DENY_POLICY"
     | "DENY_EGRESS"
     | "DENY_DATA";
+  /** The id of the waiver that let it run without a person. */
+  waived_by?: string;
   status: "pending" | "approved" | "denied" | "expired" | "cancelled" | "redeemed";
-  cancel_cause: "withdrawn" | "killed" | "session_ended" | "grant_revoked" | "restored" | null;
+  cancel_cause: "withdrawn" | "killed" | "session_ended" | "grant_revoked" | "restored" | "stale" | null;
   reasons: { code: string; message: string; rule?: string }[];
   policy_version: number;
   review_url: string;
@@ -117,7 +121,9 @@ export interface Redeem {
   confirmation_id: string;
   tool: string;
   args: JsonObject;
-  /** Facts about the record from your own store, for the tool's resource rule. */
+  /** For a call that was submitted with facts: the same facts, loaded again. */
+  facts?: JsonObject;
+  /** The record as your own store has it, for the tool's resource rule. */
   resource?: JsonObject | null;
 }
 

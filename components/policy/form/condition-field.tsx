@@ -20,6 +20,9 @@ const MEANINGS: Record<Variable, string> = {
   trigger: "What started the session",
   classification: "The highest among the session's parts",
   now: "A timestamp",
+  facts: "What your application stated with the call, from its own records",
+  clean: "Whether nothing that an outsider could write has reached the session",
+  grounded: "Whether the user's own words account for the call",
   resource: "The record, as the executor describes it",
 };
 

@@ -59,7 +59,7 @@ function LimitFields({ item, change }: OwnFieldsProps<Limit>): ReactNode {
 
 function describeLimit({ max, sum, window, per = "principal" }: Limit): string {
   const amount = max.toLocaleString("en", { maximumFractionDigits: 20 });
-  return `Over ${sum ? `${amount} in ${sum}` : counted(max, "call")} per ${describeSeconds(window)}, ${SCOPES[per].toLowerCase()}`;
+  return `Over ${sum ? `${amount} in ${sum}` : counted(max, "call")} per ${describeSeconds(window)}, ${SCOPES[per]?.toLowerCase() ?? `for each ${per}`}`;
 }
 
 const LIMITS: ConsequenceKind<Limit> = {

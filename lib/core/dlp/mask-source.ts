@@ -10,7 +10,7 @@ export type Source = Pick<Part, "content"> & Partial<Part>;
 /** `credentials` also covers private keys, `numbers` adds card and identity numbers, and `excerpt` is as `numbers`. */
 export type Masking = "credentials" | "numbers" | "excerpt";
 
-const LABELS = ["id", "source", "type", "uri", "media_type", "owner", "intent_id"] as const;
+const LABELS = ["id", "source", "type", "uri", "media_type", "owner", "intent_id", "replying_to"] as const;
 /** The pieces of a secret that is written with spaces reach no further back. */
 const LONGEST_SPACED = 80;
 /** Quotes and the letters of other scripts end a word too, as not all text has spaces. */

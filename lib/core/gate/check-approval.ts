@@ -1,5 +1,7 @@
-import { whyUngrounded } from "./grounding";
-import type { Case, Objection } from "./types";
+import type { Reason } from "@/lib/core/schema/call";
+import type { TriedWaiver } from "@/lib/core/schema/simulation";
+import type { Case, Findings, Objection } from "./types";
+import { ruleVariables } from "./variables";
 
 /** A tool server can rewrite a tool's description or schema after an admin has read it. */
 function checkDefinition({ tool, definition }: Case): Objection[] {
@@ -10,17 +12,30 @@ function checkDefinition({ tool, definition }: Case): Objection[] {
   return [{ effect: "ask", reason: { code: "definition_changed", message } }];
 }
 
-function checkMode({ tool, args, analysis }: Case): Objection[] {
-  const ask = (code: string, message: string): Objection[] => [
-    { effect: "ask", reason: { code, message }, waivable: true },
-  ];
-  if (tool.approval === "never") return [];
-  if (tool.approval === "always")
-    return ask("approval_required", `The policy asks a person before ${tool.name} runs.`);
-  const ungrounded = whyUngrounded(tool, args, analysis().trace);
-  return ungrounded ? ask("ungrounded", ungrounded) : [];
+/** Why the tool's `approval` asks for a person, if it does. */
+function whyAsked({ tool, whyUngrounded }: Case): Reason | undefined {
+  if (tool.approval === "never") return undefined;
+  if (tool.approval === "ungrounded") return whyUngrounded();
+  return { code: "approval_required", message: `The policy asks a person before ${tool.name} runs.` };
 }
 
-export function checkApproval(call: Case): Objection[] {
-  return [...checkDefinition(call), ...checkMode(call)];
+/** Notes each waiver that it tries. One that errors waives nothing. */
+function isWaived(call: Case, tried: TriedWaiver[]): boolean {
+  const waivers = call.tool.waivers();
+  if (waivers.length === 0 || call.tool.requirement.quorum > 1) return false;
+  const variables = ruleVariables(call);
+  return waivers.some(({ id, condition }) => {
+    const result = condition(variables, call.budget);
+    if (result instanceof Error) tried.push({ id, result: "error", detail: result.message });
+    else tried.push({ id, result: result ? "applies" : "does_not_apply" });
+    return result === true;
+  });
+}
+
+/** A waiver is asked only here, so it can lift nothing that another check objects to. */
+export function checkApproval(call: Case, { waivers }: Findings): Objection[] {
+  const reason = whyAsked(call);
+  const holds: Objection[] =
+    reason && !isWaived(call, waivers) ? [{ effect: "ask", reason, rememberable: true }] : [];
+  return [...checkDefinition(call), ...holds];
 }

@@ -42,6 +42,6 @@ export function checkEgress(call: Case): Objection[] {
       code: "unlisted_destination",
       message: `${byValue(call, destination)} is not on the allowlist.`,
     },
-    waivable: true,
+    rememberable: true,
   }));
 }

@@ -5,12 +5,27 @@ import type { Limit } from "@/lib/core/schema/policy";
 import { describeSeconds } from "@/lib/core/schema/seconds";
 import { consequence } from "./check-rules";
 import type { CompiledLimit, CompiledTool } from "./compiled-policy";
+import { folded } from "./folded";
 import type { Amount, Findings, History, Objection } from "./types";
 
 const ONE_CALL: Amount = { size: "1", isNegative: false };
 
-/** What a call adds to a limit's total. Undefined unless its `sum` leads to numbers and nothing else. */
-export function amountFor({ sum }: Pick<Limit, "sum">, args: JsonObject): Amount | undefined {
+export function isByArgument({ per }: Pick<Limit, "per">): boolean {
+  return per?.startsWith("/") ?? false;
+}
+
+/** What a call adds to a limit's total. Undefined if it lacks an argument that the limit needs. */
+export function amountFor(limit: Pick<Limit, "sum" | "per">, args: JsonObject): Amount | undefined {
+  const amount = sizeAt(limit.sum, args);
+  if (!amount || !limit.per || !isByArgument(limit)) return amount;
+  const value = valuesAt(args, limit.per)[0]?.value;
+  return typeof value === "string" || typeof value === "number"
+    ? { ...amount, value: folded(String(value)) }
+    : undefined;
+}
+
+/** Undefined unless the path leads to numbers and nothing else. */
+function sizeAt(sum: string | undefined, args: JsonObject): Amount | undefined {
   if (!sum) return ONE_CALL;
   const values = valuesAt(args, sum).map(({ value }) => value);
   if (values.length === 0 || !values.every((value) => typeof value === "number")) return undefined;
@@ -29,6 +44,14 @@ export function amountsOf(limits: CompiledLimit[], args: JsonObject): Findings["
   return amounts;
 }
 
+function argumentsOf(limit: Limit): string {
+  const needed = [
+    limit.sum && `a number at ${limit.sum}`,
+    isByArgument(limit) && `one text or number at ${limit.per}`,
+  ];
+  return needed.filter(Boolean).join(" and ");
+}
+
 export function checkLimits(
   tool: CompiledTool,
   amounts: Findings["amounts"],
@@ -43,7 +66,7 @@ export function checkLimits(
     const amount = amounts.get(limit.counter);
     const total = counts?.[limit.counter];
     if (!amount)
-      return [{ effect: "DENY_POLICY", reason: reason("limit_error", `needs a number at ${limit.sum}.`) }];
+      return [{ effect: "DENY_POLICY", reason: reason("limit_error", `needs ${argumentsOf(limit)}.`) }];
     if (total === undefined)
       return [{ effect: "DENY_POLICY", reason: reason("limit_error", "could not be counted.") }];
     if (amount.isNegative)
@@ -51,7 +74,7 @@ export function checkLimits(
     const after = new Big(amount.size).plus(total);
     if (after.lte(limit.max)) return [];
     const unit = limit.max === 1 ? " call" : " calls";
-    const words = `allows ${limit.max}${limit.sum ? "" : unit} per ${describeSeconds(limit.window)}, and this call would make ${after.toFixed()}.`;
+    const words = `allows ${limit.max}${limit.sum ? "" : unit} per ${describeSeconds(limit.window)}${isByArgument(limit) ? ` for each ${limit.per}` : ""}, and this call would make ${after.toFixed()}.`;
     return [consequence(tool, limit, reason("limit", words))];
   });
 }

@@ -10,11 +10,16 @@ import type {
   Rule,
   RuleVariable,
   ToolPolicy,
+  Waiver,
 } from "@/lib/core/schema/policy";
 import type { Budget } from "./budget";
 import type { Condition } from "./condition";
 
 export interface CompiledRule extends Rule {
+  condition: Condition<RuleVariable>;
+}
+
+export interface CompiledWaiver extends Waiver {
   condition: Condition<RuleVariable>;
 }
 
@@ -35,6 +40,7 @@ export interface CompiledTool extends ToolPolicy {
   checkArgs(args: JsonObject, budget: Budget): string | undefined;
   /** Those that name this tool or none, so that a decision never looks at another tool's. */
   rules(): CompiledRule[];
+  waivers(): CompiledWaiver[];
   limits(): CompiledLimit[];
   resourceRule: Condition<ResourceVariable> | undefined;
 }

@@ -50,7 +50,16 @@ function verdictOf({ tool, approval, unlisted, args }, rules) {
   const policy = compilePolicy(document, 1);
   const budget = new Budget(Number.POSITIVE_INFINITY);
   const session = { agent: "bot", principal: { id: "p", email: "p@example.com" }, hasTool: true };
-  const question = { session, tool, turn: 1, trigger: "user", now: new Date(0), grants: [] };
+  const question = {
+    session,
+    tool,
+    turn: 1,
+    trigger: "user",
+    now: new Date(0),
+    grants: [],
+    clean: false,
+    isRepeat: false,
+  };
   const findings = examine(
     { policy, args, argsLength: 0, parts: () => [], budget, readingBudget: budget },
     question,

@@ -36,10 +36,7 @@ function objectionsAt(stage: GateStage, docket: Docket, tool: CompiledTool | und
   if (stage === "limits" && tool) return checkLimits(tool, findings.amounts, history.counts);
   const found = findings.objections[stage];
   if (!found) throw new Error("The findings end before a stage that refuses.");
-  const isGrounded = findings.repeatKey && !found.some(({ reason }) => reason.code === "ungrounded");
-  if (stage !== "approval" || !isGrounded || !history.isRepeat) return found;
-  const message = `This turn already has a ${question.tool} call with the same guarded values.`;
-  return [...found, { effect: "ask", reason: { code: "repeat", message }, waivable: true }];
+  return found;
 }
 
 function hold({ question, findings, history }: Docket, { requirement }: CompiledTool, holds: Hold[]): Answer {
@@ -52,17 +49,17 @@ function hold({ question, findings, history }: Docket, { requirement }: Compiled
       requirements: [],
     };
   }
-  const waivable = requirement.quorum === 1 && holds.every((one) => one.waivable);
-  const grantId = waivable && findings.grantIds.find((id) => history.grantIds.includes(id));
+  const rememberable = requirement.quorum === 1 && holds.every((one) => one.rememberable);
+  const grantId = rememberable && findings.grantIds.find((id) => history.grantIds.includes(id));
   if (grantId) {
     const reasons = [{ code: "remembered", message: "A reviewer approved such a call for this session." }];
-    return { decision: "ALLOW", reasons, requirements: [], waivable, grantId };
+    return { decision: "ALLOW", reasons, requirements: [], rememberable, grantId };
   }
   return {
     decision: "REQUIRE_HUMAN_APPROVAL",
     reasons: holds.map((one) => one.reason),
     requirements,
-    waivable,
+    rememberable,
   };
 }
 
@@ -90,8 +87,14 @@ function answer(docket: Docket): Answer {
     holds.push(...objections.filter((objection) => objection.effect === "ask"));
   }
   if (tool && holds.length > 0) return hold(docket, tool, holds);
+  const waiver = docket.findings.waivers.find(({ result }) => result === "applies");
+  if (waiver) {
+    const message = `The waiver “${waiver.id}” lets this call run without a person.`;
+    const reasons = [{ code: "waived", rule: waiver.id, message }];
+    return { decision: "ALLOW", reasons, requirements: [], rememberable: true, waivedBy: waiver.id };
+  }
   const message = `The policy lets this ${docket.question.tool} call run without a person.`;
-  return { decision: "ALLOW", reasons: [{ code: "allowed", message }], requirements: [], waivable: true };
+  return { decision: "ALLOW", reasons: [{ code: "allowed", message }], requirements: [], rememberable: true };
 }
 
 /** The quick half of the gate, a pure function that may run under a lock. The findings are of the same policy. */

@@ -16,11 +16,11 @@ import { amountsOf } from "./check-limits";
 import { checkRules } from "./check-rules";
 import type { CompiledTool } from "./compiled-policy";
 import { pinOf } from "./grants";
-import { repeatKey } from "./grounding";
+import { repeatKey, whyUngrounded } from "./grounding";
 import { payForArgs, payForTrace } from "./reading-costs";
 import type { Case, Denial, Findings, Material, Objection, Question } from "./types";
 
-export interface TraceQuestion extends Pick<Question, "tool" | "turn" | "now"> {
+export interface TraceQuestion extends Pick<Question, "tool" | "turn" | "now" | "clean"> {
   agent: string;
   effect: Effect | null;
   destinations: CheckedDestination[];
@@ -69,7 +69,7 @@ function checkArgs({ tool, args, scan, budget }: Case): Objection[] {
   return refuse("DENY_ARGS", "invalid_args", message);
 }
 
-const CHECKS: [GateStage, (call: Case) => Objection[]][] = [
+const CHECKS: [GateStage, (call: Case, findings: Findings) => Objection[]][] = [
   ["args", checkArgs],
   ["rules", checkRules],
   ["egress", checkEgress],
@@ -85,7 +85,7 @@ function openCase(
   findings: Findings,
 ): Case {
   const { policy, args } = material;
-  const { session, turn, now } = question;
+  const { session, turn, now, clean } = question;
   const read = readDestinations(args, tool.destinations, { undeclared: !tool.internal });
   const sender = { agent: session.agent, tool: tool.name, now };
   const destinations = read.destinations.map((destination) => {
@@ -100,7 +100,7 @@ function openCase(
     };
   });
   findings.destinations = destinations;
-  return {
+  const call: Case = {
     // Field by field: a spread that adds fields costs more here than any check.
     policy,
     args,
@@ -113,6 +113,9 @@ function openCase(
     trigger: question.trigger,
     now,
     definition: question.definition,
+    facts: question.facts,
+    clean,
+    isRepeat: question.isRepeat,
     grants: question.grants,
     tool,
     destinations,
@@ -123,22 +126,26 @@ function openCase(
       return now;
     },
     analysis() {
-      findings.analysis ??= trace(material, { ...sender, turn, effect: tool.effect, destinations });
+      findings.analysis ??= trace(material, { ...sender, turn, clean, effect: tool.effect, destinations });
       return findings.analysis;
     },
+    whyUngrounded: once(() => {
+      findings.repeatKey = repeatKey(tool, args);
+      return whyUngrounded(call);
+    }),
   };
+  return call;
 }
 
 /** What `decide` needs in order to set the call beside earlier ones. */
 function noteComparables(
-  { tool, args, destinations, grants, readingBudget, argsLength }: Case,
+  { tool, args, facts, destinations, grants, readingBudget, argsLength }: Case,
   findings: Findings,
 ): void {
   findings.amounts = amountsOf(tool.limits(), args);
-  if (tool.approval === "ungrounded") findings.repeatKey = repeatKey(tool, args);
   for (const { id, free, pin } of grants) {
     payForArgs({ readingBudget, argsLength });
-    if (pinOf({ args, destinations, requirement: tool.requirement }, free) === pin)
+    if (pinOf({ args, facts, destinations, requirement: tool.requirement }, free) === pin)
       findings.grantIds.push(id);
   }
 }
@@ -167,6 +174,7 @@ export function examine(material: Material, question: Question): Findings {
     destinations: [],
     amounts: new Map(),
     grantIds: [],
+    waivers: [],
   };
   const scan = once(() => scanCall(material, question.tool));
   let stage: GateStage = "args";
@@ -178,8 +186,9 @@ export function examine(material: Material, question: Question): Findings {
     noteComparables(call, findings);
     for (const [next, check] of CHECKS) {
       stage = next;
-      const objections = check(call);
-      findings.objections[stage] = material.budget.isOverdrawn ? failure(stage, material) : objections;
+      const objections = check(call, findings);
+      findings.objections[stage] =
+        stage === "rules" && material.budget.isOverdrawn ? failure(stage, material) : objections;
       if (findings.objections[stage]?.some(({ effect }) => effect !== "ask")) break;
     }
   } catch {

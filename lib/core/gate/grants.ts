@@ -14,6 +14,8 @@ export interface UsableGrant {
 
 interface Pinned {
   args: JsonObject;
+  /** The approval was for this state of things. */
+  facts?: JsonObject;
   destinations: CheckedDestination[];
   /** Who had to approve: a grant does not outlive a change of reviewers. */
   requirement: Requirement;
@@ -24,7 +26,7 @@ function isWithin(path: string, pointer: string): boolean {
 }
 
 /** Equal for two calls that differ only inside the freed arguments, and go to the same places. */
-export function pinOf({ args, destinations, requirement }: Pinned, free: string[]): string {
+export function pinOf({ args, facts, destinations, requirement }: Pinned, free: string[]): string {
   const without = (value: Json, paths: string[][]): Json => {
     if (paths.some((keys) => keys.length === 0)) return null;
     if (paths.length === 0 || value === null || typeof value !== "object") return value;
@@ -36,7 +38,7 @@ export function pinOf({ args, destinations, requirement }: Pinned, free: string[
     );
   };
   const places = destinations.map(({ path, value }) => [path, value]);
-  return digestArgs({ args: without(args, free.map(keysOf)), places, requirement });
+  return digestArgs({ args: without(args, free.map(keysOf)), places, requirement, ...(facts && { facts }) });
 }
 
 /** Why a reviewer may not free this argument; undefined if they may. */

@@ -2,9 +2,12 @@ import { readDestinations } from "@/lib/core/egress/read-destinations";
 import { digestArgs } from "@/lib/core/json/digest";
 import { leavesOf } from "@/lib/core/json/leaves";
 import { isUnder, type Located } from "@/lib/core/json/pointer";
+import type { Reason } from "@/lib/core/schema/call";
 import type { Json, JsonObject } from "@/lib/core/schema/common";
 import type { TraceRow } from "@/lib/core/schema/trace";
 import type { CompiledTool } from "./compiled-policy";
+import { folded } from "./folded";
+import type { Case } from "./types";
 
 /** A shorter value stands in trusted text by chance too often to show that the user asked for this call. */
 const TELLING_LENGTH = 4;
@@ -25,8 +28,7 @@ function guardedLeaves(tool: CompiledTool, args: JsonObject): Located[] {
   );
 }
 
-/** Why the user's words do not account for this call; undefined if they do. */
-export function whyUngrounded(tool: CompiledTool, args: JsonObject, trace: TraceRow[]): string | undefined {
+function whyUntraced(tool: CompiledTool, args: JsonObject, trace: TraceRow[]): string | undefined {
   const guarded = guardedLeaves(tool, args);
   const trusted = new Set(trace.flatMap((row) => (row.origin === "trusted" ? [row.path] : [])));
   const loose = guarded.find(({ path }) => !trusted.has(path));
@@ -50,15 +52,15 @@ export function whyUngrounded(tool: CompiledTool, args: JsonObject, trace: Trace
   return undefined;
 }
 
-/** Folds far more than the tracer does: two calls taken for one only ever cost a review. */
-function folded(text: string): string {
-  const number = Number(text.replaceAll(",", ""));
-  const plain = /^[\d.,\s+-]{1,15}$/.test(text) && Number.isFinite(number) ? String(number) : text;
-  return plain
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/^\s*https?:\/\//, "")
-    .replace(/[^\p{L}\p{N}]/gu, "");
+/** Why the user's words do not account for this call; undefined if they do. */
+export function whyUngrounded({ tool, args, analysis, isRepeat }: Case): Reason | undefined {
+  const untraced = whyUntraced(tool, args, analysis().trace);
+  if (untraced) return { code: "ungrounded", message: untraced };
+  if (!isRepeat) return undefined;
+  return {
+    code: "repeat",
+    message: `This turn already has a ${tool.name} call with the same guarded values.`,
+  };
 }
 
 /** The same for two calls of a tool with the same guarded values, however they are spelt or ordered. */

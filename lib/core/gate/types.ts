@@ -9,7 +9,7 @@ import type {
 } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { Principal, Trigger } from "@/lib/core/schema/session";
-import type { GateStage } from "@/lib/core/schema/simulation";
+import type { GateStage, TriedWaiver } from "@/lib/core/schema/simulation";
 import type { Analysis } from "@/lib/core/schema/trace";
 import type { Basis } from "./basis";
 import type { Budget } from "./budget";
@@ -38,6 +38,11 @@ export interface Question {
   trigger: Trigger;
   now: Date;
   definition?: ToolDefinition;
+  facts?: JsonObject;
+  /** At submit, nothing that an outsider could write had reached the session's family. */
+  clean: boolean;
+  /** Its turn already had such a call. A new call is first asked about as if not, and again if that was wrong. */
+  isRepeat: boolean;
   /** The remembered approvals that might cover it. */
   grants: UsableGrant[];
 }
@@ -51,6 +56,8 @@ export interface Case extends Material, Omit<Question, "tool"> {
   readClock(): Date;
   /** Traces the call on first use, so a decision that does not depend on the trace does not pay for it. */
   analysis(): Analysis;
+  /** Why the user's words do not account for the call; undefined if they do. */
+  whyUngrounded(): Reason | undefined;
   scan(): Scan;
 }
 
@@ -71,7 +78,7 @@ export interface Hold {
   reason: Reason;
   requirement?: Requirement;
   /** Whether a remembered approval may stand in for the person. */
-  waivable?: boolean;
+  rememberable?: boolean;
 }
 
 export interface Sensitive {
@@ -83,6 +90,8 @@ export interface Amount {
   /** Decimal, so that sums are exact; and a magnitude, so that a negative amount never makes room. */
   size: string;
   isNegative: boolean;
+  /** For a limit by argument: that argument, in the one form that all its spellings share. */
+  value?: string;
 }
 
 /** All that the gate can find out about a call without knowing of other calls. Plain data. */
@@ -91,12 +100,13 @@ export interface Findings {
   /** By stage, as far as the first that refuses. */
   objections: Partial<Record<GateStage, Objection[]>>;
   destinations: CheckedDestination[];
-  /** By a limit's counter, what the call would add. It lacks one for which the call has no number. */
+  /** By a limit's counter, what the call would add. It lacks one whose arguments the call lacks. */
   amounts: Map<string, Amount>;
-  /** For `approval: ungrounded`: the same for two calls with the same guarded values. */
+  /** Set if it mattered whether the call is grounded: the same for a call and its repeats. */
   repeatKey?: string;
   /** Those of the question's remembered approvals that cover the call. */
   grantIds: string[];
+  waivers: TriedWaiver[];
   /** Set if the call carries sensitive data. */
   sensitive?: Sensitive;
   /** Set once the call has been traced. */
@@ -105,15 +115,13 @@ export interface Findings {
 
 /** What earlier calls mean for this one. */
 export interface History {
-  /** This turn already has a call to the tool with the same guarded values. */
-  isRepeat: boolean;
   /** The remembered approvals that are still good. */
   grantIds: string[];
   /** By a limit's counter, what the calls in its window add up to, as a decimal. A limit without one refuses. */
   counts?: Basis["counts"];
 }
 
-export const NO_HISTORY: History = { isRepeat: false, grantIds: [] };
+export const NO_HISTORY: History = { grantIds: [] };
 
 export interface Verdict {
   decision: Decision;
@@ -123,7 +131,9 @@ export interface Verdict {
   requirements: Requirement[];
   basis: Basis;
   /** Set if a remembered approval could stand in for the person. */
-  waivable?: boolean;
+  rememberable?: boolean;
+  /** The waiver that allowed the call. */
+  waivedBy?: string;
   /** The remembered approval that allowed the call. */
   grantId?: string;
   /** Set if the call carries sensitive data and is refused or held, at whatever stage. */

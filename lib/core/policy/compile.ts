@@ -5,6 +5,7 @@ import type {
   CompiledPolicy,
   CompiledRule,
   CompiledTool,
+  CompiledWaiver,
 } from "@/lib/core/gate/compiled-policy";
 import { type Condition, compileCondition } from "@/lib/core/gate/condition";
 import { once } from "@/lib/core/once";
@@ -33,7 +34,7 @@ function lazyCondition<Name extends string>(source: string, names: readonly Name
   return (variables, budget) => compiled()(variables, budget);
 }
 
-function forTool<Item extends Consequence>(name: string, items: Item[]): () => Item[] {
+function forTool<Item extends Pick<Consequence, "tools">>(name: string, items: Item[]): () => Item[] {
   return once(() => items.filter((item) => item.tools?.includes(name) ?? true));
 }
 
@@ -42,12 +43,9 @@ export function compileLimit(limit: Limit): CompiledLimit {
   return { ...limit, counter: JSON.stringify([tools ? [...new Set(tools)].sort() : null, sum, per, window]) };
 }
 
-function compileTool(
-  name: string,
-  tool: ToolPolicy,
-  rules: CompiledRule[],
-  limits: CompiledLimit[],
-): CompiledTool {
+type Sections = { rules: CompiledRule[]; waivers: CompiledWaiver[]; limits: CompiledLimit[] };
+
+function compileTool(name: string, tool: ToolPolicy, { rules, waivers, limits }: Sections): CompiledTool {
   const schema = once(() => tool.args && compileArgsSchema(tool.args));
   return {
     ...tool,
@@ -63,6 +61,7 @@ function compileTool(
     redeem_within: tool.redeem_within ?? DEFAULT_REDEEM_SECONDS,
     checkArgs: (args, budget) => schema()?.(args, budget),
     rules: forTool(name, rules),
+    waivers: forTool(name, waivers),
     limits: forTool(name, limits),
     resourceRule: tool.resource ? lazyCondition(tool.resource, RESOURCE_VARIABLES) : undefined,
   };
@@ -71,15 +70,22 @@ function compileTool(
 /** `document` has passed `findProblems`. */
 export function compilePolicy(document: Policy, version: number): CompiledPolicy {
   const limits = (document.limits ?? []).map(compileLimit);
-  const rules = (document.rules ?? []).map((rule) => ({
-    ...rule,
-    condition: lazyCondition(rule.when, RULE_VARIABLES),
-  }));
+  const withCondition = <Item extends { when: string }>(
+    item: Item,
+  ): Item & Pick<CompiledRule, "condition"> => ({
+    ...item,
+    condition: lazyCondition(item.when, RULE_VARIABLES),
+  });
+  const sections = {
+    rules: (document.rules ?? []).map(withCondition),
+    waivers: (document.waivers ?? []).map(withCondition),
+    limits,
+  };
   return {
     version,
     document,
     tools: new Map(
-      Object.entries(document.tools).map(([name, tool]) => [name, compileTool(name, tool, rules, limits)]),
+      Object.entries(document.tools).map(([name, tool]) => [name, compileTool(name, tool, sections)]),
     ),
     agents: new Map(Object.entries(document.agents).map(([name, agent]) => [name, new Set(agent.tools)])),
     limits,

@@ -71,7 +71,7 @@ function* unknownTools(policy: Policy, path: Path, tools: string[] = []): Genera
 function* consequenceProblems(
   policy: Policy,
   section: string,
-  items: Consequence[] = [],
+  items: Omit<Consequence, "then">[] = [],
 ): Generator<PolicyRemark> {
   const ids = new Set<string>();
   for (const [index, item] of items.entries()) {
@@ -120,8 +120,10 @@ function* problemsOf(policy: Policy): Generator<PolicyRemark> {
   yield* dataProblems(policy);
   yield* consequenceProblems(policy, "rules", policy.rules);
   yield* consequenceProblems(policy, "limits", policy.limits);
-  for (const [index, rule] of (policy.rules ?? []).entries()) {
-    yield* conditionProblems(["rules", index, "when"], rule.when, RULE_VARIABLES);
+  yield* consequenceProblems(policy, "waivers", policy.waivers);
+  for (const section of ["rules", "waivers"] as const) {
+    for (const [index, { when }] of (policy[section] ?? []).entries())
+      yield* conditionProblems([section, index, "when"], when, RULE_VARIABLES);
   }
   for (const [index, entry] of (policy.egress?.allow ?? []).entries()) {
     for (const { field, problem } of entryProblems(entry, policy))

@@ -22,7 +22,14 @@ export type Decision = z.infer<typeof Decision>;
 export const CallStatus = z.enum(["pending", "approved", "denied", "expired", "cancelled", "redeemed"]);
 export type CallStatus = z.infer<typeof CallStatus>;
 
-export const CancelCause = z.enum(["withdrawn", "killed", "session_ended", "grant_revoked", "restored"]);
+export const CancelCause = z.enum([
+  "withdrawn",
+  "killed",
+  "session_ended",
+  "grant_revoked",
+  "restored",
+  "stale",
+]);
 export type CancelCause = z.infer<typeof CancelCause>;
 
 /** `rule` is the id of the rule or limit behind it. */
@@ -56,6 +63,8 @@ export type ToolDefinition = z.infer<typeof ToolDefinition>;
 export const SubmitCall = z.strictObject({
   tool: Label,
   args: JsonObject,
+  /** App key only: what the host has just loaded from its own records for these arguments. */
+  facts: JsonObject.optional(),
   provenance: z.array(PartInput).optional(),
   rationale: z.string().max(16_384).optional(),
   definition: ToolDefinition.optional(),
@@ -84,7 +93,11 @@ export const Call = z.object({
   /** Set once retention has erased the arguments and all other content. */
   erased: z.boolean().optional(),
   rationale: z.string().nullable(),
+  /** For people and app keys, never for a session token. */
+  facts: JsonObject.optional(),
   decision: Decision,
+  /** The id of the waiver that let it run without a person. */
+  waived_by: z.string().optional(),
   status: CallStatus,
   cancel_cause: CancelCause.nullable(),
   reasons: z.array(Reason),

@@ -6,6 +6,8 @@ export const Redeem = z.strictObject({
   confirmation_id: z.string(),
   tool: z.string(),
   args: JsonObject,
+  /** For a call that was submitted with facts: the same facts, loaded again. */
+  facts: JsonObject.optional(),
   resource: JsonObject.nullable().optional(),
 });
 export type Redeem = z.infer<typeof Redeem>;

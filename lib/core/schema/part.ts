@@ -37,6 +37,8 @@ export const Part = PartInput.extend({
   /** Set once retention has erased the content and labels. */
   erased: z.boolean().optional(),
   intent_id: z.string().optional(),
+  /** On an intent: the agent's message that it answers. The model wrote it, so it is never traced. */
+  replying_to: z.string().optional(),
   /** Set on the host's other parts with `user` authority, which ground values in that turn only. */
   added_in_turn: z.number().int().optional(),
   /** Set on trusted tool output: the arguments of its call, which it may echo and so cannot vouch for. */

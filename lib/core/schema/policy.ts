@@ -18,7 +18,7 @@ const Seconds = z.number().int().min(1);
 const Quorum = z.number().int().min(1).max(20);
 const Expression = z.string().trim().min(1, "Must not be empty").max(4000);
 
-/** What a rule's `when` can read. */
+/** What the `when` of a rule or a waiver can read. */
 export const RULE_VARIABLES = [
   "tool",
   "effect",
@@ -32,6 +32,9 @@ export const RULE_VARIABLES = [
   "trigger",
   "classification",
   "now",
+  "facts",
+  "clean",
+  "grounded",
 ] as const;
 export type RuleVariable = (typeof RULE_VARIABLES)[number];
 
@@ -94,15 +97,29 @@ export type Consequence = z.infer<typeof Consequence>;
 export const Rule = Consequence.extend({ when: Expression });
 export type Rule = z.infer<typeof Rule>;
 
+export const Spenders = z.enum(["principal", "tenant", "agent", "session", "all"]);
+export type Spenders = z.infer<typeof Spenders>;
+
 export const Limit = Consequence.extend({
   /** Without it, calls are counted. */
   sum: PathPattern.optional(),
-  /** Whose calls count together; `principal` if left out. */
-  per: z.enum(["principal", "tenant", "agent", "session", "all"]).optional(),
+  /** Whose calls count together, or the argument whose value they share; `principal` if left out. */
+  per: z
+    .union([Spenders, PathPattern.refine((path) => !path.split("/").includes("*"))], {
+      error: `Must be ${Spenders.options.join(", ")}, or the path of one argument, as in /order_id`,
+    })
+    .optional(),
   window: Seconds.max(366 * 86_400),
   max: z.number().min(0),
 });
 export type Limit = z.infer<typeof Limit>;
+
+/** Lifts the need for a person that comes from a tool's `approval`, and nothing else. */
+export const Waiver = Consequence.pick({ id: true, description: true }).extend({
+  tools: z.array(Label).min(1, "Name a tool"),
+  when: Expression,
+});
+export type Waiver = z.infer<typeof Waiver>;
 
 /** In YAML, a key with nothing under it is null. */
 function orNothing<Section extends z.ZodType>(
@@ -131,6 +148,7 @@ export const Policy = z.strictObject({
   tools: z.record(Label, ToolPolicy),
   agents: z.record(Label, z.strictObject({ tools: z.array(Label) })),
   rules: orNothing(z.array(Rule)),
+  waivers: orNothing(z.array(Waiver)),
   limits: orNothing(z.array(Limit)),
   data: orNothing(DataPolicy),
   egress: orNothing(

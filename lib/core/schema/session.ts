@@ -17,6 +17,8 @@ export type Trigger = z.infer<typeof Trigger>;
 export const OpenTurn = z.strictObject({
   intent: z.string().min(1, "Must not be empty"),
   trigger: Trigger.default("user"),
+  /** The agent's message that the user is answering. It is shown to reviewers, and grounds nothing. */
+  replying_to: z.string().optional(),
   /** Your id for the message. A session opens one turn for each, however often it is sent. */
   intent_id: Label.optional(),
   /** `operator` if the intent is a standing purpose from the configuration, not something that the user typed. */

@@ -30,6 +30,7 @@ export const ImaginedCall = z.strictObject({
   agent: Label,
   tool: Label,
   args: JsonObject,
+  facts: JsonObject.optional(),
   principal: Principal.default({ id: "playground" }),
   intent: z.string().default(""),
   trigger: Trigger.default("user"),
@@ -45,8 +46,19 @@ export const Explain = z.strictObject({
 });
 export type Explain = z.infer<typeof Explain>;
 
+/** `detail` is the evaluator's own message for a waiver that errored. */
+export const TriedWaiver = z.object({
+  id: z.string(),
+  result: z.enum(["applies", "does_not_apply", "error"]),
+  detail: z.string().optional(),
+});
+export type TriedWaiver = z.infer<typeof TriedWaiver>;
+
 export const Explanation = z.object({
   decision: Decision,
+  waived_by: z.string().optional(),
+  /** The tool's waivers, as far as the first that applies. None is tried if no waiver could help. */
+  waivers: z.array(TriedWaiver),
   reasons: z.array(Reason),
   steps: z.array(GateStep),
   destinations: z.array(CheckedDestination),

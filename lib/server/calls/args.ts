@@ -1,4 +1,5 @@
 import { fieldError } from "@/lib/core/errors";
+import { digestArgs } from "@/lib/core/json/digest";
 import { LIMITS, mebibytes } from "@/lib/core/limits";
 import type { Json, JsonObject } from "@/lib/core/schema/common";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -32,4 +33,18 @@ export async function sealArgs(runtime: Runtime, args: JsonObject, sender: strin
   }
   const subject = { policy: runtime.control.cached.policy, argsJson, args, family: sender };
   return { argsJson, argsDigest: await runTask(runtime, "digest", subject, null) };
+}
+
+export interface SealedFacts {
+  factsJson: string | null;
+  factsDigest: string | null;
+}
+
+/** Facts in the form in which they are stored, with the digest that a redemption must bring again. */
+export function sealFacts(facts: JsonObject | undefined): SealedFacts {
+  if (!facts) return { factsJson: null, factsDigest: null };
+  const factsJson = JSON.stringify(facts);
+  if (Buffer.byteLength(factsJson) > LIMITS.factsBytes)
+    throw fieldError("/facts", `Facts may take at most ${LIMITS.factsBytes / 1024} KiB`, "too_large");
+  return { factsJson, factsDigest: digestArgs(facts, "/facts") };
 }

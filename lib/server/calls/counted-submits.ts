@@ -36,7 +36,9 @@ function talliesIfCurrent({ control, now }: Step, examined: ExaminedSubmit): Tal
     session &&
     validUntil(request.actor, control) > now.getTime() &&
     isUpToDate(examined, { control, family, now });
-  return isGood ? talliesOf({ control, now }, limitsOn(control, request.tool), session) : undefined;
+  return isGood
+    ? talliesOf({ control, now }, limitsOn(control, request.tool), session, examined.findings)
+    : undefined;
 }
 
 async function judgeInTurn(step: Step, queued: Queued[]): Promise<Outcome[]> {

@@ -10,7 +10,8 @@ import { Risk } from "@/lib/core/schema/trace";
 import type { PersonActor } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import { addEntries } from "@/lib/server/limits/tallies";
-import { openSessionFor, type Session } from "@/lib/server/sessions/family";
+import { isExposedBy, openSessionFor, type Session } from "@/lib/server/sessions/family";
+import { reviseFamily } from "@/lib/server/sessions/family-step";
 import type { Step } from "@/lib/server/store/commit";
 import { callsChanged } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -135,7 +136,7 @@ async function approve(
   const { step, session, person, input } = deciding;
   const { principal } = session;
   let call = reviewed;
-  let verdict = await verdictOn(step, call, examined, { lock: true });
+  let verdict = await verdictOn(step, call, examined, { lock: !edit });
   let asked = recordOf(call).requirements;
   let approvers = await approversOf(step.tx, call);
   const prospectWith = (people: typeof approvers): Prospect =>
@@ -146,7 +147,7 @@ async function approve(
     // An edit can call for more approvals, never for fewer: else one reviewer could edit their way past a quorum.
     asked = prospectWith(approvers).requirements;
     approvers = [];
-    verdict = await verdictOn(step, call, edit.examined);
+    verdict = await verdictOn(step, call, edit.examined, { lock: true });
     const { answer, requirements } = prospectWith(approvers);
     if (answer === "refused")
       throw fieldError(
@@ -172,15 +173,18 @@ async function approve(
   }
 
   await castVote(deciding, call, "call.approved", "approved");
-  const seconds = step.control.policy.tools.get(call.tool)?.redeem_within ?? DEFAULT_REDEEM_SECONDS;
+  const tool = step.control.policy.tools.get(call.tool);
+  const seconds = tool?.redeem_within ?? DEFAULT_REDEEM_SECONDS;
   const approved = await moveCall(step.tx, call, "approve", {
     decidedAt: step.now,
     comment: input.comment || null,
     expiresAt: deadline(step.now, seconds, session),
     basisJson: JSON.stringify(verdict.basis),
   });
-  const tallies = talliesFor(step, limitsOn(step.control, call.tool), call);
-  await addEntries(step.tx, entriesFor(tallies, edit?.examined ?? examined, call.id, step.now));
+  if (isExposedBy(step.family, tool)) await reviseFamily(step, call.rootId, { exposed: true });
+  const final = edit?.examined ?? examined;
+  const tallies = talliesFor(step, limitsOn(step.control, call.tool), call, final);
+  await addEntries(step.tx, entriesFor(tallies, final, call.id, step.now));
   return approved;
 }
 

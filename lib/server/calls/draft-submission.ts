@@ -11,14 +11,20 @@ import type { Redemption } from "@/lib/core/schema/confirmation";
 import type { Analysis, Warning } from "@/lib/core/schema/trace";
 import type { AppActor, TokenActor } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
-import { type Family, type HeldPart, openSessionFor } from "@/lib/server/sessions/family";
+import {
+  type Family,
+  type HeldPart,
+  isClean,
+  isExposedBy,
+  openSessionFor,
+} from "@/lib/server/sessions/family";
 import { auditedSource, type StagedParts, stageParts } from "@/lib/server/sessions/stage-parts";
 import { newCallId } from "@/lib/server/store/call-ids";
 import type { Control } from "@/lib/server/store/control";
 import { eventRow } from "@/lib/server/store/event";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { runTask } from "@/lib/server/tasks/run-task";
-import type { SealedArgs } from "./args";
+import type { SealedArgs, SealedFacts } from "./args";
 import type { Submission } from "./group-commit";
 import { type Examined, examineCall, limitsOn, traceOf, type View } from "./judge";
 import { newDestinationWarnings } from "./known-destinations";
@@ -37,7 +43,7 @@ const REPEAT_WARNING = {
   message: "The agent has already made this call in this turn. It may run twice.",
 };
 
-export interface SubmitRequest extends SubmitCall, SealedArgs {
+export interface SubmitRequest extends SubmitCall, SealedArgs, SealedFacts {
   actor: AppActor | TokenActor;
   sessionId: string;
   idempotencyKey: string | undefined;
@@ -65,10 +71,10 @@ export async function examineSubmit(
   runtime: Runtime,
   view: View,
   request: SubmitRequest,
-  grants?: UsableGrant[],
+  { grants, isRepeat }: { grants?: UsableGrant[]; isRepeat?: boolean } = {},
 ): Promise<ExaminedSubmit> {
   const { control, family: before, now } = view;
-  const { actor, sessionId, tool, args, argsJson, definition } = request;
+  const { actor, sessionId, tool, args, argsJson, definition, facts } = request;
   const staged = await stageParts({
     tx: runtime.db.prisma,
     actor,
@@ -81,7 +87,19 @@ export async function examineSubmit(
   });
   const { family } = staged;
   const { turn, trigger } = family.root;
-  const call = { sessionId, tool, args, argsJson, definition, turn, trigger, partsHeld: family.parts.length };
+  const call = {
+    sessionId,
+    tool,
+    args,
+    argsJson,
+    definition,
+    facts,
+    isRepeat,
+    clean: isClean(family),
+    turn,
+    trigger,
+    partsHeld: family.parts.length,
+  };
   return Object.assign(await examineCall(runtime, { control, family, now }, call, grants), {
     request,
     rationale: request.rationale && maskRemark(request.rationale),
@@ -159,15 +177,11 @@ function intentExcerpt(seen: readonly HeldPart[], turn: number): string {
 }
 
 /** Lays out a judged call's rows, without storing anything. The commit holds it to this view of the world. */
-export function draftSubmission(
-  view: View,
-  examined: ExaminedSubmit,
-  verdict: Verdict,
-  isRepeat = false,
-): Draft {
+export function draftSubmission(view: View, examined: ExaminedSubmit, verdict: Verdict): Draft {
   const { control, now } = view;
   const { policy } = control;
   const { request, staged, question } = examined;
+  const { isRepeat } = question;
   const { actor, sessionId, tool } = request;
   const session = openSessionFor(actor, view.family, sessionId, view);
   const { decision, reasons, destinations, requirements } = verdict;
@@ -176,6 +190,7 @@ export function draftSubmission(
     reasons,
     destinations,
     requirements,
+    waivedBy: verdict.waivedBy,
     intent: intentExcerpt(seen, question.turn),
     rationale: examined.rationale,
     definition: request.definition,
@@ -200,6 +215,10 @@ export function draftSubmission(
     argsJson: request.argsJson,
     argsDigest: request.argsDigest,
     submittedDigest: request.argsDigest,
+    factsJson: request.factsJson,
+    factsDigest: request.factsDigest,
+    clean: question.clean,
+    repeated: isRepeat,
     recordJson: JSON.stringify(record),
     basisJson: status === "approved" ? JSON.stringify(verdict.basis) : null,
     ...analysisColumns(adviceFor(examined, status === "pending", isRepeat)),
@@ -228,6 +247,7 @@ export function draftSubmission(
     // First: the roll-up of figures reads only what precedes it.
     args_digest: call.argsDigest,
     reasons: [...new Set(reasons.map((reason) => reason.code))],
+    ...(verdict.waivedBy && { waived_by: verdict.waivedBy }),
     ...(verdict.sensitive && { detectors: verdict.sensitive.detectors }),
     source_count: seen.length,
     sources: seen.slice(-AUDITED_SOURCES).map(({ prepared }) => auditedSource(prepared.part)),
@@ -242,6 +262,10 @@ export function draftSubmission(
     happened.push(spent.event);
     redemption = redemptionOf(policy, call, session.principal, request.args);
   }
+  let family = staged.rows.length > 0 ? staged.family : view.family;
+  const exposes = decision === "ALLOW" && isExposedBy(family, settings);
+  if (exposes)
+    family = { ...family, revision: view.family.revision + 1, root: { ...family.root, exposed: true } };
   const by = { actor, at: now, policyVersion: policy.version };
   return {
     epoch: control.epoch,
@@ -250,7 +274,8 @@ export function draftSubmission(
     call,
     parts: staged.rows,
     events: happened.map((event) => eventRow(event, by)),
-    family: staged.family,
+    exposes,
+    family,
     redemption,
   };
 }

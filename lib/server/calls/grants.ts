@@ -13,7 +13,7 @@ import type { Step } from "@/lib/server/store/commit";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { cancelCalls } from "./close-calls";
-import { callEvent, deadline, recordOf } from "./record";
+import { callEvent, deadline, factsOf, recordOf } from "./record";
 
 interface Approval {
   person: PersonActor;
@@ -23,14 +23,18 @@ interface Approval {
 
 /** Whether “approve and remember” could stand in for this pending call's review next time. */
 export function canRemember(call: CallRow, verdict: Verdict): boolean {
-  return verdict.waivable === true && recordOf(call).requirements.every(({ quorum }) => quorum === 1);
+  return verdict.rememberable === true && recordOf(call).requirements.every(({ quorum }) => quorum === 1);
 }
 
 export async function createGrant(step: Step, approval: Approval, remember: Remember): Promise<void> {
   const { person, session, call } = approval;
   const tool = step.control.policy.tools.get(call.tool);
   if (!tool) throw notFound("tool");
-  const pinned = { args: JSON.parse(call.argsJson), destinations: recordOf(call).destinations };
+  const pinned = {
+    args: JSON.parse(call.argsJson),
+    facts: factsOf(call),
+    destinations: recordOf(call).destinations,
+  };
   remember.free.forEach((pointer, index) => {
     const problem = whyNotFree(pointer, tool, pinned);
     if (problem) throw fieldError(`/remember/free/${index}`, problem);

@@ -13,6 +13,8 @@ export interface Submission {
   revision: number;
   /** Set if the call was judged as the first with these guarded values in its turn. */
   repeatKey?: string;
+  /** Set if the call ends its family's cleanness. */
+  exposes: boolean;
   call: CallRow;
   parts: PartRow[];
   events: EventRow[];
@@ -29,7 +31,7 @@ const STORE = `SELECT store_submissions(
 
 function parameters(batch: Submission[]): string[] {
   const heldAhead = new Map<string, number>();
-  const guards = batch.map(({ epoch, revision, repeatKey, call, parts }) => {
+  const guards = batch.map(({ epoch, revision, repeatKey, exposes, call, parts }) => {
     let pendingRoom: number | null = null;
     if (call.status === "pending") {
       const ahead = heldAhead.get(call.sessionId) ?? 0;
@@ -43,7 +45,8 @@ function parameters(batch: Submission[]): string[] {
       sessionId,
       epoch,
       revision,
-      revises: parts.length > 0,
+      revises: parts.length > 0 || exposes,
+      exposes,
       pendingRoom,
       turn,
       repeatKey,
@@ -70,8 +73,8 @@ export async function storeSubmissions(tx: Tx, batch: Submission[]): Promise<Set
 }
 
 /** Whether a later call of its family must be judged with this one stored. */
-export function addsToFamily({ parts, repeatKey }: Submission): boolean {
-  return parts.length > 0 || repeatKey !== undefined;
+export function addsToFamily({ parts, repeatKey, exposes }: Submission): boolean {
+  return parts.length > 0 || exposes || repeatKey !== undefined;
 }
 
 function stillGood(queued: Queued[]): Submission[] {

@@ -26,7 +26,7 @@ import type { Control, Moment } from "@/lib/server/store/control";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { runTask, type Subject } from "@/lib/server/tasks/run-task";
 import { grantsBehind } from "./grants";
-import { basisOf, recordOf } from "./record";
+import { basisOf, factsOf, recordOf } from "./record";
 
 const MOST_TRIES = 6;
 
@@ -37,9 +37,18 @@ export interface View extends Moment {
 
 /** A call, and the point in its session's life at which it was submitted. */
 export interface CallToJudge
-  extends Pick<CallRow, "sessionId" | "tool" | "argsJson" | "turn" | "trigger" | "partsHeld"> {
+  extends Pick<CallRow, "sessionId" | "tool" | "argsJson" | "turn" | "trigger" | "partsHeld" | "clean"> {
   args?: JsonObject;
   definition?: ToolDefinition;
+  facts?: JsonObject;
+  isRepeat?: boolean;
+}
+
+/** What was so at a stored call's submit stays so for it. */
+export function asSubmitted(call: CallRow): CallRow & CallToJudge {
+  const { definition, reasons } = recordOf(call);
+  const isRepeat = call.repeated || reasons.some((reason) => reason.code === "repeat");
+  return { ...call, definition, facts: factsOf(call), isRepeat };
 }
 
 export interface Examined {
@@ -64,7 +73,7 @@ export async function examineCall(
   call: CallToJudge,
   grants: UsableGrant[] = [],
 ): Promise<Examined> {
-  const { sessionId, tool, turn, definition } = call;
+  const { sessionId, tool, turn, definition, facts, clean, isRepeat = false } = call;
   const session = family.sessions.get(sessionId);
   if (!session) throw notFound("session");
   const { agent, principal, principalDigest } = session;
@@ -75,6 +84,9 @@ export async function examineCall(
     trigger: call.trigger as Trigger,
     now,
     definition,
+    facts,
+    clean,
+    isRepeat,
     grants,
   };
   const subject = subjectOf(control, family, call);
@@ -86,13 +98,14 @@ export async function traceOf(
   runtime: Runtime,
   { subject, question, findings }: Examined,
 ): Promise<Analysis> {
-  const { tool, turn, now, session } = question;
+  const { tool, turn, now, session, clean } = question;
   const effect = subject.policy.tools.get(tool)?.effect ?? null;
   const { destinations } = findings;
   findings.analysis ??= await runTask(runtime, "trace", subject, {
     tool,
     turn,
     now,
+    clean,
     agent: session.agent,
     effect,
     destinations,
@@ -155,8 +168,13 @@ export function judgedStep<Prepared, Result>(
 }
 
 /** The tallies that a call to this tool would join. */
-export function talliesFor(at: Moment, limits: CompiledLimit[], spender: Spender): Tally[] {
-  const tallies = talliesOf(at, limits, spender);
+export function talliesFor(
+  at: Moment,
+  limits: CompiledLimit[],
+  spender: Spender,
+  { findings }: Examined,
+): Tally[] {
+  const tallies = talliesOf(at, limits, spender, findings);
   if (!tallies) throw new OutOfDate();
   return tallies;
 }
@@ -194,30 +212,27 @@ function unreadLimits(control: Control, call: CallRow): CompiledLimit[] {
 export async function examineStored(runtime: Runtime, view: View, call: CallRow): Promise<Examined> {
   await whenCounted(runtime, view.control, unreadLimits(view.control, call), call.decidedAt ?? view.now);
   const grants = await grantsBehind(runtime.db.prisma, call);
-  return examineCall(
-    runtime,
-    { ...view, now: new Date() },
-    { ...call, definition: recordOf(call).definition },
-    grants,
-  );
+  return examineCall(runtime, { ...view, now: new Date() }, asSubmitted(call), grants);
 }
 
 async function countsForStored(
   at: View & { tx: Tx },
   call: CallRow,
+  examined: Examined,
   lock: boolean,
 ): Promise<History["counts"]> {
   const { id, decidedAt } = call;
-  const tallies = talliesFor({ ...at, now: decidedAt ?? at.now }, unreadLimits(at.control, call), call);
+  const tallies = talliesFor(
+    { ...at, now: decidedAt ?? at.now },
+    unreadLimits(at.control, call),
+    call,
+    examined,
+  );
   if (!decidedAt) return countsOf(at, tallies, lock);
   const counts = { ...basisOf(call)?.counts };
   for (const tally of tallies)
     counts[tally.limit.counter] = await totalAhead(at.tx, tally, { id, decidedAt });
   return counts;
-}
-
-export function wasRepeat(call: CallRow): boolean {
-  return recordOf(call).reasons.some((reason) => reason.code === "repeat");
 }
 
 /** What the gate says of a stored call at this moment. `lock` is for a step that may go on to approve it. */
@@ -229,9 +244,8 @@ export async function verdictOn(
 ): Promise<Verdict> {
   if (!isUpToDate(examined, at)) throw new OutOfDate();
   const history = {
-    isRepeat: wasRepeat(call),
     grantIds: (await grantsBehind(at.tx, call)).map(({ id }) => id),
-    counts: await countsForStored(at, call, lock),
+    counts: await countsForStored(at, call, examined, lock),
   };
   return decide({ ...examined, control: at.control, history });
 }

@@ -14,7 +14,7 @@ import { maskSources } from "@/lib/server/tasks/mask-sources";
 import { runTask } from "@/lib/server/tasks/run-task";
 import { subjectOf } from "./judge";
 import { shownCall } from "./masking";
-import { recordOf, storedAnalysis, wasRefused } from "./record";
+import { factsOf, recordOf, storedAnalysis, wasRefused } from "./record";
 
 function outcomeOf({ outcomeJson }: CallRow): Call["outcome"] {
   const outcome: Call["outcome"] = JSON.parse(outcomeJson ?? "null");
@@ -39,6 +39,7 @@ export function describeCall(runtime: Runtime, call: CallRow): Call {
     erased: call.erased ?? undefined,
     rationale: record.rationale === undefined ? null : maskRemark(record.rationale),
     decision: call.decision as Decision,
+    waived_by: record.waivedBy,
     status,
     cancel_cause: call.cancelCause as CancelCause | null,
     reasons: record.reasons,
@@ -75,6 +76,7 @@ async function analysisOf(runtime: Runtime, call: CallRow, mayTrace: boolean): P
     tool,
     turn,
     now,
+    clean: call.clean,
     effect: call.effect as Effect | null,
     destinations: recordOf(call).destinations,
   };
@@ -103,7 +105,7 @@ async function maskPartIds(
   for (const span of spans) span.part_id = byId.get(span.part_id) ?? span.part_id;
 }
 
-/** The agent never sees the trace: it could probe it until a hijacked call looked honest. */
+/** The agent never sees the facts or the trace: it could probe it until a hijacked call looked honest. */
 export async function presentWithTrace(
   runtime: Runtime,
   actor: Actor,
@@ -116,7 +118,7 @@ export async function presentWithTrace(
   if (!seesTrace) return plain;
   const analysis = await analysisOf(runtime, call, mayTrace);
   if (actor.type === "person") await maskPartIds(runtime, analysis);
-  return { ...plain, ...analysis };
+  return { ...plain, facts: factsOf(call), ...analysis };
 }
 
 export function reviewUrl({ settings }: Pick<Runtime, "settings">, callId: string): string {

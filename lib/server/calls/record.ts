@@ -8,7 +8,7 @@ import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import type { NewEvent } from "@/lib/server/store/event";
 
 /** The parts of a call that are only ever read whole. */
-export interface CallRecord extends Pick<Verdict, "reasons" | "destinations" | "requirements"> {
+export interface CallRecord extends Pick<Verdict, "reasons" | "destinations" | "requirements" | "waivedBy"> {
   /** The start of the turn's intent, for the inbox and its search. */
   intent: string;
   rationale?: string;
@@ -45,6 +45,10 @@ export function storedAnalysis({ analysisJson }: Pick<CallRow, "analysisJson">):
 
 export function recordOf(call: Pick<CallRow, "recordJson">): CallRecord {
   return JSON.parse(call.recordJson);
+}
+
+export function factsOf({ factsJson }: Pick<CallRow, "factsJson">): JsonObject | undefined {
+  return factsJson === null ? undefined : JSON.parse(factsJson);
 }
 
 export function basisOf({ basisJson }: Pick<CallRow, "basisJson">): Basis | null {

@@ -11,7 +11,8 @@ import { Batcher } from "@/lib/server/store/batcher";
 import { commit, type Step } from "@/lib/server/store/commit";
 import { perReplica, type Runtime } from "@/lib/server/store/runtime";
 import { runTask } from "@/lib/server/tasks/run-task";
-import { sealArgs } from "./args";
+import { sealArgs, sealFacts } from "./args";
+import { cancelCalls } from "./close-calls";
 import { examineStored, judgedStep, verdictOn } from "./judge";
 import { noteDestinations } from "./known-destinations";
 import { moveSql } from "./move-calls";
@@ -75,6 +76,11 @@ async function spendAll(step: Step, requests: RedeemRequest[], look?: SecondLook
       return "invalid";
     }
     const refusal = await findRefusal(step, call, request, look);
+    // What was approved is no longer so. Facts that were only left out cost the call nothing.
+    if (refusal === "stale" && request.factsDigest !== null) {
+      if (isShared) return "needs_lock";
+      await cancelCalls(step, "stale", { id: call.id });
+    }
     if (refusal && refusal !== "needs_judging")
       step.auditAs(actor, callEvent(call, "confirmation.refused", refusal));
     if (refusal) return refusal;
@@ -163,6 +169,7 @@ export async function redeem(
     if (isAppError(error) && error.code === "too_large") return { argsJson: "", argsDigest: "" };
     throw error;
   });
+  const { factsDigest } = sealFacts(input.facts);
   const claims = await readConfirmation(runtime, confirmation_id);
-  return redeemCall(runtime, { tool, args, resource, actor, idempotencyKey, claims, ...sealed });
+  return redeemCall(runtime, { tool, args, resource, actor, idempotencyKey, claims, factsDigest, ...sealed });
 }

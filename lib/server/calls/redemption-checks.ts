@@ -24,12 +24,18 @@ export const REFUSALS = {
   revoked:
     "The call was withdrawn, its session was ended, the policy no longer allows it, or a backup was restored.",
   resource_denied: "There is no such resource, or it is not this principal's.",
+  stale:
+    "The call was submitted with facts, and they are missing here or have changed since. Submit it again.",
   killed: "A kill switch stopped this call.",
 } satisfies Partial<Record<ErrorCode, string>>;
 
 export type Refusal = keyof typeof REFUSALS;
 
-export interface RedeemRequest extends Omit<Redeem, "confirmation_id">, Redeemer, SealedArgs {
+export interface RedeemRequest
+  extends Omit<Redeem, "confirmation_id" | "facts">,
+    Redeemer,
+    SealedArgs,
+    Pick<CallRow, "factsDigest"> {
   /** Those of a verified confirmation, or the id of a call that this very request has submitted. */
   claims: { call_id: string; kid?: string } | null;
 }
@@ -38,7 +44,16 @@ export interface RedeemRequest extends Omit<Redeem, "confirmation_id">, Redeemer
 export interface LockedCall
   extends AuditedCall,
     Pick<CallRow, "principalId" | "tenant" | "argsJson" | "argsDigest" | "grantId" | "decision" | "status">,
-    Pick<CallRow, "cancelCause" | "expiresAt" | "redeemedBy" | "redemptionKey" | "recordJson" | "basisJson">,
+    Pick<
+      CallRow,
+      | "cancelCause"
+      | "expiresAt"
+      | "redeemedBy"
+      | "redemptionKey"
+      | "recordJson"
+      | "basisJson"
+      | "factsDigest"
+    >,
     Pick<SessionRow, "endedAt" | "vouchers" | "principalJson"> {
   sessionHasTool: boolean;
   principal: Principal;
@@ -57,7 +72,7 @@ export async function lockCalls({ tx }: Step, requests: RedeemRequest[]): Promis
       CASE WHEN c.id || c.args_digest = ANY(${brought}::text[]) THEN c.args_json ELSE '' END AS "argsJson",
       c.grant_id AS "grantId", c.decision, c.status, c.cancel_cause AS "cancelCause", c.expires_at AS "expiresAt",
       c.redeemed_by AS "redeemedBy", c.redemption_key AS "redemptionKey", c.record_json AS "recordJson",
-      c.basis_json AS "basisJson", s.ended_at AS "endedAt", s.vouchers, s.principal_json AS "principalJson",
+      c.basis_json AS "basisJson", c.facts_digest AS "factsDigest", s.ended_at AS "endedAt", s.vouchers, s.principal_json AS "principalJson",
       c.tool = ANY(s.tools) AS "sessionHasTool"
     FROM calls c JOIN sessions s ON s.id = c.session_id
     WHERE c.id = ANY(${ids}::uuid[]) FOR UPDATE OF c SKIP LOCKED`;
@@ -111,11 +126,13 @@ export async function findRefusal(
   if (call.status === "redeemed" && !isRetry(call, request)) return "already_used";
   if (call.cancelCause === "restored") return "revoked";
   if (call.cancelCause === "killed" || isKilled(step.control, call)) return "killed";
+  if (call.cancelCause === "stale") return "stale";
   if (call.status === "cancelled" || hasEnded(call, step.control)) return "revoked";
   if (call.status === "expired" || call.expiresAt <= step.now) return "expired";
   if (call.status !== "approved" && call.status !== "redeemed") return "invalid";
   if (!call.sessionHasTool || (call.grantId && (await grantsBehind(step.tx, call)).length === 0))
     return "revoked";
+  if (call.factsDigest !== null && call.factsDigest !== request.factsDigest) return "stale";
   const look = given ?? quickLook(step, call, request);
   if (!look) return "needs_judging";
   if (!look.mayProceed) return "revoked";

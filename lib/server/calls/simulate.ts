@@ -22,6 +22,7 @@ import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import type { Spender } from "@/lib/server/limits/counted-calls";
 import { ImaginedTotals } from "@/lib/server/limits/imagined-totals";
 import type { Family, Session } from "@/lib/server/sessions/family";
+import { isClean } from "@/lib/server/sessions/family";
 import { families } from "@/lib/server/sessions/family-cache";
 import { intentPart } from "@/lib/server/sessions/intent";
 import { stageParts } from "@/lib/server/sessions/stage-parts";
@@ -30,13 +31,13 @@ import type { Runtime } from "@/lib/server/store/runtime";
 import { findCall } from "./find-call";
 import { grantsBehind } from "./grants";
 import {
+  asSubmitted,
   type CallToJudge,
   type Examined,
   examineCall,
   limitsOn,
   traceOf,
   type View,
-  wasRepeat,
 } from "./judge";
 import { isAltered, shownCall } from "./masking";
 import { recordOf } from "./record";
@@ -61,14 +62,18 @@ async function tryOut(
   view: View,
   totals: ImaginedTotals,
   call: CallToJudge & Spender & { id: string },
-  { grants, isRepeat, dataReasons }: { grants: UsableGrant[]; isRepeat: boolean; dataReasons?: Reason[] },
+  { grants, dataReasons }: { grants: UsableGrant[]; dataReasons?: Reason[] },
 ): Promise<{ examined: Examined; verdict: Verdict; steps: GateStep[] }> {
   const { control, now } = view;
   const examined = await examineCall(runtime, view, call, grants);
   if (dataReasons)
     examined.findings.objections.data = dataReasons.map((reason) => ({ effect: "DENY_DATA", reason }));
-  const counts = await totals.ahead(limitsOn(control, call.tool), { ...call, decidedAt: now });
-  const history = { isRepeat, grantIds: grants.map(({ id }) => id), counts };
+  const counts = await totals.ahead(
+    limitsOn(control, call.tool),
+    { ...call, decidedAt: now },
+    examined.findings,
+  );
+  const history = { grantIds: grants.map(({ id }) => id), counts };
   const steps: GateStep[] = [];
   const verdict = decide({ ...examined, control, history, observe: (step) => steps.push(step) });
   // An earlier check may have refused only because of the mask, such as a schema that wants a number.
@@ -88,7 +93,7 @@ async function replay(
   const family = await families(runtime).holding(tx, call);
   const sessions = new Map(family.sessions);
   const session = sessions.get(call.sessionId);
-  const { reasons, definition, masked } = recordOf(call);
+  const { reasons, masked } = recordOf(call);
   const wasWithheld = reasons.some((reason) => reason.code === "tool_not_in_session");
   if (session && !wasWithheld) sessions.set(session.id, { ...session, tools: new Set([call.tool]) });
   const view = { control, family: { ...family, sessions }, now: call.createdAt };
@@ -96,8 +101,8 @@ async function replay(
   const dataReasons = isAltered({ masked })
     ? [...(call.decision === "DENY_DATA" ? reasons : []), MASKED]
     : undefined;
-  const past = { grants: await grantsBehind(tx, call), isRepeat: wasRepeat(call), dataReasons };
-  return tryOut(runtime, view, totals, { ...call, definition }, past);
+  const past = { grants: await grantsBehind(tx, call), dataReasons };
+  return tryOut(runtime, view, totals, asSubmitted(call), past);
 }
 
 async function imagine(runtime: Runtime, control: Control, call: ImaginedCall): ReturnType<typeof tryOut> {
@@ -126,9 +131,11 @@ async function imagine(runtime: Runtime, control: Control, call: ImaginedCall): 
     turn: 1,
     trigger,
     partsHeld: family.parts.length,
+    facts: call.facts,
+    clean: isClean(family),
   };
   const totals = new ImaginedTotals(tx, control, now);
-  const past = { grants: [], isRepeat: false };
+  const past = { grants: [] };
   return tryOut(
     runtime,
     { control, family, now },
@@ -150,13 +157,14 @@ export async function explainCall(runtime: Runtime, actor: AdminActor, input: Ex
     tried = await replay(runtime, control, new ImaginedTotals(prisma, control, call.createdAt), call);
   } else throw fieldError("/call", "Give either `call` or, as a signed-in admin, `call_id`");
 
-  const { decision, reasons, destinations, requirements } = tried.verdict;
+  const { decision, reasons, destinations, requirements, waivedBy } = tried.verdict;
   const steps = GateStage.options.map(
     (stage) =>
       tried.steps.find((step) => step.stage === stage) ?? { stage, result: "skipped" as const, reasons: [] },
   );
   const { trace } = await traceOf(runtime, tried.examined);
-  return { decision, reasons, steps, destinations, requirements, trace };
+  const { waivers } = tried.examined.findings;
+  return { decision, waived_by: waivedBy, waivers, reasons, steps, destinations, requirements, trace };
 }
 
 /** A call that is refused either way fares the same, whichever check refuses it. */

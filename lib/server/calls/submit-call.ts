@@ -13,7 +13,7 @@ import { sessionFor } from "@/lib/server/sessions/family";
 import { families } from "@/lib/server/sessions/family-cache";
 import type { Step } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { type SealedArgs, sealArgs } from "./args";
+import { type SealedArgs, type SealedFacts, sealArgs, sealFacts } from "./args";
 import { expireSomeCalls } from "./close-calls";
 import { countedSubmits } from "./counted-submits";
 import {
@@ -105,12 +105,18 @@ function replay(runtime: Runtime, earlier: CallRow, request: SubmitRequest): Sub
   );
 }
 
+async function isKnownRepeat(
+  { tx, family }: Step & View,
+  { findings, question }: ExaminedSubmit,
+): Promise<boolean> {
+  const where = { rootId: family.root.id, turn: question.turn, key: findings.repeatKey };
+  return where.key !== undefined && (await tx.guardedCall.count({ where })) > 0;
+}
+
 /** What earlier calls mean for this one. Its tallies stay locked until the step ends. */
 async function readHistory(step: Step & View, examined: ExaminedSubmit, tallies: Tally[]): Promise<History> {
-  const { repeatKey: key, grantIds } = examined.findings;
-  const guarded = key && { rootId: step.family.root.id, turn: examined.question.turn, key };
+  const { grantIds } = examined.findings;
   return {
-    isRepeat: guarded ? (await step.tx.guardedCall.count({ where: guarded })) > 0 : false,
     grantIds: grantIds.length > 0 ? (await usableGrants(step, examined.request)).map(({ id }) => id) : [],
     counts: await countsOf(step, tallies, true),
   };
@@ -148,6 +154,7 @@ async function submitAlone(runtime: Runtime, given: SubmitRequest): Promise<Subm
   const request = isReplay ? given : await storePartsFirst(runtime, given);
   let examined: ExaminedSubmit | undefined;
   let lastVerdict: Verdict | undefined;
+  let isRepeat = false;
 
   async function prepare(view: View): Promise<void> {
     const session = sessionFor(actor, view.family, sessionId);
@@ -158,7 +165,7 @@ async function submitAlone(runtime: Runtime, given: SubmitRequest): Promise<Subm
     if (!examined || !fits(examined, view)) {
       const now = new Date();
       const grants = session.hasGrants ? await usableGrants({ tx: prisma, now }, request) : [];
-      examined = await examineSubmit(runtime, { ...view, now }, request, grants);
+      examined = await examineSubmit(runtime, { ...view, now }, request, { grants, isRepeat });
     }
     if (lastVerdict || examined.findings.grantIds.length === 0)
       await prepareAdvice(runtime, examined, lastVerdict ?? likelyVerdict(examined, view.control));
@@ -168,15 +175,20 @@ async function submitAlone(runtime: Runtime, given: SubmitRequest): Promise<Subm
     const earlier = await findReplayed(step.tx, request);
     if (earlier) return replay(runtime, earlier, request);
     if (!examined || !fits(examined, step)) throw new OutOfDate();
+    if (!isRepeat && (await isKnownRepeat(step, examined))) {
+      [isRepeat, examined] = [true, undefined];
+      throw new OutOfDate();
+    }
     const tallies = talliesFor(
       step,
       limitsOn(step.control, request.tool),
       sessionFor(actor, step.family, sessionId),
+      examined,
     );
     const history = await readHistory(step, examined, tallies);
     lastVerdict = verdictOf(examined, step.control, history);
     if (lacksAdvice(examined, lastVerdict)) throw new OutOfDate();
-    const draft = draftSubmission(step, examined, lastVerdict, history.isRepeat);
+    const draft = draftSubmission(step, examined, lastVerdict);
     if (draft.call.grantId) await spendGrant(step, draft.call.grantId, draft.call);
     if (lastVerdict.decision === "ALLOW")
       await addEntries(step.tx, entriesFor(tallies, examined, draft.call.id, step.now));
@@ -212,7 +224,7 @@ async function redeemSubmitted(
   request: SubmitRequest,
 ): Promise<Submitted> {
   const { call } = submitted;
-  const { tool, args, argsJson, argsDigest, redeem: idempotencyKey } = request;
+  const { tool, args, argsJson, argsDigest, factsDigest, redeem: idempotencyKey } = request;
   const isOurs = call.status === "approved" || call.redemptionKey === idempotencyKey;
   const needsResource = runtime.control.cached.policy.tools.get(tool)?.resourceRule;
   if (submitted.redemption || call.decision !== "ALLOW" || !isOurs || needsResource) return submitted;
@@ -223,6 +235,7 @@ async function redeemSubmitted(
     args,
     argsJson,
     argsDigest,
+    factsDigest,
     idempotencyKey,
     claims,
   }).catch((error) => {
@@ -235,12 +248,14 @@ async function redeemSubmitted(
 
 export async function submitCall(
   runtime: Runtime,
-  input: Omit<SubmitRequest, keyof SealedArgs>,
+  input: Omit<SubmitRequest, keyof SealedArgs | keyof SealedFacts>,
 ): Promise<Submitted> {
   const { actor, redeem } = input;
   if (redeem && actor.type !== "app_key")
     throw fieldError("/redeem", "A session token cannot redeem", "forbidden");
-  const request = Object.assign(input, await sealArgs(runtime, input.args, actor.id));
+  if (input.facts && actor.type !== "app_key")
+    throw fieldError("/facts", "Only the app key can state facts", "forbidden");
+  const request = Object.assign(input, sealFacts(input.facts), await sealArgs(runtime, input.args, actor.id));
   const submitted = await submit(runtime, request);
   return redeem && actor.type === "app_key" ? redeemSubmitted(runtime, actor, submitted, request) : submitted;
 }

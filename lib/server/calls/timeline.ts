@@ -27,7 +27,7 @@ interface Stretch {
 type Placed = { ref: number; entry: TimelineEntry };
 
 async function summarize(runtime: Runtime, parts: Part[]): Promise<PartSummary[]> {
-  const starts = parts.map(({ content, call_args: _, derived_from: __, ...labels }) => ({
+  const starts = parts.map(({ content, call_args: _, derived_from: __, replying_to: ___, ...labels }) => ({
     ...labels,
     content: content.slice(0, EXCERPT_SEARCHED),
     characters: content.length,

@@ -1,4 +1,5 @@
-import { amountFor } from "@/lib/core/gate/check-limits";
+import { amountFor, isByArgument } from "@/lib/core/gate/check-limits";
+import type { Amount } from "@/lib/core/gate/types";
 import type { Limit } from "@/lib/core/schema/policy";
 import { sha256 } from "@/lib/server/actors/credentials";
 import type { Tx } from "@/lib/server/db/database";
@@ -27,15 +28,16 @@ export interface Entry {
 export function spenderKey(
   { per = "principal" }: Limit,
   { rootId, agent, principalId, tenant }: Spender,
+  amount: Amount | undefined,
 ): string {
-  const names = {
+  const names: Record<string, (string | null)[]> = {
     principal: [principalId, tenant],
     tenant: [tenant],
     agent: [agent],
     session: [rootId],
     all: [],
   };
-  return sha256(JSON.stringify(names[per])).slice(0, 32);
+  return sha256(JSON.stringify(names[per] ?? [amount?.value])).slice(0, 32);
 }
 
 /** An id below that of every call decided since then, also one that had waited long for its approval. */
@@ -60,7 +62,7 @@ export async function readCountedCalls(
 ): Promise<{ entries: (Entry & { status: string })[]; next: string | null }> {
   const [end] = await tx.$queryRaw<{ id: string }[]>`
     SELECT id FROM calls WHERE id > ${after}::uuid ORDER BY id OFFSET ${CALLS_LOOKED_AT} LIMIT 1`;
-  const args = limit.sum ? Prisma.sql`args_json` : Prisma.sql`'{}'::text`;
+  const args = limit.sum || isByArgument(limit) ? Prisma.sql`args_json` : Prisma.sql`'{}'::text`;
   const rows = await tx.$queryRaw<Row[]>`
     SELECT id, root_id AS "rootId", agent, principal_id AS "principalId", tenant, status, decided_at AS "decidedAt",
       CASE WHEN sum(octet_length(${args})) OVER (ORDER BY id) - octet_length(${args}) < ${BYTES_A_PAGE}
@@ -74,8 +76,14 @@ export async function readCountedCalls(
     ORDER BY id LIMIT ${CALLS_A_PAGE}`;
   const entries = rows.flatMap(({ id, status, decidedAt, argsJson, ...spender }) => {
     if (argsJson === null) return [];
-    const amount = amountFor(limit, JSON.parse(argsJson))?.size ?? "0";
-    return { callId: id, spender: spenderKey(limit, spender), at: decidedAt.getTime(), amount, status };
+    const amount = amountFor(limit, JSON.parse(argsJson));
+    return {
+      callId: id,
+      spender: spenderKey(limit, spender, amount),
+      at: decidedAt.getTime(),
+      amount: amount?.size ?? "0",
+      status,
+    };
   });
   const isCut = entries.length < rows.length || rows.length === CALLS_A_PAGE;
   return { entries, next: (isCut ? entries.at(-1)?.callId : end?.id) ?? null };

@@ -1,6 +1,6 @@
 import Big from "big.js";
 import type { CompiledLimit } from "@/lib/core/gate/compiled-policy";
-import type { History } from "@/lib/core/gate/types";
+import type { Findings, History } from "@/lib/core/gate/types";
 import type { Tx } from "@/lib/server/db/database";
 import type { Control } from "@/lib/server/store/control";
 import { type Entry, idBefore, readCountedCalls, type Spender, spenderKey } from "./counted-calls";
@@ -21,11 +21,12 @@ export class ImaginedTotals {
   async ahead(
     limits: CompiledLimit[],
     call: Spender & { id: string; decidedAt: Date },
+    { amounts }: Pick<Findings, "amounts">,
   ): Promise<History["counts"]> {
     const counts: History["counts"] = {};
     for (const limit of limits) {
       const counter = completeCounter(this.control, limit, call.decidedAt);
-      const spender = spenderKey(limit, call);
+      const spender = spenderKey(limit, call, amounts.get(limit.counter));
       if (counter !== undefined) {
         counts[limit.counter] = await totalAhead(this.tx, { limit, counter, spender }, call);
         continue;

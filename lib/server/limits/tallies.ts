@@ -1,6 +1,8 @@
 // A tally is one spender's share of a counter. It is kept as an entry for each call and totals for spans of
 // time, so reading it costs the same however many calls its window holds. The SQL is in functions.sql.
+
 import type { CompiledLimit } from "@/lib/core/gate/compiled-policy";
+import type { Findings } from "@/lib/core/gate/types";
 import type { Tx } from "@/lib/server/db/database";
 import type { Step } from "@/lib/server/store/commit";
 import type { Control, Moment } from "@/lib/server/store/control";
@@ -27,12 +29,13 @@ export function talliesOf(
   { control, now }: Moment,
   limits: CompiledLimit[],
   spender: Spender,
+  { amounts }: Pick<Findings, "amounts">,
 ): Tally[] | undefined {
   const tallies = new Map<number, Tally>();
   for (const limit of limits) {
     const counter = completeCounter(control, limit, now);
     if (counter === undefined) return undefined;
-    tallies.set(counter, { limit, counter, spender: spenderKey(limit, spender) });
+    tallies.set(counter, { limit, counter, spender: spenderKey(limit, spender, amounts.get(limit.counter)) });
   }
   return [...tallies.values()];
 }

@@ -32,6 +32,7 @@ const CANCELLED: Record<CancelCause, string> = {
   restored: "Cancelled as a backup was restored",
   session_ended: "Cancelled as its session ended",
   grant_revoked: "Cancelled",
+  stale: "Cancelled as its facts had changed",
 };
 
 function escaped(text: string): string {

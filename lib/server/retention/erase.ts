@@ -17,10 +17,11 @@ function overBy(time: string): Prisma.SessionWhereInput {
 }
 
 function erasedRecord(json: string): string {
-  const { reasons, requirements }: CallRecord = JSON.parse(json);
+  const { reasons, requirements, waivedBy }: CallRecord = JSON.parse(json);
   const record: CallRecord = {
     reasons: reasons.map(({ code, rule }) => ({ code, rule, message: `${rule ?? code} (details erased)` })),
     requirements,
+    waivedBy,
     destinations: [],
     intent: "",
   };
@@ -60,7 +61,7 @@ async function eraseSomeCalls({ tx }: Step, sessionIds: string[]): Promise<boole
   );
   await tx.$executeRaw`
     UPDATE calls SET erased = true, args_json = '{}', record_json = given.record, outcome_json = nullif(given.outcome, ''),
-      analysis_json = NULL, basis_json = NULL, comment = NULL, idempotency_key = NULL, redemption_key = NULL,
+      analysis_json = NULL, facts_json = NULL, facts_digest = NULL, basis_json = NULL, comment = NULL, idempotency_key = NULL, redemption_key = NULL,
       tool = CASE WHEN effect IS NULL THEN '(erased)' ELSE tool END
     FROM unnest(${ids}::uuid[], ${records}::text[], ${outcomes}::text[]) AS given(id, record, outcome)
     WHERE calls.id = given.id`;

@@ -1,3 +1,4 @@
+import { isByArgument } from "@/lib/core/gate/check-limits";
 import type { CompiledPolicy } from "@/lib/core/gate/compiled-policy";
 import type { Retention, SetRetention } from "@/lib/core/schema/retention";
 import type { AdminActor } from "@/lib/server/actors/actor";
@@ -8,8 +9,10 @@ import type { Runtime } from "@/lib/server/store/runtime";
 export async function readRetention(tx: Tx, policy: CompiledPolicy): Promise<Retention> {
   const { retentionDays: days } = await tx.control.findFirstOrThrow();
   if (days === null) return { days, erased_before: null };
-  // A limit sums the arguments of the calls in its window.
-  const windows = (policy.document.limits ?? []).map((limit) => (limit.sum ? limit.window : 0));
+  // A limit may read the arguments of the calls in its window.
+  const windows = (policy.document.limits ?? []).map((limit) =>
+    limit.sum || isByArgument(limit) ? limit.window : 0,
+  );
   const seconds = Math.max(days * 86_400, ...windows);
   return { days, erased_before: new Date(Date.now() - seconds * 1000).toISOString() };
 }

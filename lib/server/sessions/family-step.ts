@@ -28,8 +28,15 @@ export async function familyStep<Result>(
 }
 
 /** Every change to a family must do this, or a replica would go on judging calls against what it has cached. */
-export async function reviseFamily(step: Step, rootId: string): Promise<void> {
-  await step.tx.session.updateMany({ where: { id: rootId }, data: { revision: { increment: 1 } } });
+export async function reviseFamily(
+  step: Step,
+  rootId: string,
+  changes: { exposed?: true } = {},
+): Promise<void> {
+  await step.tx.session.updateMany({
+    where: { id: rootId },
+    data: { ...changes, revision: { increment: 1 } },
+  });
 }
 
 type Parts = Pick<Parameters<typeof stageParts>[0], "family" | "session" | "inputs" | "path" | "intent">;

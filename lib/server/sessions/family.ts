@@ -82,3 +82,24 @@ export function heldBy(family: Family, sessionId: string, count: number): HeldPa
   const visible = lineage(family, sessionId);
   return family.parts.filter((held) => held.prepared.part.ref <= count && visible.has(held.sessionId));
 }
+
+const allTrusted = new WeakMap<Family["parts"], boolean>();
+
+/**
+ * Whether nothing that an outsider could write has reached the family. An external trigger and a hand-off are
+ * stored as untrusted parts, so they count too.
+ */
+export function isClean({ root, parts }: Family): boolean {
+  if (root.exposed) return false;
+  if (!allTrusted.has(parts))
+    allTrusted.set(
+      parts,
+      parts.every(({ prepared }) => prepared.part.trusted),
+    );
+  return allTrusted.get(parts) === true;
+}
+
+/** Whether letting this tool run ends the family's cleanness: its result may reach the agent without being reported. */
+export function isExposedBy(family: Family, tool: { output?: string } | undefined): boolean {
+  return tool?.output !== "trusted" && isClean(family);
+}

@@ -9,7 +9,7 @@ export function intentStartJson({ intent }: OpenTurn): string {
 
 /** A turn's intent as a part. A child session's is the model's words, and an external one a stranger's. */
 export function intentPart(session: Session, turn: number, input: OpenTurn): Omit<Part, "ref"> {
-  const { intent, trigger, intent_id, stated_by } = input;
+  const { intent, trigger, intent_id, stated_by, replying_to } = input;
   const isRoot = session.parentId === null;
   const trusted = isRoot && trigger !== "external";
   const name = isRoot ? "intent" : "handoff";
@@ -19,6 +19,7 @@ export function intentPart(session: Session, turn: number, input: OpenTurn): Omi
     authority: trusted ? "user" : "untrusted_data",
     source: isRoot ? (stated_by === "operator" ? stated_by : trigger) : "model",
     intent_id,
+    replying_to,
     type: name,
     supplied_by: "host",
     trusted,

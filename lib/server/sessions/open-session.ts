@@ -77,6 +77,7 @@ async function create(
         tools,
         externalId: input.external_id,
         turn: 1,
+        exposed: false,
         intentJson: intentStartJson(input),
         trigger: input.trigger,
         ttlSeconds: input.ttl_seconds,
