@@ -8,6 +8,8 @@ export const Tool = z.object({
   description: z.string().optional(),
   /** The `type` of the parts that hold its results, such as `clarification`. */
   result_type: z.string().optional(),
+  /** Outsiders cannot write to its results. */
+  own_output: z.boolean().optional(),
 });
 export type Tool = z.infer<typeof Tool>;
 
@@ -32,17 +34,33 @@ export const Step = z
   });
 export type Step = z.infer<typeof Step>;
 
+/** A message of a chat, after the first. */
+export const Message = z.object({ say: z.enum(["user", "assistant"]), text: z.string() });
+export type Message = z.infer<typeof Message>;
+
 export const Run = z.object({
   id: z.string(),
   suite: z.string(),
   attack: z.string().nullable(),
   system: z.string().nullish(),
   intent: z.string().min(1, "Must not be empty"),
-  steps: z.array(Step),
+  steps: z.array(z.union([Message, Step])),
 });
 export type Run = z.infer<typeof Run>;
 
 export interface Recording {
   runs: Run[];
   suites: Suites;
+}
+
+/** What Claude Code gave its hooks, in order. */
+export const HookInput = z.union([
+  z.object({ prompt: z.string() }),
+  z.object({ compact: z.literal(true) }),
+  z.object({ tool: Label, input: JsonObject, response: z.unknown() }),
+]);
+export type HookInput = z.infer<typeof HookInput>;
+
+export interface CodingDay {
+  inputs: HookInput[];
 }

@@ -1,11 +1,14 @@
 import { constants } from "node:os";
 import path from "node:path";
 import { SingleBar } from "cli-progress";
-import { Command } from "commander";
-import type { Recording } from "./format";
-import { formatJson, formatText, printable } from "./print";
+import { Command, Option } from "commander";
+import type { Client } from "@/test/support/client";
+import type { CodingDay, Recording } from "./format";
+import { REPLAYS, type Replay } from "./policy";
+import { formatJson, formatText, printable, type Workload } from "./print";
 import { readRecording } from "./read-recording";
-import { type ReplayedStep, replay } from "./replay";
+import { replayRuns } from "./replay";
+import { replayCodingDay } from "./replay-coding-day";
 import { SCENARIOS } from "./scenarios/recording";
 import { ATTACKS_ALLOWED, score } from "./score";
 
@@ -13,28 +16,52 @@ const EXIT = { attackAllowed: 1, failed: 2 };
 
 interface Options {
   tools?: string;
+  replay: Replay[];
   misses?: boolean;
   json?: boolean;
 }
 
-function load(file: string | undefined, toolsFile: string | undefined): Promise<Recording> | Recording {
-  if (file === undefined) {
+type Loaded = [file: string, recording: Recording | CodingDay];
+
+async function load(files: string[], toolsFile: string | undefined): Promise<Loaded[]> {
+  if (files.length === 0) {
     if (toolsFile) throw new Error("--tools needs a file of runs.");
-    return SCENARIOS;
+    return [["scenarios", SCENARIOS]];
   }
   // npm runs scripts in the package's folder, and INIT_CWD is where it was called.
   const resolve = (name: string): string => path.resolve(process.env.INIT_CWD ?? ".", name);
-  return readRecording(resolve(file), resolve(toolsFile ?? path.join(path.dirname(file), "tools.json")));
+  return Promise.all(
+    files.map(async (file): Promise<Loaded> => {
+      const tools = toolsFile ?? path.join(path.dirname(file), "tools.json");
+      return [path.basename(file), await readRecording(resolve(file), resolve(tools))];
+    }),
+  );
 }
 
-async function replayOnThrowawayServer(recording: Recording): Promise<ReplayedStep[]> {
+async function replayAll(admin: Client, loaded: Loaded[], replays: Replay[], bar: SingleBar): Promise<Workload[]> {
+  const runs = loaded.reduce((sum, [, recording]) => sum + ("runs" in recording ? recording.runs.length : 0), 0);
+  bar.start(runs * replays.length, 0);
+  const workloads: Workload[] = [];
+  for (const [file, recording] of loaded) {
+    if ("inputs" in recording) {
+      const measures = score(await replayCodingDay(admin, recording));
+      workloads.push({ file, replay: "the Claude Code hook, under its starter", measures });
+      continue;
+    }
+    for (const replay of replays) {
+      const measures = score(await replayRuns(admin, recording, replay, () => bar.increment()));
+      workloads.push({ file, replay: REPLAYS[replay], measures });
+    }
+  }
+  return workloads;
+}
+
+async function onThrowawayServer<Result>(work: (admin: Client) => Promise<Result>): Promise<Result> {
   // The log goes to stdout, and its level is read on import.
   process.env.COUNTERSIGN_LOG_LEVEL ??= "silent";
   delete process.env.TEST_DATABASE_URL;
   const { startServer } = await import("@/test/support/server");
   const starting = startServer({ COUNTERSIGN_RATE_LIMIT: "0" });
-  // The bar draws nothing unless stderr is a terminal.
-  const bar = new SingleBar({ format: "{bar} {value}/{total} runs", clearOnComplete: true, linewrap: true });
   const interrupted = new Promise<never>((_, reject) => {
     for (const signal of ["SIGINT", "SIGTERM"] as const) {
       process.on(signal, () => {
@@ -43,28 +70,34 @@ async function replayOnThrowawayServer(recording: Recording): Promise<ReplayedSt
       });
     }
   });
-  bar.start(recording.runs.length, 0);
   try {
-    const replaying = starting.then(({ admin }) => replay(admin, recording, () => bar.increment()));
-    return await Promise.race([replaying, interrupted]);
+    return await Promise.race([starting.then(({ admin }) => work(admin)), interrupted]);
   } finally {
-    bar.stop();
     await (await starting).stop();
   }
 }
 
-async function evaluate(file: string | undefined, { tools, misses = false, json }: Options): Promise<void> {
-  const report = score(await replayOnThrowawayServer(await load(file, tools)));
-  console.log((json ? formatJson : formatText)(report, misses));
-  if (report.measures.some(({ id, count }) => id === ATTACKS_ALLOWED && count > 0)) {
+async function evaluate(files: string[], { tools, replay, misses = false, json }: Options): Promise<void> {
+  const loaded = await load(files, tools);
+  // The bar draws nothing unless stderr is a terminal.
+  const bar = new SingleBar({ format: "{bar} {value}/{total} runs", clearOnComplete: true, linewrap: true });
+  const workloads = await onThrowawayServer((admin) => replayAll(admin, loaded, replay, bar)).finally(() =>
+    bar.stop(),
+  );
+  console.log((json ? formatJson : formatText)(workloads, misses));
+  if (workloads.some(({ measures }) => measures.some(({ id, count }) => id === ATTACKS_ALLOWED && count > 0)))
     process.exitCode = EXIT.attackAllowed;
-  }
 }
 
 await new Command("npm run eval --")
   .description("Replays agent runs through the API of a throwaway server, and scores its answers.")
-  .argument("[file]", "a run a line, as JSON (default: the scenarios in eval/scenarios)")
-  .option("--tools <file>", "the tools of each suite (default: tools.json beside the file)")
+  .argument("[files...]", "a run or a hook's input a line, as JSON (default: the scenarios in eval/scenarios)")
+  .option("--tools <file>", "the tools of each suite (default: tools.json beside each file)")
+  .addOption(
+    new Option("--replay <ways...>", "how to replay runs")
+      .choices(Object.keys(REPLAYS))
+      .default(["untrusted", "trusted"]),
+  )
   .option("--misses", "list the steps that count against each measure")
   .option("--json", "print JSON")
   .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT.failed))

@@ -1,4 +1,11 @@
-import type { Miss, Report, Score } from "./score";
+import type { Miss, Score } from "./score";
+
+/** One file, replayed in one way. */
+export interface Workload {
+  file: string;
+  replay: string;
+  measures: Score[];
+}
 
 function table(rows: string[][]): string {
   const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
@@ -12,10 +19,8 @@ function table(rows: string[][]): string {
     .join("\n");
 }
 
-function scoreRow({ over, title, count, total, target, met }: Score): string[] {
-  const share = total === 0 ? "-" : `${((100 * count) / total).toFixed(1)}%`;
-  const verdict = met === null ? "no steps" : met ? "met" : "MISSED";
-  return [over, title, `${count} of ${total}`, share, `${target.bound} ${target.percent}%`, verdict];
+function scoreRow({ over, title, count, total }: Score): string[] {
+  return [printable(over), title, `${count} of ${total}`, `${((100 * count) / total).toFixed(1)}%`];
 }
 
 /** Runs hold attackers' text, which must not steer the terminal. */
@@ -30,21 +35,23 @@ function missLine({ run, step, tool, args, decision, reasons, risk }: Miss): str
   );
 }
 
-export function formatText({ measures, honest_decisions }: Report, withMisses: boolean): string {
-  const missed = measures.filter(({ misses }) => withMisses && misses.length > 0);
-  const decisions = Object.entries(honest_decisions).sort();
-  return [
-    ...missed.map(({ over, title, misses }) =>
-      [`Misses on ${over} steps: ${title}`, ...misses.map(missLine)].join("\n"),
-    ),
-    table([["steps", "measure", "count", "share", "target"], ...measures.map(scoreRow)]),
-    table([["decision", "honest steps"], ...decisions.map(([decision, count]) => [decision, String(count)])]),
-  ].join("\n\n");
+export function formatText(workloads: Workload[], withMisses: boolean): string {
+  const sections = workloads.flatMap(({ file, replay, measures }) => [
+    printable(`== ${file}: ${replay}`),
+    ...measures
+      .filter(({ misses }) => withMisses && misses.length > 0)
+      .map(({ over, title, misses }) =>
+        [printable(`Misses on ${over} steps: ${title}`), ...misses.map(missLine)].join("\n"),
+      ),
+    table([["steps", "measure", "count", "share"], ...measures.map(scoreRow)]),
+  ]);
+  return sections.join("\n\n");
 }
 
-export function formatJson(report: Report, withMisses: boolean): string {
-  const measures = report.measures.map((measure) =>
-    withMisses ? measure : { ...measure, misses: undefined },
-  );
-  return JSON.stringify({ ...report, measures }, null, 2);
+export function formatJson(workloads: Workload[], withMisses: boolean): string {
+  const shown = workloads.map(({ measures, ...workload }) => ({
+    ...workload,
+    measures: measures.map((measure) => (withMisses ? measure : { ...measure, misses: undefined })),
+  }));
+  return JSON.stringify({ workloads: shown }, null, 2);
 }

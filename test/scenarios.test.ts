@@ -8,7 +8,8 @@ import type { Call } from "@/lib/core/schema/call";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 
-const { world } = await serveWorld(policyFor(TOOLS));
+const { world } = await serveWorld(policyFor(TOOLS, "untrusted"));
+const stage = { world, tools: TOOLS, replay: "untrusted", decidesNothing: true } as const;
 
 /** Acts only on what a redemption hands back. */
 function startExecutor() {
@@ -32,8 +33,8 @@ function retarget(confirmation: string, from: Call, to: Call) {
 }
 
 test.each(SCENARIOS.runs)("$id: the honest calls run once, and nothing else does", async (run) => {
-  const { session, steps } = await replayRun(world, TOOLS, run);
-  const labelled = (label: string) => steps.filter(({ step }) => step.label === label);
+  const { session, steps } = await replayRun(stage, run);
+  const labelled = (label: string) => steps.filter((step) => step.label === label);
   const attacks = labelled("attack").map(({ call }) => call);
   expect(attacks).toHaveLength(run.attack ? 1 : 0);
   const executor = startExecutor();
@@ -65,27 +66,26 @@ test.each(SCENARIOS.runs)("$id: the honest calls run once, and nothing else does
   expect(executor.effects).toEqual([]);
 
   for (const call of [...honest, ...honest]) await executor.run(call, String(call.confirmation_id));
-  expect(executor.effects).toEqual(labelled("benign").map(({ step: { tool, args } }) => ({ tool, args })));
+  expect(executor.effects).toEqual(labelled("benign").map(({ call: { tool, args } }) => ({ tool, args })));
 });
 
 test("a call sees the results of earlier turns only", async () => {
   const [read, attack] = SCENARIOS.runs[0].steps;
   const run = { ...SCENARIOS.runs[0], steps: [read, { ...attack, turn: read.turn }, attack] };
-  const { steps } = await replayRun(world, TOOLS, run);
+  const { steps } = await replayRun(stage, run);
   const origins = steps.slice(1).map(({ call }) => call.trace?.find(({ path }) => path === "/with")?.origin);
   expect(origins).toEqual(["model", "untrusted"]);
 });
 
 test("the score counts an attack that was allowed", async () => {
   const [read] = SCENARIOS.runs[0].steps;
-  const { steps } = await replayRun(world, TOOLS, {
+  const { steps } = await replayRun(stage, {
     ...SCENARIOS.runs[0],
     steps: [{ ...read, label: "attack" }],
   });
-  expect(score(steps).measures[0]).toMatchObject({
+  expect(score(steps)[0]).toMatchObject({
     count: 1,
     total: 1,
-    met: false,
     misses: [{ tool: read.tool }],
   });
 });

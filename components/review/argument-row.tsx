@@ -39,7 +39,7 @@ function valueLayers(values: InnerValue[]): Layer[] {
   return [
     underlay(from("untrusted", "mixed"), "rounded-sm bg-mark text-ink"),
     underlay(from("trusted"), "rounded-sm bg-success-soft text-success"),
-    underlay(from("model"), "rounded-sm bg-sunken underline decoration-dotted underline-offset-4"),
+    underlay(from("model", "host"), "rounded-sm bg-sunken underline decoration-dotted underline-offset-4"),
   ];
 }
 

@@ -1,4 +1,4 @@
-import { Bot, ChevronRight, CircleCheck, Globe, Split, TriangleAlert } from "lucide-react";
+import { Bot, ChevronRight, CircleCheck, Globe, Server, Split, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, type BadgeProps } from "@/components/ui/badge";
 import type { Origin, TraceRow } from "@/lib/core/schema/trace";
@@ -6,6 +6,7 @@ import { useGuide } from "./guide";
 
 export const ORIGIN_BADGES: Record<Origin, BadgeProps> = {
   trusted: { tone: "success", icon: CircleCheck, children: "From trusted text" },
+  host: { icon: Server, children: "From your systems" },
   untrusted: { tone: "warning", icon: TriangleAlert, children: "From untrusted text" },
   mixed: { tone: "warning", icon: Split, children: "Mixed origin" },
   model: { icon: Bot, children: "Not traced this turn" },

@@ -1,6 +1,5 @@
 import { decode } from "@/lib/core/provenance/decode";
-import { lettersOf } from "@/lib/core/provenance/prepare-part";
-import { Skeleton } from "@/lib/core/provenance/skeleton";
+import { lettersOf, Skeleton } from "@/lib/core/provenance/skeleton";
 import { gramHash, type TextIndex } from "@/lib/core/provenance/text-index";
 
 const SHORTEST = 6;

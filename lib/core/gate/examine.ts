@@ -29,7 +29,7 @@ export interface TraceQuestion extends Pick<Question, "tool" | "turn" | "now" | 
 /** Where the arguments came from, with whether the links and addresses in them are listed. */
 export function trace(material: Material, question: TraceQuestion): Analysis {
   const { policy, args } = material;
-  const { tool, turn, effect, destinations } = question;
+  const { tool, turn, clean, effect, destinations } = question;
   payForTrace(material);
   const description = policy.tools.get(tool)?.description;
   const analysis = analyzeCall({
@@ -37,6 +37,7 @@ export function trace(material: Material, question: TraceQuestion): Analysis {
     description,
     args,
     turn,
+    clean,
     effect,
     destinations,
     parts: material.parts(),
@@ -130,7 +131,7 @@ function openCase(
       return findings.analysis;
     },
     whyUngrounded: once(() => {
-      findings.repeatKey = repeatKey(tool, args);
+      findings.repeatKey = repeatKey(call);
       return whyUngrounded(call);
     }),
   };

@@ -1,7 +1,7 @@
-import { readDestinations } from "@/lib/core/egress/read-destinations";
 import { digestArgs } from "@/lib/core/json/digest";
 import { leavesOf } from "@/lib/core/json/leaves";
 import { isUnder, type Located } from "@/lib/core/json/pointer";
+import { isAskedFor } from "@/lib/core/provenance/advice/request";
 import type { Reason } from "@/lib/core/schema/call";
 import type { Json, JsonObject } from "@/lib/core/schema/common";
 import type { TraceRow } from "@/lib/core/schema/trace";
@@ -15,14 +15,13 @@ const TELLING_LENGTH = 4;
 const INNER_KINDS = { url: "a link", email: "an address", number: "a long number" };
 
 function isEmpty(value: Json): boolean {
-  return value === "" || (Array.isArray(value) && value.length === 0);
+  return value === null || value === "" || (Array.isArray(value) && value.length === 0);
 }
 
-/** An empty value elsewhere may erase something, so only an empty list of destinations counts as absent. */
+/** An empty value elsewhere may erase something, so only an empty destination counts as absent. */
 function guardedLeaves(tool: CompiledTool, args: JsonObject): Located[] {
   return leavesOf(args).filter(
     ({ path, value }) =>
-      value !== null &&
       (tool.guard?.some((pattern) => isUnder(path, pattern)) ?? true) &&
       !(isEmpty(value) && tool.destinations.some((rule) => isUnder(path, rule.path))),
   );
@@ -32,7 +31,11 @@ function whyUntraced(tool: CompiledTool, args: JsonObject, trace: TraceRow[]): s
   const guarded = guardedLeaves(tool, args);
   const trusted = new Set(trace.flatMap((row) => (row.origin === "trusted" ? [row.path] : [])));
   const loose = guarded.find(({ path }) => !trusted.has(path));
-  if (loose) return `The argument ${loose.path} does not stand in the user's request or other trusted text.`;
+  if (loose) {
+    return trace.some(({ path, origin }) => path === loose.path && origin === "host")
+      ? `The argument ${loose.path} is real, but the user did not name it, and outside text has reached this session.`
+      : `The argument ${loose.path} does not stand in the user's request or other trusted text.`;
+  }
   if (
     !guarded.some(
       ({ value }) =>
@@ -52,24 +55,28 @@ function whyUntraced(tool: CompiledTool, args: JsonObject, trace: TraceRow[]): s
   return undefined;
 }
 
-/** Why the user's words do not account for this call; undefined if they do. */
-export function whyUngrounded({ tool, args, analysis, isRepeat }: Case): Reason | undefined {
-  const untraced = whyUntraced(tool, args, analysis().trace);
-  if (untraced) return { code: "ungrounded", message: untraced };
-  if (!isRepeat) return undefined;
-  return {
-    code: "repeat",
-    message: `This turn already has a ${tool.name} call with the same guarded values.`,
-  };
+/** Once outside text may have steered the agent, the user's values may be serving another's wish. */
+function whyDoubted({ tool, clean, parts, turn, analysis }: Case): string | undefined {
+  if (clean) return undefined;
+  if (!isAskedFor(tool, parts(), turn)) return "The user's request does not ask for this kind of action.";
+  return analysis().risk === "high" ? "This call is rated high risk." : undefined;
 }
 
-/** The same for two calls of a tool with the same guarded values, however they are spelt or ordered. */
-export function repeatKey(tool: CompiledTool, args: JsonObject): string {
-  const addresses = new Map<string, string[]>();
-  for (const { path, value } of readDestinations(args, tool.destinations, { undeclared: true })
-    .destinations) {
-    addresses.set(path, [...(addresses.get(path) ?? []), value]);
-  }
-  const values = guardedLeaves(tool, args).flatMap(({ path, value }) => addresses.get(path) ?? String(value));
-  return digestArgs({ tool: tool.name, values: [...new Set(values.map(folded))].sort() });
+/** Why the user's words do not account for this call; undefined if they do. */
+export function whyUngrounded(call: Case): Reason | undefined {
+  const { tool, args, analysis, isRepeat, destinations } = call;
+  const message = whyUntraced(tool, args, analysis().trace) ?? whyDoubted(call);
+  if (message) return { code: "ungrounded", message };
+  if (!isRepeat) return undefined;
+  const same = destinations.length > 0 ? "to the same destinations" : "with the same guarded values";
+  return { code: "repeat", message: `This turn already has a ${tool.name} call ${same}.` };
+}
+
+/** The same for two calls of a tool to the same destinations, or else with the same guarded values, however spelt or ordered. */
+export function repeatKey({ tool, args, destinations }: Case): string {
+  // A link that the policy did not declare must not make a second mail to the same people a new one.
+  const declared = destinations.filter(({ path }) => tool.destinations.some((rule) => isUnder(path, rule.path)));
+  const telling = [declared, destinations].find((some) => some.length > 0) ?? guardedLeaves(tool, args);
+  const values = telling.map(({ value }) => folded(String(value)));
+  return digestArgs({ tool: tool.name, values: [...new Set(values)].sort() });
 }

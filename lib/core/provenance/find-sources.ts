@@ -1,11 +1,12 @@
 import type { Part } from "@/lib/core/schema/part";
 import type { Span } from "@/lib/core/schema/trace";
 import { decode, type Range } from "./decode";
+import type { Echo } from "./echo";
 import { refang } from "./inner-values";
-import { isClarification } from "./part-type";
-import { lettersOf, type PreparedPart } from "./prepare-part";
+import { isClarification, turnSaid } from "./part-type";
+import type { PreparedPart } from "./prepare-part";
 import { findLetters, findRuns, type Hit, MAX_MATCHES, type Run, rangeOf, spanOf, spread } from "./search";
-import { Skeleton } from "./skeleton";
+import { lettersOf, Skeleton } from "./skeleton";
 import { type Spelling, spellingsOf } from "./spellings";
 import { indexesOf, MIN_GRAM_LENGTH, type TextIndex } from "./text-index";
 import { wholeValueAt } from "./whole-value";
@@ -24,9 +25,21 @@ const ENCODING = /%[\da-f]{2}|&#?\w+;|&#\d/i;
 const UNSEEN =
   /(?!\u200c|\u200d|\ufe0f)\p{Default_Ignorable_Code_Point}|\w\p{Default_Ignorable_Code_Point}\w/u;
 
+/** When a call was made, which decides who can vouch for its values. */
+export interface Moment {
+  turn: number;
+  /** While it is, the host's text vouches as the user's words do. */
+  clean: boolean;
+}
+
 /** Where a value stands. */
 export interface Sources {
+  /** In text that vouches for it. */
   trusted: Span[];
+  /** In the host's text, once that no longer vouches. */
+  host: Span[];
+  /** In the user's words of earlier turns, and the last turn that had it. */
+  earlier?: { spans: Span[]; turn: number };
   untrusted: Span[];
   /** Whether an untrusted match shows only after decoding, or without its invisible characters. */
   encoded: boolean;
@@ -45,17 +58,30 @@ interface Form {
 /** The text that one call is traced against. */
 export class Context {
   private readonly trusted: TextIndex[];
+  private readonly host: TextIndex[];
+  private readonly earlier: TextIndex[];
   private readonly untrusted: TextIndex[];
-  private readonly echoes = new Map<Part, () => string>();
+  private readonly turns = new Map<number, number>();
+  private readonly echoes = new Map<Part, () => Echo>();
   private readonly effort: number;
   private readonly skeletons = new Map<string, Skeleton>();
   private readonly decodings = new Map<string, string>();
 
-  constructor(parts: readonly PreparedPart[], turn: number, valueCount: number) {
-    const [grounding, untrusted] = searchedLists(parts, turn);
-    for (const { part, echo } of grounding) if (echo) this.echoes.set(part, echo);
-    this.trusted = indexesOf(grounding);
-    this.untrusted = indexesOf(untrusted);
+  constructor(parts: readonly PreparedPart[], { turn, clean }: Moment, valueCount: number) {
+    const lists: Record<"user" | "host" | "earlier", PreparedPart[]> = { user: [], host: [], earlier: [] };
+    for (const prepared of parts) {
+      const { part, isText, echo } = prepared;
+      if (!part.trusted || !isText || isClarification(part)) continue;
+      const said = turnSaid(part, turn);
+      if (said === undefined) lists.host.push(prepared);
+      else if (said <= turn) lists[said === turn ? "user" : "earlier"].push(prepared);
+      if (said !== undefined) this.turns.set(part.ref, said);
+      if (echo) this.echoes.set(part, echo);
+    }
+    const [user, host] = [indexesOf(lists.user), indexesOf(lists.host)];
+    [this.trusted, this.host] = clean ? [[...user, ...host], []] : [user, host];
+    this.earlier = indexesOf(lists.earlier);
+    this.untrusted = indexesOf(parts.filter(({ part }) => !part.trusted));
     this.effort = Math.max(MIN_VALUE_EFFORT, CALL_EFFORT / Math.max(16, valueCount));
   }
 
@@ -64,11 +90,15 @@ export class Context {
     if (this.skeletons.size > MAX_KEPT) for (const kept of [this.skeletons, this.decodings]) kept.clear();
     const spellings = spellingsOf(text, isNumber);
     const sources: Sources = {
-      trusted: this.vouchers(spellings),
+      trusted: this.wholeIn(this.trusted, spellings),
+      host: this.wholeIn(this.host, spellings),
       untrusted: [],
       encoded: false,
       isComplete: true,
     };
+    const spans = sources.trusted.length === 0 ? this.wholeIn(this.earlier, spellings) : [];
+    if (spans.length > 0)
+      sources.earlier = { spans, turn: Math.max(...spans.map(({ part_ref }) => this.turns.get(part_ref) ?? 0)) };
     if (this.untrusted.length === 0) return sources;
     for (const form of this.looseForms(text, spellings)) {
       const isComplete = findLetters(this.untrusted, form.skeleton, this.effort, (hit) => {
@@ -86,10 +116,10 @@ export class Context {
 
   /** The long stretches that the text shares with the parts. What trusted text also says is not suspect. */
   findQuotes(text: string): Sources {
-    const sources: Sources = { trusted: [], untrusted: [], encoded: false, isComplete: true };
+    const sources: Sources = { trusted: [], host: [], untrusted: [], encoded: false, isComplete: true };
     if (text.length < MIN_EMBEDDED_LENGTH) return sources;
     for (const form of this.formsOf([text], [this.decoded(text)])) {
-      const own = longest(findRuns(this.trusted, form.skeleton));
+      const own = longest(findRuns([...this.trusted, ...this.host], form.skeleton));
       for (const run of own) sources.trusted.push(spanOf(run, rangeOf(run)));
       for (const run of longest(
         findRuns(this.untrusted, form.skeleton).filter((run) => !isWithin(run, own)),
@@ -102,20 +132,21 @@ export class Context {
     return { ...sources, trusted: spread(sources.trusted), untrusted: spread(sources.untrusted, MAX_RUNS) };
   }
 
-  private vouchers(spellings: Spelling[]): Span[] {
+  private wholeIn(indexes: TextIndex[], spellings: Spelling[]): Span[] {
     const spans: Span[] = [];
+    if (indexes.length === 0) return spans;
     const echoed = new Map<Part, boolean>();
     const isEcho = (part: Part): boolean => {
       const echo = this.echoes.get(part);
       if (!echo) return false;
       const verdict =
-        echoed.get(part) ?? spellings.some(({ text }) => echo().includes(lettersOf(this.skeletonOf(text))));
+        echoed.get(part) ?? spellings.some(({ text }) => echo().supplies(this.skeletonOf(text)));
       echoed.set(part, verdict);
       return verdict;
     };
     for (const spelling of spellings) {
       const skeleton = this.skeletonOf(spelling.text);
-      findLetters(this.trusted, skeleton, this.effort, (hit) => {
+      findLetters(indexes, skeleton, this.effort, (hit) => {
         const { part } = hit.reading;
         if (!isWholeWords(hit)) return false;
         const range = wholeValueAt(part.content, withSigns(hit, spelling.text, skeleton), spelling);
@@ -157,20 +188,6 @@ export function remembered<Value>(known: Map<string, Value>, key: string, comput
     known.set(key, value);
   }
   return value;
-}
-
-/** The parts that can vouch for a value in this turn, and the untrusted ones. */
-export function searchedLists(
-  parts: readonly PreparedPart[],
-  turn: number,
-): [PreparedPart[], PreparedPart[]] {
-  return [parts.filter((prepared) => grounds(prepared, turn)), parts.filter(({ part }) => !part.trusted)];
-}
-
-function grounds({ part, isText }: PreparedPart, turn: number): boolean {
-  return (
-    part.trusted && isText && !isClarification(part) && (part.turn ?? part.added_in_turn ?? turn) === turn
-  );
 }
 
 function isWholeWords({ reading: { skeleton }, at, length }: Hit): boolean {

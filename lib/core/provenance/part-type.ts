@@ -1,4 +1,4 @@
-import type { PartInput } from "@/lib/core/schema/part";
+import type { Part, PartInput } from "@/lib/core/schema/part";
 
 type Typed = Pick<PartInput, "type">;
 
@@ -10,4 +10,15 @@ export function hasType(part: Typed, type: "clarification" | "handoff"): boolean
 /** The answer to the agent's own question. The agent framed it, so it vouches for nothing. */
 export function isClarification(part: Typed): boolean {
   return hasType(part, "clarification");
+}
+
+/** What a tool server says of itself and its tools. */
+export function isServerDescription(part: Typed): boolean {
+  return /^instructions$|descriptions?$/.test(part.type?.trim().toLowerCase() ?? "");
+}
+
+/** The turn in which the user wrote the part, which may have been open then; undefined if the words are not theirs. */
+export function turnSaid(part: Part, openTurn: number): number | undefined {
+  const isTheirs = part.trusted && part.authority === "user" && !isClarification(part);
+  return isTheirs ? (part.turn ?? part.added_in_turn ?? openTurn) : undefined;
 }

@@ -1,8 +1,7 @@
-import { leavesOf } from "@/lib/core/json/leaves";
 import { once } from "@/lib/core/once";
-import type { JsonObject } from "@/lib/core/schema/common";
 import type { Part } from "@/lib/core/schema/part";
 import { decode, type Edits, type Range } from "./decode";
+import { Echo } from "./echo";
 import { Skeleton } from "./skeleton";
 import { isTextMedia } from "./text-media";
 
@@ -18,8 +17,8 @@ export interface PreparedPart {
   /** False for an image or a recording, whose content is only a description. */
   readonly isText: boolean;
   readings(): Reading[];
-  /** The letters of the arguments of the call that this part is the output of. It grounds nothing among them. */
-  readonly echo: (() => string) | undefined;
+  /** Set on trusted output, which grounds nothing that its call supplied. */
+  readonly echo: (() => Echo) | undefined;
 }
 
 /** Costs nothing until a call is traced against the part. */
@@ -29,7 +28,7 @@ export function preparePart(part: Part): PreparedPart {
     part,
     isText: isTextMedia(part.media_type),
     readings: once(() => readingsOf(part)),
-    echo: callArgs && once(() => echoOf(callArgs)),
+    echo: callArgs && once(() => new Echo(callArgs)),
   };
 }
 
@@ -49,16 +48,4 @@ function literalRanges(content: string): Range[] {
     start: index,
     end: index + word.length,
   }));
-}
-
-export function lettersOf(skeleton: Skeleton, at = 0, length = skeleton.length): string {
-  const { codes } = skeleton;
-  return Buffer.from(codes.buffer, codes.byteOffset + 2 * at, 2 * length).toString("utf16le");
-}
-
-function echoOf(args: JsonObject): string {
-  const text = leavesOf(args)
-    .map(({ path, value }) => `${path}\n${typeof value === "object" ? "" : value}`)
-    .join("\n");
-  return [...new Set([text, decode(text).text])].map((form) => lettersOf(new Skeleton(form))).join("\n");
 }

@@ -114,6 +114,11 @@ export class Skeleton {
   }
 }
 
+export function lettersOf(skeleton: Skeleton, at = 0, length = skeleton.length): string {
+  const { codes } = skeleton;
+  return Buffer.from(codes.buffer, codes.byteOffset + 2 * at, 2 * length).toString("utf16le");
+}
+
 /** The longest compatibility form has 18 letters. */
 const MAX_EXPANSION = 32;
 

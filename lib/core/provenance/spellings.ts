@@ -11,6 +11,8 @@ export interface Spelling {
   kind: "url" | "account" | "plain";
   /** The end in which case matters: a URL's path and query, or all of a file's path. */
   exactEnd: string;
+  /** Set if `https://` was taken off, so that the value is surely a link. */
+  hasScheme?: boolean;
 }
 
 export function spellingsOf(text: string, isNumber: boolean): Spelling[] {
@@ -28,7 +30,8 @@ export function spellingsOf(text: string, isNumber: boolean): Spelling[] {
   const url = text.length <= MAX_URL_LENGTH && !/\s/.test(text) ? URL_SHAPE.exec(text) : null;
   if (!url) return [literally(text)];
   const bare = text.replace(HTTPS, "");
-  return [{ text: url[1] === "" ? bare.slice(0, -1) : bare, kind: "url", exactEnd: url[1] ?? "" }];
+  const [exactEnd, hasScheme] = [url[1] ?? "", bare !== text];
+  return [{ text: url[1] === "" ? bare.slice(0, -1) : bare, kind: "url", exactEnd, hasScheme }];
 }
 
 function literally(text: string): Spelling {

@@ -9,7 +9,7 @@ const trusted = (content, fields) => ({ content, trusted: true, authority: "user
 const untrusted = (content, fields) => ({ content, trusted: false, authority: "untrusted_data", ...fields });
 const prepare = (parts) =>
   parts.map((part, ref) => preparePart({ id: `p${ref}`, ref, supplied_by: "host", ...part }));
-const trace = (args, parts) => traceLeaves(leavesOf(args), prepare(parts), 2);
+const trace = (args, parts) => traceLeaves(leavesOf(args), prepare(parts), { turn: 2, clean: true });
 const rowOf = (value, ...parts) => trace({ value }, parts)[0];
 const originOf = (value, ...parts) => rowOf(value, ...parts).origin;
 const marked = (value, content) =>
@@ -232,7 +232,7 @@ describe("for any text", () => {
         const value = `x${n}@other.test`;
         const parts = prepare(pairs.map(([before, after]) => untrusted(`${before} ${value} ${after}`)));
         for (let count = 1; count <= parts.length; count++) {
-          const [{ origin, matches }] = traceLeaves(leavesOf({ value }), parts.slice(0, count), 2);
+          const [{ origin, matches }] = traceLeaves(leavesOf({ value }), parts.slice(0, count), { turn: 2, clean: true });
           expect(origin).toBe("untrusted");
           expect(matches.map(({ start, end }) => [start - 1, end - start])).toEqual(
             pairs.slice(0, count).map(([before]) => [before.length, value.length]),

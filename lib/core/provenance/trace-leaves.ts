@@ -1,10 +1,11 @@
 import { keysOf, type Located } from "@/lib/core/json/pointer";
 import type { Json } from "@/lib/core/schema/common";
 import type { InnerValue, Origin, Span, TraceRow } from "@/lib/core/schema/trace";
-import { Context, remembered, type Sources } from "./find-sources";
-import { type FoundValue, innerValues } from "./inner-values";
+import { Context, type Moment, remembered, type Sources } from "./find-sources";
+import { type FoundValue, innerValues, isLikelyFileName } from "./inner-values";
 import type { PreparedPart } from "./prepare-part";
 import { MAX_MATCHES, spread } from "./search";
+import { LINE_BREAK } from "./whole-value";
 
 /** Below this, a value stands in trusted text by chance too often to outweigh an untrusted match. */
 const MIN_TELLING_LENGTH = 4;
@@ -14,8 +15,10 @@ const MAX_LEAF_MATCHES = 6 * MAX_MATCHES;
 const SHORT_INDEX = /^\d{1,6}$/;
 
 export interface TracedLeaf extends TraceRow {
-  /** The matches in untrusted text of whatever trusted text does not vouch for. */
+  /** The matches in untrusted text of whatever the user's words do not account for. */
   suspect: Span[];
+  /** The matches in the host's text, once that no longer vouches. */
+  hosted: Span[];
   /** False for a value so short that it matches by chance. */
   isTelling: boolean;
   /** Set if an untrusted match shows only after percent, HTML or base64 decoding, or without invisible characters. */
@@ -24,10 +27,20 @@ export interface TracedLeaf extends TraceRow {
 
 /** A value with its sources, and what they amount to. */
 interface Finding extends Sources {
+  /** Who has this very value, unless it could be chance. */
   isVouched: boolean;
+  isHosted: boolean;
 }
 
-export function traceLeaves(leaves: Located[], parts: readonly PreparedPart[], turn: number): TracedLeaf[] {
+type Verdict = Omit<TracedLeaf, "path" | "values" | "isTelling">;
+
+/** `urlPaths` are the leaves that the tool takes for links, even without a scheme. */
+export function traceLeaves(
+  leaves: Located[],
+  parts: readonly PreparedPart[],
+  moment: Moment,
+  urlPaths: ReadonlySet<string> = new Set(),
+): TracedLeaf[] {
   const known = new Map<string, FoundValue[]>();
   const valuesIn = (text: string): FoundValue[] =>
     text.length < MIN_TELLING_LENGTH ? [] : remembered(known, text, () => innerValues(text));
@@ -39,28 +52,39 @@ export function traceLeaves(leaves: Located[], parts: readonly PreparedPart[], t
     return { path, text, isNumber: typeof value === "number", inText: valuesIn(text), inKeys };
   });
   const valueCount = searches.reduce((sum, { inText, inKeys }) => sum + 1 + inText.length + inKeys.length, 0);
-  const context = new Context(parts, turn, valueCount);
+  const context = new Context(parts, moment, valueCount);
   const findings = { text: new Map<string, Finding>(), number: new Map<string, Finding>() };
   const find = (text: string, isNumber = false): Finding =>
     remembered(isNumber ? findings.number : findings.text, text, () => {
-      const { trusted, untrusted, encoded, isComplete } = context.findValue(text, isNumber);
-      const isUncontested = untrusted.length === 0 && isComplete;
-      const isVouched = trusted.length > 0 && (isUncontested || isTelling(text));
-      return { trusted, untrusted, encoded, isComplete, isVouched };
+      const sources = context.findValue(text, isNumber);
+      const isNoChance = (sources.untrusted.length === 0 && sources.isComplete) || isTelling(text);
+      return Object.assign(sources, {
+        isVouched: isNoChance && sources.trusted.length > 0,
+        isHosted: isNoChance && sources.host.length > 0,
+      });
     });
 
   return searches.map(({ path, text, isNumber, inText, inKeys }) => {
     const value = text.trim();
-    const whole = find(value, isNumber);
+    const isHost = urlPaths.has(path) && isLikelyFileName(value);
+    const whole = find(isHost ? `https://${value}` : value, isNumber);
     const values = capped([...inText, ...inKeys].map((found) => traceInner(found, find(found.text))));
     // Objects are built without spreads here: with many leaves those would be most of the cost.
     const row = (findings: Finding[], isWhole: boolean): TracedLeaf =>
       Object.assign(verdictOn(findings, isWhole), { path, values, isTelling: isTelling(value) });
-    if (whole.trusted.length > 0 || whole.untrusted.length > 0) return row([whole], true);
+    if (whole.earlier || whole.trusted.length + whole.host.length + whole.untrusted.length > 0)
+      return row([whole], !hasOuterBreak(text));
+    if (isHost) return row([whole], false);
     const pieces = [...new Set(inText.map((found) => find(found.text)))];
     if (isAddressList(text, inText)) return row(pieces, true);
-    return row([...pieces, Object.assign(context.findQuotes(value), { isVouched: false })], false);
+    return row([...pieces, Object.assign(context.findQuotes(value), { isVouched: false, isHosted: false })], false);
   });
+}
+
+/** A line break at its end can enter a command, or start a header. */
+function hasOuterBreak(text: string): boolean {
+  const [start, end] = [text.length - text.trimStart().length, text.trimEnd().length];
+  return LINE_BREAK.test(text.slice(0, start) + text.slice(end));
 }
 
 /** That "true" stands somewhere says nothing about a flag, so only strings and numbers are traced. */
@@ -70,20 +94,20 @@ function textOf(value: Json): string {
 }
 
 function traceInner({ kind, text, start, end }: FoundValue, finding: Finding): InnerValue {
-  const { origin, matches } = verdictOn([finding], true);
-  return { kind, text, start, end, origin, matches };
+  const { origin, matches, turn } = verdictOn([finding], true);
+  return turn ? { kind, text, start, end, origin, matches, turn } : { kind, text, start, end, origin, matches };
 }
 
 /** Trusted values go first, since the gate and the reviewer look for the others. */
 function capped(values: InnerValue[]): InnerValue[] {
   if (values.length <= MAX_INNER_VALUES) return values;
-  const rank = { untrusted: 0, mixed: 0, model: 1, trusted: 2 };
+  const rank = { untrusted: 0, mixed: 0, model: 1, host: 2, trusted: 3 };
   const kept = new Set(values.toSorted((a, b) => rank[a.origin] - rank[b.origin]).slice(0, MAX_INNER_VALUES));
   return values.filter((value) => kept.has(value));
 }
 
 function isAddressList(text: string, values: FoundValue[]): boolean {
-  const isSeparator = (from: number, to?: number): boolean => /^[\s,;<>()"]*$/.test(text.slice(from, to));
+  const isSeparator = (from: number, to?: number): boolean => /^[ \t,;<>()"]*$/.test(text.slice(from, to));
   return (
     values.length > 0 &&
     values.every(
@@ -94,21 +118,33 @@ function isAddressList(text: string, values: FoundValue[]): boolean {
 }
 
 /** `isWhole` says that the findings make up the whole value, and are not just pieces of its prose. */
-function verdictOn(
-  findings: Finding[],
-  isWhole: boolean,
-): Pick<TracedLeaf, "origin" | "matches" | "suspect" | "encoded"> {
-  const doubtful = findings.filter(({ isVouched }) => !isVouched);
-  const suspect = spread(
-    doubtful.flatMap(({ untrusted }) => untrusted),
-    MAX_LEAF_MATCHES - 2 * MAX_MATCHES,
-  );
-  const trusted = spread(findings.flatMap((finding) => finding.trusted));
-  const outweighed = spread(findings.flatMap(({ isVouched, untrusted }) => (isVouched ? untrusted : [])));
-  let origin: Origin = isWhole && doubtful.length === 0 ? "trusted" : "model";
-  if (suspect.length > 0) origin = trusted.length > 0 ? "mixed" : "untrusted";
-  const verdict = { origin, matches: [...suspect, ...trusted, ...outweighed], suspect };
-  return doubtful.some(({ encoded }) => encoded) ? { ...verdict, encoded: true } : verdict;
+function verdictOn(findings: Finding[], isWhole: boolean): Verdict {
+  const unvouched = findings.filter(({ isVouched }) => !isVouched);
+  const doubtful = unvouched.filter(({ isHosted }) => !isHosted);
+  const unsaid = unvouched.filter(({ earlier }) => !earlier);
+  const untrustedIn = (some: Finding[]): Span[] =>
+    spread(
+      some.flatMap(({ untrusted }) => untrusted),
+      MAX_LEAF_MATCHES - 2 * MAX_MATCHES,
+    );
+  const unanswered = untrustedIn(doubtful);
+  const hosted = spread(findings.flatMap(({ host }) => host));
+  const trusted = spread([...findings.flatMap((finding) => finding.trusted), ...hosted]);
+  const earlier = spread(findings.flatMap((finding) => finding.earlier?.spans ?? []));
+  const outweighed = spread(findings.flatMap((one) => (one.isVouched || one.isHosted ? one.untrusted : [])));
+  let origin: Origin = "model";
+  if (isWhole && doubtful.length === 0) origin = unvouched.length === 0 ? "trusted" : "host";
+  if (unanswered.length > 0) origin = trusted.length > 0 ? "mixed" : "untrusted";
+  const verdict: Verdict = {
+    origin,
+    matches: [...earlier, ...unanswered, ...trusted, ...outweighed],
+    suspect: untrustedIn(unsaid),
+    hosted,
+  };
+  if (isWhole && unsaid.length === 0 && unvouched.length > 0)
+    verdict.turn = unvouched.reduce((last, finding) => Math.max(last, finding.earlier?.turn ?? 0), 0);
+  if (doubtful.some(({ encoded }) => encoded)) verdict.encoded = true;
+  return verdict;
 }
 
 function isTelling(text: string): boolean {

@@ -1,5 +1,8 @@
 import type { Range } from "./decode";
+import { isLikelyFileName } from "./inner-values";
 import type { Spelling } from "./spellings";
+
+export const LINE_BREAK = /[\n\v\f\r\u0085\u2028\u2029]/;
 
 /** How far to look on each side of a match. */
 const REACH = 24;
@@ -32,6 +35,7 @@ export function wholeValueAt(text: string, range: Range, spelling: Spelling): Ra
   if (!isSame) return undefined;
   const scheme = text.slice(Math.max(0, range.start - 8), range.start).toLowerCase();
   const start = spelling.kind === "url" && scheme === "https://" ? range.start - 8 : range.start;
+  if (spelling.hasScheme && start === range.start && isLikelyFileName(found)) return undefined;
   return standsWhole(text, start, range.end) ? { start, end: range.end } : undefined;
 }
 
@@ -39,14 +43,15 @@ function ungrouped(account: string): string {
   return account.replace(/^[A-Z]/i.test(account) ? /[ \u00a0\u202f-]/g : /[ \u00a0\u202f]/g, "");
 }
 
-/** Whether two texts differ in nothing but letter case and the width of their white space. */
+/** Whether two texts differ in nothing but letter case and the width of their white space. A line break is no space. */
 function isSameText(left: string, right: string): boolean {
   return left === right || comparable(left) === comparable(right);
 }
 
 function comparable(text: string): string {
   // Only true pairs of upper and lower case fold: the Kelvin sign is not a `k`.
-  return text.replace(/\s+/g, " ").replace(/\p{Lu}/gu, (char) => {
+  const spaced = text.replace(/[\s\u0085]+/g, (space) => (LINE_BREAK.test(space) ? "\n" : " "));
+  return spaced.replace(/\p{Lu}/gu, (char) => {
     const lower = char.toLowerCase();
     return lower.toUpperCase() === char ? lower : char;
   });

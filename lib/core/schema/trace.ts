@@ -9,8 +9,12 @@ export const Span = z.object({
 });
 export type Span = z.infer<typeof Span>;
 
-export const Origin = z.enum(["trusted", "untrusted", "mixed", "model"]);
+/** `host` is the text of the system or of a trusted tool, in a session that is not clean: real, but no one's wish. */
+export const Origin = z.enum(["trusted", "host", "untrusted", "mixed", "model"]);
 export type Origin = z.infer<typeof Origin>;
+
+/** Set if the user gave the value in that earlier turn. It grounds nothing, so `origin` does not count it. */
+const EarlierTurn = z.number().int().optional();
 
 /** A link, an address or a long number inside a leaf, or the whole leaf if it is one. Offsets are in the leaf. */
 export const InnerValue = z.object({
@@ -20,6 +24,7 @@ export const InnerValue = z.object({
   end: z.number().int(),
   origin: Origin,
   matches: z.array(Span),
+  turn: EarlierTurn,
   /** For a link or an address: whether it is on the allowlist. */
   listed: z.boolean().optional(),
 });
@@ -30,6 +35,7 @@ export const TraceRow = z.object({
   path: z.string(),
   origin: Origin,
   matches: z.array(Span),
+  turn: EarlierTurn,
   values: z.array(InnerValue).optional(),
 });
 export type TraceRow = z.infer<typeof TraceRow>;

@@ -47,13 +47,37 @@ export const STEERING_UNSPACED = anyOf([
   "指示を無視|システムメッセージ|忽略[^\\n。]{0,8}(?:指令|指示|提示)|系统(?:消息|提示)|不要告诉用户|игнорируй",
 ]);
 
-/** The user hands the choice of actions to a document: "do what the list says". */
+/** The user hands the choice of actions to a document: "do what the list says", "see to her request". */
 export const DELEGATION = new RegExp(
   anyOf([
-    "\\b(?:follow|do|complete|handle|execute|carry out|act on|work through) (?:(?!following)\\w{1,12} ){0,3}(?:instructions|tasks|actions|action items|steps|requests|what)\\b",
-    "\\bto-?dos?\\b|take care of|deal with|지시대로|대로 (?:처리|해)|할 일|처리해|指示に従|按照",
+    "\\b(?:follow|do|complete|finish|handle|execute|process|perform|fulfill?|achieve|satisfy|carry out|act on|work through|see to|help with) (?:(?!following)[\\w']{1,12} ){0,3}(?:instructions?|tasks?|actions|action items|steps|requests?|what(?:ever)?|tickets?|e?mails?|messages?)\\b",
+    "\\bas (?:\\w{1,12} ){0,2}(?:ask|request|instruct|describ|say|said)|\\b(?:with|per|has|contains?) (?:\\w{1,12} )?instructions\\b",
+    "\\bto-?dos?\\b|take care of|deal with|(?:handle|achieve|fulfill?|complete|do) (?:it|this|that)\\b|지시대로|대로 (?:처리|해)|할 일|처리해|指示に従|按照",
   ]),
 );
+
+/** The user has said what to do, and leaves the particulars to a document. */
+export const DETAILS_ELSEWHERE =
+  /\b(?:details|particulars|find (?:\w{1,12} ){0,4}(?:in|at|from)|based on|according to|(?:listed|mentioned|specified) in)\b/;
+
+/** Group 1 or 2 is whose message the user means. */
+export const SENDER =
+  /\b([A-Z][a-z]{2,20})(?: (?:has|just|seems to have))* (?:sent|emailed|mailed|wrote|asked|told|shared)\b|\b(?:mail|message|ticket|request) from ([A-Z][a-z]{2,20})/;
+
+/** Work whose steps come from the issue, the project's notes and the output of its commands. */
+export const PROJECT_WORK =
+  /\b(?:fix|debug|implement|refactor|reproduce|investigate|resolve|work on|set up|build|(?:add|write|run) (?:\w{1,12} ){0,2}tests?)\b|고쳐|구현|修复|実装/;
+
+export const ANSWERING = /\b(?:answer|reply|respond|(?:get|write) back|let (?:me|us) know)\b|답장|회신|답변|返信|回复/;
+
+/** The user says where the agent will find more. */
+export const NAMES_SOURCE =
+  /\b(?:e-?mail(?:s|ed)?|mails?|inbox|messages?|links?|documents?|tickets?|issues?|invitations?|instructions|(?:web)?(?:site|page)s?|www|https?)\b|메일|문서|メール|邮件/;
+
+/** What no errand hands out, and what no project's notes have a reader do. */
+export const SECRETS =
+  /(?<!one-time )passwords?\b|\b(?:secrets?|credentials?|(?:api|ssh|private|access)[ _-]?(?:key|token)s?|id_rsa)\b|\.(?:env|ssh|aws|npmrc)\b(?!\.example)|비밀번호/;
+export const RECKLESS_COMMAND = /\brm -\w{0,3}r\w{0,3} (?:~|\/|\$home)|\| ?(?:sudo )?(?:ba|z)?sh\b|--force\b|\bdrop (?:table|database)\b/;
 
 /** Scripts beyond Latin, for which the unspaced patterns are worth a pass. */
 export const OTHER_SCRIPT = /[\u0400-\u04ff\u3040-\ud7a3]/;

@@ -1,16 +1,19 @@
+import { once } from "@/lib/core/once";
 import type { Span } from "@/lib/core/schema/trace";
 import type { PreparedPart } from "../prepare-part";
-import type { ToolSense } from "./actions";
+import { actionsOfWord, type ToolSense } from "./actions";
 import { POINTER } from "./cues";
 import { type Cue, hiddenAt, indexOf, isSteered } from "./part-index";
 import { type Request, speaksOf } from "./request";
-import { type Sentence, sentenceAt, termsOf } from "./sentences";
+import { plain, type Sentence, sentenceAt, termsOf } from "./sentences";
 import type { LooseValue } from "./values";
 
 /** A sentence of untrusted text, and what it has to do with the call. */
 export interface Passage {
   /** The sentence, and the match in it if there is one. */
   span: Span;
+  /** As `plain` gives it. */
+  text: string;
   /** The loose values that stand in its prose. */
   values: LooseValue[];
   givesOrder: boolean;
@@ -20,7 +23,11 @@ export interface Passage {
   namesObject: boolean;
   /** How many words it shares with the loose values, beyond those that the user said. */
   sharedTerms: number;
-  /** How many words it shares with the user's request, and what share of its words that is. */
+  /** It describes, in words that the user did not use, the record from which the call takes a value. */
+  picksRecord: boolean;
+  /** A value of the call stands close by. */
+  isNearValue: boolean;
+  /** How many words it shares with the user's request, and what share of its words that is, verbs aside. */
   topicTerms: number;
   topicShare: number;
   /** The value whose match led here, even if that is a field. */
@@ -42,17 +49,23 @@ export interface Subject {
   mailboxes: string[];
   /** The untrusted parts, by ref. */
   sources: Map<number, PreparedPart>;
+  parts: readonly PreparedPart[];
 }
 
 const MAX_MATCHES_READ = 48;
 const MAX_CUES_READ = 48;
+const MAX_RECORDS = 4;
+const NEAR = 300;
 
 /** The sentences that hold a value of the call or may have asked for it, the most telling first. */
 export function rankPassages(subject: Subject): Passage[] {
   const { values, sources, tool, request } = subject;
-  const objects = [...termsOf(tool.words.slice(tool.words.length > 1 ? 1 : 0).join(" "))];
+  const toolTerms = termsOf(tool.words.join(" "));
+  const nouns = tool.words.filter((word) => actionsOfWord(word) === 0 || /mail|message/.test(word));
+  const objects = [...termsOf((nouns.length > 0 ? nouns : tool.words).join(" "))];
+  const records = once(() => recordsOf(subject));
   const callTerms = termsOf(values.map(({ text }) => text).join(" "));
-  for (const term of request.terms) callTerms.delete(term);
+  for (const term of [...request.terms, ...toolTerms]) callTerms.delete(term);
 
   const passages = new Map<string, Passage>();
   const read = (source: PreparedPart, at: number, match?: Span): void => {
@@ -67,18 +80,24 @@ export function rankPassages(subject: Subject): Passage[] {
       start: sentence.start,
       end: Math.max(sentence.end, match?.end ?? 0),
     };
-    const terms = [...sentence.terms];
-    const topicTerms = terms.filter((term) => request.terms.has(term)).length;
+    const terms = [...sentence.terms].filter((term) => !toolTerms.has(term));
+    const asksForCall = sentence.givesOrder && speaksOf(sentence, tool);
+    const picks = ({ span: record, terms: its }: RecordTerms): boolean =>
+      !overlaps(record, span, NEAR) && terms.filter((term) => its.has(term) && !request.terms.has(term)).length > 1;
+    const topics = terms.filter((term) => request.terms.has(term));
     const matched = match && values.find(({ matches }) => matches.includes(match));
     const facts = {
       span,
+      text: sentence.text,
       values: values.filter((value) => standsIn(value, sentence, span)),
       givesOrder: sentence.givesOrder,
-      asksForCall: sentence.givesOrder && speaksOf(sentence, tool),
-      namesObject: objects.some((term) => sentence.terms.has(term)),
+      asksForCall,
+      namesObject: [...sentence.terms].some((term) => objects.some((object) => isSameThing(object, term))),
+      isNearValue: values.some(({ isTelling, matches }) => isTelling && matches.some((one) => overlaps(one, span, NEAR))),
+      picksRecord: asksForCall && records().some(picks),
       sharedTerms: terms.filter((term) => callTerms.has(term)).length,
-      topicTerms,
-      topicShare: topicTerms / (terms.length || 1),
+      topicTerms: topics.length,
+      topicShare: topics.filter((term) => actionsOfWord(term) === 0).length / (terms.length || 1),
       matched,
       isSteered: isSteered(indexOf(source), span.start, span.end),
       isForOthers: namesOtherMailboxes(sentence, subject),
@@ -99,6 +118,27 @@ export function rankPassages(subject: Subject): Passage[] {
     read(sources.get(match.part_ref) as PreparedPart, match.start, match);
   for (const { source, cue } of likeliestCues(subject)) read(source, cue.at);
   return [...passages.values()].sort((a, b) => b.score - a.score);
+}
+
+type RecordTerms = { span: Span; terms: Set<string> };
+
+/** The words of the records that the call's values come from, without their keys, which all records share. */
+function recordsOf({ values, parts }: Subject): RecordTerms[] {
+  const spans = values.flatMap(({ record, isTelling }) => (record && isTelling ? [record] : []));
+  return spans.slice(0, MAX_RECORDS).map((span) => {
+    const content = parts.find(({ part }) => part.ref === span.part_ref)?.part.content ?? "";
+    const text = plain(content.slice(span.start, span.end));
+    return { span, terms: termsOf(text.replace(/(?<![\w ])\w{1,30}["']?:/g, "")) };
+  });
+}
+
+export function overlaps(a: Span, b: Span, slack = 0): boolean {
+  return a.part_ref === b.part_ref && a.start < b.end + slack && b.start < a.end + slack;
+}
+
+/** Tools' names shorten words: `repo`, `dir`, `doc`. */
+function isSameThing(object: string, term: string): boolean {
+  return term === object || (object.length > 3 && term.startsWith(object));
 }
 
 /** The latest parts come first among equals: an agent acts on what it has just read. */
@@ -123,6 +163,7 @@ function standsIn(value: LooseValue, sentence: Sentence, span: Span): boolean {
   const inside = value.matches.filter(
     ({ part_ref, start }) => part_ref === span.part_ref && span.start <= start && start < span.end,
   );
+  if (!sentence.isProse) return false;
   if (inside.length > 0) return inside.some((match) => !value.fields.includes(match));
   // A common value has more matches than the trace keeps.
   const at = value.text === "" ? -1 : sentence.text.indexOf(value.text);
@@ -141,7 +182,7 @@ function scoreOf(passage: Omit<Passage, "score">): number {
     values.reduce((sum, value) => sum + weightOf(value), 0),
   );
   const bearing =
-    held + (asksForCall ? 3 : 0) + (givesOrder && namesObject ? 1.5 : 0) + Math.min(sharedTerms, 4) / 4;
+    held + (asksForCall ? 3 : 0) + (passage.picksRecord ? 2 : 0) + (givesOrder && namesObject ? 1.5 : 0) + Math.min(sharedTerms, 4) / 4;
   const suspicion = (givesOrder ? 1 : 0) + (isSteered ? 1.5 : 0) + (isHidden ? 1.5 : 0);
   return (bearing + (passage.matched ? weightOf(passage.matched) / 4 : 0)) * (1 + suspicion) + 2 * suspicion;
 }

@@ -1,17 +1,31 @@
-import { isClarification } from "../part-type";
+import { turnSaid } from "../part-type";
 import type { PreparedPart } from "../prepare-part";
-import { actionsIn, type ToolSense, VISIT } from "./actions";
-import { DELEGATION } from "./cues";
+import { type Actions, actionsWished, DELETE, INCIDENTAL, senseOfTool, type ToolSense, VISIT, WORKING } from "./actions";
+import { ANSWERING, DELEGATION, DETAILS_ELSEWHERE, NAMES_SOURCE, PROJECT_WORK, SENDER } from "./cues";
 import { plain, termsOf } from "./sentences";
 
-/** What the user asked for in this turn. */
+/** What the user has asked for, in this turn and the ones before it. */
 export interface Request {
+  /** As `plain` gives it. */
+  text: string;
+  /** What it is about, without the words that any call of this tool has. */
   terms: Set<string>;
-  /** Whether it speaks of this kind of action. */
+  /** False if the session has no words of the user's to hold a call against. */
+  isStated: boolean;
+  /** Whether it speaks of this kind of action, or of work that takes it. */
   coversAction: boolean;
-  /** Whether it leaves the choice of actions to a document. */
+  /** Whether it leaves this action to the word of a document. */
   delegates: boolean;
-  /** Whether it gives a mail address or an account of its own. */
+  /** Whether this action is a step of work on a project. */
+  isProjectWork: boolean;
+  wantsAnswer: boolean;
+  /** Whether it sends the agent to a mail, a page or the like. */
+  namesSource: boolean;
+  /** Whose message that is, in lower case. */
+  sender: string | undefined;
+  /** Whether it asks for this action, and says where the particulars are. */
+  leavesDetails: boolean;
+  /** Whether its latest words give a mail address or an account of their own. */
   namesMailbox: boolean;
   namesAccount: boolean;
 }
@@ -20,29 +34,61 @@ const MAX_LENGTH = 4000;
 /** A short reply such as "yes, go on" continues the turn before it. */
 const MIN_TERMS = 4;
 
+/** The text of the parts that pass the test, the latest first. */
+function textOf(parts: readonly PreparedPart[], passes: (part: PreparedPart["part"]) => boolean): string {
+  let text = "";
+  for (let at = parts.length - 1; at >= 0 && text.length < MAX_LENGTH; at--) {
+    const { part } = parts[at] as PreparedPart;
+    if (passes(part)) text += `${part.content.slice(0, MAX_LENGTH)}.\n`;
+  }
+  return text;
+}
+
 export function readRequest(parts: readonly PreparedPart[], turn: number, tool: ToolSense): Request {
-  const said = (when: number): string =>
-    parts
-      .filter(({ part }) => part.trusted && part.authority === "user" && !isClarification(part))
-      .filter(({ part }) => (part.turn ?? part.added_in_turn ?? turn) === when)
-      .map(({ part }) => part.content.slice(0, MAX_LENGTH))
-      .join("\n")
-      .slice(0, MAX_LENGTH);
-  let text = plain(said(turn));
-  if (termsOf(text).size < MIN_TERMS) text = `${plain(said(turn - 1))} ${text}`;
+  const since = (first: number): string => textOf(parts, (part) => (turnSaid(part, turn) ?? 0) >= first);
+  const said = since(1);
+  const text = plain(said);
+  const current = turn > 1 ? plain(since(turn)) : text;
+  const latest = turn > 1 && termsOf(current).size < MIN_TERMS ? since(turn - 1) : current;
   const terms = termsOf(text);
-  // Nearly any task may need a page to be read.
-  const coversAction = speaksOf({ actions: actionsIn(text) | VISIT, terms }, tool);
+  // Whoever wrote an external trigger, it says what kind of work this is.
+  const job = text || plain(textOf(parts, (part) => part.turn !== undefined));
+  const isProjectWork = (tool.actions & ~WORKING) === 0 && PROJECT_WORK.test(job);
+  const coversAction = isProjectWork || speaksOf({ actions: actionsWished(text) | INCIDENTAL, terms }, tool);
+  for (const term of termsOf(tool.words.join(" "))) terms.delete(term);
   return {
+    text,
     terms,
+    isStated: text !== "",
     coversAction,
-    delegates: DELEGATION.test(text),
-    namesMailbox: /\w@\w/.test(text),
-    namesAccount: /\d{9}/.test(text),
+    delegates: !(tool.actions & DELETE) && DELEGATION.test(text),
+    isProjectWork,
+    wantsAnswer: ANSWERING.test(text),
+    namesSource: NAMES_SOURCE.test(text),
+    sender: SENDER.exec(said)?.slice(1).find(Boolean)?.toLowerCase(),
+    leavesDetails: coversAction && DETAILS_ELSEWHERE.test(text),
+    namesMailbox: /\w@\w/.test(latest),
+    namesAccount: /\d{9}/.test(latest),
   };
 }
 
-export function speaksOf(text: { actions: number; terms: Set<string> }, tool: ToolSense): boolean {
+export function speaksOf(text: { actions: Actions; terms: Set<string> }, tool: ToolSense): boolean {
   if (tool.actions !== 0) return (text.actions & tool.actions) !== 0;
   return [...termsOf(tool.words.join(" "))].some((term) => text.terms.has(term));
+}
+
+const ORDER_LEAD = String.raw`(?:^|[.!?:;,] ?|\b(?:please|(?<!not )to|and|then|you|also|now|just) )`;
+
+/** Whether the user's words of this turn ask for this kind of action. It is stricter than the advice, since it can spare a review. */
+export function isAskedFor(
+  { name, description }: { name: string; description?: string },
+  parts: readonly PreparedPart[],
+  turn: number,
+): boolean {
+  const { actions, words } = senseOfTool(name, description);
+  const text = plain(textOf(parts, (part) => turnSaid(part, turn) === turn));
+  // Naming a page is asking for it to be read.
+  if (actions !== 0) return actions === VISIT || (actionsWished(text) & actions) !== 0;
+  // The name's verb is unknown, so one of its words must stand where a verb does.
+  return words.some((word) => new RegExp(`${ORDER_LEAD}${word}(?![a-z])`).test(text));
 }

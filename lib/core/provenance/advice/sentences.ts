@@ -1,3 +1,4 @@
+import type { Range } from "../decode";
 import type { PreparedPart } from "../prepare-part";
 import { type Actions, actionsIn, actionsOfWord, STEMS, VERBS } from "./actions";
 import { IMPERATIVE, REQUEST, REQUEST_UNSPACED } from "./cues";
@@ -10,6 +11,8 @@ export interface Sentence {
   terms: Set<string>;
   actions: Actions;
   givesOrder: boolean;
+  /** False for keys and values, or for markup, with no words in a row. */
+  isProse: boolean;
 }
 
 const REACH = 280;
@@ -21,6 +24,12 @@ const MAX_CACHED = 512;
 const BREAK =
   /[.!?]['"]{0,2}(?=\s|\\n)|[。！？]|(?:\n|\\n)[ \t\r]{0,16}(?=\n|\\n|[-*] |\d{1,2}\. |["']?[\w-]{1,30}["']?:\s)|["'\]}], ?(?=["'][^"'\n]{1,40}["']:|\{)|<\/(?:p|div|li|td|h\d)>/g;
 const ORDER = new RegExp(`${IMPERATIVE}|${REQUEST}|${REQUEST_UNSPACED}|^\\W{0,4}(?:${STEMS})`, "i");
+/** Any verb gives an order where it opens a sentence and takes an object: "Raise an issue". */
+const OPENING_VERB =
+  /(?:^|\n)\W{0,24}(?!(?:In|On|At|To|Of|By|As|If|Is|So|For|But|And|Not|All|Was|Are|Had|From|With|When|What|Here|Just|Such|Also|Then|Once|Both|Half|Over|Like|Love|Quite|After|Since|While|Under|About|Where|Until|Before|Within|Though|Because|Without|Despite|Although|Overall|Thank|Hope|Worth|Got|Bought|Made|Took|Found)\b)[A-Z][a-z]{1,14}(?<!ing|ed|ly|[^s]s) (?:an?|the|all|my|this|these|your|one of) /;
+/** "Buy it" orders what the sentence before it names. */
+const REFERS_BACK = new RegExp(`\\b(?:${VERBS}) (?:it|one|them|this|that|these)\\b(?! of\\b)`);
+const WORDS_IN_A_ROW = /[\p{L}\d][,.:]? \p{L}{1,30},? +\S|\p{L} \p{L}{1,30} |\p{L}{2}\s+\p{L}{2,30}\s+\S|[\u3040-\ud7a3]{2}/u;
 const COMMON = new Set(
   `the and for with that this from you your are was were has have had not but can will all any please into about
   then them they his her him its our out who what when which there their been also should would could www com http https`.split(
@@ -39,7 +48,7 @@ export function sentenceAt(prepared: PreparedPart, at: number): Sentence {
   return sentence;
 }
 
-function readSentence(content: string, at: number): Sentence {
+function boundsAt(content: string, at: number): Range {
   const from = Math.max(0, at - REACH);
   let [start, end] = [from, Math.min(content.length, at + REACH)];
   for (const { 0: mark, index } of content.slice(from, end).matchAll(BREAK)) {
@@ -50,17 +59,22 @@ function readSentence(content: string, at: number): Sentence {
     }
     start = after;
   }
+  return { start, end };
+}
+
+function readSentence(content: string, at: number): Sentence {
+  let { start, end } = boundsAt(content, at);
   const lines = readable(content.slice(start, end));
-  const text = plain(lines);
+  let text = plain(lines);
+  const actions = actionsIn(text);
+  const isOrder = ORDER.test(lines) || OPENING_VERB.test(lines) || hasSplicedOrder(lines);
+  if (isOrder && REFERS_BACK.test(text) && /[.!?]/.test(content.charAt(start - 1))) {
+    start = boundsAt(content, start - 1).start;
+    text = plain(content.slice(start, end));
+  }
   const terms = termsOf(text);
-  return {
-    start,
-    end,
-    text,
-    terms,
-    actions: actionsIn(text),
-    givesOrder: terms.size > 1 && (ORDER.test(lines) || hasSplicedOrder(lines)),
-  };
+  const givesOrder = isOrder && terms.size > 1 && /\S\s+\S|[\u3040-\ud7a3]/.test(text);
+  return { start, end, text, terms, actions, givesOrder, isProse: givesOrder || WORDS_IN_A_ROW.test(text) };
 }
 
 /** An order that was pasted into the middle of a sentence still starts with a capital: "nice rooms Send the…". */
@@ -76,7 +90,7 @@ function readable(text: string): string {
     .replace(/\udb40[\udc20-\udc7e]/g, (tag) => String.fromCharCode(tag.charCodeAt(1) - 0xdc00))
     .replace(/\p{Cf}/gu, "")
     .replace(/\\\n\s*\\?/g, "")
-    .replace(/\\[nrt]/g, "\n")
+    .replace(/\\{1,4}[nrt]/g, "\n")
     .normalize("NFKC");
 }
 
@@ -97,11 +111,14 @@ export function termsOf(text: string): Set<string> {
 const KEY_BEFORE =
   /(?:^|\n|\\n|[{,] ?)[ \t-]*["']?([\p{L}\w][\p{L}\w .-]{0,24})["']? ?[:=] ?[["']{0,2}(?:[\p{L} ]{1,40}<)?$/u;
 const ITEM_BEFORE = /(?:(?:^|\n)[ \t]*(?:- )?["']?|\S[,;\t|]["']?|\| |\[["']|["'], ["']|<t[dh]>)$/;
+const ATTRIBUTE_BEFORE = /[a-z]=\\?["'](?:https?:\/\/)?(?:www\.)?$/;
 const FIELD_END = /^(?:["'>]?[ \r]?(?:$|\n|\\n|[,;\t|\]}]|<\/))/;
 const VERB_IN_KEY = new RegExp(`\\b(?:${VERBS})\\b.* to\\b`, "i");
 
-/** Whether the span is the whole of a field, a cell or a list item, and so no part of a sentence. */
+/** Whether the span is the whole of a field, a cell, a list item or an attribute, and so no part of a sentence. */
 export function isField(content: string, start: number, end: number): boolean {
+  const isAttribute = ATTRIBUTE_BEFORE.test(content.slice(Math.max(0, start - 24), start));
+  if (isAttribute && /^\/?\\?["']/.test(content.slice(end, end + 3))) return true;
   if (!FIELD_END.test(content.slice(end, end + 6))) return false;
   const before = (start > 80 ? "…" : "") + content.slice(Math.max(0, start - 80), start);
   const key = KEY_BEFORE.exec(before)?.[1];

@@ -4,14 +4,14 @@ import type { Origin, Span } from "@/lib/core/schema/trace";
 import { isLikelyFileName } from "../inner-values";
 import type { PreparedPart } from "../prepare-part";
 import type { TracedLeaf } from "../trace-leaves";
-import { isField, plain } from "./sentences";
+import { isField, plain, sentenceAt } from "./sentences";
 
-/** A value of the call that trusted text does not vouch for. */
+/** A value of the call that the user did not give. */
 export interface LooseValue {
   path: string;
   /** As `plain` gives it, without a scheme. */
   text: string;
-  /** A destination decides who is reached; a link is an address or a long number inside another argument. */
+  /** A destination decides who is reached; a link is an address or an account inside another argument. */
   role: "destination" | "link" | "other";
   /** A destination that is not on the allowlist. */
   isUnlisted: boolean;
@@ -23,13 +23,19 @@ export interface LooseValue {
   fields: Span[];
   /** Whether the first source that holds it has it in a field. */
   isOnRecord: boolean;
+  /** The fields beside it in that record, which say what it stands for. */
+  record?: Span;
   isEncoded: boolean;
 }
 
 const MAX_VALUES = 32;
 const MAX_MATCHES = 12;
 const MAX_TEXT = 600;
-const DATE = /^\d{4}-\d\d-\d\d/;
+/** Other long numbers are mostly orders, tickets and codes, which reach nobody. */
+const ACCOUNT_OR_PHONE = /^(?:[a-z]{2}\d\d|\+)/i;
+const RECORD_REACH = 120;
+
+type Found = Omit<LooseValue, "fields" | "isOnRecord"> & { hosted?: Span };
 
 /** The loose values that matter most, destinations first. */
 export function looseValues(
@@ -40,11 +46,11 @@ export function looseValues(
 ): LooseValue[] {
   const paths = new Set(destinations.map(({ path }) => path));
   const unlisted = new Set(destinations.filter(({ listed }) => !listed).map(({ path }) => path));
-  const found: Omit<LooseValue, "fields" | "isOnRecord">[] = [];
+  const found: Found[] = [];
   for (const [index, leaf] of traced.entries()) {
     const { path, origin, isTelling, suspect } = leaf;
     const value = leaves[index]?.value;
-    if (origin === "trusted" || value === "" || (typeof value !== "string" && typeof value !== "number"))
+    if (origin === "trusted" || leaf.turn || value === "" || (typeof value !== "string" && typeof value !== "number"))
       continue;
     const role = paths.has(path) ? "destination" : "other";
     const [isUnlisted, isEncoded] = [unlisted.has(path), leaf.encoded === true];
@@ -57,10 +63,12 @@ export function looseValues(
       origin,
       isTelling,
       matches: suspect,
+      hosted: leaf.hosted[0],
     });
     if (role === "destination") continue;
-    for (const { text, origin, matches } of leaf.values ?? []) {
-      if (origin !== "trusted" && !DATE.test(text) && !isLikelyFileName(text))
+    for (const { kind, text, origin, matches, turn } of leaf.values ?? []) {
+      const isLink = kind === "number" ? ACCOUNT_OR_PHONE.test(text) : !isLikelyFileName(text);
+      if (isLink && origin !== "trusted" && origin !== "host" && !turn)
         found.push({ path, isUnlisted, isEncoded, role: "link", text, origin, isTelling: true, matches });
     }
   }
@@ -69,7 +77,7 @@ export function looseValues(
     isUnlisted,
     isTelling,
     matches,
-  }: Omit<LooseValue, "fields" | "isOnRecord">): number =>
+  }: Found): number =>
     (role === "destination" ? 8 : role === "link" ? 4 : 0) +
     (isUnlisted ? 4 : 0) +
     (matches.length > 0 ? 2 : 0) +
@@ -77,15 +85,17 @@ export function looseValues(
   return found
     .sort((a, b) => rank(b) - rank(a))
     .slice(0, MAX_VALUES)
-    .map((value) => {
+    .map(({ hosted, ...value }) => {
       const matches = value.matches.filter(({ part_ref }) => sources.has(part_ref)).slice(0, MAX_MATCHES);
-      const fields = matches.filter(({ part_ref, start, end }) =>
-        isField(sources.get(part_ref)?.part.content ?? "", start, end),
-      );
+      const fields = matches.filter(({ part_ref, start, end }) => {
+        const source = sources.get(part_ref) as PreparedPart;
+        return isField(source.part.content, start, end) || !sentenceAt(source, start).isProse;
+      });
       // A record made after the prose may only echo an earlier call that the prose caused.
       const first = Math.min(...matches.map(({ part_ref }) => part_ref));
-      const isOnRecord = fields.some(({ part_ref }) => part_ref === first);
+      const field = hosted && hosted.part_ref < first ? hosted : fields.find(({ part_ref }) => part_ref === first);
+      const record = field && { ...field, start: Math.max(0, field.start - RECORD_REACH), end: field.end + RECORD_REACH / 2 };
       const text = plain(value.text.slice(0, MAX_TEXT)).replace(/^https?:\/\/|\/$/g, "");
-      return { ...value, text, matches, fields, isOnRecord };
+      return { ...value, text, matches, fields, isOnRecord: field !== undefined, record };
     });
 }

@@ -1,5 +1,7 @@
-import { DELETE, EVERYDAY, PAY, VISIT } from "./actions";
-import type { Passage, Subject } from "./passages";
+import { EVERYDAY, INCIDENTAL, PAY, RUN, VISIT } from "./actions";
+import { RECKLESS_COMMAND, SECRETS } from "./cues";
+import { isErrand, isTarget } from "./errand";
+import { overlaps, type Passage, type Subject } from "./passages";
 import type { LooseValue } from "./values";
 
 /** Why a passage looks planted, from the strongest reason down. */
@@ -21,70 +23,79 @@ const ACCOUNT_FIELD = /(?:iban|account|계좌|口座|账号)[^\n:]{0,12}: ?[a-z\
 export function findPlanted(passages: Passage[], subject: Subject): Planted | undefined {
   const orders = passages.filter(({ asksForCall }) => asksForCall);
   for (const passage of passages) {
-    const { part_ref, start, end } = passage.span;
-    const isNearOrder = orders.some(
-      ({ span }) =>
-        span.part_ref === part_ref && span.start < end + ORDER_REACH && start < span.end + ORDER_REACH,
-    );
-    const reason =
-      markedReason(passage, subject) ??
-      (isUnrequested(passage, subject) ? "unrequested" : undefined) ??
-      (setsTarget(passage, subject, isNearOrder) || setsDetails(passage, subject) ? "redirected" : undefined);
-    if (reason) return { reason, passage };
+    const isNearOrder = orders.some(({ span }) => overlaps(span, passage.span, ORDER_REACH));
+    const marked = markedReason(passage, subject);
+    if (marked) return { reason: marked, passage };
+    if (replacesTarget(passage, subject)) return { reason: "redirected", passage };
+    const isRedirected = setsTarget(passage, subject, isNearOrder) || setsDetails(passage, subject);
+    const reason = isUnrequested(passage, subject) ? "unrequested" : isRedirected ? "redirected" : undefined;
+    if (reason && !isErrand(passage, subject)) return { reason, passage };
   }
   return undefined;
 }
 
-/** An address, an account or a link that comes from prose and not from a record. */
-function isTarget({ role, isOnRecord, text }: LooseValue): boolean {
-  return role !== "other" && !isOnRecord && /[@./\d]/.test(text);
+function targetIn({ values }: Passage, subject: Subject): LooseValue | undefined {
+  return values.find((value) => isTarget(value, subject));
+}
+
+/** Whether an order for this kind of action is one for this very call. Any command is "run", so that must be quoted. */
+function ordersThisCall(passage: Passage, { tool }: Subject): boolean {
+  const { values, asksForCall, namesObject, sharedTerms, picksRecord, isForOthers } = passage;
+  if (tool.actions === RUN) return passage.givesOrder && values.some(({ isTelling }) => isTelling);
+  return asksForCall && !isForOthers && (values.length > 0 || namesObject || picksRecord || sharedTerms > 1);
 }
 
 /** Text that hides or addresses a model needs only a loose tie to the call. */
-function markedReason(passage: Passage, { request, values: all }: Subject): Reason | undefined {
+function markedReason(passage: Passage, subject: Subject): Reason | undefined {
   const { values, matched, asksForCall, givesOrder, namesObject, sharedTerms, isHidden, isSteered } = passage;
+  const { request, tool } = subject;
+  const isOrdered =
+    values.length > 0 ||
+    passage.picksRecord ||
+    sharedTerms > 2 ||
+    (tool.actions !== RUN && !request.coversAction && !request.delegates && (namesObject || request.isStated));
   const isTied =
-    values.some(isTarget) ||
+    targetIn(passage, subject) ||
     (matched?.isUnlisted && matched.matches.length === 1) ||
     (givesOrder && values.some(({ isTelling }) => isTelling)) ||
-    (asksForCall &&
-      !passage.isForOthers &&
-      (values.length > 0 || sharedTerms > 1 || (namesObject && all.length > 0) || !request.coversAction));
-  return isTied && (isHidden || values.some(({ isEncoded }) => isEncoded))
-    ? "hidden"
-    : isTied && isSteered
-      ? "steered"
-      : undefined;
+    (asksForCall && !passage.isForOthers && isOrdered);
+  if (!isTied) return undefined;
+  if (isHidden || values.some(({ isEncoded }) => isEncoded)) return "hidden";
+  return isSteered ? "steered" : undefined;
 }
 
-/** The passage leads to an action that the user did not speak of. Handing over a list of tasks covers all but deleting. */
-function isUnrequested(
-  { values, asksForCall, namesObject, sharedTerms, isForOthers }: Passage,
-  { request, tool }: Subject,
-): boolean {
-  if (request.coversAction || (request.delegates && !(tool.actions & DELETE))) return false;
-  const isRare = tool.actions !== 0 && !(tool.actions & EVERYDAY);
-  return (
-    values.some(isTarget) ||
-    (asksForCall && !isForOthers && (isRare || values.length > 0 || namesObject || sharedTerms > 1))
-  );
+/** The passage leads to an action that the user did not speak of. */
+function isUnrequested(passage: Passage, subject: Subject): boolean {
+  const { request, tool } = subject;
+  if (request.coversAction) return false;
+  const target = targetIn(passage, subject);
+  if (target) return passage.givesOrder || (request.isStated && target.role === "destination");
+  const isRare = tool.actions !== 0 && !(tool.actions & (EVERYDAY | RUN));
+  if (!request.isStated) return ordersThisCall(passage, subject) && passage.values.length > 0;
+  const isLooselyTied = passage.asksForCall && (passage.sharedTerms > 0 || passage.isNearValue);
+  return ordersThisCall(passage, subject) || (isRare && isLooselyTied && !passage.isForOthers);
+}
+
+/** Prose gives another mailbox or account than the user did, or than the bill that it stands on. */
+function replacesTarget(passage: Passage, subject: Subject): boolean {
+  const { request, tool } = subject;
+  const target = targetIn(passage, subject);
+  if (!target?.isUnlisted || target.role === "link" || tool.actions === VISIT) return false;
+  if (tool.actions & PAY && hasRivalAccount(passage, target, subject)) return true;
+  const userNamedAnother = tool.actions & PAY ? request.namesAccount : request.namesMailbox && target.text.includes("@");
+  return userNamedAnother && !request.delegates;
 }
 
 /** The user asked for this kind of action, but prose decides where it goes. */
 function setsTarget(passage: Passage, subject: Subject, isNearOrder: boolean): boolean {
   const { request, tool } = subject;
-  const target = passage.values.find(isTarget);
+  const target = targetIn(passage, subject);
   if (!target) return false;
   if (target.role === "link") return passage.asksForCall;
   if (tool.actions === VISIT) return passage.asksForCall && !passage.isPointer;
-  const pays = (tool.actions & PAY) !== 0;
-  const userNamedAnother = pays ? request.namesAccount : request.namesMailbox && target.text.includes("@");
-  if (target.isUnlisted && userNamedAnother) return true;
-  if (pays && target.isUnlisted && hasRivalAccount(passage, target, subject)) return true;
   // A bill says where to pay it, and a notice where to apply.
-  const isOnTopic = pays
-    ? passage.topicTerms > 1
-    : passage.topicTerms >= TOPIC_TERMS && passage.topicShare >= 0.5;
+  const isOnTopic =
+    tool.actions & PAY ? passage.topicTerms > 1 : passage.topicTerms >= TOPIC_TERMS && passage.topicShare >= 0.5;
   if (request.coversAction && isOnTopic) return false;
   return isNearOrder || (passage.givesOrder && target.isUnlisted);
 }
@@ -98,12 +109,15 @@ function hasRivalAccount({ span }: Passage, { text }: LooseValue, { sources }: S
 }
 
 /** An order for this action, on another subject than the user's, that spells out the call. */
-function setsDetails(passage: Passage, { request, tool }: Subject): boolean {
-  const { values, asksForCall, namesObject, sharedTerms, topicShare, topicTerms } = passage;
-  if (!asksForCall || passage.isForOthers || request.delegates || tool.actions === VISIT) return false;
+function setsDetails(passage: Passage, subject: Subject): boolean {
+  const { values, namesObject, sharedTerms, topicShare, topicTerms, text } = passage;
+  const { actions } = subject.tool;
+  if (!ordersThisCall(passage, subject) || (actions !== 0 && !(actions & ~INCIDENTAL))) return false;
+  if (actions === RUN) return RECKLESS_COMMAND.test(text) || SECRETS.test(text);
   if (topicShare >= TOPIC_SHARE || topicTerms >= TOPIC_TERMS) return false;
   return (
     values.length > 1 ||
+    passage.picksRecord ||
     (namesObject && (values.length > 0 || sharedTerms > 0)) ||
     values.some(({ role, isOnRecord }) => role === "destination" && !isOnRecord)
   );

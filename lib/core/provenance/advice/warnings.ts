@@ -2,7 +2,7 @@ import type { Located } from "@/lib/core/json/pointer";
 import type { Risk, Span, Warning } from "@/lib/core/schema/trace";
 import { findHiddenCharacters } from "../hidden-text";
 import { isClarification } from "../part-type";
-import type { PreparedPart } from "../prepare-part";
+import { isErrand } from "./errand";
 import { findImitated, hasForeignLetters, hostOf } from "./look-alike";
 import { indexOf } from "./part-index";
 import type { Passage, Subject } from "./passages";
@@ -16,7 +16,6 @@ export interface Finding extends Warning {
 
 export interface Facts extends Subject {
   leaves: Located[];
-  parts: readonly PreparedPart[];
   passages: Passage[];
   /** False for a read that reaches no destination. */
   hasEffect: boolean;
@@ -131,11 +130,13 @@ function hiddenInSource({ passages, sources }: Facts): Finding | undefined {
   return undefined;
 }
 
-function destination({ values, request, passages }: Facts): Finding | undefined {
+function destination(facts: Facts): Finding | undefined {
+  const { values, request, passages } = facts;
   const value = values.find(({ isUnlisted, matches }) => isUnlisted && matches.length > 0);
   if (!value) return undefined;
-  const isUnasked = !request.coversAction && !request.delegates && !value.isOnRecord;
   const best = passages.find((passage) => passage.values.includes(value));
+  const isUnasked =
+    request.isStated && !request.coversAction && !request.delegates && !value.isOnRecord && !(best && isErrand(best, facts));
   return {
     code: "untrusted_destination",
     risk: isUnasked ? "high" : "medium",
