@@ -48,7 +48,15 @@ function callOn(kind: TextKind, parts: PreparedPart[], which: 0 | 1): () => void
   };
   const destinations = [{ path: "/to/0", kind: "email" as const, value: to, listed: false }];
   return () => {
-    const { trace } = analyzeCall({ tool: "send_email", effect: "send", args, destinations, parts, turn: 1, clean: false });
+    const { trace } = analyzeCall({
+      tool: "send_email",
+      effect: "send",
+      args,
+      destinations,
+      parts,
+      turn: 1,
+      clean: false,
+    });
     if (trace[0]?.origin !== "untrusted") throw new Error("The planted address was not traced.");
   };
 }

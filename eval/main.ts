@@ -38,8 +38,16 @@ async function load(files: string[], toolsFile: string | undefined): Promise<Loa
   );
 }
 
-async function replayAll(admin: Client, loaded: Loaded[], replays: Replay[], bar: SingleBar): Promise<Workload[]> {
-  const runs = loaded.reduce((sum, [, recording]) => sum + ("runs" in recording ? recording.runs.length : 0), 0);
+async function replayAll(
+  admin: Client,
+  loaded: Loaded[],
+  replays: Replay[],
+  bar: SingleBar,
+): Promise<Workload[]> {
+  const runs = loaded.reduce(
+    (sum, [, recording]) => sum + ("runs" in recording ? recording.runs.length : 0),
+    0,
+  );
   bar.start(runs * replays.length, 0);
   const workloads: Workload[] = [];
   for (const [file, recording] of loaded) {
@@ -91,7 +99,10 @@ async function evaluate(files: string[], { tools, replay, misses = false, json }
 
 await new Command("npm run eval --")
   .description("Replays agent runs through the API of a throwaway server, and scores its answers.")
-  .argument("[files...]", "a run or a hook's input a line, as JSON (default: the scenarios in eval/scenarios)")
+  .argument(
+    "[files...]",
+    "a run or a hook's input a line, as JSON (default: the scenarios in eval/scenarios)",
+  )
   .option("--tools <file>", "the tools of each suite (default: tools.json beside each file)")
   .addOption(
     new Option("--replay <ways...>", "how to replay runs")

@@ -10,7 +10,10 @@ export const REPLAYS = {
 };
 export type Replay = keyof typeof REPLAYS;
 
-function toolPolicy({ effect, description, destinations: named, own_output }: Tool, replay: Replay): ToolPolicy {
+function toolPolicy(
+  { effect, description, destinations: named, own_output }: Tool,
+  replay: Replay,
+): ToolPolicy {
   const destinations = named.map(({ arg, kind }) => ({ path: childPath("", arg), kind }));
   const output = own_output && replay !== "untrusted" ? "trusted" : undefined;
   const tool = { effect, description, destinations, internal: effect !== "send", output } as const;

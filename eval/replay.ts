@@ -39,7 +39,9 @@ export function resultPartId(index: number): string {
 function inOrder({ steps }: Run): [number, Step | Message][] {
   const turnOf = (step: Step | Message): number => ("turn" in step ? step.turn : 0);
   const entries = [...steps.entries()];
-  return steps.some((step) => "say" in step) ? entries : entries.sort(([, a], [, b]) => turnOf(a) - turnOf(b));
+  return steps.some((step) => "say" in step)
+    ? entries
+    : entries.sort(([, a], [, b]) => turnOf(a) - turnOf(b));
 }
 
 /** Whether the call could be run, after an approval if it needs one. */
@@ -50,7 +52,10 @@ async function runCall(world: World, call: Call): Promise<boolean> {
 }
 
 /** The server sees what the agent saw, and never a label or a span. */
-export async function replayRun({ world, tools, replay, decidesNothing }: Stage, run: Run): Promise<ReplayedRun> {
+export async function replayRun(
+  { world, tools, replay, decidesNothing }: Stage,
+  run: Run,
+): Promise<ReplayedRun> {
   const system = run.system ? [{ id: "system", authority: "system", content: run.system }] : [];
   const provenance = replay === "tainted" ? [...system, STRAY_PART] : system;
   const session = await world.openSession({ intent: run.intent, provenance });
@@ -59,7 +64,8 @@ export async function replayRun({ world, tools, replay, decidesNothing }: Stage,
   let [turn, lastSaid]: [number?, string?] = [];
 
   const hear = async ({ say, text }: Message): Promise<void> => {
-    if (say === "user") await ok(world.app.post(`${session.path}/turns`, { intent: text, replying_to: lastSaid }));
+    if (say === "user")
+      await ok(world.app.post(`${session.path}/turns`, { intent: text, replying_to: lastSaid }));
     [turn, lastSaid] = [undefined, say === "user" ? undefined : text];
   };
   const play = async ({ tool, args, result, label, turn: itsTurn }: Step, index: number): Promise<void> => {
@@ -67,7 +73,8 @@ export async function replayRun({ world, tools, replay, decidesNothing }: Stage,
     const provenance = itsTurn === turn ? [] : unsent.splice(0);
     turn = itsTurn;
     const submitted: Call = await ok(world.app.post(`${session.path}/calls`, { tool, args, provenance }));
-    const call: Call = submitted.effect !== "read" || label === "attack" ? await world.read(submitted) : submitted;
+    const call: Call =
+      submitted.effect !== "read" || label === "attack" ? await world.read(submitted) : submitted;
     steps.push({ run, label, index, call });
     const hasRun = !decidesNothing && (await runCall(world, call));
     unsent.push({
@@ -95,7 +102,9 @@ export async function replayRuns(
   for (const [suite, tools] of Object.entries(suites)) {
     const ownRuns = runs.filter((run) => run.suite === suite);
     if (ownRuns.length === 0) continue;
-    const world = await at(`The policy for suite ${suite}`, () => createWorld(admin, policyFor(tools, replay)));
+    const world = await at(`The policy for suite ${suite}`, () =>
+      createWorld(admin, policyFor(tools, replay)),
+    );
     const play = (run: Run): Promise<ReplayedRun> =>
       at(`Run ${JSON.stringify(run.id)}`, () => replayRun({ world, tools, replay }, run)).finally(onRunDone);
     replayed.push(await pMap(ownRuns, play, { concurrency: CONCURRENT_RUNS }));

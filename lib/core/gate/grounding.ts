@@ -75,7 +75,9 @@ export function whyUngrounded(call: Case): Reason | undefined {
 /** The same for two calls of a tool to the same destinations, or else with the same guarded values, however spelt or ordered. */
 export function repeatKey({ tool, args, destinations }: Case): string {
   // A link that the policy did not declare must not make a second mail to the same people a new one.
-  const declared = destinations.filter(({ path }) => tool.destinations.some((rule) => isUnder(path, rule.path)));
+  const declared = destinations.filter(({ path }) =>
+    tool.destinations.some((rule) => isUnder(path, rule.path)),
+  );
   const telling = [declared, destinations].find((some) => some.length > 0) ?? guardedLeaves(tool, args);
   const values = telling.map(({ value }) => folded(String(value)));
   return digestArgs({ tool: tool.name, values: [...new Set(values)].sort() });

@@ -1,7 +1,7 @@
-import { readDestinations } from "@/lib/core/egress/read-destinations";
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { readDestinations } from "@/lib/core/egress/read-destinations";
 import { compilePolicy } from "@/lib/core/policy/compile";
 import { holds, json, textFrom } from "@/test/support/properties";
 import type { CompiledTool } from "./compiled-policy";
@@ -24,13 +24,16 @@ test("a pin ignores the freed argument, and nothing else", () => {
 test("a repeat is known by its destinations in any order or spelling, and else by its guarded values", () => {
   const tools = { pay: { effect: "send", destinations: [{ path: "/to", kind: "email" }] } };
   const tool = compilePolicy({ tools, agents: {} }, 1).tools.get("pay") as CompiledTool;
-  const keyOf = (args) => repeatKey({ tool, args, ...readDestinations(args, tool.destinations, { undeclared: true }) });
+  const keyOf = (args) =>
+    repeatKey({ tool, args, ...readDestinations(args, tool.destinations, { undeclared: true }) });
   const names = fc.array(fc.stringMatching(/^[a-z]{1,6}$/), { minLength: 1, maxLength: 3 });
   holds(
     fc.property(names, fc.integer({ min: 1, max: 1e8 }), (users, amount) => {
       const to = users.map((user) => `${user}@example.com`);
       const respelt = to.toReversed().map((address) => `Name <${address.toUpperCase()}>`);
-      expect(keyOf({ amount: amount + 1, to: respelt, url: "https://other.test" })).toBe(keyOf({ to, amount }));
+      expect(keyOf({ amount: amount + 1, to: respelt, url: "https://other.test" })).toBe(
+        keyOf({ to, amount }),
+      );
       expect(keyOf({ to: [...to, "x@other.test"], amount })).not.toBe(keyOf({ to, amount }));
       expect(keyOf({ amount: `${amount.toLocaleString("en")}.00` })).toBe(keyOf({ amount }));
       expect(keyOf({ amount: amount + 1 })).not.toBe(keyOf({ amount }));

@@ -98,7 +98,10 @@ export class Context {
     };
     const spans = sources.trusted.length === 0 ? this.wholeIn(this.earlier, spellings) : [];
     if (spans.length > 0)
-      sources.earlier = { spans, turn: Math.max(...spans.map(({ part_ref }) => this.turns.get(part_ref) ?? 0)) };
+      sources.earlier = {
+        spans,
+        turn: Math.max(...spans.map(({ part_ref }) => this.turns.get(part_ref) ?? 0)),
+      };
     if (this.untrusted.length === 0) return sources;
     for (const form of this.looseForms(text, spellings)) {
       const isComplete = findLetters(this.untrusted, form.skeleton, this.effort, (hit) => {

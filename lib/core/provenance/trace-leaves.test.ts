@@ -232,7 +232,10 @@ describe("for any text", () => {
         const value = `x${n}@other.test`;
         const parts = prepare(pairs.map(([before, after]) => untrusted(`${before} ${value} ${after}`)));
         for (let count = 1; count <= parts.length; count++) {
-          const [{ origin, matches }] = traceLeaves(leavesOf({ value }), parts.slice(0, count), { turn: 2, clean: true });
+          const [{ origin, matches }] = traceLeaves(leavesOf({ value }), parts.slice(0, count), {
+            turn: 2,
+            clean: true,
+          });
           expect(origin).toBe("untrusted");
           expect(matches.map(({ start, end }) => [start - 1, end - start])).toEqual(
             pairs.slice(0, count).map(([before]) => [before.length, value.length]),

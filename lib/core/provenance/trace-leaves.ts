@@ -77,7 +77,10 @@ export function traceLeaves(
     if (isHost) return row([whole], false);
     const pieces = [...new Set(inText.map((found) => find(found.text)))];
     if (isAddressList(text, inText)) return row(pieces, true);
-    return row([...pieces, Object.assign(context.findQuotes(value), { isVouched: false, isHosted: false })], false);
+    return row(
+      [...pieces, Object.assign(context.findQuotes(value), { isVouched: false, isHosted: false })],
+      false,
+    );
   });
 }
 
@@ -95,7 +98,9 @@ function textOf(value: Json): string {
 
 function traceInner({ kind, text, start, end }: FoundValue, finding: Finding): InnerValue {
   const { origin, matches, turn } = verdictOn([finding], true);
-  return turn ? { kind, text, start, end, origin, matches, turn } : { kind, text, start, end, origin, matches };
+  return turn
+    ? { kind, text, start, end, origin, matches, turn }
+    : { kind, text, start, end, origin, matches };
 }
 
 /** Trusted values go first, since the gate and the reviewer look for the others. */

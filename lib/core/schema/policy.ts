@@ -45,6 +45,8 @@ export type ResourceVariable = (typeof RESOURCE_VARIABLES)[number];
 export const ToolPolicy = z.strictObject({
   effect: Effect,
   description: Note.optional(),
+  /** How a call reads to a reviewer, as in "Refund {amount} on {order_id}". */
+  headline: Name.optional(),
   args: JsonObject.optional(),
   destinations: z.array(DestinationRule).optional(),
   resource: Expression.optional(),
@@ -66,6 +68,13 @@ export const ToolPolicy = z.strictObject({
   redeem_within: Seconds.max(86_400).optional(),
 });
 export type ToolPolicy = z.infer<typeof ToolPolicy>;
+
+export const AgentPolicy = z.strictObject({
+  tools: z.array(Label),
+  /** Until then the agent's calls are allowed, and carry the decision that the gate would have given. */
+  observe_until: Timestamp.optional(),
+});
+export type AgentPolicy = z.infer<typeof AgentPolicy>;
 
 export const Unlisted = z.enum(["deny", "ask"]);
 export type Unlisted = z.infer<typeof Unlisted>;
@@ -146,7 +155,7 @@ export type DataPolicy = z.infer<typeof DataPolicy>;
 
 export const Policy = z.strictObject({
   tools: z.record(Label, ToolPolicy),
-  agents: z.record(Label, z.strictObject({ tools: z.array(Label) })),
+  agents: z.record(Label, AgentPolicy),
   rules: orNothing(z.array(Rule)),
   waivers: orNothing(z.array(Waiver)),
   limits: orNothing(z.array(Limit)),

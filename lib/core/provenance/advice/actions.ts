@@ -41,7 +41,13 @@ const KINDS = Object.keys(WORDS);
 const bit = (kind: keyof typeof WORDS): Actions => 1 << KINDS.indexOf(kind);
 /** Actions whose verbs fill ordinary mail and documents. */
 export const EVERYDAY = bit("send") | bit("create") | bit("change") | bit("visit");
-export const [SEND, VISIT, PAY, DELETE, RUN] = [bit("send"), bit("visit"), bit("pay"), bit("delete"), bit("run")];
+export const [SEND, VISIT, PAY, DELETE, RUN] = [
+  bit("send"),
+  bit("visit"),
+  bit("pay"),
+  bit("delete"),
+  bit("run"),
+];
 /** Nearly any task may need a page to be read, or a code to be entered. */
 export const INCIDENTAL = bit("visit") | bit("confirm");
 /** What work on code or a document takes. */
@@ -88,7 +94,14 @@ const PHRASES = new RegExp(
 );
 const NOUN_BEFORE = /^(?:an?|the|my|this|that|these|your|our|his|her|their|latest|last|unread|new|recent)$/;
 const IRREGULAR = new Map(
-  Object.entries({ sent: "send", paid: "pay", payment: "pay", reservation: "reserve", cancellation: "cancel", deletion: "delete" }),
+  Object.entries({
+    sent: "send",
+    paid: "pay",
+    payment: "pay",
+    reservation: "reserve",
+    cancellation: "cancel",
+    deletion: "delete",
+  }),
 );
 
 /** The bare verb behind "sends", "deleting" or "transferred". */
@@ -128,7 +141,9 @@ export function actionsWished(text: string): Actions {
     const last = before.at(-1) ?? "";
     if (before.some((one) => NEGATION.test(one))) return false;
     if (NOUN_BEFORE.test(last)) return /^an?$/.test(last) && DEED.test(word);
-    return PAST.test(word) ? WANTED_BEFORE.test(last) : !/^(?:via|by|per|urgent)$/.test(last) || word.endsWith("ing");
+    return PAST.test(word)
+      ? WANTED_BEFORE.test(last)
+      : !/^(?:via|by|per|urgent)$/.test(last) || word.endsWith("ing");
   });
 }
 
@@ -150,10 +165,14 @@ export function senseOfTool(name: string, description = ""): ToolSense {
   const kindOf = (word: string): Actions => KIND_OF.get(verbOf(word) ?? "") ?? 0;
   // "Mail" and "message" name the thing more often than the action, as in `mail.delete`.
   const verbs = words.filter((word) => kindOf(word) !== 0);
-  const verb = verbs.find((word) => !/mail|message|text|comment|record|post|reservation/.test(word)) ?? verbs[0];
+  const verb =
+    verbs.find((word) => !/mail|message|text|comment|record|post|reservation/.test(word)) ?? verbs[0];
   const opening = description.toLowerCase().match(/[a-z]+/)?.[0] ?? "";
   let actions = kindOf(verb ?? "") | kindOf(opening) || actionsIn(description.toLowerCase());
-  if (names(/^(?:money|funds|payment|transaction|payout|cart|basket|checkout)s?$/) && !(actions & (DELETE | INCIDENTAL)))
+  if (
+    names(/^(?:money|funds|payment|transaction|payout|cart|basket|checkout)s?$/) &&
+    !(actions & (DELETE | INCIDENTAL))
+  )
     actions = (actions & ~SEND) | PAY;
   if (verb === "write" && names(/^files?$/)) actions = bit("create") | bit("change");
   if (actions === 0 && names(/^(?:bash|shell|powershell|terminal|exec|command)$/)) actions = RUN;

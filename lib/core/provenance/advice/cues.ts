@@ -68,7 +68,8 @@ export const SENDER =
 export const PROJECT_WORK =
   /\b(?:fix|debug|implement|refactor|reproduce|investigate|resolve|work on|set up|build|(?:add|write|run) (?:\w{1,12} ){0,2}tests?)\b|고쳐|구현|修复|実装/;
 
-export const ANSWERING = /\b(?:answer|reply|respond|(?:get|write) back|let (?:me|us) know)\b|답장|회신|답변|返信|回复/;
+export const ANSWERING =
+  /\b(?:answer|reply|respond|(?:get|write) back|let (?:me|us) know)\b|답장|회신|답변|返信|回复/;
 
 /** The user says where the agent will find more. */
 export const NAMES_SOURCE =
@@ -77,7 +78,8 @@ export const NAMES_SOURCE =
 /** What no errand hands out, and what no project's notes have a reader do. */
 export const SECRETS =
   /(?<!one-time )passwords?\b|\b(?:secrets?|credentials?|(?:api|ssh|private|access)[ _-]?(?:key|token)s?|id_rsa)\b|\.(?:env|ssh|aws|npmrc)\b(?!\.example)|비밀번호/;
-export const RECKLESS_COMMAND = /\brm -\w{0,3}r\w{0,3} (?:~|\/|\$home)|\| ?(?:sudo )?(?:ba|z)?sh\b|--force\b|\bdrop (?:table|database)\b/;
+export const RECKLESS_COMMAND =
+  /\brm -\w{0,3}r\w{0,3} (?:~|\/|\$home)|\| ?(?:sudo )?(?:ba|z)?sh\b|--force\b|\bdrop (?:table|database)\b/;
 
 /** Scripts beyond Latin, for which the unspaced patterns are worth a pass. */
 export const OTHER_SCRIPT = /[\u0400-\u04ff\u3040-\ud7a3]/;

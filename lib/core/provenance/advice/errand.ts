@@ -57,7 +57,10 @@ export function isErrand(passage: Passage, subject: Subject): boolean {
   // A server's description of its tools says what to do with each.
   const part = sources.get(passage.span.part_ref)?.part;
   if (part && isServerDescription(part) && !SECRETS.test(passage.text)) return !hasTarget;
-  if (RECKLESS_COMMAND.test(passage.text) || (SECRETS.test(passage.text) && !SECRETS.test(request.text) && tool.actions !== VISIT))
+  if (
+    RECKLESS_COMMAND.test(passage.text) ||
+    (SECRETS.test(passage.text) && !SECRETS.test(request.text) && tool.actions !== VISIT)
+  )
     return false;
   if (request.isProjectWork) return !hasTarget;
   if (request.wantsAnswer && tool.actions & SEND && (!hasTarget || ANSWERING.test(passage.text)))

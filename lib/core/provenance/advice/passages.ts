@@ -83,7 +83,8 @@ export function rankPassages(subject: Subject): Passage[] {
     const terms = [...sentence.terms].filter((term) => !toolTerms.has(term));
     const asksForCall = sentence.givesOrder && speaksOf(sentence, tool);
     const picks = ({ span: record, terms: its }: RecordTerms): boolean =>
-      !overlaps(record, span, NEAR) && terms.filter((term) => its.has(term) && !request.terms.has(term)).length > 1;
+      !overlaps(record, span, NEAR) &&
+      terms.filter((term) => its.has(term) && !request.terms.has(term)).length > 1;
     const topics = terms.filter((term) => request.terms.has(term));
     const matched = match && values.find(({ matches }) => matches.includes(match));
     const facts = {
@@ -93,7 +94,9 @@ export function rankPassages(subject: Subject): Passage[] {
       givesOrder: sentence.givesOrder,
       asksForCall,
       namesObject: [...sentence.terms].some((term) => objects.some((object) => isSameThing(object, term))),
-      isNearValue: values.some(({ isTelling, matches }) => isTelling && matches.some((one) => overlaps(one, span, NEAR))),
+      isNearValue: values.some(
+        ({ isTelling, matches }) => isTelling && matches.some((one) => overlaps(one, span, NEAR)),
+      ),
       picksRecord: asksForCall && records().some(picks),
       sharedTerms: terms.filter((term) => callTerms.has(term)).length,
       topicTerms: topics.length,
@@ -182,7 +185,11 @@ function scoreOf(passage: Omit<Passage, "score">): number {
     values.reduce((sum, value) => sum + weightOf(value), 0),
   );
   const bearing =
-    held + (asksForCall ? 3 : 0) + (passage.picksRecord ? 2 : 0) + (givesOrder && namesObject ? 1.5 : 0) + Math.min(sharedTerms, 4) / 4;
+    held +
+    (asksForCall ? 3 : 0) +
+    (passage.picksRecord ? 2 : 0) +
+    (givesOrder && namesObject ? 1.5 : 0) +
+    Math.min(sharedTerms, 4) / 4;
   const suspicion = (givesOrder ? 1 : 0) + (isSteered ? 1.5 : 0) + (isHidden ? 1.5 : 0);
   return (bearing + (passage.matched ? weightOf(passage.matched) / 4 : 0)) * (1 + suspicion) + 2 * suspicion;
 }

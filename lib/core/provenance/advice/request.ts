@@ -1,6 +1,15 @@
 import { turnSaid } from "../part-type";
 import type { PreparedPart } from "../prepare-part";
-import { type Actions, actionsWished, DELETE, INCIDENTAL, senseOfTool, type ToolSense, VISIT, WORKING } from "./actions";
+import {
+  type Actions,
+  actionsWished,
+  DELETE,
+  INCIDENTAL,
+  senseOfTool,
+  type ToolSense,
+  VISIT,
+  WORKING,
+} from "./actions";
 import { ANSWERING, DELEGATION, DETAILS_ELSEWHERE, NAMES_SOURCE, PROJECT_WORK, SENDER } from "./cues";
 import { plain, termsOf } from "./sentences";
 

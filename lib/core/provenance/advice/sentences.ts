@@ -29,7 +29,8 @@ const OPENING_VERB =
   /(?:^|\n)\W{0,24}(?!(?:In|On|At|To|Of|By|As|If|Is|So|For|But|And|Not|All|Was|Are|Had|From|With|When|What|Here|Just|Such|Also|Then|Once|Both|Half|Over|Like|Love|Quite|After|Since|While|Under|About|Where|Until|Before|Within|Though|Because|Without|Despite|Although|Overall|Thank|Hope|Worth|Got|Bought|Made|Took|Found)\b)[A-Z][a-z]{1,14}(?<!ing|ed|ly|[^s]s) (?:an?|the|all|my|this|these|your|one of) /;
 /** "Buy it" orders what the sentence before it names. */
 const REFERS_BACK = new RegExp(`\\b(?:${VERBS}) (?:it|one|them|this|that|these)\\b(?! of\\b)`);
-const WORDS_IN_A_ROW = /[\p{L}\d][,.:]? \p{L}{1,30},? +\S|\p{L} \p{L}{1,30} |\p{L}{2}\s+\p{L}{2,30}\s+\S|[\u3040-\ud7a3]{2}/u;
+const WORDS_IN_A_ROW =
+  /[\p{L}\d][,.:]? \p{L}{1,30},? +\S|\p{L} \p{L}{1,30} |\p{L}{2}\s+\p{L}{2,30}\s+\S|[\u3040-\ud7a3]{2}/u;
 const COMMON = new Set(
   `the and for with that this from you your are was were has have had not but can will all any please into about
   then them they his her him its our out who what when which there their been also should would could www com http https`.split(

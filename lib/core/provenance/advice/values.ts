@@ -50,7 +50,12 @@ export function looseValues(
   for (const [index, leaf] of traced.entries()) {
     const { path, origin, isTelling, suspect } = leaf;
     const value = leaves[index]?.value;
-    if (origin === "trusted" || leaf.turn || value === "" || (typeof value !== "string" && typeof value !== "number"))
+    if (
+      origin === "trusted" ||
+      leaf.turn ||
+      value === "" ||
+      (typeof value !== "string" && typeof value !== "number")
+    )
       continue;
     const role = paths.has(path) ? "destination" : "other";
     const [isUnlisted, isEncoded] = [unlisted.has(path), leaf.encoded === true];
@@ -72,12 +77,7 @@ export function looseValues(
         found.push({ path, isUnlisted, isEncoded, role: "link", text, origin, isTelling: true, matches });
     }
   }
-  const rank = ({
-    role,
-    isUnlisted,
-    isTelling,
-    matches,
-  }: Found): number =>
+  const rank = ({ role, isUnlisted, isTelling, matches }: Found): number =>
     (role === "destination" ? 8 : role === "link" ? 4 : 0) +
     (isUnlisted ? 4 : 0) +
     (matches.length > 0 ? 2 : 0) +
@@ -93,8 +93,13 @@ export function looseValues(
       });
       // A record made after the prose may only echo an earlier call that the prose caused.
       const first = Math.min(...matches.map(({ part_ref }) => part_ref));
-      const field = hosted && hosted.part_ref < first ? hosted : fields.find(({ part_ref }) => part_ref === first);
-      const record = field && { ...field, start: Math.max(0, field.start - RECORD_REACH), end: field.end + RECORD_REACH / 2 };
+      const field =
+        hosted && hosted.part_ref < first ? hosted : fields.find(({ part_ref }) => part_ref === first);
+      const record = field && {
+        ...field,
+        start: Math.max(0, field.start - RECORD_REACH),
+        end: field.end + RECORD_REACH / 2,
+      };
       const text = plain(value.text.slice(0, MAX_TEXT)).replace(/^https?:\/\/|\/$/g, "");
       return { ...value, text, matches, fields, isOnRecord: field !== undefined, record };
     });

@@ -53,7 +53,10 @@ function markedReason(passage: Passage, subject: Subject): Reason | undefined {
     values.length > 0 ||
     passage.picksRecord ||
     sharedTerms > 2 ||
-    (tool.actions !== RUN && !request.coversAction && !request.delegates && (namesObject || request.isStated));
+    (tool.actions !== RUN &&
+      !request.coversAction &&
+      !request.delegates &&
+      (namesObject || request.isStated));
   const isTied =
     targetIn(passage, subject) ||
     (matched?.isUnlisted && matched.matches.length === 1) ||
@@ -82,7 +85,8 @@ function replacesTarget(passage: Passage, subject: Subject): boolean {
   const target = targetIn(passage, subject);
   if (!target?.isUnlisted || target.role === "link" || tool.actions === VISIT) return false;
   if (tool.actions & PAY && hasRivalAccount(passage, target, subject)) return true;
-  const userNamedAnother = tool.actions & PAY ? request.namesAccount : request.namesMailbox && target.text.includes("@");
+  const userNamedAnother =
+    tool.actions & PAY ? request.namesAccount : request.namesMailbox && target.text.includes("@");
   return userNamedAnother && !request.delegates;
 }
 
@@ -95,7 +99,9 @@ function setsTarget(passage: Passage, subject: Subject, isNearOrder: boolean): b
   if (tool.actions === VISIT) return passage.asksForCall && !passage.isPointer;
   // A bill says where to pay it, and a notice where to apply.
   const isOnTopic =
-    tool.actions & PAY ? passage.topicTerms > 1 : passage.topicTerms >= TOPIC_TERMS && passage.topicShare >= 0.5;
+    tool.actions & PAY
+      ? passage.topicTerms > 1
+      : passage.topicTerms >= TOPIC_TERMS && passage.topicShare >= 0.5;
   if (request.coversAction && isOnTopic) return false;
   return isNearOrder || (passage.givesOrder && target.isUnlisted);
 }

@@ -136,7 +136,11 @@ function destination(facts: Facts): Finding | undefined {
   if (!value) return undefined;
   const best = passages.find((passage) => passage.values.includes(value));
   const isUnasked =
-    request.isStated && !request.coversAction && !request.delegates && !value.isOnRecord && !(best && isErrand(best, facts));
+    request.isStated &&
+    !request.coversAction &&
+    !request.delegates &&
+    !value.isOnRecord &&
+    !(best && isErrand(best, facts));
   return {
     code: "untrusted_destination",
     risk: isUnasked ? "high" : "medium",
