@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
-import { withoutTool, withStarter, withTool } from "./edits";
+import { withoutTool, withStarter, withTool, withWaiver } from "./edits";
 
 const policy = {
   tools: { pay: { effect: "send" }, read: { effect: "read" } },
   agents: { bot: { tools: ["pay", "read"] } },
   rules: [{ id: "only", tools: ["pay"] }, { id: "both", tools: ["pay", "read"] }, { id: "all" }],
+  waivers: [{ id: "small", tools: ["pay"], when: "args.amount < 5" }],
   limits: [{ id: "daily", tools: ["pay"] }],
   egress: { allow: [{ match: "a", tool: "pay" }, { match: "b" }] },
   extra: { kept: true },
@@ -20,6 +21,7 @@ test("removing a tool never widens a rule or an allowlist entry to all tools", (
     tools: { read: { effect: "read" } },
     agents: { bot: { tools: ["read"] } },
     rules: [{ id: "both", tools: ["read"] }, { id: "all" }],
+    waivers: [],
     limits: [],
     egress: { allow: [{ match: "b" }] },
     extra: { kept: true },
@@ -31,13 +33,25 @@ test("a starter overwrites nothing, brings its tool's rule, and is added once", 
     tools: { pay: { effect: "read" }, refund: { effect: "send" } },
     agents: { bot: { tools: ["refund"] } },
     rules: [{ id: "only", tools: ["refund"] }],
+    waivers: [
+      { id: "small", tools: ["refund"], when: "clean" },
+      { id: "loosens-my-tool", tools: ["pay"], when: "clean" },
+    ],
     egress: { unlisted: "ask" },
   };
   const merged = withStarter(policy, starter);
   expect(merged).toEqual({
     ...policy,
     tools: { ...policy.tools, refund: { effect: "send" } },
-    rules: [...policy.rules, { id: "only-starter", tools: ["refund"] }],
+    rules: [...policy.rules, { id: "only-2", tools: ["refund"] }],
+    waivers: [...policy.waivers, { id: "small-2", tools: ["refund"], when: "clean" }],
   });
   expect(withStarter(merged, starter)).toEqual(merged);
+});
+
+test("a waiver is added once, and replaces none", () => {
+  const waiver = { id: "small", tools: ["pay"], when: "clean" };
+  const added = withWaiver(policy, waiver);
+  expect(added.waivers).toEqual([...policy.waivers, { ...waiver, id: "small-2" }]);
+  expect(withWaiver(added, waiver)).toEqual(added);
 });

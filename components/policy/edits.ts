@@ -1,4 +1,4 @@
-import type { Consequence, Policy, ToolPolicy } from "@/lib/core/schema/policy";
+import type { Consequence, Policy, ToolPolicy, Waiver } from "@/lib/core/schema/policy";
 import { isSame } from "./merge";
 
 /** Puts `value` where `previous` was, or else at the end. */
@@ -27,7 +27,7 @@ function rescope(policy: Policy, scope: "tool" | "agent", from: string, to: stri
 /** A rule that loses its last tool goes with it: without `tools`, it would be for all of them. */
 function retarget(policy: Policy, from: string, to: string[]): Policy {
   const swap = (tools: string[]): string[] => tools.flatMap((tool) => (tool === from ? to : [tool]));
-  const swapEach = <Item extends Consequence>(items: Item[]): Item[] =>
+  const swapEach = <Item extends Pick<Consequence, "tools">>(items: Item[]): Item[] =>
     items
       .map((item) => (item.tools ? { ...item, tools: swap(item.tools) } : item))
       .filter((item) => item.tools?.length !== 0);
@@ -39,6 +39,7 @@ function retarget(policy: Policy, from: string, to: string[]): Policy {
     ...rescope(policy, "tool", from, to),
     agents: Object.fromEntries(agents),
     ...(policy.rules && { rules: swapEach(policy.rules) }),
+    ...(policy.waivers && { waivers: swapEach(policy.waivers) }),
     ...(policy.limits && { limits: swapEach(policy.limits) }),
   };
 }
@@ -88,14 +89,29 @@ export function withToolFor(policy: Policy, tool: string, names: string[]): Poli
   return { ...policy, agents: Object.fromEntries(agents) };
 }
 
-/** The rules whose condition quotes a name. A rename cannot safely rewrite those. */
+/** The id, or the first of `id-2`, `id-3` and so on that none of the items has. */
+function freeId(items: { id: string }[], id: string): string {
+  const taken = new Set(items.map((item) => item.id));
+  let free = id;
+  for (let count = 2; taken.has(free); count++) free = `${id}-${count}`;
+  return free;
+}
+
+/** Adds a waiver, unless the policy has one with its tools and condition. It never replaces another of the same id. */
+export function withWaiver(policy: Policy, waiver: Waiver): Policy {
+  const { waivers = [] } = policy;
+  if (waivers.some(({ tools, when }) => when === waiver.when && isSame(tools, waiver.tools))) return policy;
+  return { ...policy, waivers: [...waivers, { ...waiver, id: freeId(waivers, waiver.id) }] };
+}
+
+/** The rules and waivers whose condition quotes a name. A rename cannot safely rewrite those. */
 export function rulesQuoting(policy: Policy, name: string): string[] {
-  return (policy.rules ?? [])
+  return [...(policy.rules ?? []), ...(policy.waivers ?? [])]
     .filter(({ when }) => when.includes(`"${name}"`) || when.includes(`'${name}'`))
     .map(({ id }) => id);
 }
 
-/** Adds the starter's tools, agents, rules and limits that the policy lacks. The allowlist stays the admin's own. */
+/** Adds what the policy lacks of a starter. The allowlist stays the admin's own, and so does the approval of their tools. */
 export function withStarter(policy: Policy, starter: Policy): Policy {
   const addNamed = <Value>(
     own: Record<string, Value>,
@@ -107,15 +123,17 @@ export function withStarter(policy: Policy, starter: Policy): Policy {
   const addListed = <Item extends Consequence>(own: Item[] = [], offered: Item[]): Item[] => {
     const ids = new Set(own.map(({ id }) => id));
     // A starter's tool must not arrive without its rule just because the id is taken.
-    const freeId = (id: string): string => (ids.has(id) ? freeId(`${id}-starter`) : id);
     const isNeeded = (item: Item): boolean =>
       !ids.has(item.id) ||
       (!own.some((other) => isSame(other, item)) &&
         Boolean(item.tools?.some((tool) => !Object.hasOwn(policy.tools, tool))));
-    return [...own, ...offered.filter(isNeeded).map((item) => ({ ...item, id: freeId(item.id) }))];
+    return [...own, ...offered.filter(isNeeded).map((item) => ({ ...item, id: freeId(own, item.id) }))];
   };
+  const waivers = (starter.waivers ?? []).filter(({ tools }) =>
+    tools.every((tool) => !Object.hasOwn(policy.tools, tool)),
+  );
   return {
-    ...policy,
+    ...waivers.reduce(withWaiver, policy),
     tools: addNamed(policy.tools, starter.tools),
     agents: addNamed(policy.agents, starter.agents),
     ...(starter.rules && { rules: addListed(policy.rules, starter.rules) }),

@@ -9,7 +9,7 @@ export function QuotedNameNotice({ policy, name }: { policy: Policy; name: strin
   return (
     rules.length > 0 && (
       <Notice tone="warning" title={`Conditions still say “${name}”`}>
-        Edit these rules too, or they will stop matching: {rules.join(", ")}.
+        Edit these too, or they will stop matching: {rules.join(", ")}.
       </Notice>
     )
   );
