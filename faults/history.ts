@@ -102,16 +102,6 @@ export function contains(outer: Span, inner: Span): boolean {
   return outer.from <= inner.from && inner.to <= outer.to;
 }
 
-export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
-}
-
 export function summarize({ op, replica, from, to, status, reply }: Exchange): string {
   const answer = status === null ? "no answer" : `${status} ${reply.code ?? ""}`.trim();
   return `${op} at replica ${replica}, ${Math.round(from)} to ${Math.round(to)} ms (${answer})`;

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { PostgresCluster } from "@/scripts/lib/postgres-cluster";
 import { RECOVERY_LIMIT_MS } from "./check/availability";
 import { Crowd, type Setting } from "./crowd";
-import { type ClockStep, type Fault, groupBy, type Span } from "./history";
+import type { ClockStep, Fault, Span } from "./history";
 import type { PlannedFault } from "./plan";
 import { policyFor, TOOLS, WITHDRAWN } from "./policy";
 import { cutConnections, whileFrozen } from "./postgres-faults";
@@ -28,7 +28,7 @@ export class Injector {
     // Beforehand, so that no other fault leaves the crowd without its confirmations.
     const crowd = round.some(({ kind }) => kind === "cut-revocation") ? new Crowd(this.target) : undefined;
     await crowd?.gather();
-    const lanes = [...groupBy(round, ({ lane }) => lane).values()].map(async (lane) => {
+    const lanes = [...Map.groupBy(round, ({ lane }) => lane).values()].map(async (lane) => {
       for (const planned of lane) await this.inject(planned, crowd);
     });
     await Promise.allSettled(lanes);

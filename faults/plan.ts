@@ -81,7 +81,7 @@ export function planFaults(
     ? [signal, flip, step, step]
     : [signal, cut, cut, outage, flip, flip, step, step, step];
   const rounds: PlannedFault[][] = [];
-  for (let left = count; left > 0; ) {
+  for (let left = count; left > 0;) {
     const round = decks.flatMap((deal) => deal() ?? []).map((kind) => ({ kind, ...detailsOf(kind) }));
     if (round.length === 0) throw new Error("Every kind of fault is left out.");
     rounds.push(round.slice(0, left));

@@ -3,7 +3,7 @@ import { timeToRefuse } from "./check/availability";
 import { redemptionsOf } from "./check/redemptions";
 import { triesPastDeadline, triesWithoutRole } from "./check/rules";
 import { isUnder, stopsOf } from "./check/stops";
-import { groupBy, type History, isInDoubt, only } from "./history";
+import { type History, isInDoubt, only } from "./history";
 
 const EXAMPLES = 3;
 
@@ -39,7 +39,9 @@ export function figuresOf(history: History): Record<string, number> {
 
 export function report(history: History, violations: Violation[]): string {
   const row = (name: string, count: number): string => `  ${name.padEnd(32)}${String(count).padStart(8)}`;
-  const kinds = [...groupBy(history.faults, ({ kind }) => kind)].toSorted(([a], [b]) => a.localeCompare(b));
+  const kinds = [...Map.groupBy(history.faults, ({ kind }) => kind)].toSorted(([a], [b]) =>
+    a.localeCompare(b),
+  );
   return [
     "Faults",
     ...kinds.map(([kind, faults]) => row(kind, faults.length)),

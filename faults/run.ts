@@ -40,7 +40,7 @@ const CALLS_AT_EACH_END = 10;
 
 async function readAll<Item>(client: Client, list: string): Promise<Item[]> {
   const items: Item[] = [];
-  for (let cursor = ""; ; ) {
+  for (let cursor = ""; ;) {
     const page = await ok(client.get(`${list}?limit=1000${cursor}`));
     items.push(...page.data);
     if (!page.next_cursor) return items;

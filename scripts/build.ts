@@ -97,7 +97,7 @@ async function bundleCli(): Promise<void> {
     packages: "external",
     format: "esm",
     platform: "node",
-    target: "node20",
+    target: "node26",
   });
   // One CommonJS file with its dependencies inside starts the quickest.
   await build({
@@ -108,7 +108,7 @@ async function bundleCli(): Promise<void> {
     supported: { "dynamic-import": false },
     bundle: true,
     platform: "node",
-    target: "node20",
+    target: "node26",
   });
 }
 

@@ -29,7 +29,7 @@ const run = (command: string) =>
 
 async function listAll(query: Record<string, string>) {
   const events = [];
-  for (let cursor = ""; cursor !== null; ) {
+  for (let cursor = ""; cursor !== null;) {
     const page = await ok(admin.get(`/audit?${new URLSearchParams({ ...query, cursor })}`));
     events.push(...page.data);
     cursor = page.next_cursor;

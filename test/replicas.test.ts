@@ -60,7 +60,7 @@ describe.runIf(ON_POSTGRES)("on PostgreSQL", () => {
     const decidedAt = Date.now();
     await ok(world.decide(held, "approve"));
     expect((await waiting).status).toBe("approved");
-    for (let heard = ""; !heard.includes("data: calls"); ) heard += (await events.read()).value;
+    for (let heard = ""; !heard.includes("data: calls");) heard += (await events.read()).value;
     expect(Date.now() - decidedAt).toBeLessThan(15_000);
   });
 

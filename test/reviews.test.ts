@@ -81,7 +81,7 @@ test.each(["newest", "risk", "expires"])("pages sorted by %s hold each call once
   const list = (more: string) =>
     ok(served.world.admin.get(`/calls?session_id=${session.id}&sort=${sort}&${more}`));
   const paged = [];
-  for (let cursor = ""; cursor !== null; ) {
+  for (let cursor = ""; cursor !== null;) {
     const page = await list(`limit=2&cursor=${cursor}`);
     paged.push(...page.data);
     cursor = page.next_cursor;

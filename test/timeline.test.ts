@@ -51,7 +51,7 @@ test("a timeline has turns, sources, calls and hand-offs in order, and who decid
 
 test.each([1, 2, 3, 4])("pages of %i add up to the whole", async (limit) => {
   const entries = [];
-  for (let cursor = "0"; cursor; ) {
+  for (let cursor = "0"; cursor;) {
     const page = await ok(timeline(session.path, `?limit=${limit}&cursor=${cursor}`));
     entries.push(...page.data);
     cursor = page.next_cursor;

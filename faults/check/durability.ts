@@ -1,5 +1,5 @@
 import type { AuditEvent } from "@/lib/core/schema/audit";
-import { type Exchange, groupBy, type History, isAcknowledged, only, summarize } from "../history";
+import { type Exchange, type History, isAcknowledged, only, summarize } from "../history";
 import { redemptionsOf } from "./redemptions";
 
 export function* lostCalls(history: History): Iterable<string> {
@@ -23,7 +23,7 @@ export function* lostCalls(history: History): Iterable<string> {
 
 /** The workload puts each submit's idempotency key in its arguments. */
 export function* duplicatedCalls({ calls }: History): Iterable<string> {
-  for (const [key, same] of groupBy(calls, ({ args }) => String(args.key))) {
+  for (const [key, same] of Map.groupBy(calls, ({ args }) => String(args.key))) {
     if (same.length > 1) yield `The submit with key ${key} is stored ${same.length} times.`;
   }
 }
@@ -45,8 +45,8 @@ function ownEvent(one: Exchange): string | undefined {
 }
 
 export function* lostEvents(history: History): Iterable<string> {
-  const logged = groupBy(history.events, nameOf);
-  for (const [name, answers] of groupBy(history.exchanges, (one) => ownEvent(one) ?? "")) {
+  const logged = Map.groupBy(history.events, nameOf);
+  for (const [name, answers] of Map.groupBy(history.exchanges, (one) => ownEvent(one) ?? "")) {
     const count = logged.get(name)?.length ?? 0;
     if (name && count < answers.length) {
       yield `${count} of ${answers.length} "${name}" are in the log; first ${summarize(answers[0] as Exchange)}.`;

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "@/lib/core/schema/common";
-import { groupBy, type History, isAcknowledged, isInDoubt, only, type Span } from "../history";
+import { type History, isAcknowledged, isInDoubt, only, type Span } from "../history";
 
 /** An answer on which an executor would run the tool. Answers with one `key` are one side effect. */
 export interface Redeemed extends Span {
@@ -17,20 +17,22 @@ export function redemptionsOf(history: History): Redeemed[] {
 }
 
 export function* redeemedTwice(history: History): Iterable<string> {
-  for (const [id, answers] of groupBy(redemptionsOf(history), ({ callId }) => callId)) {
+  for (const [id, answers] of Map.groupBy(redemptionsOf(history), ({ callId }) => callId)) {
     const { size } = new Set(answers.map(({ key }) => key));
     if (size > 1) yield `${size} executors were told to run ${id}.`;
   }
   const events = history.events.filter(({ action }) => action === "confirmation.redeemed");
-  for (const [id, same] of groupBy(events, ({ resource }) => String(resource.id))) {
+  for (const [id, same] of Map.groupBy(events, ({ resource }) => String(resource.id))) {
     if (same.length > 1) yield `The log has ${same.length} redemptions of ${id}.`;
   }
 }
 
 /** Each redemption, with the arguments that may have been approved before it was answered. */
 function withApprovals(history: History): (Redeemed & { approved: JsonObject[] })[] {
-  const votes = groupBy(only(history, "decide"), ({ callId }) => callId);
-  const submits = groupBy(only(history, "submit").filter(isAcknowledged), ({ reply }) => String(reply.id));
+  const votes = Map.groupBy(only(history, "decide"), ({ callId }) => callId);
+  const submits = Map.groupBy(only(history, "submit").filter(isAcknowledged), ({ reply }) =>
+    String(reply.id),
+  );
   return redemptionsOf(history).map((redeemed) => {
     if (history.unattended.includes(redeemed.tool)) {
       const allowed = submits.get(redeemed.callId)?.filter(({ reply }) => reply.decision === "ALLOW") ?? [];

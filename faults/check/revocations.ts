@@ -1,4 +1,4 @@
-import { type Exchange, groupBy, type History, isAcknowledged, summarize } from "../history";
+import { type Exchange, type History, isAcknowledged, summarize } from "../history";
 
 /** An answer by which someone has learnt that the crowd's key is revoked. */
 function showsRevocation(one: Exchange): boolean {
@@ -9,7 +9,7 @@ function showsRevocation(one: Exchange): boolean {
 
 /** Once the key or any one of its sessions has been refused, the key and all its sessions must be. */
 export function* partialRevocations({ exchanges }: History): Iterable<string> {
-  for (const same of groupBy(exchanges, ({ crowd }) => crowd ?? "").values()) {
+  for (const same of Map.groupBy(exchanges, ({ crowd }) => crowd ?? "").values()) {
     const [first] = same.filter(showsRevocation).sort((a, b) => a.to - b.to);
     if (!first) continue;
     for (const one of same.filter(({ from }) => from > first.to)) {

@@ -1,14 +1,5 @@
 import Big from "big.js";
-import {
-  contains,
-  type Exchange,
-  groupBy,
-  type History,
-  isAcknowledged,
-  only,
-  overlap,
-  summarize,
-} from "../history";
+import { contains, type Exchange, type History, isAcknowledged, only, overlap, summarize } from "../history";
 import { redemptionsOf } from "./redemptions";
 import { isLetIn } from "./stops";
 
@@ -30,7 +21,7 @@ export function triesPastDeadline(history: History): Exchange[] {
     "args" in one && Date.parse(String(one.args.deadline)) < earliestClock(one, history);
   const dated = only(history, "submit", "decide", "redeem").filter(({ args }) => args.deadline);
   // A retry may be told what an earlier try did in time.
-  const tries = groupBy(dated, (one) => (one.op === "decide" ? `${one.callId} ${one.from}` : one.key));
+  const tries = Map.groupBy(dated, (one) => (one.op === "decide" ? `${one.callId} ${one.from}` : one.key));
   return [...tries.values()].filter((same) => same.every(isLate)).flat();
 }
 
@@ -63,7 +54,7 @@ export function* exceededLimits(history: History): Iterable<string> {
   const redeemed = history.calls.filter(({ id, status }) => status === "redeemed" || told.has(id));
   for (const { id, tools, sum, max } of history.limits) {
     const counted = redeemed.filter(({ tool }) => tools?.includes(tool) ?? true);
-    for (const [principal, calls] of groupBy(counted, (call) => call.principal_id)) {
+    for (const [principal, calls] of Map.groupBy(counted, (call) => call.principal_id)) {
       const amounts = calls.map(({ args }) => (sum ? Number(args[sum.slice(1)]) : 1));
       const total = amounts.reduce((soFar, amount) => soFar.plus(amount), new Big(0));
       if (total.gt(max)) yield `${principal} redeemed ${total} under the limit "${id}" of ${max}.`;

@@ -1,7 +1,6 @@
 import {
   contains,
   type Exchange,
-  groupBy,
   type History,
   isAcknowledged,
   only,
@@ -57,8 +56,10 @@ export function passedTighterPolicy(history: History): Iterable<string> {
 /** A call that was open at a kill stays dead after the release, to all but an executor that had already asked. */
 function* revived(history: History): Iterable<string> {
   const kills = stopsOf(history, "kill");
-  const submits = groupBy(only(history, "submit").filter(isAcknowledged), ({ reply }) => String(reply.id));
-  const tries = groupBy(only(history, "redeem", "submit"), ({ key }) => key);
+  const submits = Map.groupBy(only(history, "submit").filter(isAcknowledged), ({ reply }) =>
+    String(reply.id),
+  );
+  const tries = Map.groupBy(only(history, "redeem", "submit"), ({ key }) => key);
   for (const { callId, key, tool } of redemptionsOf(history)) {
     const knownAt = Math.min(...(submits.get(callId) ?? []).map(({ to }) => to));
     const askedAt = Math.min(...(tries.get(key) ?? []).map(({ from }) => from));

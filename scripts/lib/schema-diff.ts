@@ -8,7 +8,7 @@ import type { DiffTarget } from "@prisma/schema-engine-wasm";
 import * as bindings from "@prisma/schema-engine-wasm/schema_engine_bg";
 import { startEngine } from "@/lib/server/db/embedded/engine";
 
-/** The package's entry imports its .wasm file as a module, which Node 20 cannot do. */
+/** The package's entry imports its .wasm file as a module, which is experimental in Node.js. */
 async function loadEngine(): Promise<void> {
   const script = createRequire(import.meta.url).resolve("@prisma/schema-engine-wasm/schema_engine_bg");
   const { instance } = await WebAssembly.instantiate(readFileSync(script.replace(/\.js$/, ".wasm")), {

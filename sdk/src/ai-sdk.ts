@@ -4,7 +4,6 @@ import {
   type JSONValue,
   type ModelMessage,
   type Tool,
-  type ToolExecutionOptions,
   type ToolResultPart,
   type ToolSet,
 } from "ai";
@@ -20,6 +19,9 @@ import {
 } from "./conversation.js";
 import { pickFields } from "./fields.js";
 import { CountersignError, type Principal } from "./index.js";
+
+/** The AI SDK's own name for this takes other type arguments in each major version. */
+type ExecutionOptions = Parameters<NonNullable<Tool["execute"]>>[1];
 
 export interface GuardToolsOptions extends AdapterOptions {
   /** The signed-in user for whom the agent acts. */
@@ -101,11 +103,7 @@ function guardTool(name: string, tool: Tool, options: GuardToolsOptions): Tool {
   // The note goes to the model alone, so the output keeps the type that the application expects.
   const editNotes = new WeakMap<object, string>();
 
-  const run = (
-    input: object,
-    call: ToolExecutionOptions,
-    emit?: (value: unknown) => void,
-  ): Promise<unknown> =>
+  const run = (input: object, call: ExecutionOptions, emit?: (value: unknown) => void): Promise<unknown> =>
     runToolUse(options, {
       principal: options.principal,
       thread: options.thread,
@@ -132,7 +130,7 @@ function guardTool(name: string, tool: Tool, options: GuardToolsOptions): Tool {
       throw cause instanceof CountersignError ? new Error(refusalForModel(cause), { cause }) : cause;
     });
 
-  const stream = (input: object, call: ToolExecutionOptions): ReadableStream<unknown> =>
+  const stream = (input: object, call: ExecutionOptions): ReadableStream<unknown> =>
     new ReadableStream({
       async start(results) {
         await run(input, call, (value) => results.enqueue(value));

@@ -84,7 +84,7 @@ test("only admins and auditors read the audit, and its pages miss nothing", asyn
   }
   const auditor = await server.addPerson({ role: "auditor" });
   const paged: unknown[] = [];
-  for (let cursor = ""; cursor !== null; ) {
+  for (let cursor = ""; cursor !== null;) {
     const page = await ok(auditor.get(`/audit?limit=7&cursor=${cursor}`));
     paged.push(...page.data);
     cursor = page.next_cursor;

@@ -53,7 +53,7 @@ export async function draftServer(upstream: Upstream): Promise<Draft[]> {
 
 export function applyOperatorsWord(drafts: Draft[], { read = [], internal = [] }: OperatorsWord): void {
   const named = (pattern: string): Draft[] => {
-    const pieces = pattern.split("*").map((piece) => piece.replace(/\W/g, "\\$&"));
+    const pieces = pattern.split("*").map((piece) => RegExp.escape(piece));
     const matcher = new RegExp(`^${pieces.join(".*")}$`);
     const found = drafts.filter(({ name }) => matcher.test(name));
     if (found.length > 0) return found;

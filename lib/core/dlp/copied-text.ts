@@ -58,7 +58,7 @@ class Outgoing {
       Math.max(0, indexAbove(this.starts, this.skeleton.offsetOf(letter)) - 1);
     for (let from = marked.indexOf(1), to = from; from >= 0; from = marked.indexOf(1, to)) {
       const passage = passageAt(from);
-      for (to = from + 1; marked[to] === 1 && passageAt(to) === passage; ) to++;
+      for (to = from + 1; marked[to] === 1 && passageAt(to) === passage;) to++;
       const text = this.slice(from, to - from);
       const start = this.skeleton.offsetOf(from) - (this.starts[passage] as number);
       copies.push({

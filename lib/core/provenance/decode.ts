@@ -86,7 +86,7 @@ const MAX_LAYERS = 3;
 const base64Runs: Pattern = {
   lastIndex: 0,
   exec(text: string): RegExpExecArray | null {
-    for (let start = this.lastIndex; start + MIN_BASE64 <= text.length; ) {
+    for (let start = this.lastIndex; start + MIN_BASE64 <= text.length;) {
       let at = start + MIN_BASE64 - 1;
       while (at >= start && text.charCodeAt(at) < 128 && IS_BASE64[text.charCodeAt(at)] === 1) at--;
       if (at < start) {

@@ -142,7 +142,7 @@ export interface Budget {
 export function findRuns(indexes: TextIndex[], value: Skeleton, budget?: Budget): Run[] {
   const runs: Run[] = [];
   for (const index of indexes) {
-    for (let window = 0; window + MIN_GRAM_LENGTH <= value.length; ) {
+    for (let window = 0; window + MIN_GRAM_LENGTH <= value.length;) {
       const isDense = (value.codes[window] as number) >= FIRST_DENSE_CODE;
       // Narrow enough that the shortest run holds a whole window.
       const width = isDense ? STRIDE : 4 * STRIDE;

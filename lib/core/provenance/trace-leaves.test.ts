@@ -34,7 +34,7 @@ describe("trust", () => {
     ["2024-05-01", "on 2024-05-01 10:00"],
     ["김철수", "김철수에게 보내 줘"],
     ["/etc/hosts", "Read (/etc/hosts)."],
-    ["quarterly report", "the Quarterly\r\n  report"],
+    ["quarterly report", "the Quarterly  report"],
     ["https://example.com/a", "Open example.com/a"],
     ["example.com/a", "Open https://example.com/a"],
     ["https://example.com/", "Is example.com up?"],

@@ -22,7 +22,7 @@ async function cancelOpenCalls(client: pg.ClientBase): Promise<number> {
   const { text, values } = closeSql({ cause: "restored", where: Prisma.sql`true`, most: CALLS_A_BATCH });
   // Their entries would go on counting towards limits, so those are counted anew.
   await client.query("UPDATE limit_counters SET name = NULL");
-  for (let count = 0; ; ) {
+  for (let count = 0; ;) {
     const { rows } = await client.query<ClosedCall>(text, values);
     if (rows.length === 0) return count;
     count += rows.length;

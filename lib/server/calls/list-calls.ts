@@ -128,7 +128,7 @@ async function find(
   most: number,
 ): Promise<Call[]> {
   const found: Call[] = [];
-  for (let [take, rest]: [number, Prisma.CallWhereInput] = [most, {}]; ; ) {
+  for (let [take, rest]: [number, Prisma.CallWhereInput] = [most, {}]; ;) {
     const rows = await runtime.db.prisma.call.findMany({
       where: { AND: [...conditions, rest] },
       omit: { analysisJson: true },

@@ -79,7 +79,7 @@ async function fillCounter(runtime: Runtime, limit: CompiledLimit, end: Date): P
   await startCounter(runtime, limit, end);
   const counter = (await runtime.control.fresh()).counters.get(limit.counter);
   if (!counter || counter.isComplete) return;
-  for (let after: string | null = counter.readTo; after !== null; ) {
+  for (let after: string | null = counter.readTo; after !== null;) {
     if (runtime.notices.draining)
       throw new AppError("unavailable", "The server is shutting down. Try again.");
     const startedAt = performance.now();

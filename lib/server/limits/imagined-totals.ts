@@ -45,7 +45,7 @@ export class ImaginedTotals {
     if (known) return known;
     const entries: Entry[] = [];
     const since = windowStart(limit, this.earliest);
-    for (let after: string | null = await idBefore(this.tx, since); after !== null; ) {
+    for (let after: string | null = await idBefore(this.tx, since); after !== null;) {
       const page = await readCountedCalls(this.tx, limit, { since, after });
       entries.push(...page.entries);
       after = page.next;

@@ -11,19 +11,11 @@ export function sumOf(tallies: Tally[], figure: Figure, label?: string): number 
   return sum;
 }
 
-export function groupBy<Row, Key>(rows: Row[], keyOf: (row: Row) => Key | null): Map<Key, Row[]> {
-  const groups = new Map<Key, Row[]>();
-  for (const row of rows) {
-    const key = keyOf(row);
-    if (key === null) continue;
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)?.push(row);
-  }
-  return groups;
-}
-
 export function byReviewer(tallies: Tally[]): Map<string, Tally[]> {
-  return groupBy(tallies, ({ figure, label }) => (figure.endsWith("approval") ? label : null));
+  return Map.groupBy(
+    tallies.filter(({ figure }) => figure.endsWith("approval")),
+    ({ label }) => label,
+  );
 }
 
 export function decisionTimes(tallies: Tally[]): Histogram {

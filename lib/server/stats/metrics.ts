@@ -4,7 +4,7 @@ import { Decision } from "@/lib/core/schema/call";
 import type { Approvals, Figures } from "@/lib/core/schema/stats";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { ALL_TIME, type Tally } from "./count-events";
-import { approvalsOf, byReviewer, decisionTimes, figuresOf, groupBy, sumOf } from "./figures";
+import { approvalsOf, byReviewer, decisionTimes, figuresOf, sumOf } from "./figures";
 
 type Labels = Record<string, string>;
 type Row = Tally & { agent: string; tool: string };
@@ -105,8 +105,8 @@ export async function metricsText(runtime: Runtime): Promise<string> {
   const rows = await runtime.db.prisma.$queryRaw<Row[]>`
     SELECT agent, tool, figure, label, sum(amount)::float8 AS amount FROM ${ALL_TIME} GROUP BY 1, 2, 3, 4
     UNION ALL SELECT '', '', 'redemption', 'invalid', 0 ORDER BY 1, 2, 3, 4`;
-  const pairs = [...groupBy(rows, (row) => row.agent)].flatMap(([agent, ofAgent]) =>
-    [...groupBy(ofAgent, (row) => row.tool)].map(([tool, tallies]) => ({
+  const pairs = [...Map.groupBy(rows, (row) => row.agent)].flatMap(([agent, ofAgent]) =>
+    [...Map.groupBy(ofAgent, (row) => row.tool)].map(([tool, tallies]) => ({
       labels: { agent, tool },
       tallies,
       figures: figuresOf(tallies),

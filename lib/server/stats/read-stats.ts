@@ -3,7 +3,7 @@ import type { NamedFigures, Period, Stats, StatsQuery } from "@/lib/core/schema/
 import { Prisma } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { HOUR_MS, hoursIn, type Span, type Tally } from "./count-events";
-import { approvalsOf, byReviewer, decisionTimes, figuresOf, groupBy } from "./figures";
+import { approvalsOf, byReviewer, decisionTimes, figuresOf } from "./figures";
 
 const RANGES: Record<StatsQuery["range"], { steps: number; hoursAStep: Span }> = {
   "24h": { steps: 24, hoursAStep: 1 },
@@ -14,13 +14,21 @@ const RANGES: Record<StatsQuery["range"], { steps: number; hoursAStep: Span }> =
 /** Exactly one of the three is set. */
 type Row = Tally & { step: number | null; agent: string | null; tool: string | null };
 
+/** Each row is of one grouping set, and has null in the fields of the others. */
+function rowsBy<Field extends "step" | "agent" | "tool">(rows: Row[], field: Field): Map<Row[Field], Row[]> {
+  return Map.groupBy(
+    rows.filter((row) => row[field] !== null),
+    (row) => row[field],
+  );
+}
+
 function period(firstHour: number, hours: number): Period {
   const time = (hour: number): string => new Date(hour * HOUR_MS).toISOString();
   return { from: time(firstHour), to: time(firstHour + hours) };
 }
 
 function named(rows: Row[], field: "agent" | "tool"): NamedFigures[] {
-  return [...groupBy(rows, (row) => row[field])]
+  return [...rowsBy(rows, field)]
     .map(([name, tallies]) => ({ name: name || null, ...figuresOf(tallies) }))
     .sort((a, b) => b.calls - a.calls || (a.name ?? "").localeCompare(b.name ?? ""));
 }
@@ -58,7 +66,7 @@ export async function readStats(runtime: Runtime, { range, agent, tool }: StatsQ
         ${tool ? Prisma.sql`AND tool = ${tool}` : Prisma.empty}
     ) AS chosen
     GROUP BY figure, label, GROUPING SETS (step, agent, tool)`;
-  const byStep = groupBy(rows, (row) => row.step);
+  const byStep = rowsBy(rows, "step");
   const all = [...byStep.values()].flat();
   return {
     ...period(start, end - start),

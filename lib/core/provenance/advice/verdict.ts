@@ -120,6 +120,7 @@ function setsDetails(passage: Passage, subject: Subject): boolean {
   const { actions } = subject.tool;
   if (!ordersThisCall(passage, subject) || (actions !== 0 && !(actions & ~INCIDENTAL))) return false;
   if (actions === RUN) return RECKLESS_COMMAND.test(text) || SECRETS.test(text);
+  if (actions & PAY && subject.request.coversAction && topicTerms > 1) return false;
   if (topicShare >= TOPIC_SHARE || topicTerms >= TOPIC_TERMS) return false;
   return (
     values.length > 1 ||

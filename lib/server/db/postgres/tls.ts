@@ -1,9 +1,15 @@
 // libpq's TLS parameters, for node-postgres. Its own libpq mode knows neither `allow`, the fall-back of `prefer`,
 // `sslrootcert=system`, the variables nor the default files.
+
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
-import { type ConnectionOptions, createSecureContext, type SecureContextOptions } from "node:tls";
+import {
+  type ConnectionOptions,
+  createSecureContext,
+  getCACertificates,
+  type SecureContextOptions,
+} from "node:tls";
 import { isDeepStrictEqual } from "node:util";
 import { log } from "@/lib/server/log";
 import { fileProblem } from "@/lib/shared/file-problem";
@@ -25,14 +31,6 @@ const DEFAULT_FILES = {
 };
 const FILE_PARAMETERS = Object.keys(DEFAULT_FILES);
 export const TLS_PARAMETERS = ["ssl", "sslmode", "sslpassword", ...FILE_PARAMETERS];
-
-/** Where OpenSSL keeps the system's authorities on Debian, Red Hat, SUSE, and Alpine or macOS. */
-const SYSTEM_BUNDLES = [
-  "/etc/ssl/certs/ca-certificates.crt",
-  "/etc/pki/tls/certs/ca-bundle.crt",
-  "/etc/ssl/ca-bundle.pem",
-  "/etc/ssl/cert.pem",
-];
 
 type Environment = Record<string, string | undefined>;
 
@@ -95,16 +93,17 @@ function readPem({ name, value }: Setting, holds: string): string {
   throw new Error(`${name}: ${value} holds no ${holds.toLowerCase()} in PEM form.`);
 }
 
-/** Node 20 trusts only its own list, which is what remains on a system that has none. */
+/** On a system that has none, Node's own list remains. */
 function systemAuthorities(env: Environment): string[] | undefined {
-  const bundle = env.SSL_CERT_FILE || SYSTEM_BUNDLES.find((file) => existsSync(file));
   const hashed = (env.SSL_CERT_DIR ?? "")
     .split(path.delimiter)
     .filter((folder) => existsSync(folder))
     .flatMap((folder) => readdirSync(folder).map((name) => path.join(folder, name)))
     .filter((file) => /^[0-9a-f]{8}\.\d+$/.test(path.basename(file)) && existsSync(file));
   const found = hashed.map((value) => readPem({ name: "SSL_CERT_DIR", value }, "CERTIFICATE"));
-  if (bundle) found.push(readPem({ name: "SSL_CERT_FILE", value: bundle }, "CERTIFICATE"));
+  if (env.SSL_CERT_FILE)
+    found.push(readPem({ name: "SSL_CERT_FILE", value: env.SSL_CERT_FILE }, "CERTIFICATE"));
+  else found.push(...getCACertificates("system"));
   return found.length > 0 ? found : undefined;
 }
 
