@@ -14,6 +14,7 @@ import {
 } from "@/lib/core/schema/policy";
 import type { PolicyRemark } from "@/lib/core/schema/simulation";
 import { compileArgsSchema } from "./args-schema";
+import { parseHeadline } from "./headline";
 
 type Path = PropertyKey[];
 
@@ -114,6 +115,8 @@ function* problemsOf(policy: Policy): Generator<PolicyRemark> {
     }
     yield* conditionProblems(["tools", name, "resource"], tool.resource, RESOURCE_VARIABLES);
     yield* reviewerProblems(["tools", name, "reviewers"], tool.reviewers);
+    const { problem } = parseHeadline(tool.headline ?? "");
+    if (problem) yield remark(["tools", name, "headline"], problem.message, problem.offset);
   }
   for (const [name, agent] of Object.entries(policy.agents))
     yield* unknownTools(policy, ["agents", name], agent.tools);

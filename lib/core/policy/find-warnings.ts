@@ -6,6 +6,7 @@ import { isJsonObject, type Json, type JsonObject } from "@/lib/core/schema/comm
 import type { Consequence, Policy, ToolPolicy } from "@/lib/core/schema/policy";
 import type { PolicyRemark } from "@/lib/core/schema/simulation";
 import { approvalOf } from "./compile";
+import { placeholdersOf } from "./headline";
 import { nameWords } from "./name-words";
 
 interface Argument {
@@ -73,6 +74,16 @@ function freeFormOf(name: string, tool: ToolPolicy, args: Argument[]): string | 
   )?.what;
 }
 
+/** False only where the schema says what a value holds, and these keys lead to none of it. */
+function mayHold(schema: Json | undefined, [key, ...rest]: string[]): boolean {
+  if (key === undefined || !isJsonObject(schema)) return true;
+  if (["$ref", "allOf", "anyOf", "oneOf", "patternProperties"].some((word) => word in schema)) return true;
+  const { type, properties, items } = schema;
+  if (type === "array") return /^(\d+|\*)$/.test(key) && mayHold(items, rest);
+  if (!isJsonObject(properties)) return typeof type !== "string" || type === "object";
+  return key === "*" || (Object.hasOwn(properties, key) && mayHold(properties[key], rest));
+}
+
 function* toolWarnings(name: string, tool: ToolPolicy): Generator<PolicyRemark> {
   const at = (field: keyof ToolPolicy): string => pointerTo(["tools", name, field]);
   const { guard, destinations = [] } = tool;
@@ -86,6 +97,11 @@ function* toolWarnings(name: string, tool: ToolPolicy): Generator<PolicyRemark> 
   if (tool.effect === "send" && destinations.length === 0) {
     const message = `“${name}” sends, but declares no destination. Say which arguments name where it goes, so that the allowlist applies to them`;
     yield { path: at("destinations"), message };
+  }
+  for (const { name: argument, pattern, offset } of placeholdersOf(tool.headline ?? "")) {
+    if (mayHold(tool.args, keysOf(pattern))) continue;
+    const message = `“${name}” has no argument “${argument}”, so its headline would show that as missing`;
+    yield { path: at("headline"), message, offset };
   }
   if (approval !== "ungrounded" || !guard) return;
   const decisive = [...destinations, ...args.filter(({ words }) => AMOUNT.test(words))];
