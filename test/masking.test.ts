@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noThenProperty: `then` is a field of the policy
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { maskExcerpt } from "@/lib/core/dlp/mask-source";
 import { digestArgs } from "@/lib/core/json/digest";
@@ -95,6 +95,20 @@ describe("a refused call is masked before it is stored", () => {
     expect(call.args).toEqual({ ...MAIL, body: `Card ${MASK}, thanks` });
     expect(call.trace.find(({ path }) => path === "/body").matches).toMatchObject([{ part_id: "mail" }]);
     expectNone(await everyReading(call), CARD);
+  });
+
+  test("so are its facts, and a credential in any call's facts when a person reads them", async () => {
+    const { path } = await world.openSession();
+    const submit = (tool, facts) => ok(world.app.post(`${path}/calls`, { tool, args: { n: 1 }, facts }));
+    const facts = { total: 80, card: CARD };
+    const refused = await submit("ruled", facts);
+    expect(await world.read(refused)).toMatchObject({ edited: false, facts: { total: 80, card: MASK } });
+    expectNone([(await dump()).calls, await everyReading(refused)], CARD, digestArgs(facts));
+
+    const held = await submit("charge", { total: 80, key: `gh${"p_"}${"zY8xW5vU2tS9".repeat(3)}` });
+    expect((await ok(auditor.get(`/calls/${held.id}/review`))).call.facts).toEqual({ total: 80, key: MASK });
+    const approved = await world.approve(held);
+    await ok(world.redeem(approved, { facts: approved.facts }));
   });
 
   test("text from a restricted part is masked, and a call without a secret is left alone", async () => {

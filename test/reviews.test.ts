@@ -3,7 +3,8 @@ import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 import { MAIL, POLICY } from "./support/world";
 
-const tools = { ...POLICY.tools, wire: { effect: "write", reviewers: { quorum: 2 } } };
+const HEADLINE = "Wire {amount}";
+const tools = { ...POLICY.tools, wire: { effect: "write", reviewers: { quorum: 2 }, headline: HEADLINE } };
 const served = await serveWorld({ ...POLICY, tools, agents: { bot: { tools: Object.keys(tools) } } });
 
 test("an edit gets a new digest, reaches the agent, and only it can be redeemed", async () => {
@@ -37,6 +38,31 @@ test("an edit discards earlier votes", async () => {
   expect(edited.status).toBe("pending");
   expect((await world.decide(call, "approve")).body.code).toBe("digest_mismatch");
   expect((await world.approve(edited)).status).toBe("approved");
+});
+
+test("a tool's headline comes with its review, its row and its step", async () => {
+  const { admin, openSession } = served.world;
+  const session = await openSession();
+  const { id } = await session.submit("wire", { amount: 5 });
+  expect((await ok(admin.get(`/calls/${id}/review`))).headline).toBe(HEADLINE);
+  expect((await ok(admin.get(`/calls?session_id=${session.id}`))).data).toMatchObject([
+    { headline: HEADLINE },
+  ]);
+  expect((await ok(admin.get(`${session.path}/timeline`))).data.at(-1).headline).toBe(HEADLINE);
+});
+
+test("a result is tied to its call only within the family", async () => {
+  const { world } = served;
+  const [session, other] = [await world.openSession(), await world.openSession()];
+  const args = { unread: true, folder: "inbox", page: 2, query: "x".repeat(300) };
+  const own = await session.submit("read_email", args);
+  const foreign = await other.submit("read_email", {});
+  const resultOf = ({ id }) => ({ id, call_id: id, authority: "tool_output", content: "[]" });
+  await ok(world.app.post(`${session.path}/provenance`, { parts: [own, foreign].map(resultOf) }));
+  const { id } = await session.submit();
+  expect((await ok(world.admin.get(`/calls/${id}/context`))).source_calls).toEqual([
+    { id: own.id, tool: "read_email", args: { folder: "inbox", page: 2 } },
+  ]);
 });
 
 test("a denial's note reaches the agent, and ending the session stops its other calls", async () => {

@@ -14,7 +14,7 @@ import type { Analysis } from "@/lib/core/schema/trace";
 /** The search for echoes, the round that masks, and the one that finds nothing left. */
 const SCANS = 3;
 
-/** Beside its arguments, all that a refused call holds of what the agent wrote. */
+/** Beside its arguments, all that a refused call holds of what the agent and its host wrote. */
 export interface RefusedCall {
   tool: string;
   intent: string;
@@ -23,9 +23,10 @@ export interface RefusedCall {
   destinations: CheckedDestination[];
   reasons: Reason[];
   analysisJson: string | null;
+  factsJson: string | null;
 }
 
-export type MaskedField = "tool" | "args" | "rationale";
+export type MaskedField = "tool" | "args" | "rationale" | "facts";
 
 export interface MaskedCall extends Omit<RefusedCall, "reasons"> {
   masked: MaskedField[];
@@ -77,7 +78,7 @@ function maskAnalysis({ trace, warnings = [], ...rest }: Partial<Analysis>, kept
 
 function maskFound(material: Material, call: RefusedCall): MaskedCall {
   const { policy } = material;
-  const { reasons, rationale, definition, analysisJson } = call;
+  const { reasons, rationale, definition, analysisJson, factsJson } = call;
   const [settings, parts] = [policy.tools.get(call.tool), material.parts()];
   const applies = settings?.internal ? () => false : appliesTo(policy, call.tool);
   const echoes = echoesOf(material.args, applies);
@@ -91,12 +92,14 @@ function maskFound(material: Material, call: RefusedCall): MaskedCall {
     definition: definition && { ...definition, digest: inText(definition.digest) },
     destinations: call.destinations,
     analysisJson,
+    factsJson: factsJson && JSON.stringify(maskArgs(JSON.parse(factsJson), patterns, parts, applies)),
     masked: [],
     messages: new Map(),
     hasMaskedNumber: false,
   };
   if (result.tool !== call.tool) result.masked.push("tool");
   if (result.rationale !== rationale) result.masked.push("rationale");
+  if (result.factsJson !== factsJson) result.masked.push("facts");
   if (args === material.args) return result;
 
   const [before, after] = [valuesByPath(material.args), valuesByPath(args)];
@@ -123,6 +126,7 @@ function maskWhole({ policy }: Material, { tool }: RefusedCall): MaskedCall {
     definition: undefined,
     destinations: [],
     analysisJson: null,
+    factsJson: null,
     masked: ["args"],
     args: { argsJson: "{}", argsDigest: digestArgs({}) },
     messages: new Map(),
@@ -131,7 +135,13 @@ function maskWhole({ policy }: Material, { tool }: RefusedCall): MaskedCall {
 }
 
 export function maskCall(material: Material, call: RefusedCall): MaskedCall {
-  const texts = [call.tool, call.intent, call.rationale ?? "", ...call.reasons.map(({ message }) => message)];
+  const texts = [
+    call.tool,
+    call.intent,
+    call.rationale ?? "",
+    call.factsJson ?? "",
+    ...call.reasons.map(({ message }) => message),
+  ];
   const argsLength = SCANS * texts.reduce((sum, text) => sum + text.length, material.argsLength);
   payForArgs({ ...material, argsLength: argsLength + (call.analysisJson?.length ?? 0) });
   payForScan({ ...material, argsLength });

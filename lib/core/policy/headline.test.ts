@@ -3,7 +3,13 @@ import { expect, test } from "vitest";
 import { checkPolicy } from "./check-policy";
 import { fillHeadline, headlineText } from "./headline";
 
-const ARGS = { amount: 0, order: { id: "A-17" }, "a.b": null, to: [..."abcde"], items: [{ sku: 1 }, { sku: 2 }] };
+const ARGS = {
+  amount: 0,
+  order: { id: "A-17" },
+  "a.b": null,
+  to: [..."abcde"],
+  items: [{ sku: 1 }, { sku: 2 }],
+};
 
 test.each([
   ["Refund { amount } on {order.id}", 'Refund "0" on "A-17"'],
@@ -37,7 +43,8 @@ test("no value adds words, a line or much length", () => {
   );
 });
 
-const check = (headline, args?) => checkPolicy({ tools: { t: { effect: "write", headline, args } }, agents: {} });
+const check = (headline, args?) =>
+  checkPolicy({ tools: { t: { effect: "write", headline, args } }, agents: {} });
 
 test.each([
   ["Refund {amount", "never closed", 7],

@@ -26,12 +26,13 @@ export interface ParsedHeadline {
 
 /** Only `words` are the policy's. A `value` is the agent's text, and must be shown apart from them. */
 export type HeadlinePiece =
-  | { kind: "words" | "missing"; text: string }
-  | { kind: "value"; text: string; path: string; isCut: boolean };
+  { kind: "words" | "missing"; text: string } | { kind: "value"; text: string; path: string; isCut: boolean };
 
 function patternOf(name: string): string | undefined {
   if (name.startsWith("/")) return name;
-  return DOTTED_PATH.test(name) ? name.match(/[^.[\]]+/g)?.reduce((path, key) => childPath(path, key), "") : undefined;
+  return DOTTED_PATH.test(name)
+    ? name.match(/[^.[\]]+/g)?.reduce((path, key) => childPath(path, key), "")
+    : undefined;
 }
 
 function describeFault(template: string, found: string, name: string | undefined): string {

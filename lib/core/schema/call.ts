@@ -119,11 +119,15 @@ export type Call = z.infer<typeof Call>;
 export const SubmittedCall = Call.extend({ redemption: Redemption.optional() });
 export type SubmittedCall = z.infer<typeof SubmittedCall>;
 
+/** The tool's `headline` in the current policy, still to be filled from the call's arguments. */
+export const Headline = z.string().optional();
+
 /** A row of the inbox. `intent` is the start of the turn's intent. */
 export const ListedCall = Call.extend({
   intent: z.string(),
   trigger: Trigger,
   destinations: z.array(CheckedDestination),
+  headline: Headline,
 });
 export type ListedCall = z.infer<typeof ListedCall>;
 
@@ -223,6 +227,8 @@ export const CallContext = z.object({
   tool_description: z.string().nullable(),
   /** The parts that the session held at submit, oldest first. */
   parts: z.array(Part),
+  /** The calls that parts name as their `call_id`, with up to three short arguments each. */
+  source_calls: z.array(Call.pick({ id: true, tool: true, args: true })),
   /** Whether a secret in the parts is masked. Their content keeps its length, so offsets hold. */
   masked: z.boolean(),
 });
@@ -232,6 +238,7 @@ export type CallContext = z.infer<typeof CallContext>;
 export const Review = z.object({
   call: Call,
   destinations: z.array(CheckedDestination),
+  headline: Headline,
   requirements: z.array(Requirement),
   votes: z.array(Vote),
   /** The requirements that are not met yet. Each `quorum` is the number of approvals that it lacks. */

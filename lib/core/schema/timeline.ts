@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Call, CheckedDestination, Vote } from "./call";
+import { Call, CheckedDestination, Headline, Vote } from "./call";
 import { PageQuery, Timestamp } from "./common";
 import { Part } from "./part";
 
@@ -34,6 +34,7 @@ export const TimelineEntry = z.discriminatedUnion("kind", [
     kind: z.literal("call"),
     call: Call,
     destinations: z.array(CheckedDestination),
+    headline: Headline,
     votes: z.array(Vote),
     /** Who gave the remembered approval that allowed it. */
     remembered_by: Vote.shape.person.nullable(),

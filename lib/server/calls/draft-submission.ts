@@ -135,6 +135,7 @@ async function maskRefusal(runtime: Runtime, examined: ExaminedSubmit): Promise<
     destinations: findings.destinations,
     reasons: Object.values(findings.objections).flatMap((found) => found.map(({ reason }) => reason)),
     analysisJson: analysisColumns(findings.analysis).analysisJson,
+    factsJson: request.factsJson,
   });
   return { masked, submittedDigest: isAltered(masked) ? keyedDigest(runtime, request) : request.argsDigest };
 }

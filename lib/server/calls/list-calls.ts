@@ -12,7 +12,7 @@ import { maskIntents } from "@/lib/server/tasks/mask-sources";
 import { type IdRange, idRangeOf, type Lane, laneOf, windowEnd } from "./call-windows";
 import { figureFilters, isByApproval } from "./figure-filters";
 import { shownCalls } from "./masking";
-import { presentCall } from "./present";
+import { headlineOf, presentCall } from "./present";
 import { recordOf } from "./record";
 
 /** Windows grow, so that a common filter costs one small window. A request starts none after its time is up. */
@@ -223,6 +223,7 @@ export async function listCalls(
       intent,
       trigger: call.trigger as Trigger,
       destinations,
+      headline: headlineOf(runtime, call),
       risk: Risk.options[call.riskRank],
     };
   });

@@ -15,7 +15,8 @@ import { type CallRecord, recordOf, wasRefused } from "./record";
 
 const CACHE_CHARACTERS = 16 * 1024 * 1024;
 
-type MaskedColumns = Pick<CallRow, "tool" | "recordJson" | "analysisJson"> & Partial<MaskedCall["args"]>;
+type MaskedColumns = Pick<CallRow, "tool" | "recordJson" | "analysisJson" | "factsJson" | "factsDigest"> &
+  Partial<MaskedCall["args"]>;
 
 const digestKey = perReplica("key of masked digests", ({ secret }) => deriveKey(secret, "masked calls"));
 
@@ -25,15 +26,16 @@ export function keyedDigest(runtime: Runtime, call: Pick<CallRow, "tool" | "args
 }
 
 export function maskedColumns(record: CallRecord, call: MaskedCall): MaskedColumns {
-  const { tool, args, analysisJson, intent, rationale, definition, destinations, masked } = call;
+  const { tool, args, analysisJson, factsJson, intent, rationale, definition, destinations, masked } = call;
   const reasons = maskReasons(record.reasons, call);
   const kept: CallRecord = { ...record, reasons, intent, rationale, definition, destinations, masked };
-  return { tool, ...args, analysisJson, recordJson: JSON.stringify(kept) };
+  // A refused call is never redeemed, and the digest would confirm a guess at what is masked in its facts.
+  return { tool, ...args, analysisJson, factsJson, factsDigest: null, recordJson: JSON.stringify(kept) };
 }
 
 /** Whether the stored tool or arguments differ from those that the gate refused. */
 export function isAltered({ masked = [] }: Pick<CallRecord, "masked">): boolean {
-  return masked.some((field) => field !== "rationale");
+  return masked.some((field) => field === "tool" || field === "args");
 }
 
 const earlierPolicies = perReplica(
@@ -68,7 +70,7 @@ async function partsToSearch(runtime: Runtime, call: CallRow): Promise<HeldPart[
 
 async function maskStored(runtime: Runtime, call: CallRow): Promise<MaskedColumns> {
   const record = recordOf(call);
-  const { tool, argsJson, analysisJson, rootId } = call;
+  const { tool, argsJson, analysisJson, factsJson, rootId } = call;
   // The policy that refused it: a later exemption, or a pattern that was since removed, bares nothing.
   const current = runtime.control.cached.policy;
   const policy =
@@ -79,7 +81,7 @@ async function maskStored(runtime: Runtime, call: CallRow): Promise<MaskedColumn
   const subject = { policy, argsJson, family: rootId, parts: () => parts };
   return maskedColumns(
     record,
-    await runTask(runtime, "maskCall", subject, { ...record, tool, analysisJson }),
+    await runTask(runtime, "maskCall", subject, { ...record, tool, analysisJson, factsJson }),
   );
 }
 

@@ -105,6 +105,14 @@ async function maskPartIds(
   for (const span of spans) span.part_id = byId.get(span.part_id) ?? span.part_id;
 }
 
+/** The gate does not search facts, so a record that was loaded whole may hold a credential. */
+async function shownFacts(runtime: Runtime, call: CallRow): Promise<Call["facts"]> {
+  const facts = factsOf(call);
+  return (
+    facts && (await maskSources(runtime, [{ content: "", call_args: facts }], "credentials"))[0]?.call_args
+  );
+}
+
 /** The agent never sees the facts or the trace: it could probe it until a hijacked call looked honest. */
 export async function presentWithTrace(
   runtime: Runtime,
@@ -117,8 +125,13 @@ export async function presentWithTrace(
   const seesTrace = actor.type === "person" || actor.type === "app_key";
   if (!seesTrace) return plain;
   const analysis = await analysisOf(runtime, call, mayTrace);
-  if (actor.type === "person") await maskPartIds(runtime, analysis);
-  return { ...plain, facts: factsOf(call), ...analysis };
+  if (actor.type === "app_key") return { ...plain, facts: factsOf(call), ...analysis };
+  await maskPartIds(runtime, analysis);
+  return { ...plain, facts: await shownFacts(runtime, call), ...analysis };
+}
+
+export function headlineOf({ control }: Runtime, { tool }: CallRow): string | undefined {
+  return control.cached.policy.tools.get(tool)?.headline;
 }
 
 export function reviewUrl({ settings }: Pick<Runtime, "settings">, callId: string): string {

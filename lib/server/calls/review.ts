@@ -12,8 +12,9 @@ import { findCall } from "./find-call";
 import { canRemember } from "./grants";
 import { examineStored, freshView, untilCurrent, type View, verdictOn } from "./judge";
 import { shownCall } from "./masking";
-import { presentWithTrace } from "./present";
+import { headlineOf, presentWithTrace } from "./present";
 import { recordOf } from "./record";
+import { sourceCalls } from "./source-calls";
 import { approversOf, listVotes } from "./votes";
 
 type Standing = Omit<Review, "call" | "destinations" | "votes" | "submitted_args">;
@@ -69,6 +70,7 @@ export async function reviewCall(runtime: Runtime, actor: PersonActor, id: strin
     ...(await untilCurrent(runtime, call.sessionId, (view) => standingOf(runtime, view, actor, call))),
     call: await presentWithTrace(runtime, actor, call),
     destinations: record.destinations,
+    headline: headlineOf(runtime, call),
     votes: await listVotes(runtime.db.prisma, call),
     submitted_args: record.submittedArgs ?? null,
   };
@@ -87,13 +89,15 @@ export async function callContext(runtime: Runtime, actor: PersonActor, id: stri
     select: { id: true },
   });
   const stored = heldBy(family, call.sessionId, call.partsHeld).map(({ prepared }) => prepared.part);
-  const parts = await maskSources(runtime, stored, refusal ? "numbers" : "credentials");
+  const masking = refusal ? "numbers" : "credentials";
+  const parts = await maskSources(runtime, stored, masking);
   return {
     principal: family.root.principal,
     turn: call.turn,
     trigger: call.trigger as Trigger,
     tool_description: control.policy.tools.get(call.tool)?.description ?? null,
     parts,
+    source_calls: await sourceCalls(runtime, call.rootId, stored, masking),
     masked: parts.some((part, index) => part !== stored[index]),
   };
 }

@@ -11,7 +11,7 @@ import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { maskSources } from "@/lib/server/tasks/mask-sources";
 import { shownCalls } from "./masking";
-import { describeCall } from "./present";
+import { describeCall, headlineOf } from "./present";
 import { recordOf } from "./record";
 import { PERSON_FIELDS, votesByCall } from "./votes";
 
@@ -96,6 +96,7 @@ async function callEntries(runtime: Runtime, stretch: Stretch): Promise<Placed[]
         at: call.createdAt.toISOString(),
         call: { ...describeCall(runtime, call), risk: Risk.options[call.riskRank] },
         destinations: recordOf(call).destinations,
+        headline: headlineOf(runtime, call),
         votes: votes.get(call.id) ?? [],
         remembered_by: givers.get(call.grantId ?? "") ?? null,
       },
