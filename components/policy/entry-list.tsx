@@ -24,6 +24,8 @@ export interface Entry {
   saved: unknown;
   badges?: ReactNode;
   details: ReactNode;
+  /** A button beside Edit. On a phone it stands under the details. */
+  action?: ReactNode;
   /** What removing it does. */
   removal: string;
   remove: () => void;
@@ -64,7 +66,7 @@ function RemoveButton({ entry }: { entry: Entry }): ReactNode {
   );
 }
 
-/** One section of the draft: its tools, agents, rules or limits. */
+/** One section of the draft: its tools, agents, rules, waivers or limits. */
 export function EntryList({ draft, noun, entries, form, ...text }: EntryListProps): ReactNode {
   const check = usePolicyCheck(draft.policy);
   const [search, setSearch] = useState("");
@@ -97,7 +99,7 @@ export function EntryList({ draft, noun, entries, form, ...text }: EntryListProp
         ) : (
           <ul aria-label={`The draft's ${noun}s`} className="divide-y">
             {shown.map((entry) => (
-              <li key={entry.name} className="flex items-start gap-1 py-3 pr-2 pl-4">
+              <li key={entry.name} className="flex flex-wrap items-start gap-1 py-3 pr-2 pl-4">
                 <div className="flex min-w-0 flex-1 flex-col gap-0.5 wrap-anywhere">
                   <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
                     <span className="font-semibold">
@@ -111,6 +113,9 @@ export function EntryList({ draft, noun, entries, form, ...text }: EntryListProp
                   <div className="text-muted">{entry.details}</div>
                   <Remarks check={remarksUnder(check, pointerTo(entry.path))} />
                 </div>
+                {entry.action && (
+                  <div className="max-sm:order-last max-sm:mt-1 max-sm:w-full sm:mr-1">{entry.action}</div>
+                )}
                 <EntryDialog draft={draft} noun={noun} name={entry.name}>
                   {(editing) => form(editing, entry.name)}
                 </EntryDialog>
