@@ -8,7 +8,7 @@ const within = (area: string, names: string): string[] => names.split(" ").map((
 /** A name alone stands for a file. */
 const CORE = within(
   "lib/core",
-  "once limits errors schema json audit egress provenance dlp gate policy calls",
+  "once limits errors schema json policy/tool-patterns audit egress provenance dlp gate policy calls",
 );
 const SERVER = within(
   "lib/server",
