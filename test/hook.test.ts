@@ -254,3 +254,14 @@ test("the printed command runs from an awkward folder, and blocks if its program
   };
   expect(["hook.cjs", "countersign.js", "gone.js"].map(statusOf)).toEqual([0, 0, 2]);
 });
+
+test("an observed agent uses any tool, and Claude Code's own prompts still apply", async () => {
+  const { policy } = await ok(admin.get("/policy"));
+  const observe_until = new Date(Date.now() + 60_000).toISOString();
+  await ok(admin.put("/policy", { tools: {}, agents: { "claude-code": { tools: [], observe_until } } }));
+  const session = await claude();
+  const answer = await session.use("Bash", { command: "make" });
+  await ok(admin.put("/policy", policy));
+  expect(answer).toEqual({ code: 0, stdout: "{}\n", stderr: "" });
+  expect(await session.calls()).toMatchObject([{ status: "redeemed", would: "DENY_TOOL" }]);
+});

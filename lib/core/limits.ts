@@ -21,6 +21,8 @@ export const LIMITS = {
   familySessions: 1000,
   pendingCalls: 100,
   waitSeconds: 60,
+  /** How far ahead an agent's `observe_until` may lie when it is saved. */
+  observingDays: 30,
   /** More than the largest arguments can hold. */
   requestContainers: 600_000,
   requestValues: 100_000,

@@ -6,6 +6,7 @@ import { LOGIN_FILE, saveLogin } from "@/lib/clients/hook/login";
 import { expandHome } from "@/lib/clients/hook/real-path";
 import { request } from "@/lib/clients/hook/request";
 import { settingsBlock } from "@/lib/clients/hook/settings-block";
+import { namesTool } from "@/lib/core/policy/tool-patterns";
 import type { OpenedSession } from "@/lib/core/schema/session";
 import { packageRoot } from "@/lib/shared/package-root";
 import { StartupError } from "@/lib/shared/startup-error";
@@ -55,7 +56,7 @@ export async function login(options: LoginOptions): Promise<void> {
     });
     saveLogin(given);
     console.log(`Saved in ${LOGIN_FILE}, for ${principal.id}.`);
-    if (!trial.tools.includes("Read")) {
+    if (!namesTool(trial.tools, "Read")) {
       console.log(
         "This key's agent has no tool named Read. Add the Claude Code starter, and use a key for its agent.",
       );

@@ -10,6 +10,7 @@ import {
   type Tool,
   UriTemplate,
 } from "@modelcontextprotocol/server";
+import { namesTool, ToolSet } from "@/lib/core/policy/tool-patterns";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { complain } from "@/lib/shared/terminal";
 import type { ServerConfig } from "./config";
@@ -104,7 +105,7 @@ export class Gateway {
   }
 
   async listTools(): Promise<Tool[]> {
-    const allowed = new Set((await this.#session.current()).tools);
+    const allowed = new ToolSet((await this.#session.current()).tools);
     return this.#list("tool_descriptions", async (upstream) =>
       [...(await upstream.offers({ fresh: true }))]
         .filter(([name]) => allowed.has(name))
@@ -137,7 +138,7 @@ export class Gateway {
   /** A tool that is not the session's is submitted too, so that the attempt is denied on the record. */
   async callTool(name: string, args: JsonObject, waiter: Waiter): Promise<CallToolResult> {
     const offer = (await this.#ownerOf(name)?.offers())?.get(name);
-    if (!offer && (await this.#session.current()).tools.includes(name)) throw unknown(`the tool ${name}`);
+    if (!offer && namesTool((await this.#session.current()).tools, name)) throw unknown(`the tool ${name}`);
     const answer = await this.#gate.pass(
       {
         tool: name,

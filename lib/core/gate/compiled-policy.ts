@@ -51,7 +51,11 @@ export interface CompiledPolicy {
   document: Policy;
   tools: ReadonlyMap<string, CompiledTool>;
   agents: ReadonlyMap<string, ReadonlySet<string>>;
+  /** By agent, in milliseconds. The time may have passed. */
+  observedUntil: ReadonlyMap<string, number>;
   limits: CompiledLimit[];
+  /** Also for a tool that the policy lacks, since an observed call to one runs and so counts. */
+  limitsOn(tool: string): CompiledLimit[];
   allowlist: Allowlist;
   data: CompiledData;
   unlisted: "deny" | "ask";

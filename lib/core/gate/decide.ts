@@ -3,6 +3,7 @@ import { GateStage, type GateStep } from "@/lib/core/schema/simulation";
 import { checkLimits } from "./check-limits";
 import type { CompiledPolicy, CompiledTool } from "./compiled-policy";
 import { isKilled } from "./kill-scope";
+import { isObserved } from "./observing";
 import { distinctRequirements, needsPrincipalEmail } from "./requirements";
 import type { Findings, History, Hold, Objection, Question, Verdict } from "./types";
 
@@ -22,7 +23,8 @@ function objectionsAt(stage: GateStage, docket: Docket, tool: CompiledTool | und
   const { control, question, findings, history } = docket;
   if (stage === "kill_switch") {
     const { agent, principal } = question.session;
-    const effect = tool?.effect ?? null;
+    // A gated call to an unknown tool has no effect, since the next stage refuses it.
+    const effect = tool?.effect ?? (isObserved(control.policy, agent, question.now) ? null : "none");
     const call = {
       agent,
       tool: question.tool,

@@ -138,12 +138,10 @@ function openCase(
   return call;
 }
 
-/** What `decide` needs in order to set the call beside earlier ones. */
-function noteComparables(
+function noteGrants(
   { tool, args, facts, destinations, grants, readingBudget, argsLength }: Case,
   findings: Findings,
 ): void {
-  findings.amounts = amountsOf(tool.limits(), args);
   for (const { id, free, pin } of grants) {
     payForArgs({ readingBudget, argsLength });
     if (pinOf({ args, facts, destinations, requirement: tool.requirement }, free) === pin)
@@ -181,10 +179,11 @@ export function examine(material: Material, question: Question): Findings {
   let stage: GateStage = "args";
   try {
     payForArgs(material);
+    findings.amounts = amountsOf(policy.limitsOn(question.tool), material.args);
     findings.sensitive = sensitiveIn(scan(), policy, question.tool);
     if (!tool || findings.objections.tool?.length) return findings;
     const call = openCase(material, question, tool, scan, findings);
-    noteComparables(call, findings);
+    noteGrants(call, findings);
     for (const [next, check] of CHECKS) {
       stage = next;
       const objections = check(call, findings);

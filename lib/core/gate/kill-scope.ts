@@ -5,6 +5,7 @@ import type { CompiledPolicy } from "./compiled-policy";
 export interface KillTarget {
   agent: string;
   tool: string;
+  /** Null for a tool that the policy lacks, which may have any effect. */
   effect: string | null;
   tenant: string | null;
   principalId: string;
@@ -24,7 +25,7 @@ export function testsOf(scope: KillScope, policy: CompiledPolicy): FieldTest[] |
   // A tool's effect may have been changed since the call was submitted, so both count.
   const tools = [...policy.tools.values()].flatMap((one) => (one.effect === effect ? [one.name.trim()] : []));
   return [
-    ["effect", [effect]],
+    ["effect", [effect, ""]],
     ["tool", tools],
   ];
 }

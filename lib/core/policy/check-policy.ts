@@ -2,11 +2,11 @@ import { isAppError } from "@/lib/core/errors";
 import { parseWith } from "@/lib/core/json/parse-with";
 import { Policy } from "@/lib/core/schema/policy";
 import type { PolicyCheck } from "@/lib/core/schema/simulation";
-import { findProblems } from "./find-problems";
+import { findObservingProblems, findProblems } from "./find-problems";
 import { findGroupWarnings, findWarnings } from "./find-warnings";
 
-/** Everything to say about a would-be policy. `reviewers`, each person's groups, is known only to the server. */
-export function checkPolicy(document: unknown, reviewers?: string[][]): PolicyCheck {
+/** Everything to say about a would-be policy. Only the server knows `reviewers`, each person's groups, and `inForce`. */
+export function checkPolicy(document: unknown, reviewers?: string[][], inForce?: Policy): PolicyCheck {
   let policy: Policy;
   try {
     policy = parseWith(Policy, document);
@@ -14,7 +14,7 @@ export function checkPolicy(document: unknown, reviewers?: string[][]): PolicyCh
     if (!isAppError(error) || !error.extra.errors) throw error;
     return { problems: error.extra.errors, warnings: [] };
   }
-  const problems = findProblems(policy);
+  const problems = [...findProblems(policy), ...findObservingProblems(policy, new Date(), inForce)];
   const faulty = new Set(problems.map(({ path }) => path));
   const warnings = [...findWarnings(policy), ...(reviewers ? findGroupWarnings(policy, reviewers) : [])];
   return { problems, warnings: warnings.filter(({ path }) => !faulty.has(path)) };

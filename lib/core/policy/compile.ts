@@ -81,14 +81,21 @@ export function compilePolicy(document: Policy, version: number): CompiledPolicy
     waivers: (document.waivers ?? []).map(withCondition),
     limits,
   };
+  const tools = new Map(
+    Object.entries(document.tools).map(([name, tool]) => [name, compileTool(name, tool, sections)]),
+  );
   return {
     version,
     document,
-    tools: new Map(
-      Object.entries(document.tools).map(([name, tool]) => [name, compileTool(name, tool, sections)]),
-    ),
+    tools,
     agents: new Map(Object.entries(document.agents).map(([name, agent]) => [name, new Set(agent.tools)])),
+    observedUntil: new Map(
+      Object.entries(document.agents).flatMap(([name, { observe_until }]) =>
+        observe_until ? [[name, Date.parse(observe_until)]] : [],
+      ),
+    ),
     limits,
+    limitsOn: (name) => (tools.get(name)?.limits ?? forTool(name, limits))(),
     allowlist: compileAllowlist(document.egress?.allow ?? []),
     data: compileData(document.data),
     unlisted: document.egress?.unlisted ?? "deny",

@@ -5,6 +5,7 @@ import { entryProblems } from "@/lib/core/egress/entry";
 import { type ConditionError, compileCondition } from "@/lib/core/gate/condition";
 import { PRINCIPAL_GROUP } from "@/lib/core/gate/requirements";
 import { invalidRequest, pointerTo } from "@/lib/core/json/parse-with";
+import { LIMITS } from "@/lib/core/limits";
 import {
   type Consequence,
   type Policy,
@@ -137,6 +138,16 @@ function* problemsOf(policy: Policy): Generator<PolicyRemark> {
 /** What is wrong with a policy that has the right shape. */
 export function findProblems(policy: Policy): PolicyRemark[] {
   return [...problemsOf(policy)];
+}
+
+/** Asked only of a policy that is about to be saved. A time that the policy in force already has is left alone. */
+export function findObservingProblems(policy: Policy, now: Date, inForce?: Policy): PolicyRemark[] {
+  const latest = new Date(now.getTime() + LIMITS.observingDays * 86_400_000);
+  return Object.entries(policy.agents).flatMap(([name, { observe_until: until }]) => {
+    if (!until || new Date(until) <= latest || until === inForce?.agents[name]?.observe_until) return [];
+    const message = `An agent is observed for at most ${LIMITS.observingDays} days at a time, so until ${latest.toISOString().slice(0, 16)}Z at the latest`;
+    return remark(["agents", name, "observe_until"], message);
+  });
 }
 
 export function assertSound(policy: Policy): void {

@@ -72,6 +72,14 @@ export class ToolSet implements Iterable<string> {
   }
 }
 
+/** The entries of each list that the other covers whole, so never a tool that either lacks. */
+export function narrowTools(offered: Iterable<string>, wanted: Iterable<string> | undefined): string[] {
+  if (!wanted) return [...offered];
+  const [offers, wants] = [new ToolSet(offered), new ToolSet(wanted)];
+  const kept = new ToolSet([...offers].filter((name) => wants.has(name)));
+  return [...kept, ...[...wants].filter((name) => offers.has(name) && !kept.has(name))];
+}
+
 /** The key of a policy's `tools` that governs this tool, if any does. */
 export function declaredAs(tools: Record<string, unknown>, tool: string): string | undefined {
   if (Object.hasOwn(tools, tool)) return tool;

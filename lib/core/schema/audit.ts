@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Would } from "./call";
 import { JsonObject, PageQuery, Timestamp } from "./common";
 
 export const AuditEvent = z.object({
@@ -31,6 +32,7 @@ export const AuditFilters = z.object({
   action: Word.optional().describe("An action, or the part before its dot"),
   actor: Word.optional().describe("An actor's id or type"),
   result: Word.optional().describe("A result, or several with commas"),
+  would: Would.optional().describe("The events of observed calls, by what the gate would have done"),
   agent: Word.optional().describe("The agent that an event's details name"),
   tool: Word.optional().describe("The tool that an event's details name"),
   resource: Word.optional().describe("The id of a call or another resource"),

@@ -19,6 +19,15 @@ export const Decision = z.enum([
 ]);
 export type Decision = z.infer<typeof Decision>;
 
+/** Observed calls, by what the gate would have done with them. */
+export const Would = z.enum(["any", "allow", "ask", "deny"]);
+export type Would = z.infer<typeof Would>;
+
+export function decisionsOf(would: Would): Decision[] {
+  const start = { any: "", allow: "ALLOW", ask: "REQUIRE", deny: "DENY" }[would];
+  return Decision.options.filter((decision) => decision.startsWith(start));
+}
+
 export const CallStatus = z.enum(["pending", "approved", "denied", "expired", "cancelled", "redeemed"]);
 export type CallStatus = z.infer<typeof CallStatus>;
 
@@ -88,7 +97,7 @@ export const Call = z.object({
   args_digest: z.string(),
   /** True if a reviewer changed `args` from what was submitted. */
   edited: z.boolean(),
-  /** Set if sensitive data in this refused call is masked. `args_digest` is that of the masked `args`. */
+  /** Set if sensitive data in this refused or observed call is masked. `args_digest` is that of the masked `args`. */
   masked: z.boolean().optional(),
   /** Set once retention has erased the arguments and all other content. */
   erased: z.boolean().optional(),
@@ -98,6 +107,9 @@ export const Call = z.object({
   decision: Decision,
   /** The id of the waiver that let it run without a person. */
   waived_by: z.string().optional(),
+  /** Set if its agent was observed, and so not gated: what the gate would have answered, and why. */
+  would: Decision.optional(),
+  would_reasons: z.array(Reason).optional(),
   status: CallStatus,
   cancel_cause: CancelCause.nullable(),
   reasons: z.array(Reason),
@@ -163,6 +175,7 @@ export const CallsQuery = PageQuery.extend({
     .transform((list) => list.split(",").map((decision) => decision.trim().toUpperCase()))
     .pipe(z.array(Decision))
     .optional(),
+  would: Would.optional(),
   /** Submitted at or after `from`, and before `to`. */
   from: Timestamp.optional(),
   to: Timestamp.optional(),
@@ -174,6 +187,7 @@ export const CallsQuery = PageQuery.extend({
       "sensitive",
       "data_stopped",
       "data_released",
+      "data_observed",
       "unknown_tool",
       "decided",
       "approved",

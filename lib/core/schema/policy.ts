@@ -76,6 +76,9 @@ export const AgentPolicy = z.strictObject({
 });
 export type AgentPolicy = z.infer<typeof AgentPolicy>;
 
+export const ObservedAgent = z.object({ agent: z.string(), until: Timestamp });
+export type ObservedAgent = z.infer<typeof ObservedAgent>;
+
 export const Unlisted = z.enum(["deny", "ask"]);
 export type Unlisted = z.infer<typeof Unlisted>;
 

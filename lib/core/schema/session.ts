@@ -30,7 +30,14 @@ export const OpenSession = OpenTurn.extend({
   /** May be left out for a child session, which has its parent's. */
   principal: Principal.optional(),
   provenance: z.array(PartInput).optional(),
-  tools: z.array(Label).max(5000).optional(),
+  tools: z
+    .array(Label)
+    .max(5000)
+    .refine(
+      (names) => names.filter((name) => name.includes("*")).length <= 100,
+      "At most 100 may be patterns",
+    )
+    .optional(),
   parent_id: z.uuid().optional(),
   external_id: Label.optional(),
   /** When resuming: take the tools that the policy now gives the agent, instead of only ever narrowing. */

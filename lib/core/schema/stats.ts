@@ -19,10 +19,16 @@ export const Approvals = z.object({ approvals: Count, quick_approvals: Count, hi
 export type Approvals = z.infer<typeof Approvals>;
 
 export const Figures = Approvals.extend({
+  /** The sum of `allowed`, `needed_person`, `denied_by_gate` and `observed`. */
   calls: Count,
   allowed: Count,
   needed_person: Count,
   denied_by_gate: Count,
+  /** Calls that were not gated. The next three say what the gate would have done with them. */
+  observed: Count,
+  would_allow: Count,
+  would_ask: Count,
+  would_deny: Count,
   denied_by_person: Count,
   unauthorized: Count,
   redemption_attempts: Count,
@@ -32,6 +38,8 @@ export const Figures = Approvals.extend({
   mismatched: Count,
   bytes_stopped: Count,
   bytes_released: Count,
+  /** Sensitive data that left in observed calls. */
+  bytes_observed: Count,
   redeemed: Count,
   no_outcome: Count,
   /** Calls that people approved or denied. */

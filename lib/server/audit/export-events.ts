@@ -23,6 +23,7 @@ const COLUMNS: Record<string, (event: AuditEvent) => string | number | null> = {
   session_id: (event) => event.session_id,
   policy_version: (event) => event.policy_version,
   details: (event) => JSON.stringify(event.details),
+  would: ({ details: { would } }) => (typeof would === "string" ? would : null),
 };
 
 /** The events that match, without seals. */

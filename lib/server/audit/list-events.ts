@@ -1,6 +1,7 @@
 import { setImmediate as yieldToRequests } from "node:timers/promises";
 import { validate as isUuid } from "uuid";
 import type { AuditEvent, AuditFilters, AuditQuery } from "@/lib/core/schema/audit";
+import { decisionsOf } from "@/lib/core/schema/call";
 import type { Page } from "@/lib/core/schema/common";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -66,6 +67,8 @@ function conditions(filters: AuditFilters): { sql: string; values: unknown[] } {
     // As text, which is quicker than parsing and cannot fail on a row that was tampered with.
     "strpos(details_json, '\"agent\":' || ?) > 0": JSON.stringify(filters.agent),
     "strpos(details_json, '\"tool\":' || ?) > 0": JSON.stringify(filters.tool),
+    "details_json LIKE ANY(?::text[])":
+      filters.would && decisionsOf(filters.would).map((would) => `%"would":"${would}"%`),
     "resource_id = ?": id(filters.resource),
     "session_id = ?": filters.session,
     "at >= ?": from,

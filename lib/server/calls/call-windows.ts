@@ -19,11 +19,10 @@ const NEVER_ALLOWED: CallsQuery["only"][] = [
   "sensitive",
   "data_stopped",
   "data_released",
-  "unknown_tool",
   "decided",
 ];
 
-export function laneOf({ session_id, status, decision, only, tool }: CallsQuery, now: Date): Lane {
+export function laneOf({ session_id, status, decision, would, only, tool }: CallsQuery, now: Date): Lane {
   const isWithin = (...statuses: string[]): boolean =>
     status?.every((one) => statuses.includes(one)) ?? false;
   if (session_id) return { sql: Prisma.sql`session_id = ${session_id}::uuid`, where: {}, isShort: true };
@@ -35,6 +34,9 @@ export function laneOf({ session_id, status, decision, only, tool }: CallsQuery,
       isShort: true,
     };
   }
+  if (only === "unknown_tool") return { sql: Prisma.sql`effect IS NULL`, where: {} };
+  if (would || only === "data_observed")
+    return { sql: Prisma.sql`would IS NOT NULL`, where: { would: { not: null } } };
   if (
     isWithin("pending", "denied") ||
     decision?.includes("ALLOW") === false ||

@@ -35,7 +35,7 @@ interface Selection {
 
 function unexpired({ control, now }: Moment, { id, sessionIds, grantId, scope = {} }: Selection): Prisma.Sql {
   const tests = testsOf(scope, control.policy)?.map(
-    ([field, values]) => Prisma.sql`${trimmed(field)} = ANY(${values}::text[])`,
+    ([field, values]) => Prisma.sql`coalesce(${trimmed(field)}, '') = ANY(${values}::text[])`,
   );
   const conditions = [
     Prisma.sql`expires_at > ${now}`,
@@ -66,7 +66,7 @@ export function closeSql({ cause, where, most = BATCH, asJob }: Closing): Prisma
     FOR UPDATE ${asJob ? Prisma.sql`SKIP LOCKED` : Prisma.empty}`;
   return Prisma.sql`
     ${moveSql(move, { set: Prisma.sql`cancel_cause = ${cause}`, where: Prisma.sql`id = ANY(ARRAY(${chosen}))` })}
-    RETURNING id, session_id AS "sessionId", agent, tool, effect, decision, sensitive_bytes AS "sensitiveBytes"`;
+    RETURNING id, session_id AS "sessionId", agent, tool, effect, decision, would, sensitive_bytes AS "sensitiveBytes"`;
 }
 
 export function closedEvent(call: ClosedCall, cause: CancelCause | null): NewEvent {

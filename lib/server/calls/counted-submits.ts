@@ -65,7 +65,7 @@ async function judgeInTurn(step: Step, queued: Queued[]): Promise<Outcome[]> {
     const draft = draftSubmission({ control, family, now }, examined, verdict);
     drafts.push(draft);
     if (addsToFamily(draft)) changed.add(family.root.id);
-    if (verdict.decision !== "ALLOW") return draft;
+    if (draft.call.decision !== "ALLOW") return draft;
     for (const entry of entriesFor(tallies, examined, draft.call.id, now)) {
       entries.push(entry);
       totals.set(nameOf(entry), new Big(entry.amount).plus(totals.get(nameOf(entry)) as string).toFixed());

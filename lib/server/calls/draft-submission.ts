@@ -4,8 +4,10 @@ import { maskRemark } from "@/lib/core/dlp/mask-source";
 import { isAppError } from "@/lib/core/errors";
 import { decide } from "@/lib/core/gate/decide";
 import type { UsableGrant } from "@/lib/core/gate/grants";
+import { isSetAside } from "@/lib/core/gate/observing";
 import { type History, NO_HISTORY, type Verdict } from "@/lib/core/gate/types";
 import { EXCERPT_LENGTH } from "@/lib/core/limits";
+import { DEFAULT_REDEEM_SECONDS } from "@/lib/core/policy/compile";
 import type { SubmitCall } from "@/lib/core/schema/call";
 import type { Redemption } from "@/lib/core/schema/confirmation";
 import type { Analysis, Warning } from "@/lib/core/schema/trace";
@@ -185,7 +187,10 @@ export function draftSubmission(view: View, examined: ExaminedSubmit, verdict: V
   const { isRepeat } = question;
   const { actor, sessionId, tool } = request;
   const session = openSessionFor(actor, view.family, sessionId, view);
-  const { decision, reasons, destinations, requirements } = verdict;
+  const { reasons, destinations, requirements } = verdict;
+  // An observed call is allowed, and keeps all that it would have been stored with.
+  const would = isSetAside(verdict.decision, policy, session.agent, now) ? verdict.decision : null;
+  const decision = would ? "ALLOW" : verdict.decision;
   const seen = examined.subject.parts?.() ?? [];
   const record: CallRecord = {
     reasons,
@@ -196,10 +201,10 @@ export function draftSubmission(view: View, examined: ExaminedSubmit, verdict: V
     rationale: examined.rationale,
     definition: request.definition,
   };
-  const status = firstStatus(decision);
+  const [status, gatedStatus] = [firstStatus(decision), firstStatus(verdict.decision)];
   const settings = policy.tools.get(tool);
-  const seconds =
-    status === "pending" ? settings?.expires_in : status === "approved" ? settings?.redeem_within : 0;
+  const redeemWithin = settings?.redeem_within ?? DEFAULT_REDEEM_SECONDS;
+  const seconds = status === "pending" ? settings?.expires_in : status === "approved" ? redeemWithin : 0;
   let call: CallRow = {
     id: newCallId(now),
     sessionId,
@@ -221,10 +226,11 @@ export function draftSubmission(view: View, examined: ExaminedSubmit, verdict: V
     clean: question.clean,
     repeated: isRepeat,
     recordJson: JSON.stringify(record),
-    basisJson: status === "approved" ? JSON.stringify(verdict.basis) : null,
-    ...analysisColumns(adviceFor(examined, status === "pending", isRepeat)),
-    grantId: verdict.grantId ?? null,
+    basisJson: status === "approved" && !would ? JSON.stringify(verdict.basis) : null,
+    ...analysisColumns(adviceFor(examined, gatedStatus === "pending", isRepeat)),
+    grantId: would ? null : (verdict.grantId ?? null),
     decision,
+    would,
     status,
     cancelCause: null,
     policyVersion: policy.version,
@@ -239,7 +245,7 @@ export function draftSubmission(view: View, examined: ExaminedSubmit, verdict: V
     outcomeJson: null,
     erased: null,
   };
-  if (status === "denied") {
+  if (gatedStatus === "denied") {
     if (!examined.refusal) throw new Error("A refused call must be masked before it is stored.");
     const { masked, submittedDigest } = examined.refusal;
     Object.assign(call, maskedColumns(record, masked), { submittedDigest });

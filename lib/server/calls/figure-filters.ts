@@ -1,5 +1,5 @@
 import { QUICK_APPROVAL_SECONDS } from "@/lib/core/limits";
-import type { CallsQuery } from "@/lib/core/schema/call";
+import { type CallsQuery, decisionsOf } from "@/lib/core/schema/call";
 import { Prisma } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
 import type { IdRange } from "./call-windows";
@@ -7,12 +7,15 @@ import type { IdRange } from "./call-windows";
 /** Filters by approval look at this many approvals, newest first, from the cursor on. */
 const APPROVALS_SEARCHED = 10_000;
 
+const GATED_DATA = { sensitiveBytes: { gt: 0 }, would: null };
+
 const ONLY: Record<NonNullable<CallsQuery["only"]>, Prisma.CallWhereInput> = {
   unauthorized: { status: "denied", decision: { not: "DENY_KILL_SWITCH" } },
   no_outcome: { status: "redeemed", outcomeJson: null },
-  sensitive: { sensitiveBytes: { gt: 0 } },
-  data_stopped: { sensitiveBytes: { gt: 0 }, status: { in: ["denied", "expired", "cancelled"] } },
-  data_released: { sensitiveBytes: { gt: 0 }, status: "redeemed" },
+  sensitive: GATED_DATA,
+  data_stopped: { ...GATED_DATA, status: { in: ["denied", "expired", "cancelled"] } },
+  data_released: { ...GATED_DATA, status: "redeemed" },
+  data_observed: { sensitiveBytes: { gt: 0 }, status: "redeemed", would: { not: null } },
   unknown_tool: { effect: null },
   decided: { decision: "REQUIRE_HUMAN_APPROVAL", decidedAt: { not: null } },
   approved: {},
@@ -46,9 +49,10 @@ export async function figureFilters(
   query: CallsQuery,
   ids: IdRange,
 ): Promise<Prisma.CallWhereInput[]> {
-  const { decision, from, to, only } = query;
+  const { decision, would, from, to, only } = query;
   const conditions: Prisma.CallWhereInput[] = [{ id: ids }];
   if (decision) conditions.push({ decision: { in: decision } });
+  if (would) conditions.push({ would: { in: decisionsOf(would) } });
   if (from) conditions.push({ createdAt: { gte: new Date(from) } });
   if (to) conditions.push({ createdAt: { lt: new Date(to) } });
   if (only) conditions.push(ONLY[only]);

@@ -22,7 +22,7 @@ export interface Submission {
 
 interface Queued {
   submission: Submission;
-  /** When the credential that submitted it expires. */
+  /** When the credential that submitted it expires, or the observing that allowed it ends. */
   validUntil: number;
 }
 
@@ -82,7 +82,7 @@ function stillGood(queued: Queued[]): Submission[] {
   const now = Date.now();
   return queued.flatMap(({ submission, validUntil }) => {
     const { call } = submission;
-    // It was judged without what an earlier call of this batch adds to its family, or its key has expired.
+    // It was judged without what an earlier call of this batch adds to its family, or its time is up.
     if (revised.has(call.rootId) || validUntil <= now) return [];
     if (addsToFamily(submission)) revised.add(call.rootId);
     return submission;

@@ -59,7 +59,7 @@ export interface Examined {
 }
 
 export function limitsOn({ policy }: Control, tool: string): CompiledLimit[] {
-  return policy.tools.get(tool)?.limits() ?? [];
+  return policy.limitsOn(tool);
 }
 
 export function subjectOf({ policy }: Control, family: Family, call: CallToJudge): Subject {

@@ -12,7 +12,7 @@ function fingerprint(agent: string, { kind, value }: CheckedDestination): string
   return sha256(JSON.stringify([agent, kind, place]));
 }
 
-/** A destination becomes known when a call to it is redeemed, not when one is merely tried. */
+/** A destination becomes known when a gated call to it is redeemed, not when one is merely tried. */
 export async function noteDestinations(
   tx: Tx,
   sent: { agent: string; destination: CheckedDestination }[],

@@ -1,5 +1,6 @@
 import { statusAt } from "@/lib/core/calls/life-cycle";
 import { maskRemark } from "@/lib/core/dlp/mask-source";
+import { OBSERVED } from "@/lib/core/gate/observing";
 import type { Call, CancelCause, Decision } from "@/lib/core/schema/call";
 import type { Effect } from "@/lib/core/schema/policy";
 import { type Analysis, Risk } from "@/lib/core/schema/trace";
@@ -34,15 +35,17 @@ export function describeCall(runtime: Runtime, call: CallRow): Call {
     effect: call.effect as Effect | null,
     args: JSON.parse(call.argsJson),
     args_digest: call.argsDigest,
-    edited: !wasRefused(call) && call.argsDigest !== call.submittedDigest,
+    edited: !wasRefused(call) && !call.would && call.argsDigest !== call.submittedDigest,
     masked: record.masked?.length ? true : undefined,
     erased: call.erased ?? undefined,
     rationale: record.rationale === undefined ? null : maskRemark(record.rationale),
     decision: call.decision as Decision,
     waived_by: record.waivedBy,
+    would: (call.would as Decision | null) ?? undefined,
+    would_reasons: call.would ? record.reasons : undefined,
     status,
     cancel_cause: call.cancelCause as CancelCause | null,
-    reasons: record.reasons,
+    reasons: call.would ? [OBSERVED] : record.reasons,
     policy_version: call.policyVersion,
     review_url: reviewUrl(runtime, call.id),
     created_at: isoTime(call.createdAt),

@@ -7,7 +7,7 @@ import { type Analysis, Risk } from "@/lib/core/schema/trace";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import type { NewEvent } from "@/lib/server/store/event";
 
-/** The parts of a call that are only ever read whole. */
+/** The parts of a call that are only ever read whole. For an observed call, they are those of the verdict set aside. */
 export interface CallRecord extends Pick<Verdict, "reasons" | "destinations" | "requirements" | "waivedBy"> {
   /** The start of the turn's intent, for the inbox and its search. */
   intent: string;
@@ -15,13 +15,18 @@ export interface CallRecord extends Pick<Verdict, "reasons" | "destinations" | "
   definition?: ToolDefinition;
   /** Kept once a reviewer has edited the arguments. */
   submittedArgs?: JsonObject;
-  /** What was masked in a refused call. Version 0.1.0 stored them unmasked, and without this. */
+  /** What was masked in a call that the gate refused, or would have. Version 0.1.0 stored them unmasked, and without this. */
   masked?: MaskedField[];
 }
 
 /** By the gate, and not by a person. */
 export function wasRefused({ decision }: { decision: string }): boolean {
   return decision.startsWith("DENY");
+}
+
+/** Whether it may run although its tool or arguments are stored masked. Nobody edits an observed call. */
+export function runsUnmasked(call: Pick<CallRow, "would" | "argsDigest" | "submittedDigest">): boolean {
+  return call.would !== null && call.submittedDigest !== call.argsDigest;
 }
 
 /** Writing a trace with more rows and matches than this would keep a kill switch waiting. */
@@ -55,7 +60,10 @@ export function basisOf({ basisJson }: Pick<CallRow, "basisJson">): Basis | null
   return basisJson === null ? null : JSON.parse(basisJson);
 }
 
-export type AuditedCall = Pick<CallRow, "id" | "sessionId" | "agent" | "tool" | "effect" | "sensitiveBytes">;
+export type AuditedCall = Pick<
+  CallRow,
+  "id" | "sessionId" | "agent" | "tool" | "effect" | "would" | "sensitiveBytes"
+>;
 
 /** The events that settle whether a call's data leaves. */
 const COUNTS_BYTES = new Set([
@@ -83,6 +91,7 @@ export function callEvent(
     details: {
       agent: call.agent,
       tool,
+      ...(call.would && { would: call.would }),
       ...(isCounted && { sensitive_bytes: call.sensitiveBytes }),
       ...details,
     },

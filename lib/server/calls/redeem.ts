@@ -15,8 +15,9 @@ import { sealArgs, sealFacts } from "./args";
 import { cancelCalls } from "./close-calls";
 import { examineStored, judgedStep, verdictOn } from "./judge";
 import { noteDestinations } from "./known-destinations";
+import { keyedDigest } from "./masking";
 import { moveSql } from "./move-calls";
-import { callEvent, recordOf } from "./record";
+import { callEvent, recordOf, runsUnmasked } from "./record";
 import {
   accessTask,
   findRefusal,
@@ -43,10 +44,14 @@ async function storeSpent(step: Step, spent: LockedCall[]): Promise<void> {
       where: Prisma.sql`calls.id = spent.id`,
     }),
   );
-  const sent = spent.flatMap((call) =>
-    recordOf(call).destinations.map((destination) => ({ agent: call.agent, tool: call.tool, destination })),
+  const sent = spent.flatMap(({ agent, tool, would, recordJson }) =>
+    recordOf({ recordJson }).destinations.map((destination) => ({ agent, tool, would, destination })),
   );
-  await noteDestinations(step.tx, sent);
+  // Nothing vouches for where an observed call went.
+  await noteDestinations(
+    step.tx,
+    sent.filter(({ would }) => !would),
+  );
   await noteEntryUses(step, sent);
   if (spent.some((call) => call.decision !== "ALLOW")) step.announce("calls");
 }
@@ -90,7 +95,8 @@ async function spendAll(step: Step, requests: RedeemRequest[], look?: SecondLook
       spent.push(after.call);
       step.auditAs(actor, after.event);
     }
-    return redemptionOf(step.control.policy, call, call.principal, JSON.parse(call.argsJson));
+    const args = runsUnmasked(call) ? request.args : JSON.parse(call.argsJson);
+    return redemptionOf(step.control.policy, call, call.principal, args);
   }
 
   const answers: Answer[] = [];
@@ -145,7 +151,11 @@ async function spendJudged(runtime: Runtime, request: RedeemRequest, id: string)
 }
 
 /** A refusal is audited and leaves the confirmation as it was. */
-export async function redeemCall(runtime: Runtime, request: RedeemRequest): Promise<Redemption> {
+export async function redeemCall(
+  runtime: Runtime,
+  given: Omit<RedeemRequest, "keyedDigest">,
+): Promise<Redemption> {
+  const request = Object.assign(given, { keyedDigest: () => keyedDigest(runtime, given) });
   const { actor, claims } = request;
   let answer: Answer | undefined = await redemptions(runtime).add(request);
   if (answer === "needs_lock")

@@ -2,6 +2,8 @@ import type { ErrorCode } from "@/lib/core/errors";
 import { stillHolds } from "@/lib/core/gate/basis";
 import type { Access } from "@/lib/core/gate/check-resource";
 import { isKilled } from "@/lib/core/gate/kill-scope";
+import { isObserved } from "@/lib/core/gate/observing";
+import { namesTool } from "@/lib/core/policy/tool-patterns";
 import type { Redeem } from "@/lib/core/schema/confirmation";
 import type { Principal } from "@/lib/core/schema/session";
 import { canRun } from "@/lib/server/actors/actor";
@@ -13,7 +15,7 @@ import type { Control } from "@/lib/server/store/control";
 import { type Subject, TINY_STEPS, tryTask } from "@/lib/server/tasks/run-task";
 import type { SealedArgs } from "./args";
 import { grantsBehind } from "./grants";
-import { type AuditedCall, basisOf } from "./record";
+import { type AuditedCall, basisOf, runsUnmasked } from "./record";
 import type { Redeemer } from "./spend";
 
 export const REFUSALS = {
@@ -38,6 +40,8 @@ export interface RedeemRequest
     Pick<CallRow, "factsDigest"> {
   /** Those of a verified confirmation, or the id of a call that this very request has submitted. */
   claims: { call_id: string; kid?: string } | null;
+  /** Recognises a call that is stored masked. */
+  keyedDigest(): string;
 }
 
 /** What a redemption needs to know of a call and its session. */
@@ -53,9 +57,11 @@ export interface LockedCall
       | "recordJson"
       | "basisJson"
       | "factsDigest"
+      | "submittedDigest"
     >,
     Pick<SessionRow, "endedAt" | "vouchers" | "principalJson"> {
-  sessionHasTool: boolean;
+  /** Those of the session's tools that may cover this one. */
+  sessionTools: string[];
   principal: Principal;
 }
 
@@ -70,10 +76,11 @@ export async function lockCalls({ tx }: Step, requests: RedeemRequest[]): Promis
     SELECT c.id, c.session_id AS "sessionId", c.agent, c.tool, c.effect, c.sensitive_bytes AS "sensitiveBytes",
       c.principal_id AS "principalId", c.tenant, c.args_digest AS "argsDigest",
       CASE WHEN c.id || c.args_digest = ANY(${brought}::text[]) THEN c.args_json ELSE '' END AS "argsJson",
-      c.grant_id AS "grantId", c.decision, c.status, c.cancel_cause AS "cancelCause", c.expires_at AS "expiresAt",
+      c.grant_id AS "grantId", c.decision, c.would, c.submitted_digest AS "submittedDigest", c.status, c.cancel_cause AS "cancelCause", c.expires_at AS "expiresAt",
       c.redeemed_by AS "redeemedBy", c.redemption_key AS "redemptionKey", c.record_json AS "recordJson",
       c.basis_json AS "basisJson", c.facts_digest AS "factsDigest", s.ended_at AS "endedAt", s.vouchers, s.principal_json AS "principalJson",
-      c.tool = ANY(s.tools) AS "sessionHasTool"
+      CASE WHEN c.tool = ANY(s.tools) THEN ARRAY[c.tool]
+        ELSE ARRAY(SELECT name FROM unnest(s.tools) AS name WHERE strpos(name, '*') > 0) END AS "sessionTools"
     FROM calls c JOIN sessions s ON s.id = c.session_id
     WHERE c.id = ANY(${ids}::uuid[]) FOR UPDATE OF c SKIP LOCKED`;
   for (const row of rows) row.principal = JSON.parse(row.principalJson);
@@ -114,6 +121,11 @@ function quickLook({ control, now }: Step, call: LockedCall, request: RedeemRequ
   return mayAccess === undefined ? undefined : { mayProceed: true, mayAccess };
 }
 
+function isSameCall(call: LockedCall, request: RedeemRequest): boolean {
+  if (runsUnmasked(call)) return request.keyedDigest() === call.submittedDigest;
+  return request.tool === call.tool && request.argsDigest === call.argsDigest;
+}
+
 /** A retry passes every check again: its first answer may never have arrived, and stop means stop. */
 export async function findRefusal(
   step: Step,
@@ -122,16 +134,20 @@ export async function findRefusal(
   given?: SecondLook,
 ): Promise<Refusal | "needs_judging" | undefined> {
   if (!canRun(request.actor, call)) return "invalid";
-  if (request.tool !== call.tool || request.argsDigest !== call.argsDigest) return "mismatch";
+  if (!isSameCall(call, request)) return "mismatch";
   if (call.status === "redeemed" && !isRetry(call, request)) return "already_used";
   if (call.cancelCause === "restored") return "revoked";
-  if (call.cancelCause === "killed" || isKilled(step.control, call)) return "killed";
+  if (call.cancelCause === "killed" || isKilled(step.control, { ...call, tool: request.tool }))
+    return "killed";
   if (call.cancelCause === "stale") return "stale";
   if (call.status === "cancelled" || hasEnded(call, step.control)) return "revoked";
   if (call.status === "expired" || call.expiresAt <= step.now) return "expired";
   if (call.status !== "approved" && call.status !== "redeemed") return "invalid";
-  if (!call.sessionHasTool || (call.grantId && (await grantsBehind(step.tx, call)).length === 0))
-    return "revoked";
+  if (call.would && isObserved(step.control.policy, call.agent, step.now)) return undefined;
+  // The gate would find nothing to refuse in what is left of it.
+  if (runsUnmasked(call)) return "revoked";
+  if (!namesTool(call.sessionTools, call.tool)) return "revoked";
+  if (call.grantId && (await grantsBehind(step.tx, call)).length === 0) return "revoked";
   if (call.factsDigest !== null && call.factsDigest !== request.factsDigest) return "stale";
   const look = given ?? quickLook(step, call, request);
   if (!look) return "needs_judging";

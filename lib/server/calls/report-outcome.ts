@@ -33,7 +33,7 @@ function storeOutcomes(
   return commit(runtime, { actor }, async (step) => {
     // Only redeemed rows are locked, which no step that cancels calls ever waits for.
     const columns = Prisma.sql`id, session_id AS "sessionId", agent, principal_id AS "principalId", tool, effect, status,
-      decision, sensitive_bytes AS "sensitiveBytes", redeemed_by AS "redeemedBy", outcome_json AS "outcomeJson"`;
+      decision, would, sensitive_bytes AS "sensitiveBytes", redeemed_by AS "redeemedBy", outcome_json AS "outcomeJson"`;
     const ids = [...outcomes.keys()];
     const rows = await step.tx.$queryRaw<Ran[]>`
       WITH ran AS (SELECT ${columns} FROM calls WHERE id = ANY(${ids}::uuid[]) AND status = 'redeemed' ORDER BY id FOR UPDATE)

@@ -1,7 +1,8 @@
 import { isOpen, statusAt } from "@/lib/core/calls/life-cycle";
 import { mayProceed } from "@/lib/core/calls/may-proceed";
+import { isObserved } from "@/lib/core/gate/observing";
 import { binding, whyBarred, whyNotNeeded } from "@/lib/core/gate/requirements";
-import type { CallContext, Review } from "@/lib/core/schema/call";
+import { type CallContext, decisionsOf, type Review } from "@/lib/core/schema/call";
 import type { Trigger } from "@/lib/core/schema/session";
 import type { PersonActor } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
@@ -37,7 +38,8 @@ async function standingOf(
     can_deny: false,
     can_remember: false,
   };
-  if (!isOpen(statusAt(call, view.now))) return settled;
+  const runsUngated = call.would && isObserved(view.control.policy, call.agent, view.now);
+  if (runsUngated || !isOpen(statusAt(call, view.now))) return settled;
 
   const tx = runtime.db.prisma;
   const examined = await examineStored(runtime, view, call);
@@ -83,7 +85,7 @@ export async function callContext(runtime: Runtime, actor: PersonActor, id: stri
   const refusal = await runtime.db.prisma.call.findFirst({
     where: {
       sessionId: { in: [...family.sessions.keys()] },
-      decision: { notIn: ["ALLOW", "REQUIRE_HUMAN_APPROVAL"] },
+      OR: [{ decision: { in: decisionsOf("deny") } }, { would: { in: decisionsOf("deny") } }],
       sensitiveBytes: { not: null },
     },
     select: { id: true },

@@ -99,7 +99,7 @@ async function replay(
   const view = { control, family: { ...family, sessions }, now: call.createdAt };
   // The detectors would find nothing in what is left of a masked call.
   const dataReasons = isAltered({ masked })
-    ? [...(call.decision === "DENY_DATA" ? reasons : []), MASKED]
+    ? [...((call.would ?? call.decision) === "DENY_DATA" ? reasons : []), MASKED]
     : undefined;
   const past = { grants: await grantsBehind(tx, call), dataReasons };
   return tryOut(runtime, view, totals, asSubmitted(call), past);

@@ -41,6 +41,7 @@ import {
   type View,
 } from "./judge";
 import { keyedDigest } from "./masking";
+import { recordOf, runsUnmasked } from "./record";
 import { redeemCall } from "./redeem";
 
 /** A larger call would keep the others of a shared commit waiting. */
@@ -83,9 +84,10 @@ async function submitFromCache(runtime: Runtime, request: SubmitRequest): Promis
   await prepareAdvice(runtime, examined, verdict);
   if (limitsOn(control, request.tool).length > 0) return storeCounted(runtime, examined);
   const draft = draftSubmission({ control, family, now: new Date() }, examined, verdict);
+  const observedUntil = draft.call.would && control.policy.observedUntil.get(draft.call.agent);
   const isStored = await submissions(runtime).add({
     submission: draft,
-    validUntil: validUntil(actor, control),
+    validUntil: Math.min(validUntil(actor, control), observedUntil || Infinity),
   });
   return isStored ? draft : null;
 }
@@ -190,7 +192,7 @@ async function submitAlone(runtime: Runtime, given: SubmitRequest): Promise<Subm
     if (lacksAdvice(examined, lastVerdict)) throw new OutOfDate();
     const draft = draftSubmission(step, examined, lastVerdict);
     if (draft.call.grantId) await spendGrant(step, draft.call.grantId, draft.call);
-    if (lastVerdict.decision === "ALLOW")
+    if (draft.call.decision === "ALLOW")
       await addEntries(step.tx, entriesFor(tallies, examined, draft.call.id, step.now));
     // Under the lock nothing can be out of date, which leaves one reason to be turned away.
     if ((await storeSubmissions(step.tx, [draft])).size === 0) {
@@ -246,6 +248,14 @@ async function redeemSubmitted(
   return { ...submitted, redemption, call: await findCall(runtime.db.prisma, actor, call.id) };
 }
 
+/** A client redeems what the answer holds, so a call that runs unmasked is answered with what it brought. */
+function asSent(submitted: Submitted, { tool, argsJson, argsDigest }: SubmitRequest): Submitted {
+  const { call } = submitted;
+  if (!runsUnmasked(call)) return submitted;
+  const recordJson = JSON.stringify({ ...recordOf(call), masked: [] });
+  return { ...submitted, call: { ...call, tool, argsJson, argsDigest, recordJson } };
+}
+
 export async function submitCall(
   runtime: Runtime,
   input: Omit<SubmitRequest, keyof SealedArgs | keyof SealedFacts>,
@@ -257,5 +267,10 @@ export async function submitCall(
     throw fieldError("/facts", "Only the app key can state facts", "forbidden");
   const request = Object.assign(input, sealFacts(input.facts), await sealArgs(runtime, input.args, actor.id));
   const submitted = await submit(runtime, request);
-  return redeem && actor.type === "app_key" ? redeemSubmitted(runtime, actor, submitted, request) : submitted;
+  return asSent(
+    redeem && actor.type === "app_key"
+      ? await redeemSubmitted(runtime, actor, submitted, request)
+      : submitted,
+    request,
+  );
 }

@@ -1,8 +1,10 @@
 import { AppError, notFound } from "@/lib/core/errors";
+import { observedAgents } from "@/lib/core/gate/observing";
+import { invalidRequest } from "@/lib/core/json/parse-with";
 import { compileLimit, EMPTY_POLICY } from "@/lib/core/policy/compile";
-import { assertSound } from "@/lib/core/policy/find-problems";
+import { assertSound, findObservingProblems } from "@/lib/core/policy/find-problems";
 import type { Page } from "@/lib/core/schema/common";
-import type { Policy, PolicyVersion, VersionSummary } from "@/lib/core/schema/policy";
+import type { ObservedAgent, Policy, PolicyVersion, VersionSummary } from "@/lib/core/schema/policy";
 import { type AdminActor, displayName } from "@/lib/server/actors/actor";
 import type { PolicyVersion as VersionRow } from "@/lib/server/db/generated/client";
 import { retireCounters } from "@/lib/server/limits/counters";
@@ -21,6 +23,10 @@ function presentVersion(row: VersionRow): PolicyVersion {
 export async function currentPolicy(runtime: Runtime): Promise<PolicyVersion> {
   const row = await runtime.db.prisma.policyVersion.findFirst({ orderBy: { version: "desc" } });
   return row ? presentVersion(row) : { version: 0, policy: EMPTY_POLICY, author: null, created_at: null };
+}
+
+export async function observedNow(runtime: Runtime): Promise<ObservedAgent[]> {
+  return observedAgents((await runtime.control.fresh()).policy, new Date());
 }
 
 export async function policyVersion(runtime: Runtime, version: number): Promise<PolicyVersion> {
@@ -63,11 +69,20 @@ export async function savePolicy(
         `The policy is now at version ${current}. Load it and make the change again.`,
       );
     }
+    const problems = findObservingProblems(policy, step.now, step.control.policy.document);
+    if (problems.length > 0) throw invalidRequest(problems);
     const version = current + 1;
     // What open calls need, and whether they can run at all, may change with it.
     step.announce("calls");
     await retireCounters(step, (policy.limits ?? []).map(compileLimit));
-    step.audit({ action: "policy.saved", resource: { type: "policy", id: String(version) } });
+    const observing = Object.entries(policy.agents).flatMap(([agent, { observe_until: until }]) =>
+      until && new Date(until) > step.now ? { agent, until } : [],
+    );
+    step.audit({
+      action: "policy.saved",
+      resource: { type: "policy", id: String(version) },
+      details: observing.length > 0 ? { observing } : undefined,
+    });
     const data = {
       version,
       documentJson: JSON.stringify(policy),

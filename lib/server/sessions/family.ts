@@ -1,4 +1,5 @@
 import { AppError, notFound } from "@/lib/core/errors";
+import { ToolSet } from "@/lib/core/policy/tool-patterns";
 import { type PreparedPart, preparePart } from "@/lib/core/provenance/prepare-part";
 import type { Part } from "@/lib/core/schema/part";
 import type { Principal, Trigger } from "@/lib/core/schema/session";
@@ -11,7 +12,7 @@ import type { Moment } from "@/lib/server/store/control";
 export interface Session extends Omit<SessionRow, "tools" | "trigger"> {
   principal: Principal;
   principalDigest: string;
-  tools: ReadonlySet<string>;
+  tools: Pick<ToolSet, "has"> & Iterable<string>;
   trigger: Trigger;
 }
 
@@ -39,7 +40,7 @@ export function toSession(row: SessionRow): Session {
     ...row,
     principal: JSON.parse(row.principalJson),
     principalDigest: digestOfPrincipal(row),
-    tools: new Set(row.tools),
+    tools: new ToolSet(row.tools),
     trigger: row.trigger as Trigger,
   };
 }

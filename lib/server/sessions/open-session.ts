@@ -1,6 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { v7 as uuid, v5 as uuidOfName } from "uuid";
 import { AppError, fieldError } from "@/lib/core/errors";
+import { isObserved } from "@/lib/core/gate/observing";
 import { LIMITS } from "@/lib/core/limits";
+import { narrowTools } from "@/lib/core/policy/tool-patterns";
 import type { OpenedSession, OpenSession, Principal } from "@/lib/core/schema/session";
 import { type AppActor, actsFor } from "@/lib/server/actors/actor";
 import { newCredential, SESSION_TOKEN_PREFIX, sha256 } from "@/lib/server/actors/credentials";
@@ -23,12 +26,6 @@ interface Request {
   actor: AppActor;
   input: OpenSession;
   principal: Principal;
-}
-
-/** A session can only narrow what it is offered. */
-function narrow(offered: Iterable<string>, wanted: Iterable<string> | undefined): string[] {
-  const kept = wanted && new Set(wanted);
-  return [...offered].filter((tool) => kept?.has(tool) ?? true);
 }
 
 function voucherOf({ control }: Step, actor: AppActor): string {
@@ -61,7 +58,7 @@ async function create(
     );
   }
   const id = uuid();
-  const tools = narrow(offeredTools(step, actor.agent, under?.parent), input.tools);
+  const tools = narrowTools(offeredTools(step, actor.agent, under?.parent), input.tools);
   const session = toSession(
     await step.tx.session.create({
       data: {
@@ -112,8 +109,14 @@ async function create(
   return { session: await issueToken(step, actor.id, session, tools), resumed: false };
 }
 
-function offeredTools(step: Step, agent: string, parent: Session | undefined): string[] {
-  return narrow(step.control.policy.agents.get(agent) ?? [], parent?.tools);
+/** An observed agent is offered `*`, so that its open sessions have whatever tools it is given on the way to being gated. */
+function offeredTools(
+  { control: { policy }, now }: Step,
+  agent: string,
+  parent: Session | undefined,
+): string[] {
+  const given = [...(policy.agents.get(agent) ?? [])];
+  return narrowTools(isObserved(policy, agent, now) ? [...new Set([...given, "*"])] : given, parent?.tools);
 }
 
 /** The intent stands unless it has a new `intent_id`. The host's newer word on roles and tools is taken. */
@@ -124,15 +127,19 @@ async function resume(step: Step, request: Request, before: Family, sessionId: s
   const { family, session } = input.intent_id ? await startTurn(step, before, found.session, input) : found;
   await storeParts(step, { family, session, inputs: input.provenance ?? [], path: "/provenance" });
   const parent = family.sessions.get(session.parentId ?? "");
-  const tools = narrow(
+  const tools = narrowTools(
     input.refresh_tools ? offeredTools(step, actor.agent, parent) : session.tools,
     input.tools,
   );
   if (input.refresh_tools) await step.tx.session.updateMany({ where: { id: sessionId }, data: { tools } });
   for (const member of family.sessions.values()) {
-    const kept = narrow(member.tools, tools);
+    const kept = narrowTools(member.tools, tools);
     const isRefreshed = input.refresh_tools && member.id === sessionId;
-    if (kept.length < member.tools.size && !isRefreshed && lineage(family, member.id).has(sessionId)) {
+    if (
+      !isDeepStrictEqual(kept, [...member.tools]) &&
+      !isRefreshed &&
+      lineage(family, member.id).has(sessionId)
+    ) {
       await step.tx.session.updateMany({ where: { id: member.id }, data: { tools: kept } });
     }
   }

@@ -25,9 +25,11 @@ export async function trustedCalls(
       tool: { in: tools },
       status: { in: ["approved", "redeemed"] },
     },
-    select: { id: true, argsJson: true },
+    select: { id: true, argsJson: true, would: true, argsDigest: true, submittedDigest: true },
   });
-  return new Map(calls.map((call) => [call.id, JSON.parse(call.argsJson)]));
+  // Output may echo its call's arguments, and those of a masked observed call are no longer known.
+  const known = calls.filter((call) => !call.would || call.argsDigest === call.submittedDigest);
+  return new Map(known.map((call) => [call.id, JSON.parse(call.argsJson)]));
 }
 
 /** The verdict on a part that the host supplied. Trust needs positive evidence, so any doubt is a no. */

@@ -12,6 +12,7 @@ export const WAIT_BOUNDS = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 
 
 export type Figure =
   | "submitted"
+  | "observed"
   | "reviewed"
   | "redeemed"
   | "completed"
@@ -61,16 +62,18 @@ export function countEvents(after: Prisma.Sql, upTo: Prisma.Sql): Prisma.Sql {
       sum(n * each)::bigint AS amount
     FROM alike,
       LATERAL (SELECT (details->>'waited_ms')::bigint AS waited, (details->>'sensitive_bytes')::bigint AS bytes,
-        action IN ('call.approved', 'call.denied') AS decides) AS facts,
+        action IN ('call.approved', 'call.denied') AS decides, details->>'would' AS would) AS facts,
       LATERAL (VALUES
-        (call_hour, 'submitted', result, 1, action = 'call.submitted'),
+        (call_hour, 'submitted', result, 1, action = 'call.submitted' AND would IS NULL),
+        (call_hour, 'observed', would, 1, action = 'call.submitted' AND would IS NOT NULL),
         (call_hour, 'reviewed', result, 1, decides),
         (call_hour, 'redeemed', '', 1, action = 'confirmation.redeemed'),
         (call_hour, 'completed', result, 1, action = 'call.completed'),
         (event_hour, 'redemption', result, 1, action IN ('confirmation.redeemed', 'confirmation.refused')),
-        (call_hour, 'bytes', 'released', bytes, action = 'confirmation.redeemed'),
+        (call_hour, 'bytes', CASE WHEN would IS NULL THEN 'released' ELSE 'observed' END, bytes,
+          action = 'confirmation.redeemed'),
         (call_hour, 'bytes', 'stopped', bytes,
-          action IN ('call.denied', 'call.expired', 'call.cancelled') OR starts_with(result, 'DENY')),
+          would IS NULL AND (action IN ('call.denied', 'call.expired', 'call.cancelled') OR starts_with(result, 'DENY'))),
         (call_hour, 'wait', coalesce(
           (SELECT min(bound) FROM unnest(${WAIT_BOUNDS}::int[]) AS bound WHERE waited <= bound * 1000)::text, '+Inf'),
           1, decides),

@@ -47,20 +47,25 @@ export function approvalsOf(tallies: Tally[]): Approvals {
 
 export function figuresOf(tallies: Tally[]): Figures {
   const sum = (figure: Figure, label?: string): number => sumOf(tallies, figure, label);
-  const calls = sum("submitted");
+  const [gated, observed] = [sum("submitted"), sum("observed")];
+  const [would_allow, would_ask] = [sum("observed", "ALLOW"), sum("observed", "REQUIRE_HUMAN_APPROVAL")];
   const allowed = sum("submitted", "ALLOW");
   const needed_person = sum("submitted", "REQUIRE_HUMAN_APPROVAL");
-  const denied_by_gate = calls - allowed - needed_person;
+  const denied_by_gate = gated - allowed - needed_person;
   const denied_by_person = sum("reviewed", "denied");
   const forged = sum("redemption", "invalid");
   const replayed = sum("redemption", "already_used");
   const mismatched = sum("redemption", "mismatch");
   const times = decisionTimes(tallies);
   return {
-    calls,
+    calls: gated + observed,
     allowed,
     needed_person,
     denied_by_gate,
+    observed,
+    would_allow,
+    would_ask,
+    would_deny: observed - would_allow - would_ask,
     denied_by_person,
     // A kill switch stops good calls too, so it says nothing of the agent.
     unauthorized: denied_by_gate - sum("submitted", "DENY_KILL_SWITCH") + denied_by_person,
@@ -71,6 +76,7 @@ export function figuresOf(tallies: Tally[]): Figures {
     mismatched,
     bytes_stopped: sum("bytes", "stopped"),
     bytes_released: sum("bytes", "released"),
+    bytes_observed: sum("bytes", "observed"),
     redeemed: sum("redeemed"),
     no_outcome: sum("redeemed") - sum("completed"),
     decided: sum("reviewed"),

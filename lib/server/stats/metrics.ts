@@ -1,4 +1,5 @@
 import { AggregatorRegistry } from "prom-client";
+import { observedAgents } from "@/lib/core/gate/observing";
 import { QUICK_APPROVAL_SECONDS } from "@/lib/core/limits";
 import { Decision } from "@/lib/core/schema/call";
 import type { Approvals, Figures } from "@/lib/core/schema/stats";
@@ -55,15 +56,27 @@ function callMetrics(pairs: Pair[]): object[] {
       value: sumOf(tallies, "submitted", decision),
     })),
   );
+  const observed = pairs.filter(({ figures }) => figures.observed > 0);
+  const byWould = observed.flatMap(({ labels, tallies }) =>
+    Decision.options
+      .filter((would) => would !== "DENY_KILL_SWITCH")
+      .map((would) => ({ labels: { ...labels, would }, value: sumOf(tallies, "observed", would) })),
+  );
   const bypasses = (["forged", "replayed", "mismatched"] as const).flatMap((kind) => each(kind, { kind }));
   return [
-    metric("calls_total", "Calls submitted, by the gate's decision.", byDecision),
+    metric("calls_total", "Gated calls, by the gate's decision.", byDecision),
+    metric(
+      "observed_calls_total",
+      "Calls that were not gated, by the decision they would have had.",
+      byWould,
+    ),
     metric("unauthorized_calls_total", "Calls that the policy or a person denied.", each("unauthorized")),
     metric("redemption_attempts_total", "Redemptions, granted or refused.", each("redemption_attempts")),
     metric("bypass_attempts_total", "Forged, replayed or mismatched redemptions.", bypasses),
-    metric("sensitive_bytes_total", "Bytes of sensitive data in refused or held calls.", [
+    metric("sensitive_bytes_total", "Bytes of sensitive data in refused, held or observed calls.", [
       ...each("bytes_stopped", { fate: "stopped" }),
       ...each("bytes_released", { fate: "released" }),
+      ...each("bytes_observed", { fate: "observed" }),
     ]),
     metric("redeemed_calls_total", "Calls redeemed.", each("redeemed")),
     metric(
@@ -88,10 +101,13 @@ function reviewerMetrics(rows: Row[]): object[] {
 
 async function stateMetrics({ db, control }: Runtime): Promise<object[]> {
   const pending = await db.prisma.call.count({ where: { status: "pending", expiresAt: { gt: new Date() } } });
-  const { killSwitches } = await control.fresh();
+  const { killSwitches, policy } = await control.fresh();
   const global = killSwitches.filter(({ scope }) => Object.keys(scope).length === 0).length;
   return [
     metric("pending_calls", "Calls that wait for a person.", [{ labels: {}, value: pending }]),
+    metric("observed_agents", "Agents that are being observed, and so not gated.", [
+      { labels: {}, value: observedAgents(policy, new Date()).length },
+    ]),
     metric("kill_switches", "Kill switches engaged.", [
       { labels: { scope: "everything" }, value: global },
       { labels: { scope: "partial" }, value: killSwitches.length - global },

@@ -86,7 +86,7 @@ export async function readStats(runtime: Runtime, { range, agent, tool }: StatsQ
 export async function dataTotals(runtime: Runtime): Promise<DataTotals> {
   const { totals } = await readStats(runtime, { range: "30d" });
   const open = await runtime.db.prisma.call.aggregate({
-    where: { status: { in: ["pending", "approved"] } },
+    where: { status: { in: ["pending", "approved"] }, would: null },
     _sum: { sensitiveBytes: true },
   });
   const waiting = open._sum.sensitiveBytes ?? 0;

@@ -3,13 +3,19 @@ import { AppError } from "@/lib/core/errors";
 import { checkPolicy } from "@/lib/core/policy/check-policy";
 import { STARTERS } from "@/lib/core/policy/starters";
 import { PageQuery, pageOf } from "@/lib/core/schema/common";
-import { Policy, PolicyVersion, Starter, VersionSummary } from "@/lib/core/schema/policy";
+import { ObservedAgent, Policy, PolicyVersion, Starter, VersionSummary } from "@/lib/core/schema/policy";
 import { Explain, Explanation, PolicyCheck, Preview, SuggestedTool } from "@/lib/core/schema/simulation";
 import { explainCall, previewPolicy } from "@/lib/server/calls/simulate";
 import { suggestTools } from "@/lib/server/calls/suggest-tools";
-import { currentPolicy, listVersions, policyVersion, savePolicy } from "@/lib/server/policy/versions";
+import {
+  currentPolicy,
+  listVersions,
+  observedNow,
+  policyVersion,
+  savePolicy,
+} from "@/lib/server/policy/versions";
 import { wholePage } from "@/lib/server/store/page";
-import { ADMINS, type Endpoint, endpoint } from "../endpoint";
+import { ADMINS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
 import type { ApiRequest } from "../http";
 
 const VersionNumber = z.coerce
@@ -54,6 +60,14 @@ export const policyEndpoints: Endpoint[] = [
   }),
   endpoint({
     method: "GET",
+    path: "/observing",
+    summary: "The agents that are being observed, and so not gated",
+    who: ["admin_key", ...PEOPLE],
+    answer: pageOf(ObservedAgent),
+    handle: async ({ runtime }) => wholePage(await observedNow(runtime)),
+  }),
+  endpoint({
+    method: "GET",
     path: "/policy/starters",
     summary: "Policies to start from",
     who: ADMINS,
@@ -82,6 +96,7 @@ export const policyEndpoints: Endpoint[] = [
       return checkPolicy(
         body,
         reviewers.map(({ groups }) => groups),
+        (await runtime.control.fresh()).policy.document,
       );
     },
   }),
