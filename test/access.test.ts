@@ -34,7 +34,12 @@ const ACCESS = {
   ],
   "admin reviewer": ["POST /calls/{id}/decision", "POST /denials"],
   "admin adminKey reviewer": ["PUT /kill-switch", "DELETE /grants/{id}"],
-  "admin adminKey reviewer auditor": ["GET /stats", "GET /kill-switch", "GET /kill-switch/reach"],
+  "admin adminKey reviewer auditor": [
+    "GET /stats",
+    "GET /observing",
+    "GET /kill-switch",
+    "GET /kill-switch/reach",
+  ],
   "admin adminKey auditor": [
     "GET /retention",
     "GET /audit",

@@ -306,3 +306,15 @@ test("nothing runs while Countersign is down", async () => {
   expect(said(await client.callTool({ name: "desk__look" }))).toContain("Not run");
   expect(desk.ran).toEqual([]);
 }, 30_000);
+
+test("an observed agent is shown and can run a tool that the policy lacks", async () => {
+  const { policy: before } = await ok(admin.get("/policy"));
+  onTestFinished(async () => void (await ok(admin.put("/policy", before))));
+  const observe_until = new Date(Date.now() + 60_000).toISOString();
+  await ok(admin.put("/policy", { tools: {}, agents: { mcp: { tools: [], observe_until } } }));
+  const { client, call } = await connect();
+  expect((await client.listTools()).tools.map(({ name }) => name)).toContain("desk__wipe");
+  await call("wipe");
+  expect(desk.ran).toEqual([{ name: "wipe", args: {} }]);
+  expect(await newest()).toMatchObject({ tool: "desk__wipe", would: "DENY_TOOL" });
+});

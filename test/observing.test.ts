@@ -26,7 +26,8 @@ const policyOf = (observe_until?: string, more: object = {}) => ({
 const { server, world, dump } = await serveWorld(policyOf());
 const { admin, app } = world;
 const inMs = (milliseconds: number) => new Date(Date.now() + milliseconds).toISOString();
-const observe = (milliseconds = DAY, more = {}) => ok(admin.put("/policy", policyOf(inMs(milliseconds), more)));
+const observe = (milliseconds = DAY, more = {}) =>
+  ok(admin.put("/policy", policyOf(inMs(milliseconds), more)));
 const enforce = (more = {}) => ok(admin.put("/policy", policyOf(undefined, more)));
 const submit = async (tool: string, args: object = {}) => (await world.openSession()).submit(tool, args);
 const redeem = (call, more = {}) => world.redeem(call, more, app);
@@ -61,7 +62,9 @@ describe("an observed agent's call", () => {
   test("redeems whatever its resource and facts, and can be reviewed as one that will", async () => {
     await observe();
     const session = await world.openSession();
-    const call = await ok(app.post(`${session.path}/calls`, { tool: "own_record", args: {}, facts: { v: 1 } }));
+    const call = await ok(
+      app.post(`${session.path}/calls`, { tool: "own_record", args: {}, facts: { v: 1 } }),
+    );
     await ok(redeem(call, { facts: { v: 2 }, resource: { owner: "other" } }));
     const refused = await session.submit("send_email", STRANGER);
     expect(await ok(admin.get(`/calls/${refused.id}/review`))).toMatchObject({
@@ -74,7 +77,10 @@ describe("an observed agent's call", () => {
     await observe();
     const session = await world.openSession();
     const args = { ...MAIL, body: `Card ${CARD}` };
-    const send = () => ok(session.agent.post(`${session.path}/calls`, { tool: "send_email", args }, { "idempotency-key": "k" }));
+    const send = () =>
+      ok(
+        session.agent.post(`${session.path}/calls`, { tool: "send_email", args }, { "idempotency-key": "k" }),
+      );
     const call = await send();
     expect(call).toMatchObject({ would: "DENY_DATA", args });
     expect(await send()).toEqual(call);
@@ -105,22 +111,30 @@ describe("an observed agent's call", () => {
 
   test("ends `clean` unless its tool's output is trusted", async () => {
     await observe(DAY, { waivers: [{ id: "clean", tools: ["write_note"], when: "clean" }] });
-    const after = async (tool: string) => {
+    const noteAfter = async (tool: string) => {
       const session = await world.openSession();
       await session.submit(tool, {});
       return (await session.submit("write_note", {})).would;
     };
-    expect([await after("get_order"), await after("never_heard_of")]).toEqual(["ALLOW", "REQUIRE_HUMAN_APPROVAL"]);
+    expect([await noteAfter("get_order"), await noteAfter("never_heard_of")]).toEqual([
+      "ALLOW",
+      "REQUIRE_HUMAN_APPROVAL",
+    ]);
   });
 
   test("makes no destination known, and asks nobody", async () => {
     await observe();
     const { prisma } = server.runtime.db;
-    const hook = await ok(admin.post("/webhooks", { url: `${server.url}/nowhere` }));
+    const hook = await ok(
+      admin.post("/notifications/webhooks", {
+        url: `${server.url}/nowhere`,
+        events: ["call.held", "call.decided", "call.redeemed"],
+      }),
+    );
     const mail = { ...MAIL, to: ["first@example.com"] };
     await ok(redeem(await submit("send_email", mail)));
     expect(await prisma.delivery.count()).toBe(0);
-    await ok(admin.delete(`/webhooks/${hook.id}`));
+    await ok(admin.delete(`/notifications/webhooks/${hook.id}`));
     await enforce();
     const { warnings } = await world.read(await submit("send_email", mail));
     expect(warnings.map(({ code }) => code)).toContain("new_destination");
@@ -139,7 +153,11 @@ describe("what still stops it", () => {
     await kill(true, scope);
     const during = await submit(tool);
     await kill(false, scope);
-    expect([during.decision, during.would, during.confirmation_id]).toEqual(["DENY_KILL_SWITCH", undefined, null]);
+    expect([during.decision, during.would, during.confirmation_id]).toEqual([
+      "DENY_KILL_SWITCH",
+      undefined,
+      null,
+    ]);
     expect(await refusal(before)).toBe("killed");
   });
 
@@ -152,7 +170,9 @@ describe("what still stops it", () => {
     await ok(admin.delete(`/keys/${key.id}`));
     for (const call of calls) expect(await refusal(call)).toBe("revoked");
     for (const { agent, path } of [ended, revoked])
-      expect((await agent.post(`${path}/calls`, { tool: "write_note", args: {} })).status).toBeGreaterThan(399);
+      expect((await agent.post(`${path}/calls`, { tool: "write_note", args: {} })).status).toBeGreaterThan(
+        399,
+      );
   });
 
   test("a gated agent cannot borrow its freedom", async () => {
@@ -211,7 +231,9 @@ test("a time more than 30 days ahead is refused, unless the policy has it alread
   await observe(-DAY);
   const { policy } = await observe(30 * DAY);
   const reviewer = await server.addPerson();
-  expect((await ok(reviewer.get("/observing"))).data).toEqual([{ agent: "bot", until: policy.agents.bot.observe_until }]);
+  expect((await ok(reviewer.get("/observing"))).data).toEqual([
+    { agent: "bot", until: policy.agents.bot.observe_until },
+  ]);
   skip(-60_000);
   await ok(admin.put("/policy", policy));
 });
@@ -240,9 +262,13 @@ test("figures, lists and the audit log count observed calls apart", async () => 
   }
   for (const [only, calls] of Object.entries({ unknown_tool: 1, data_observed: 1, data_released: 0 }))
     expect(await count(`/calls?only=${only}`)).toBe(calls);
-  expect(await ok(admin.get("/audit/export?format=csv&agent=counted&would=ask"))).toMatch(/,would\r?\n.*,REQUIRE_HUMAN_APPROVAL\s*$/);
+  expect(await ok(admin.get("/audit/export?format=csv&agent=counted&would=ask"))).toMatch(
+    /,would\r?\n.*,REQUIRE_HUMAN_APPROVAL\s*$/,
+  );
   const { headers } = await world.newKey({ kind: "monitor" });
   const metrics = await (await fetch(`${server.url}/metrics`, { headers })).text();
-  expect(metrics).toContain('observed_calls_total{agent="counted",tool="write_note",would="REQUIRE_HUMAN_APPROVAL"} 1');
+  expect(metrics).toContain(
+    'observed_calls_total{agent="counted",tool="write_note",would="REQUIRE_HUMAN_APPROVAL"} 1',
+  );
   expect(metrics).toContain('countersign_calls_total{agent="counted",tool="write_note",decision="ALLOW"} 0');
 });
