@@ -15,7 +15,7 @@ const ACCESS = {
     "POST /invitations/accept",
     "GET /audit/keys",
   ],
-  app: ["POST /sessions", "POST /sessions/{id}/turns", "GET /keys/self"],
+  app: ["POST /sessions", "POST /sessions/{id}/turns", "GET /sessions/{id}/provenance", "GET /keys/self"],
   "app token": ["POST /sessions/{id}/provenance", "POST /sessions/{id}/calls", "DELETE /calls/{id}"],
   "app executor": ["POST /confirmations/redeem", "POST /calls/{id}/outcome", "POST /outcomes"],
   "app admin adminKey": ["DELETE /sessions/{id}"],

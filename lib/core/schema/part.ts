@@ -48,3 +48,4 @@ export type Part = z.infer<typeof Part>;
 
 export const AddParts = z.strictObject({ parts: z.array(PartInput) });
 export const PartsAdded = z.object({ added: z.number().int() });
+export const PartIds = z.object({ ids: z.array(z.string()) });

@@ -1,5 +1,5 @@
 import { pageOf } from "@/lib/core/schema/common";
-import { AddParts, PartsAdded } from "@/lib/core/schema/part";
+import { AddParts, PartIds, PartsAdded } from "@/lib/core/schema/part";
 import {
   ListedSession,
   OpenedSession,
@@ -13,6 +13,7 @@ import { endSession } from "@/lib/server/calls/end-session";
 import { listSessions, readSession } from "@/lib/server/calls/list-sessions";
 import { sessionTimeline } from "@/lib/server/calls/timeline";
 import { addParts } from "@/lib/server/sessions/add-parts";
+import { listPartIds } from "@/lib/server/sessions/list-part-ids";
 import { openSession } from "@/lib/server/sessions/open-session";
 import { openTurn } from "@/lib/server/sessions/open-turn";
 import { ADMINS, type Endpoint, endpoint, PEOPLE, SESSION_HOLDERS } from "../endpoint";
@@ -82,6 +83,14 @@ export const sessionEndpoints: Endpoint[] = [
     handle: async ({ runtime, actor, id, body }) => ({
       added: await addParts(runtime, actor, { sessionId: id, parts: body.parts }),
     }),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/sessions/{id}/provenance",
+    summary: "List the ids of the parts that the application has stored",
+    who: ["app_key"],
+    answer: PartIds,
+    handle: async ({ runtime, actor, id }) => ({ ids: await listPartIds(runtime, actor, id) }),
   }),
   endpoint({
     method: "DELETE",
