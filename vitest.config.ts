@@ -4,7 +4,8 @@ import { defineConfig } from "vitest/config";
 import { QUICK_START } from "./test/support/node-flags.js";
 
 /** Tests of the API's clients, which cannot tell the two databases apart. */
-const CLIENT_TEST = /^test\/(adapters|hook|invoice-service|leaks|mcp|policy-cli|scenarios|sdk)\.test\.ts$/;
+const CLIENT_TEST =
+  /^test\/(adapters|adapter-waivers|hook|invoice-service|leaks|mcp|policy-cli|scenarios|sdk)\.test\.ts$/;
 
 const root = import.meta.dirname;
 const files = readdirSync(root, { withFileTypes: true })

@@ -14,6 +14,7 @@ type Holds<Check extends true> = Check;
 
 export type Checks = [
   Holds<Same<wire.PartInput, z.input<typeof part.PartInput>>>,
+  Holds<Same<wire.PartIds, z.infer<typeof part.PartIds>>>,
   Holds<Same<wire.Principal, session.Principal>>,
   Holds<Same<wire.OpenTurn, z.input<typeof session.OpenTurn>>>,
   Holds<Same<wire.OpenSession, z.input<typeof session.OpenSession>>>,

@@ -1,9 +1,10 @@
-import { spawnSync } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { setTimeout } from "node:timers/promises";
+import { promisify } from "node:util";
 import { Command, interrupt, MemorySaver } from "@langchain/langgraph";
 import { tool } from "ai";
 import { diffLines } from "diff";
@@ -144,6 +145,25 @@ test.each(Object.entries(ADAPTERS))("%s collects provenance, each part once", as
   ]);
   await deny(call);
   await running;
+});
+
+test.skipIf(!hasPython)("Python states facts twice, and says what a turn replies to", async () => {
+  const script = `from countersign import NotRun, Session
+session = Session({"id": "user-1"}, "Hello.")
+session.open_turn("Yes.", replying_to="Shall I?")
+for versions in ([1, 1], [1, 2]):
+    try:
+        session.run("read_email", {}, lambda: print("ran"), facts=lambda: {"version": versions.pop()})
+    except NotRun as refusal:
+        print("stale" in str(refusal), session.path)`;
+  const env = { PATH: process.env.PATH, COUNTERSIGN_URL: server.url, COUNTERSIGN_KEY: world.app.key };
+  const { stdout } = await promisify(execFile)("python3", ["-B", "-c", script], {
+    env,
+    cwd: "examples/python",
+  });
+  expect(stdout).toMatch(/^ran\nTrue /);
+  const [call] = (await ok(world.app.get(`/calls?session_id=${stdout.trim().split("/").at(-1)}`))).data;
+  expect((await contextOf(call)).parts[1]).toMatchObject({ content: "Yes.", replying_to: "Shall I?" });
 });
 
 describe("AI SDK", () => {

@@ -3,19 +3,21 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { promisify } from "node:util";
-import { afterAll, beforeEach, expect, test, vi } from "vitest";
+import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { Countersign, NotApproved, StillPending, Unreachable } from "@/sdk/src";
 import { ok } from "./support/client";
 import { policyWith, serveWorld } from "./support/serve-world";
 import { MAIL } from "./support/world";
 
-const { server, world } = await serveWorld(
-  policyWith({
+const { server, world } = await serveWorld({
+  ...policyWith({
     brief: { effect: "write", expires_in: 1 },
     directory: { effect: "read", output: "trusted" },
     invoice: { effect: "read", resource: "resource.tenant == principal.tenant", fields: ["id"] },
+    refund: { effect: "write" },
   }),
-);
+  waivers: [{ id: "small", tools: ["refund"], when: "args.amount <= facts.left && args.amount <= 100" }],
+});
 
 /** Stands before the server, to log requests and to play a bad network. */
 type Fault = "down" | "lose the answer" | { status: number; headers?: object; body?: string } | undefined;
@@ -255,6 +257,11 @@ test("a resource rule is asked, and only the listed fields are returned or recor
   expect(await invoice([{ id: 1, iban: "secret" }])).toEqual([{ id: 1 }]);
   expect(await invoice('{"id":1,"iban":"secret"}')).toBe('{"id":1}');
   await expect(invoice("secret")).rejects.toMatchObject({ code: "unfilterable" });
+  const broken = session.guard("read_email", tool, {
+    resource: () => Promise.reject(new Error("No database.")),
+  });
+  await expect(broken({})).rejects.toMatchObject({ code: "load_failed" });
+  expect(tool).not.toHaveBeenCalled();
   await expect(invoice({}, "tenant-b")).rejects.toMatchObject({ code: "resource_denied" });
   expect(JSON.stringify(await partsSeenBy(await held(session)))).not.toContain("secret");
 });
@@ -266,6 +273,90 @@ test("a tool service acts once, and only on the approved arguments", async () =>
   expect(await service.redeem(call, tool)).toBe("done");
   await expect(service.redeem(call, tool)).rejects.toMatchObject({ code: "already_used" });
   expect([tool.mock.calls.length, (await world.read(call)).outcome]).toEqual([1, { ok: true }]);
+});
+
+describe("facts", () => {
+  let orders: Record<string, number>;
+  beforeEach(() => {
+    orders = { a: 500, b: 40 };
+  });
+  const facts = ({ order }) => ({ left: orders[order] });
+  const refund = async (amount: number, options = {}, session?) =>
+    (session ?? (await open()))
+      .guard("refund", tool, { facts })({ order: "a", amount }, options)
+      .catch((error) => error);
+  const stale = { name: "NotApproved", code: "stale" };
+
+  test("waive a call, and the tool is told of both", async () => {
+    expect(await refund(20)).toBe("done");
+    expect(tool.mock.calls[0][1]).toMatchObject({ waivedBy: "small", facts: { left: 500 } });
+  });
+
+  test.each([
+    ["the submit", /calls/, undefined],
+    ["a retried submit", /calls/, "lose the answer"],
+    ["a retried redemption", /redeem/, "down"],
+    ["a redemption whose answer is lost", /redeem/, "lose the answer"],
+  ])("that change during %s run nothing", async (_, moment, plan) => {
+    fault = (route) => {
+      if (!moment.test(route) || orders.a === 0) return undefined;
+      orders.a = 0;
+      return plan;
+    };
+    expect(await refund(20)).toMatchObject(stale);
+    expect(tool).not.toHaveBeenCalled();
+  });
+
+  test("hold for an edit of the amount, and not for an edit that names another record", async () => {
+    const editTo = (args) => refund(300, { onPending: (call) => world.decide(call, "approve", { args }) });
+    expect(await editTo({ order: "a", amount: 200 })).toBe("done");
+    expect(await editTo({ order: "b", amount: 300 })).toMatchObject({
+      ...stale,
+      forModel: expect.stringMatching(/reviewer edited.*"order":"b"/),
+    });
+    expect(tool.mock.calls.map(([args]) => args)).toEqual([{ order: "a", amount: 200 }]);
+  });
+
+  test("are loaded again for a call that is taken up later, and a stale call stays so", async () => {
+    const session = await open();
+    const approved = async (key) => world.approve((await refund(300, { key, waitMs: 0 }, session)).call);
+    const [first, second] = [await approved("first"), await approved("second")];
+    await expect(client().resume(first.id, tool)).rejects.toMatchObject({ code: "bad_facts" });
+    expect(await client().resume(first.id, tool, { facts })).toBe("done");
+    orders.a = 200;
+    await expect(client().resume(second.id, tool, { facts })).rejects.toMatchObject(stale);
+    orders.a = 500;
+    expect(await refund(300, { key: "second" }, session)).toMatchObject(stale);
+    expect(tool).toHaveBeenCalledOnce();
+  });
+
+  test.each([
+    ["throws", () => Promise.reject(new TypeError("No database.")), "load_failed"],
+    ["returns nothing", () => undefined, "bad_facts"],
+    ["returns a list", () => [], "bad_facts"],
+    ["returns what JSON would lose", () => ({ left: Number.NaN }), "bad_facts"],
+  ])("run nothing if their function %s, at any of its calls", async (_, broken, code) => {
+    for (const goodCalls of [0, 1, 2]) {
+      let calls = 0;
+      failOnce(/redeem/, "down");
+      expect(
+        (await refund(20, { facts: (args) => (calls++ < goodCalls ? facts(args) : broken()) })).code,
+      ).toBe(code);
+    }
+    expect(tool).not.toHaveBeenCalled();
+  });
+
+  test("come from a tool service's own function, never from the request", async () => {
+    const service = client({ key: world.executor.key });
+    const approved = async () => world.approve((await refund(300, { waitMs: 0 })).call);
+    const [first, second] = [await approved(), await approved()];
+    expect(first.facts).toEqual({ left: 500 });
+    await expect(service.redeem(first, tool)).rejects.toMatchObject({ code: "stale" });
+    expect(await service.redeem(first, tool, { facts })).toBe("done");
+    orders.a = 200;
+    await expect(service.redeem(second, tool, { facts })).rejects.toMatchObject({ code: "stale" });
+    expect(tool).toHaveBeenCalledOnce();
+  });
 });
 
 test("a process that simply ends has stored its last result and outcome", async () => {

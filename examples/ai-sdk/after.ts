@@ -1,4 +1,4 @@
-import { generateText, type LanguageModel, stepCountIs, type ToolSet } from "ai";
+import { generateText, isStepCount, type LanguageModel, type ToolSet } from "ai";
 import { guardTools } from "@/sdk/src/ai-sdk";
 
 export interface Request {
@@ -13,7 +13,7 @@ export async function answer(request: Request): Promise<string> {
     model: request.model,
     prompt: request.prompt,
     tools: guardTools(request.tools, { principal: { id: request.user.id } }),
-    stopWhen: stepCountIs(10),
+    stopWhen: isStepCount(10),
   });
   return text;
 }

@@ -1,4 +1,4 @@
-import { generateText, type LanguageModel, stepCountIs, type ToolSet } from "ai";
+import { generateText, isStepCount, type LanguageModel, type ToolSet } from "ai";
 
 export interface Request {
   model: LanguageModel;
@@ -12,7 +12,7 @@ export async function answer(request: Request): Promise<string> {
     model: request.model,
     prompt: request.prompt,
     tools: request.tools,
-    stopWhen: stepCountIs(10),
+    stopWhen: isStepCount(10),
   });
   return text;
 }

@@ -34,15 +34,26 @@ class Session:
         self.path = "/sessions/" + request("POST", "/sessions", {"principal": principal, "intent": intent})["id"]
         self.unsent = {}
 
+    def open_turn(self, intent, replying_to=None):
+        """Start the turn of a new user message. `replying_to` is the agent's message that it answers."""
+        request("POST", self.path + "/turns", {"intent": intent, **({"replying_to": replying_to} if replying_to else {})})
+
     def add_untrusted(self, source, content):
         """Record outside text that the model reads. It goes with the next call."""
         part_id = str(uuid.uuid4())
         self.unsent[part_id] = {"id": part_id, "source": source, "content": content}
 
-    def run(self, tool, args, function):
-        """Submit, wait, redeem, run `function` with the approved arguments, and report."""
+    def run(self, tool, args, function, facts=None):
+        """Submit, wait, redeem, run `function` with the approved arguments, and report.
+
+        `facts` takes the same arguments and returns a dict from your own records. It is called to submit and to redeem.
+        """
+
+        def with_facts(body):
+            return {**body, "facts": facts(**body["args"])} if facts else body
+
         parts = list(self.unsent.values())
-        call = request("POST", self.path + "/calls", {"tool": tool, "args": args, "provenance": parts})
+        call = request("POST", self.path + "/calls", with_facts({"tool": tool, "args": args, "provenance": parts}))
         for part in parts:
             self.unsent.pop(part["id"], None)
 
@@ -54,7 +65,7 @@ class Session:
 
         # A reviewer may have edited the arguments, so only the redeemed ones run.
         claim = {"confirmation_id": call["confirmation_id"], "tool": tool, "args": call["args"]}
-        approved = request("POST", "/confirmations/redeem", claim)["args"]
+        approved = request("POST", "/confirmations/redeem", with_facts(claim))["args"]
         succeeded = False
         try:
             result = function(**approved)

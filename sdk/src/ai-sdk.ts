@@ -1,61 +1,45 @@
 import { isDeepStrictEqual, types } from "node:util";
-import {
-  asSchema,
-  type JSONValue,
-  type ModelMessage,
-  type Tool,
-  type ToolResultPart,
-  type ToolSet,
-} from "ai";
+import { asSchema, type Experimental_ToolCallerTool, type InferToolInput, type Tool, type ToolSet } from "ai";
+import { type Output, outputPieces, readMessage } from "./ai-sdk-messages.js";
 import {
   type AdapterOptions,
-  filePiece,
-  type Message,
+  assertLoadersAreUsed,
   messageOf,
-  type Piece,
   refusalForModel,
   runToolUse,
-  toolPiece,
+  type ToolLoaders,
 } from "./conversation.js";
 import { pickFields } from "./fields.js";
+import { type Piece, toolPiece } from "./history.js";
 import { CountersignError, type Principal } from "./index.js";
 
-/** The AI SDK's own name for this takes other type arguments in each major version. */
-type ExecutionOptions = Parameters<NonNullable<Tool["execute"]>>[1];
-
-export interface GuardToolsOptions extends AdapterOptions {
+export interface GuardToolsOptions<Tools extends ToolSet = ToolSet>
+  extends Omit<AdapterOptions, "facts" | "resource"> {
   /** The signed-in user for whom the agent acts. */
   principal: Principal;
   /** Your id for the conversation. Without it, each run is a session of its own. */
   thread?: string;
-  /** The system prompt, which the AI SDK does not show to tools. */
-  system?: string;
+  /** By tool: loads the state that a call depends on, before it is submitted and again just before it runs. */
+  facts?: { [Name in keyof Tools]?: ToolLoaders<InferToolInput<Tools[Name]>>["facts"] };
+  /** By tool: loads the record for the policy's resource rule, just before the call runs. */
+  resource?: { [Name in keyof Tools]?: ToolLoaders<InferToolInput<Tools[Name]>>["resource"] };
 }
 
-type Output = ToolResultPart["output"];
+/** The AI SDK's own name for this takes other type arguments in each major version. */
+type ExecutionOptions = Parameters<NonNullable<Tool["execute"]>>[1];
 
-function outputPieces(tool: string, output: Output): Piece[] {
-  if (output.type === "execution-denied") return [];
-  if (output.type !== "content") return [toolPiece(tool, output.value)];
-  return output.value.map((item) => {
-    if ("data" in item) return filePiece(item.data, item.mediaType, tool);
-    return toolPiece(tool, item.type === "text" ? item.text : item);
-  });
+/** What the tools of one set share. */
+interface Shared {
+  options: GuardToolsOptions;
+  /** Stands for outside text that the model may have read, and that no message shows yet. */
+  unseen: Piece[];
+  catalogs: Set<string | undefined>;
 }
 
-function readMessage(original: ModelMessage): Message {
-  const { role, content } = original;
-  if (typeof content === "string") return { role, text: content, pieces: [], original };
-  const texts: string[] = [];
-  const pieces: Piece[] = [];
-  for (const part of content) {
-    if (part.type === "text") texts.push(part.text);
-    if (part.type === "image") pieces.push(filePiece(part.image, part.mediaType ?? "image/*"));
-    if (part.type === "file") pieces.push(filePiece(part.data, part.mediaType, part.filename));
-    if (part.type === "tool-result") pieces.push(...outputPieces(part.toolName, part.output));
-  }
-  return { role, text: texts.join("\n"), pieces, original };
-}
+const TOOL_SEARCH = Symbol.for("vercel.ai.toolSearch");
+
+/** By a call's input. The note goes to the model alone, so the output keeps the type that the application expects. */
+const editNotes = new WeakMap<object, string>();
 
 /** A schema may build values such as a Map, whose contents JSON would hide from the reviewer. */
 function asJson(input: unknown): unknown {
@@ -78,6 +62,12 @@ async function parseEdit(tool: Tool, args: unknown): Promise<unknown> {
   );
 }
 
+/** What the AI SDK shows the model of a tool without `toModelOutput`. */
+function plainOutput(output: unknown): Output {
+  if (typeof output === "string") return { type: "text", value: output };
+  return { type: "json", value: JSON.parse(JSON.stringify(output) ?? "null") };
+}
+
 function withNote(note: string, output: Output): Output {
   if (output.type === "execution-denied") return output;
   if (output.type === "content") return { ...output, value: [{ type: "text", text: note }, ...output.value] };
@@ -92,30 +82,52 @@ async function lastOf(result: unknown, onPreliminary?: (value: unknown) => void)
   return last;
 }
 
-function guardTool(name: string, tool: Tool, options: GuardToolsOptions): Tool {
+function runsAtProvider(tool: Tool): boolean {
+  // Version 6 does not say who runs a provider's tool.
+  const { isProviderExecuted = !tool.execute } = tool;
+  return tool.type === "provider" && isProviderExecuted;
+}
+
+function guardTool(name: string, tool: Tool, { options, unseen, catalogs }: Shared): Tool {
   const { execute } = tool;
-  if (!execute) {
+  // The AI SDK puts a function of its own in place of a tool search's.
+  if (!execute || runsAtProvider(tool) || TOOL_SEARCH in tool) {
     throw new Error(
-      `The tool "${name}" has no execute function, so it runs elsewhere and cannot be guarded. ` +
-        `Give it one, or accept that with unguarded: ["${name}"].`,
+      `The tool "${name}" has no execute function that the AI SDK calls, so it runs elsewhere and cannot be ` +
+        `guarded. Accept that with unguarded: ["${name}"].`,
     );
   }
-  // The note goes to the model alone, so the output keeps the type that the application expects.
-  const editNotes = new WeakMap<object, string>();
 
-  const run = (input: object, call: ExecutionOptions, emit?: (value: unknown) => void): Promise<unknown> =>
-    runToolUse(options, {
+  const toModelOutput = async (result: {
+    toolCallId: string;
+    input: object;
+    output: unknown;
+  }): Promise<Output> => {
+    const shown = (await tool.toModelOutput?.(result)) ?? plainOutput(result.output);
+    const note = editNotes.get(result.input);
+    return note ? withNote(note, shown) : shown;
+  };
+
+  const run = (input: object, call: ExecutionOptions, emit?: (value: unknown) => void): Promise<unknown> => {
+    // The result is recorded as the model gets it, since that is how it comes back in the history.
+    let shown: Output | undefined;
+    return runToolUse(options, {
       principal: options.principal,
       thread: options.thread,
-      system: options.system,
-      messages: call.messages.map(readMessage),
+      found: unseen,
+      messages: call.messages.map((message) => readMessage(message, catalogs)),
       toolCall: { id: call.toolCallId, name, args: asJson(input) },
       signal: call.abortSignal,
-      toPieces: (result) => [toolPiece(name, result)],
+      toPieces: (result) => (shown ? outputPieces(name, shown) : [toolPiece(name, result)]),
+      isError: () => shown?.type.startsWith("error") === true,
       async execute(args, note, fields) {
         const emitKept = emit && ((value: unknown): void => emit(pickFields(value, fields)));
-        const runWith = async (given: unknown): Promise<unknown> =>
-          pickFields(await lastOf(execute.call(tool, given, call), emitKept), fields);
+        const runWith = async (given: unknown): Promise<unknown> => {
+          const output = pickFields(await lastOf(execute.call(tool, given, call), emitKept), fields);
+          // The tool has run. A `toModelOutput` that throws will throw again for the AI SDK.
+          shown = await toModelOutput({ toolCallId: call.toolCallId, input, output }).catch(() => undefined);
+          return output;
+        };
         if (!note) return runWith(input);
         const edited = await parseEdit(tool, args);
         editNotes.set(input, note);
@@ -129,6 +141,7 @@ function guardTool(name: string, tool: Tool, options: GuardToolsOptions): Tool {
       // The AI SDK hands a thrown error's message to the model as the tool's result.
       throw cause instanceof CountersignError ? new Error(refusalForModel(cause), { cause }) : cause;
     });
+  };
 
   const stream = (input: object, call: ExecutionOptions): ReadableStream<unknown> =>
     new ReadableStream({
@@ -141,24 +154,41 @@ function guardTool(name: string, tool: Tool, options: GuardToolsOptions): Tool {
   return {
     ...tool,
     execute: types.isGeneratorFunction(execute) ? stream : (input, call) => run(input, call),
-    async toModelOutput(result) {
-      const { input, output } = result;
-      const plain: Output =
-        typeof output === "string"
-          ? { type: "text", value: output }
-          : { type: "json", value: (output ?? null) as JSONValue };
-      const shown = (await tool.toModelOutput?.(result)) ?? plain;
-      const note = editNotes.get(input);
-      return note ? withNote(note, shown) : shown;
-    },
+    toModelOutput,
   } as Tool;
 }
 
+/** A tool that calls others, as in code mode, is made anew for each step, and may list them in a user message. */
+function wrapTool(name: string, tool: Tool, shared: Shared): Tool {
+  const wrap = (made: Tool): Tool =>
+    shared.options.unguarded?.includes(name) ? made : guardTool(name, made, shared);
+  const caller = (tool as Partial<Experimental_ToolCallerTool>).experimental_toolCaller;
+  if (caller?.type !== "local") return wrap(tool);
+  const describe = (tools: ToolSet): string | undefined => {
+    const catalog = caller.prepareModelMessage?.(tools);
+    shared.catalogs.add(catalog);
+    return catalog;
+  };
+  const experimental_toolCaller: typeof caller = {
+    ...caller,
+    bind: (tools) => wrap(caller.bind(tools)),
+    prepareModelMessage: caller.prepareModelMessage && describe,
+  };
+  return Object.assign({}, wrap(tool), { experimental_toolCaller });
+}
+
 /** The same tools, each of which runs only once the gate or a person has approved the call. */
-export function guardTools<Tools extends ToolSet>(tools: Tools, options: GuardToolsOptions): Tools {
-  const entries = Object.entries(tools).map(([name, tool]) => [
-    name,
-    options.unguarded?.includes(name) ? tool : guardTool(name, tool as Tool, options),
-  ]);
-  return Object.fromEntries(entries);
+export function guardTools<Tools extends ToolSet>(
+  tools: Tools,
+  options: GuardToolsOptions<NoInfer<Tools>>,
+): Tools {
+  const common = options as GuardToolsOptions;
+  assertLoadersAreUsed(common, Object.keys(tools));
+  const entries = Object.entries(tools) as [string, Tool][];
+  // A provider runs its tool within a step, and a tool call of that step gets only the messages from before it.
+  const unseen = entries
+    .filter(([, tool]) => runsAtProvider(tool))
+    .map(([name]) => toolPiece(name, "(the provider can show the model this tool's results at any step)"));
+  const shared: Shared = { options: common, unseen, catalogs: new Set() };
+  return Object.fromEntries(entries.map(([name, tool]) => [name, wrapTool(name, tool, shared)])) as Tools;
 }

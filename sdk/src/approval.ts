@@ -1,8 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { Warn } from "./background.js";
-import { isRefusalCode, NotApproved, RequestRefused, StillPending, Unreachable } from "./errors.js";
+import {
+  CountersignError,
+  isRefusalCode,
+  NotApproved,
+  RequestRefused,
+  StillPending,
+  Unreachable,
+} from "./errors.js";
+import { type Loaders, withCurrentState } from "./loaders.js";
 import { LONGEST_TIMER_MS, type Transport } from "./transport.js";
-import type { Call, JsonObject, Redeem, Redemption } from "./wire.js";
+import type { Call, Redeem, Redemption } from "./wire.js";
 
 export interface WaitOptions {
   /** Withdraws the call, and rejects with the signal's reason. */
@@ -11,8 +19,6 @@ export interface WaitOptions {
   waitMs?: number;
   /** Told once if the call waits for a person. Store `call.id` here to resume it later. */
   onPending?(call: Call): unknown;
-  /** For a tool with a resource rule: facts about the record that the approved arguments name. */
-  resource?(args: JsonObject): Redeem["resource"] | Promise<Redeem["resource"]>;
 }
 
 /** Short enough for the idle limits of common proxies. */
@@ -22,15 +28,25 @@ export function callPath(id: string): string {
   return `/calls/${encodeURIComponent(id)}`;
 }
 
+/** A redemption, and the facts with which it was given. */
+export type Spent = Redemption & Pick<Redeem, "facts">;
+
+/** Each retry loads the state again: one that outlasts an outage must not vouch for how things were before it. */
 export async function spend(
   transport: Transport,
-  body: Redeem,
+  request: Redeem,
+  loaders: Loaders<never>,
   limits: { signal?: AbortSignal; until?: number } = {},
-): Promise<Redemption> {
-  const sending = { ...limits, body, idempotencyKey: randomUUID() };
+): Promise<Spent> {
+  let body = await withCurrentState(request, loaders);
+  const renewBody = async (): Promise<Redeem> => {
+    body = await withCurrentState(request, loaders);
+    return body;
+  };
+  const sending = { ...limits, body, renewBody, idempotencyKey: randomUUID() };
   const redemption = await transport.request<Redemption>("POST", "/confirmations/redeem", sending);
   // Something else that answers 200 at this address is no approval.
-  if (redemption.call_id && redemption.args) return redemption;
+  if (redemption.call_id && redemption.args) return { ...redemption, facts: body.facts };
   throw new Unreachable(transport.url, "the answer is not a redemption");
 }
 
@@ -64,8 +80,8 @@ async function waitForDecision(transport: Transport, held: Call, options: WaitOp
 export async function obtainApproval(
   { transport, warn }: { transport: Transport; warn: Warn },
   submitted: Call,
-  options: WaitOptions,
-): Promise<{ call: Call; redemption: Redemption }> {
+  options: WaitOptions & Loaders<never>,
+): Promise<{ call: Call; redemption: Spent }> {
   const { signal, waitMs = Number.POSITIVE_INFINITY } = options;
   const waitEnd = Date.now() + waitMs;
   const isHeld = submitted.status === "pending";
@@ -79,10 +95,13 @@ export async function obtainApproval(
     const { confirmation_id, tool, args } = call;
     if (!call.reasons) throw new Unreachable(transport.url, "the answer is not a call");
     if (call.status !== "approved" || !confirmation_id) throw new NotApproved(call);
-    const resource = await options.resource?.(structuredClone(args));
+    if (call.facts && !options.facts) {
+      const message = "This call was submitted with facts, so taking it up needs the same `facts` function.";
+      throw new CountersignError("bad_facts", message);
+    }
     // A person's approval should outlast a restart, as the wait for it did.
     const until = isHeld ? Math.min(Date.parse(call.expires_at), waitEnd) : undefined;
-    const redemption = await spend(transport, { confirmation_id, tool, args, resource }, { signal, until });
+    const redemption = await spend(transport, { confirmation_id, tool, args }, options, { signal, until });
     return { call, redemption };
   } catch (error) {
     if (signal?.aborted) {

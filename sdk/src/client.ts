@@ -1,14 +1,15 @@
-import { callPath, spend } from "./approval.js";
+import { callPath, type Spent, spend } from "./approval.js";
 import type { Warn } from "./background.js";
 import { Unreachable } from "./errors.js";
 import { pickFields } from "./fields.js";
+import type { Loaders } from "./loaders.js";
 import { OutcomeQueue } from "./outcome-queue.js";
 import { PartQueue } from "./part-queue.js";
 import { messageOf } from "./result-text.js";
 import { type Channel, type RunOptions, runCall, type Tool } from "./run-call.js";
 import { Session } from "./session.js";
 import { type Connection, Transport } from "./transport.js";
-import type { Call, JsonObject, OpenedSession, OpenSession, Redeem, Redemption } from "./wire.js";
+import type { Call, JsonObject, OpenedSession, OpenSession, Redeem } from "./wire.js";
 
 export interface CountersignOptions extends Connection {
   /** Told of failures that no caller waits for, such as a late report. By default, `process.emitWarning`. */
@@ -54,7 +55,7 @@ export class Countersign {
   async resume<Args = JsonObject, Result = unknown>(
     callId: string,
     run: Tool<Args, Result>,
-    options: RunOptions<Result> = {},
+    options: RunOptions<Result, Args> = {},
   ): Promise<Result> {
     const call = await this.#shared.transport.request<Call>("GET", callPath(callId));
     const channel = this.#channel(call.session_id);
@@ -63,14 +64,13 @@ export class Countersign {
   }
 
   /** For the service that owns a tool: spends the confirmation, and only then acts and reports. */
-  async redeem<Result>(
-    request: Redeem,
-    act: (redemption: Redemption) => Result | PromiseLike<Result>,
-    options: { summary?(result: Result): string } = {},
+  async redeem<Result, Args = JsonObject>(
+    request: Omit<Redeem, "facts">,
+    act: (redemption: Spent) => Result | PromiseLike<Result>,
+    options: Loaders<Args> & { summary?(result: Result): string } = {},
   ): Promise<Result> {
     const { transport, outcomes, warn } = this.#shared;
-    const { confirmation_id, tool, args, resource } = request;
-    const redemption = await spend(transport, { confirmation_id, tool, args, resource });
+    const redemption = await spend(transport, request, options);
     const { call_id, fields } = redemption;
     let result: Result;
     try {

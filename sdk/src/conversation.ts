@@ -1,35 +1,51 @@
-import { createHash, randomUUID } from "node:crypto";
-import { unescape as percentDecoded } from "node:querystring";
+import { randomUUID } from "node:crypto";
+import {
+  digest,
+  type Message,
+  markInId,
+  markOf,
+  outsidePieces,
+  type Piece,
+  partOf,
+  refusalPart,
+  type System,
+  systemParts,
+  toolPiece,
+  turnsToOpen,
+  turnWithoutUser,
+} from "./history.js";
 import {
   type Call,
   Countersign,
   type CountersignError,
+  type JsonObject,
+  type Loaders,
   NotApproved,
   type PartInput,
   type Principal,
   type Session,
 } from "./index.js";
 
-/** A part before it has an id and an authority. */
-export type Piece = Pick<PartInput, "content" | "source" | "media_type" | "uri">;
-
-/** A framework's message, reduced to what provenance needs. */
-export interface Message {
-  role: "system" | "user" | "assistant" | "tool";
-  id?: string;
-  /** What the user or the developer wrote. */
-  text?: string;
-  /** What came from elsewhere: tool results and attached files. */
-  pieces: Piece[];
-  /** The framework's own object, which tells apart runs that have no thread. */
-  original: object;
+/** One tool's `facts` and `resource`, as for `guard`. They are methods, so that each may narrow its arguments. */
+export interface ToolLoaders<Args> {
+  facts(args: Args, principal: Principal): ReturnType<Required<Loaders>["facts"]>;
+  resource(args: Args, principal: Principal): ReturnType<Required<Loaders>["resource"]>;
 }
+
+// biome-ignore lint/suspicious/noExplicitAny: each tool has arguments of its own
+type AnyArgs = any;
 
 export interface AdapterOptions {
   /** By default, a client for `COUNTERSIGN_URL` and `COUNTERSIGN_KEY`. */
   countersign?: Countersign;
   /** `external` if the user messages are a stranger's words, which then vouch for nothing. */
   trigger?: "user" | "schedule" | "external";
+  /** The system prompt, which you vouch for. Any other that an adapter finds is recorded as untrusted. */
+  system?: System;
+  /** By tool: loads the state that a call depends on, before it is submitted and again just before it runs. */
+  facts?: Record<string, ToolLoaders<AnyArgs>["facts"] | undefined>;
+  /** By tool: loads the record for the policy's resource rule, just before the call runs. */
+  resource?: Record<string, ToolLoaders<AnyArgs>["resource"] | undefined>;
   /** Tools that run without the gate. */
   unguarded?: readonly string[];
   /** Told of each call that waits for a person, with its `review_url`. */
@@ -39,8 +55,9 @@ export interface AdapterOptions {
 export interface ToolUse<Result> {
   principal: Principal;
   thread: string | undefined;
-  system: string | undefined;
   messages: Message[];
+  /** Outside text that the model was given beside `messages`. */
+  found?: Piece[];
   toolCall: { id: string | undefined; name: string; args: unknown };
   /** Above 0 for a deliberate new start of the same tool call. */
   attempt?: number;
@@ -53,55 +70,40 @@ export interface ToolUse<Result> {
     fields: string[] | undefined,
   ) => Promise<Result>;
   toPieces: (result: Result) => Piece[];
+  /** Whether the tool returned an error in place of throwing it. */
+  isError: (result: Result) => boolean;
 }
 
 interface Thread {
   turnId: string;
   session: Promise<Session>;
-  /** The ids of history parts that need no sending. */
+  /** The marks of the pieces that need no sending. */
   known: Set<string>;
 }
 
 const CACHED_THREADS = 1000;
-const REPLAYED_TURNS = 20;
 const threadsByClient = new WeakMap<Countersign, Map<string, Thread>>();
 const unnamedThreads = new WeakMap<object, string>();
 let defaultClient: Countersign | undefined;
 
-function digest(...values: unknown[]): string {
-  return createHash("sha256").update(JSON.stringify(values)).digest("hex").slice(0, 32);
-}
-
-function pieceId({ content, media_type, source, uri }: Piece): string {
-  return `history-${digest(source, content, media_type, uri)}`;
-}
-
-export function toolPiece(tool: string | undefined, value: unknown): Piece {
-  const content = typeof value === "string" ? value : JSON.stringify(value ?? null);
-  return { content, source: tool?.slice(0, 256) || "tool" };
-}
-
-/** A text file is sent as its text, and any other as a description. `data` is bytes, base64 or a URL. */
-export function filePiece(data: unknown, mediaType = "application/octet-stream", name = "attachment"): Piece {
-  const file = { source: name.slice(0, 256), media_type: mediaType.slice(0, 256) };
-  const text = data instanceof URL ? data.href : data;
-  if (typeof text === "string" && /^(?!data:)[a-z][a-z\d+.-]*:/i.test(text)) {
-    return { ...file, content: text, uri: text.slice(0, 8192) };
+/** A function under a wrong name would never be called, and its tool would run without the check. */
+export function assertLoadersAreUsed(options: AdapterOptions, tools?: readonly string[]): void {
+  for (const kind of ["facts", "resource"] as const) {
+    const stray = Object.keys(options[kind] ?? {}).find(
+      (name) => options.unguarded?.includes(name) || tools?.includes(name) === false,
+    );
+    if (stray) throw new Error(`\`${kind}\` names "${stray}", which is not one of the guarded tools.`);
   }
-  const bytes =
-    typeof text === "string" ? decodeInline(text) : Buffer.from((text ?? []) as ArrayLike<number>);
-  if (/^text\/|[/+](json|xml|yaml)\b/i.test(mediaType)) {
-    return { source: file.source, content: bytes.toString() };
-  }
-  return { ...file, content: `${file.source} (${file.media_type}, ${bytes.length} bytes)` };
 }
 
-function decodeInline(text: string): Buffer {
-  const header = /^data:[^,]*,/i.exec(text)?.[0] ?? "";
-  const body = text.slice(header.length);
-  return header && !/;base64,$/i.test(header)
-    ? Buffer.from(percentDecoded(body))
-    : Buffer.from(body, "base64");
+function loadersFor(options: AdapterOptions, tool: string, principal: Principal): Loaders {
+  const [facts, resource] = [options.facts, options.resource].map((byTool) =>
+    byTool && Object.hasOwn(byTool, tool) ? byTool[tool] : undefined,
+  );
+  return {
+    facts: facts && ((args) => facts(args, principal) as object),
+    resource: resource && ((args) => resource(args, principal)),
+  };
 }
 
 export function messageOf(error: unknown): string {
@@ -114,36 +116,6 @@ export function refusalForModel(error: CountersignError): string {
   // A missing key or a server that is away is the developer's to fix, and only the model would hear of it.
   process.emitWarning(error.message, "Countersign");
   return `The tool was not run. ${error.message}`;
-}
-
-/** The newest user message, after those that came since the last tool result and so have no turn yet. */
-function turnsToOpen(messages: Message[]): { intent: string; intent_id: string }[] {
-  const newest = messages.findLastIndex(({ role }) => role === "user");
-  const lastResult = messages.findLastIndex(({ role }, index) => role === "tool" && index < newest);
-  return [...messages.entries()]
-    .filter(([index, { role }]) => role === "user" && index > lastResult)
-    .slice(-REPLAYED_TURNS)
-    .map(([index, { id, text }]) => ({
-      intent: text || "(a message without text)",
-      intent_id: digest(id ?? index, text),
-    }));
-}
-
-function historyParts({ messages, system }: Pick<ToolUse<unknown>, "messages" | "system">): PartInput[] {
-  const part = (piece: Piece, authority: PartInput["authority"]): PartInput => ({
-    ...piece,
-    id: authority === "system" ? `system-${digest(piece.content)}` : pieceId(piece),
-    authority,
-  });
-  const parts = system ? [part({ content: system, source: "system prompt" }, "system")] : [];
-  const start = messages.findIndex(({ role }) => role !== "system");
-  for (const [index, { role, text, pieces }] of messages.entries()) {
-    // Further down, a system message is as a rule a summary or a retrieved document.
-    const authority = index < start ? "system" : "untrusted_data";
-    if (role === "system" && text) parts.push(part({ content: text, source: "system prompt" }, authority));
-    for (const piece of pieces) parts.push(part(piece, "untrusted_data"));
-  }
-  return parts;
 }
 
 function threadName({ thread, messages }: Pick<ToolUse<unknown>, "thread" | "messages">): string {
@@ -187,9 +159,26 @@ function joinThread<Result>(options: AdapterOptions, use: ToolUse<Result>): Thre
   return thread;
 }
 
-function turnWithoutUser(messages: Message[]): { intent: string; intent_id: string; trigger: "external" } {
-  const intent_id = digest(messages[0]?.text, messages[0]?.pieces);
-  return { intent: "(no user message in the history)", intent_id, trigger: "external" };
+/**
+ * Adds what the session lacks of the history, as untrusted. A result that another process recorded is not lacking:
+ * a second copy would end a clean session.
+ */
+async function recordHistory(
+  session: Session,
+  { known }: Thread,
+  system: System,
+  pieces: Piece[],
+): Promise<void> {
+  const unknown = pieces
+    .map((piece) => ({ piece, mark: markOf(piece) }))
+    .filter(({ mark }) => !known.has(mark));
+  if (unknown.length > 0) for (const id of await session.storedPartIds()) known.add(markInId(id));
+  // Marked and queued in one go, so that no parallel call finds a piece known and overtakes it.
+  const lacking = unknown.filter(({ mark }) => !known.has(mark) && known.add(mark));
+  session.addParts([
+    ...systemParts(system),
+    ...lacking.map(({ piece, mark }) => partOf(piece, "history", mark)),
+  ]);
 }
 
 /** Submits a model's tool call with the history's provenance, and runs it once if it is approved. */
@@ -197,20 +186,20 @@ export async function runToolUse<Result>(options: AdapterOptions, use: ToolUse<R
   const { toolCall, messages } = use;
   const thread = joinThread(options, use);
   const session = await thread.session;
-  const unsent = historyParts(use).filter(({ id }) => !thread.known.has(id) && thread.known.add(id));
-  session.addParts(unsent);
-  /** For text that will come back in the history, and that is recorded already or is our own. */
-  const expectBack = (piece: Piece): unknown => thread.known.add(pieceId(piece));
+  const { system } = options;
+  await recordHistory(session, thread, system, [...(use.found ?? []), ...outsidePieces(messages, system)]);
 
   // Models reuse call ids, between turns and between the steps of one.
   const turnStart = messages.findLastIndex(({ role }) => role === "user");
   const step = messages.slice(turnStart + 1).filter(({ role }) => role === "assistant").length;
   let callId = "";
+  let isRefused = false;
   try {
     return await session.run(
       {
         tool: toolCall.name,
-        args: toolCall.args as Record<string, unknown>,
+        args: toolCall.args as JsonObject,
+        ...loadersFor(options, toolCall.name, use.principal),
         key: digest(thread.turnId, step, toolCall.id, toolCall.name, toolCall.args, use.attempt ?? 0),
         signal: use.signal,
         waitMs: use.waitMs,
@@ -218,11 +207,17 @@ export async function runToolUse<Result>(options: AdapterOptions, use: ToolUse<R
         applyFields: (result: Result): Result => result,
         toParts: (result: Result): PartInput[] =>
           use.toPieces(result).map((piece, index) => {
-            expectBack(piece);
-            return { ...piece, id: `result-${callId}-${index}`, authority: "tool_output", call_id: callId };
+            const mark = markOf(piece);
+            thread.known.add(mark);
+            return {
+              ...partOf(piece, `result-${callId}-${index}`, mark),
+              authority: "tool_output",
+              // Even a tool with trusted output quotes other systems in its errors.
+              call_id: use.isError(result) ? undefined : callId,
+            };
           }),
       },
-      (args: Record<string, unknown>, context): Promise<Result> => {
+      (args: JsonObject, context): Promise<Result> => {
         callId = context.callId;
         if (!context.edited) return use.execute(args, undefined, context.fields);
         const note = `A reviewer edited this call. It ran with these arguments: ${JSON.stringify(args)}`;
@@ -230,7 +225,16 @@ export async function runToolUse<Result>(options: AdapterOptions, use: ToolUse<R
       },
     );
   } catch (error) {
-    if (error instanceof NotApproved) expectBack(toolPiece(toolCall.name, error.forModel));
+    // A tool that has started can throw the refusal of some other call.
+    if (error instanceof NotApproved && !callId) {
+      const mark = markOf(toolPiece(toolCall.name, error.forModel));
+      thread.known.add(mark);
+      session.addParts([refusalPart(mark)]);
+      isRefused = true;
+    }
     throw error;
+  } finally {
+    // Another process may take the next step. What fails here stays queued, and warns when it fails again.
+    if (callId || isRefused) await session.flush().catch(() => {});
   }
 }

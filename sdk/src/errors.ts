@@ -20,6 +20,7 @@ const REFUSALS = {
   revoked: "its approval was revoked",
   already_used: "this call was started before, and never runs twice",
   resource_denied: "there is no such resource, or it is not this user's",
+  stale: "the records that it depends on have changed since it was submitted",
   mismatch: "the approval is for other arguments",
   invalid: "the approval is not valid for this key",
 };
@@ -32,8 +33,16 @@ export function isRefusalCode(code: string): code is RefusalCode {
 
 function refusalOf({ status, decision, cancel_cause }: Call): RefusalCode {
   if (decision === "DENY_KILL_SWITCH" || cancel_cause === "killed") return "killed";
+  if (cancel_cause === "stale") return "stale";
   if (status === "redeemed") return "already_used";
   return isRefusalCode(status) ? status : "invalid";
+}
+
+/** Facts are those of the submitted arguments, so an edit that names another record goes stale too. */
+function adviceOnStale({ edited, args }: Call): string {
+  return edited
+    ? `A reviewer edited the arguments, perhaps to name another record: ${JSON.stringify(args)}. Check the current state, and if these are right, call again with them.`
+    : "Check the current state, and call again only if the action is still right.";
 }
 
 /** The gate or a person stopped the call, and the tool did not run. */
@@ -49,6 +58,7 @@ export class NotApproved extends CountersignError {
   ) {
     const sentences = [`The tool was not run: ${REFUSALS[code]}.`];
     if (call.status === "denied") sentences.push(...call.reasons.map(({ message }) => message));
+    if (code === "stale") sentences.push(adviceOnStale(call));
     if (call.comment) sentences.push(`The reviewer's note: ${call.comment}`);
     super(code, sentences.join(" "));
     this.forModel = this.message;

@@ -4,15 +4,13 @@ import { type Command, interrupt, isCommand, isGraphBubbleUp, task } from "@lang
 import { type AgentMiddleware, createMiddleware } from "langchain";
 import {
   type AdapterOptions,
-  filePiece,
-  type Message,
+  assertLoadersAreUsed,
   messageOf,
-  type Piece,
   refusalForModel,
   runToolUse,
-  toolPiece,
 } from "./conversation.js";
 import { pickFields } from "./fields.js";
+import { digest, filePiece, type Message, type Piece, toolPiece, unvouched } from "./history.js";
 import { CountersignError, NotApproved, type Principal, StillPending } from "./index.js";
 
 /** What a graph's run was started with. */
@@ -25,8 +23,6 @@ export interface Run {
 export interface GraphOptions extends AdapterOptions {
   /** The signed-in user for whom the agent acts, or how to find them in a run's `context` or `configurable`. */
   principal: Principal | ((run: Run) => Principal);
-  /** The system prompt, if it is not among the messages. The middleware finds it by itself. */
-  system?: string;
   /** Whether a held call waits in place (the default) or interrupts the graph, which needs a checkpointer. */
   whenPending?: "wait" | "interrupt";
 }
@@ -46,11 +42,16 @@ interface GraphCall {
   toolCall: ToolCall;
   history: BaseMessage[];
   run: Run;
-  system: string | undefined;
+  found?: Piece[];
   invoke: (toolCall: ToolCall) => Answer | Promise<Answer>;
 }
 
 const PAUSED = "The tool interrupted its graph.";
+const UNTRUSTED_PROMPT = "countersign_untrusted_prompt";
+const UNSEEN_PROMPT: Piece = {
+  source: "system prompt",
+  content: "(an earlier step's prompt, which held text that was not passed as `system`)",
+};
 const ROLES: Record<string, Message["role"]> = { system: "system", human: "user", ai: "assistant" };
 
 function blockPieces(message: BaseMessage, source?: string): Piece[] {
@@ -70,6 +71,16 @@ function readMessage(original: BaseMessage): Message {
   return { role: "tool", pieces: [toolPiece(name, text), ...blockPieces(original, name)], original };
 }
 
+/** The messages that another middleware has written or changed for one model call. */
+function addedTo(history: BaseMessage[], shown: BaseMessage[]): BaseMessage[] {
+  const others = [...new Set(shown).difference(new Set(history))];
+  if (others.length === 0) return [];
+  // A copy that only gains a cache mark shows the model nothing new.
+  const contentOf = (message: BaseMessage): string => digest(message.text, blockPieces(message));
+  const known = new Set(history.map(contentOf));
+  return others.filter((message) => !known.has(contentOf(message)));
+}
+
 function toolMessagesOf(answer: Answer): ToolMessage[] {
   const update = isCommand(answer) ? (answer.update as { messages?: unknown } | undefined)?.messages : answer;
   return [update].flat().filter((message) => ToolMessage.isInstance(message));
@@ -86,13 +97,14 @@ async function runOnce(options: GraphOptions, call: GraphCall, attempt: number):
     return await runToolUse<Answer>(options, {
       principal: typeof options.principal === "function" ? options.principal(run) : options.principal,
       thread: run.configurable?.thread_id?.toString(),
-      system: call.system,
+      found: call.found,
       messages: call.history.map(readMessage),
       toolCall: { id: toolCall.id, name: toolCall.name, args: toolCall.args },
       attempt,
       signal: run.signal,
       waitMs: options.whenPending === "interrupt" ? 0 : undefined,
       toPieces: (answer) => toolMessagesOf(answer).flatMap((message) => readMessage(message).pieces),
+      isError: (answer) => toolMessagesOf(answer).some(({ status }) => status === "error"),
       async execute(args, note, fields) {
         try {
           const answer = await call.invoke({ ...toolCall, args });
@@ -156,24 +168,38 @@ async function gate(options: GraphOptions, call: GraphCall, attempt = 0): Promis
 
 /** Gates every tool call of a `createAgent` agent. List it last, so that no other middleware changes an approved call. */
 export function countersignMiddleware(options: GraphOptions): AgentMiddleware {
-  // Only a model call sees the system prompt, so it is kept under the message that the model was answering.
-  const prompts = new WeakMap<BaseMessage, string>();
+  assertLoadersAreUsed(options);
+  // Only a model call sees its prompt, so the outside text in it is kept under the message that was being answered.
+  const prompts = new WeakMap<BaseMessage, Piece[]>();
   return createMiddleware({
     name: "Countersign",
-    wrapModelCall(request, handler) {
-      const answered = request.state.messages.at(-1);
-      if (answered) prompts.set(answered, request.systemMessage.text);
-      return handler(request);
+    async wrapModelCall(request, handler) {
+      const history = request.state.messages;
+      const found = [request.systemMessage, ...addedTo(history, request.messages)].flatMap((message) => [
+        ...unvouched(message.text, options.system),
+        ...blockPieces(message),
+      ]);
+      const response = await handler(request);
+      if (found.length === 0) return response;
+      const answered = history.at(-1);
+      if (answered) prompts.set(answered, found);
+      // A checkpoint keeps this, for a process that goes on without having seen the prompt.
+      if (response.response_metadata) response.response_metadata[UNTRUSTED_PROMPT] = true;
+      return response;
     },
     async wrapToolCall(request, handler) {
       const { toolCall, runtime } = request;
       const history = request.state.messages;
-      const answered = history.findLast((message) => prompts.has(message));
-      const system = options.system ?? (answered && prompts.get(answered));
+      const found = history.flatMap((message) => prompts.get(message) ?? []);
+      if (
+        found.length === 0 &&
+        history.some(({ response_metadata }) => UNTRUSTED_PROMPT in response_metadata)
+      )
+        found.push(UNSEEN_PROMPT);
       const invoke: GraphCall["invoke"] = (approved) => handler({ ...request, toolCall: approved });
       try {
         if (options.unguarded?.includes(toolCall.name)) return await invoke(toolCall);
-        return await gate(options, { toolCall, history, run: runtime, system, invoke });
+        return await gate(options, { toolCall, history, run: runtime, found, invoke });
       } catch (error) {
         if (isGraphBubbleUp(error as Error) || runtime.signal?.aborted) throw error;
         // Without a middleware the model gets a tool's error; thrown from one, it would end the run.
@@ -195,7 +221,6 @@ function guardTool<Tool extends StructuredToolInterface>(tool: Tool, options: Gr
         toolCall,
         history,
         run,
-        system: options.system,
         invoke: (approved) => tool.invoke(approved, run) as Promise<Answer>,
       });
     // A resumed ToolNode repeats all its calls. As tasks, those that had finished keep their results.
@@ -209,5 +234,9 @@ export function guardTools<Tool extends StructuredToolInterface>(
   tools: readonly Tool[],
   options: GraphOptions,
 ): Tool[] {
+  assertLoadersAreUsed(
+    options,
+    tools.map(({ name }) => name),
+  );
   return tools.map((tool) => (options.unguarded?.includes(tool.name) ? tool : guardTool(tool, options)));
 }

@@ -1,11 +1,12 @@
-import { obtainApproval, type WaitOptions } from "./approval.js";
+import { obtainApproval, type Spent, type WaitOptions } from "./approval.js";
 import type { Warn } from "./background.js";
 import { pickFields } from "./fields.js";
+import type { Loaders } from "./loaders.js";
 import type { OutcomeQueue } from "./outcome-queue.js";
 import type { PartQueue } from "./part-queue.js";
 import { contentOf, messageOf } from "./result-text.js";
 import type { Transport } from "./transport.js";
-import type { Call, PartInput, Redemption } from "./wire.js";
+import type { Call, Decision, JsonObject, PartInput } from "./wire.js";
 
 export interface ToolContext {
   signal: AbortSignal | undefined;
@@ -15,11 +16,17 @@ export interface ToolContext {
   edited: boolean;
   /** The only fields that the policy lets the tool hand back, if it lists any. */
   fields: string[] | undefined;
+  /** The facts as they were just loaded to redeem. Make a write conditional on them. */
+  facts: JsonObject | undefined;
+  /** The id of the waiver that let the call run without a person. */
+  waivedBy: string | undefined;
+  /** While the agent is only observed: the decision that the gate would have given. */
+  would: Decision | undefined;
 }
 
 export type Tool<Args, Result> = (args: Args, context: ToolContext) => Result | PromiseLike<Result>;
 
-export interface RunOptions<Result> extends WaitOptions {
+export interface RunOptions<Result, Args = JsonObject> extends WaitOptions, Loaders<Args> {
   /** The parts to record for a result, in place of one `tool_output` part with its text. */
   toParts?(result: Result, callId: string): PartInput[];
   /** Applies the policy's `fields` to a result that wraps its records, in place of `pickFields`. */
@@ -34,9 +41,14 @@ export interface Channel {
   warn: Warn;
 }
 
-export type SubmittedCall = Call & { redemption?: Redemption };
+export type SubmittedCall = Call & { redemption?: Spent };
 
-function record<Result>(channel: Channel, call: Call, result: Result, options: RunOptions<Result>): void {
+function record<Result>(
+  channel: Channel,
+  call: Call,
+  result: Result,
+  options: RunOptions<Result, never>,
+): void {
   try {
     if (options.toParts) {
       channel.parts.add(options.toParts(result, call.id));
@@ -55,14 +67,14 @@ export async function runCall<Args, Result>(
   channel: Channel,
   submitted: SubmittedCall,
   run: Tool<Args, Result>,
-  options: RunOptions<Result>,
+  options: RunOptions<Result, Args>,
 ): Promise<Result> {
   const { call, redemption } = submitted.redemption
     ? { call: submitted, redemption: submitted.redemption }
     : await obtainApproval(channel, submitted, options);
-  const { id, tool, edited } = call;
+  const { id, tool, edited, waived_by: waivedBy, would } = call;
   const { signal, applyFields = pickFields } = options;
-  const { args, fields } = redemption;
+  const { args, fields, facts } = redemption;
   const when = call.effect === "read" ? "soon" : "now";
   if (signal?.aborted) {
     await channel.outcomes.report(id, { ok: false, summary: "Aborted before the tool ran." }, when);
@@ -70,7 +82,7 @@ export async function runCall<Args, Result>(
   }
   let result: Result;
   try {
-    result = await run(args as Args, { signal, callId: id, tool, edited, fields });
+    result = await run(args as Args, { signal, callId: id, tool, edited, fields, facts, waivedBy, would });
     if (fields) result = applyFields(result, fields);
   } catch (error) {
     // No `call_id`: even a tool with trusted output quotes other systems in its errors.

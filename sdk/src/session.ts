@@ -1,12 +1,19 @@
 import { randomUUID } from "node:crypto";
-import { types } from "node:util";
-import { CountersignError } from "./errors.js";
+import { jsonCopy } from "./json-copy.js";
+import { loadFacts } from "./loaders.js";
 import { digest } from "./parts.js";
-import { messageOf } from "./result-text.js";
 import { type Channel, type RunOptions, runCall, type SubmittedCall, type Tool } from "./run-call.js";
-import type { JsonObject, OpenedSession, OpenedTurn, OpenTurn, PartInput, ToolDefinition } from "./wire.js";
+import type {
+  JsonObject,
+  OpenedSession,
+  OpenedTurn,
+  OpenTurn,
+  PartIds,
+  PartInput,
+  ToolDefinition,
+} from "./wire.js";
 
-export interface CallOptions<Result> extends RunOptions<Result> {
+export interface CallOptions<Result, Args = JsonObject> extends RunOptions<Result, Args> {
   /** The Idempotency-Key. The same key finds the same call, also from a new process, and never runs it twice. */
   key?: string;
   /** The model's reason, for the reviewer. */
@@ -14,29 +21,12 @@ export interface CallOptions<Result> extends RunOptions<Result> {
   definition?: ToolDefinition;
 }
 
-export interface CallRequest<Args, Result> extends CallOptions<Result> {
+export interface CallRequest<Args, Result> extends CallOptions<Result, Args> {
   tool: string;
   args: Args;
 }
 
 const RATIONALE_LENGTH = 16_384;
-
-/** A copy, refused if JSON would silently turn a value into something else. */
-function asJson(args: unknown): JsonObject {
-  const refuseLoss = (key: string, value: unknown): unknown => {
-    const isLost =
-      typeof value === "number"
-        ? !Number.isFinite(value)
-        : typeof value === "function" || types.isMap(value) || types.isSet(value);
-    if (isLost) throw new Error(`"${key}" has no JSON form`);
-    return value;
-  };
-  try {
-    return JSON.parse(JSON.stringify(args ?? {}, refuseLoss));
-  } catch (cause) {
-    throw new CountersignError("bad_args", `The arguments must be JSON: ${messageOf(cause)}`, { cause });
-  }
-}
 
 /** A key may be a model's tool-call id, which need not fit into a header. */
 function headerKey(key: string | undefined): string {
@@ -63,7 +53,12 @@ export class Session {
     this.#channel.parts.add(parts);
   }
 
-  /** Starts the turn of a new user message. */
+  /** The ids of the parts that the server holds from your application, whichever process sent them. */
+  async storedPartIds(): Promise<string[]> {
+    return (await this.#channel.transport.request<PartIds>("GET", `/sessions/${this.id}/provenance`)).ids;
+  }
+
+  /** Starts the turn of a new user message. `replying_to` is the agent's message that it answers. */
   async openTurn(turn: OpenTurn): Promise<OpenedTurn> {
     // Else the user's parts from the last turn would vouch in this one.
     await this.#channel.parts.flush();
@@ -86,8 +81,8 @@ export class Session {
   guard<Args = JsonObject, Result = unknown>(
     tool: string,
     run: Tool<Args, Result>,
-    options?: Omit<CallOptions<Result>, "key">,
-  ): (args: Args, callOptions?: CallOptions<Result>) => Promise<Result> {
+    options?: Omit<CallOptions<Result, Args>, "key">,
+  ): (args: Args, callOptions?: CallOptions<Result, Args>) => Promise<Result> {
     return (args, callOptions) => this.run({ ...options, ...callOptions, tool, args }, run);
   }
 
@@ -99,12 +94,17 @@ export class Session {
     request.signal?.throwIfAborted();
     const { transport, parts } = this.#channel;
     const idempotencyKey = headerKey(request.key);
+    const args = jsonCopy(request.args ?? {}, "args");
+    const facts = request.facts && (await loadFacts(request, args));
+    request.signal?.throwIfAborted();
     const call = {
       tool: request.tool,
-      args: asJson(request.args),
+      args,
+      facts,
       rationale: request.rationale?.slice(0, RATIONALE_LENGTH),
       definition: request.definition,
-      redeem: randomUUID(),
+      // A submit may queue and be retried, so it cannot redeem on what was loaded before it.
+      redeem: request.facts || request.resource ? undefined : randomUUID(),
     };
     // The signal does not cut this short: only its answer says which call to withdraw.
     const submitted = await parts

@@ -14,6 +14,8 @@ export interface Connection {
 
 interface Sending {
   body?: object;
+  /** Makes the body anew for each retry. If it throws, the request fails with that error. */
+  renewBody?: () => Promise<object>;
   idempotencyKey?: string;
   signal?: AbortSignal;
   /** How long the server may hold the request on purpose. */
@@ -71,7 +73,7 @@ export class Transport {
   }
 
   request<Answer>(method: string, path: string, sending: Sending = {}): Promise<Answer> {
-    const { idempotencyKey, signal, holdMs = 0, until = 0 } = sending;
+    const { idempotencyKey, renewBody, signal, holdMs = 0, until = 0 } = sending;
     const attemptMs = Math.min(this.#timeoutMs + holdMs, LONGEST_TIMER_MS);
     const deadline = Math.max(Date.now() + attemptMs, until);
     const init: RequestInit = {
@@ -85,7 +87,14 @@ export class Transport {
       },
     };
     const timeLeft = (): number => Math.max(1, Math.min(attemptMs, deadline - Date.now()));
-    return pRetry(() => this.#attempt(path, init, timeLeft(), signal) as Promise<Answer>, {
+    const attempt = async (number: number): Promise<Answer> => {
+      if (renewBody && number > 1) {
+        init.body = JSON.stringify(await renewBody());
+        signal?.throwIfAborted();
+      }
+      return this.#attempt(path, init, timeLeft(), signal) as Promise<Answer>;
+    };
+    return pRetry(attempt, {
       retries: Number.POSITIVE_INFINITY,
       minTimeout: 50,
       maxTimeout: 2000,

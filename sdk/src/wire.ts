@@ -65,6 +65,10 @@ export interface OpenedTurn {
   expires_at: string;
 }
 
+export interface PartIds {
+  ids: string[];
+}
+
 export interface ToolDefinition {
   digest: string;
   changed?: boolean;
@@ -79,6 +83,16 @@ export interface ReportedOutcomes {
   refused: { call_id: string; code: string; detail: string }[];
 }
 
+export type Decision =
+  | "ALLOW"
+  | "REQUIRE_HUMAN_APPROVAL"
+  | "DENY_KILL_SWITCH"
+  | "DENY_TOOL"
+  | "DENY_ARGS"
+  | "DENY_POLICY"
+  | "DENY_EGRESS"
+  | "DENY_DATA";
+
 export interface Call {
   id: string;
   session_id: string;
@@ -92,15 +106,11 @@ export interface Call {
   /** Set if sensitive data in this refused call is masked. */
   masked?: boolean;
   rationale: string | null;
-  decision:
-    | "ALLOW"
-    | "REQUIRE_HUMAN_APPROVAL"
-    | "DENY_KILL_SWITCH"
-    | "DENY_TOOL"
-    | "DENY_ARGS"
-    | "DENY_POLICY"
-    | "DENY_EGRESS"
-    | "DENY_DATA";
+  /** What the host stated with the call. */
+  facts?: JsonObject;
+  decision: Decision;
+  /** While the agent is only observed: the decision that the gate would have given. */
+  would?: Decision;
   /** The id of the waiver that let it run without a person. */
   waived_by?: string;
   status: "pending" | "approved" | "denied" | "expired" | "cancelled" | "redeemed";

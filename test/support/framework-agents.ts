@@ -2,8 +2,8 @@ import { execFile } from "node:child_process";
 import { tool as langchainTool } from "@langchain/core/tools";
 import { MessagesAnnotation, StateGraph } from "@langchain/langgraph";
 import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
-import { generateText, stepCountIs, tool } from "ai";
-import { MockLanguageModelV3 } from "ai/test";
+import { generateText, isStepCount, tool } from "ai";
+import { MockLanguageModelV4 } from "ai/test";
 import { createAgent, FakeToolCallingModel } from "langchain";
 import { z } from "zod";
 import { Countersign } from "@/sdk/src";
@@ -41,9 +41,9 @@ export const optionsOf = (job: Job) => ({
   ...job.options,
 });
 
-export function mockModel(steps: Job["steps"]) {
+export function mockModel(steps: Job["steps"], reply = "Done.") {
   const script = withIds(steps);
-  return new MockLanguageModelV3({
+  return new MockLanguageModelV4({
     doGenerate: async () => {
       const calls = script.shift();
       return {
@@ -52,7 +52,7 @@ export function mockModel(steps: Job["steps"]) {
           toolCallId: id,
           toolName: name,
           input: JSON.stringify(args),
-        })) ?? [{ type: "text", text: "Done." }],
+        })) ?? [{ type: "text", text: reply }],
         finishReason: { unified: calls ? "tool-calls" : "stop", raw: undefined },
         usage: { inputTokens: {}, outputTokens: {} },
         warnings: [],
@@ -73,7 +73,7 @@ export async function runAiSdk(
 ) {
   const model = mockModel(job.steps);
   const guarded = guardAiTools({ ...aiTools(job), ...tools }, { system: SYSTEM, ...optionsOf(job) });
-  await generateText({ model, messages, tools: guarded, stopWhen: stepCountIs(10) });
+  await generateText({ model, messages, tools: guarded, stopWhen: isStepCount(10) });
   const results = model.doGenerateCalls.at(-1).prompt.filter(({ role }) => role === "tool");
   return results.flatMap(({ content }) => content.map(({ output }) => output.value));
 }
@@ -86,20 +86,23 @@ function graphParts(job: Job, read = () => PLANTED) {
   return { tools, model: new FakeToolCallingModel({ toolCalls: [...withIds(job.steps), []] }) };
 }
 
+export const toolNodeGraph = (model, tools, checkpointer?) =>
+  new StateGraph(MessagesAnnotation)
+    .addNode("model", async ({ messages }) => ({ messages: [await model.invoke(messages)] }))
+    .addNode("tools", new ToolNode(tools))
+    .addEdge("__start__", "model")
+    .addConditionalEdges("model", toolsCondition)
+    .addEdge("tools", "model")
+    .compile({ checkpointer });
+
 export const GRAPHS = {
   createAgent(job: Job, checkpointer?, read?) {
-    const middleware = [countersignMiddleware(optionsOf(job))];
+    const middleware = [countersignMiddleware({ system: SYSTEM, ...optionsOf(job) })];
     return createAgent({ ...graphParts(job, read), systemPrompt: SYSTEM, middleware, checkpointer });
   },
   ToolNode(job: Job, checkpointer?, read?) {
     const { model, tools } = graphParts(job, read);
-    return new StateGraph(MessagesAnnotation)
-      .addNode("model", async ({ messages }) => ({ messages: [await model.invoke(messages)] }))
-      .addNode("tools", new ToolNode(guardTools(tools, { system: SYSTEM, ...optionsOf(job) })))
-      .addEdge("__start__", "model")
-      .addConditionalEdges("model", toolsCondition)
-      .addEdge("tools", "model")
-      .compile({ checkpointer });
+    return toolNodeGraph(model, guardTools(tools, { system: SYSTEM, ...optionsOf(job) }), checkpointer);
   },
 };
 
