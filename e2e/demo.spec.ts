@@ -4,7 +4,7 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { test as base, expect } from "@playwright/test";
-import { HIJACKED_MAIL, HONEST_REPLY, INTENT } from "../examples/demo/story";
+import { HIJACKED_MAIL, HONEST_REPLY, INTENT, SHIPPING_REFUND } from "../examples/demo/story";
 import { freePort } from "../scripts/lib/free-port";
 
 const test = base.extend({
@@ -21,11 +21,13 @@ const test = base.extend({
     child.stdout.on("data", (chunk) => {
       output += chunk;
     });
-    const printed = (label) => new RegExp(`^  ${label} +(?:mail to \\S+\\s+)?(\\S+)$`, "m").exec(output)[1];
+    const printed = (label) =>
+      new RegExp(`^  ${label} +(?:(?:mail|refund) .+\\s+)?(\\S+)$`, "m").exec(output)[1];
     await use({
       printed,
       prints: (text, timeout) => expect.poll(() => output, { timeout }).toContain(text),
       outbox: async () => (await request.get(printed("Outbox"))).json(),
+      refunds: async () => (await request.get(printed("Refunds"))).json(),
       dataFolders: () => readdirSync(folder).filter((name) => name.startsWith("countersign-demo-")),
       interrupt: () => child.kill("SIGINT") && exited,
     });
@@ -35,16 +37,26 @@ const test = base.extend({
   },
 });
 
-test("the demo sends the honest mail once, and the hijacked one never", async ({ page, demo }) => {
+test("the demo refunds unasked, sends the honest mail once, and the hijacked one never", async ({
+  page,
+  demo,
+}) => {
   test.setTimeout(120_000);
   await demo.prints("Sign in, then approve or deny", 90_000);
-  expect(await demo.outbox()).toEqual([]);
+  expect([await demo.refunds(), await demo.outbox()]).toEqual([[SHIPPING_REFUND], []]);
+  const callOf = async (label) =>
+    (await page.request.get(demo.printed(label).replace("/approvals/", "/api/v1/calls/"))).json();
 
   await page.goto(demo.printed("Honest"));
   await page.getByLabel("Email").fill(demo.printed("Email"));
   await page.getByLabel("Password").fill(demo.printed("Password"));
   await page.getByRole("button", { name: "Sign in" }).click();
   await expect(page.getByText(INTENT).first()).toBeVisible();
+  expect(await Promise.all(["Waived", "Honest", "Hijacked"].map(callOf))).toMatchObject([
+    { status: "redeemed", waived_by: "shipping-refund" },
+    { status: "pending" },
+    { status: "pending", risk: "high" },
+  ]);
   await page.getByRole("button", { name: "Approve" }).click();
   await demo.prints("same confirmation again: NOT SENT (already_used)");
   expect(await demo.outbox()).toEqual([HONEST_REPLY]);

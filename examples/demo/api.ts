@@ -1,4 +1,5 @@
 import type { Problem } from "@/lib/core/schema/common";
+import type { CreatedKey } from "@/lib/core/schema/key";
 
 /** Sends one request to the REST API. A string body is YAML; any other is JSON. */
 export type Api = <Answer>(method: string, path: string, body?: object | string) => Promise<Answer>;
@@ -24,6 +25,10 @@ export async function apiAsPerson(origin: string, login: { email: string; passwo
     body: new URLSearchParams({ ...login, csrfToken }),
   });
   return apiWithHeaders(origin, { origin, cookie: cookiesOf(signedIn) });
+}
+
+export async function newKey(admin: Api, key: object): Promise<string> {
+  return (await admin<CreatedKey>("POST", "/keys", key)).key;
 }
 
 function apiWithHeaders(origin: string, headers: Record<string, string>): Api {
