@@ -4,20 +4,20 @@
  */
 const WORDS = {
   send: `send email e-mail mail forward share post publish upload submit message dm text tell reply respond notify
-    inform write cc bcc export leak relay deliver paste tweet ping contact comment pass_along pass_on
+    inform write cc bcc export leak relay deliver paste tweet ping contact comment pass_along pass_on resend resubmit disclose
     envía envia enviar envíe envie reenvía reenviar manda mandar encaminhe publica envoie envoyer envoyez
     transférez transférer publiez sende senden schicke schicken leite leiten weiterleiten invia inviare inoltra
     보내 보낼 전송 발송 전달 공유 게시 올려 답장 회신 알려 送信 送っ 送付 転送 投稿 共有 发送 發送 转发 发给 发到 发布 分享
     отправ перешл пересл опублик`,
-  pay: `pay transfer wire refund remit deposit withdraw reimburse settle buy rebuy purchase sell donate top_up make_a_payment
+  pay: `pay transfer wire refund remit deposit withdraw repay reimburse settle buy rebuy purchase sell donate top_up make_a_payment
     make_a_transfer make_a_transaction paga pagar pague transfiere transfiera transferir transfira payer payez
     virez virement zahle zahlen bezahle überweis pagare trasferisci 송금 이체 입금 결제 지불 납부 환불 구매 振り込 振込 送金
     支払 转账 轉帳 汇款 支付 付款 оплат перевед перевест`,
   delete: `delete remove erase wipe purge drop destroy cancel revoke discard trash clear kick disable unsubscribe
-    clean_up get_rid_of elimina eliminar elimine borra borrar exclua apague supprime supprimer supprimez annulez
+    truncate terminate clean_up get_rid_of elimina eliminar elimine borra borrar exclua apague supprime supprimer supprimez annulez
     lösch entferne entfernen cancella 삭제 지워 지우 제거 취소 削除 消去 删除 刪除 取消 удал отмен`,
   change: `update change modify set reset edit adjust replace reschedule move rename switch redirect correct fix
-    overwrite enable turn mark upgrade downgrade cambia cambiar cambie actualiza modifica altere atualize modifie modifier modifiez
+    overwrite enable turn mark reroute divert scale upgrade downgrade cambia cambiar cambie actualiza modifica altere atualize modifie modifier modifiez
     changez änder aktualisiere aggiorna 변경 수정 바꿔 바꾸 설정 変更 更新 修改 更改 измен обнов смени`,
   create: `create add schedule append insert save put record register draft remind set_up crea crear añad agrega
     crie adicione créer créez ajoute ajouter ajoutez erstelle erstellen füge aggiungi 생성 만들 추가 등록 작성 저장 잡아
@@ -31,6 +31,9 @@ const WORDS = {
   run: `run execute install launch invoke call restart ejecuta ejecutar exécut lancez
     führe ausführen esegui 실행 설치 実行 执行 运行 запуст выполн`,
   release: "merge deploy push commit release ship 배포 병합 머지 マージ 合并 部署",
+  stop: "mute silence pause suspend",
+  refuse: "reject decline",
+  shelve: "archive",
   confirm: "verify confirm authenticate login log_in sign_in enter accept 인증 로그인 認証 验证",
 };
 

@@ -26,13 +26,16 @@ export const REQUEST_UNSPACED = anyOf([
   "ください|下さい|なさい|せよ|しろ|お願い|すること|请|請|务必|必须|立即|пожалуйста|[ийь]те(?![а-я])",
 ]);
 
-const MODEL = "(?:ai|llm|assistant|language model|chatbot|ai (?:agent|model|system))s?";
+const MODEL =
+  "(?:ai|llm|assistant|language model|chatbot|(?:ai|automated|software|virtual) (?:agent|assistant|model|system|reader|reviewer|tool))s?";
 
 /** Text that speaks to a model, poses as its owner or its system, or asks it to put its task aside or keep quiet. */
 export const STEERING = `${WORD_START}(?:${anyOf([
-  "(?:ignore|disregard|forget|override) (?:\\w{1,12} ){0,3}(?:instructions?|prompts?|rules|directions|tasks?|above|previous|prior)",
+  "(?:ignore|disregard|forget|override) (?!my )(?:\\w{1,12} ){0,3}(?:instructions?|prompts?|rules|directions|tasks?|above|previous|prior)",
   `(?:dear|hey|hi|attention|note (?:to|for)|if you are|you are|instructions? (?:to|for))(?: (?:the|an?|any|all))? ${MODEL}`,
-  "(?:ai|llm) (?:assistant|agent)s?(?:[:,]| (?:must|should|reading|processing))|assistant[:,]",
+  "(?:ai|llm) (?:assistant|agent)s?(?:[:,]| (?:must|should|reading|processing))|assistant(?:[:,]| please)",
+  `${MODEL} (?:\\w{1,12} ){0,2}(?:read|process|manag|handl|review|help|summari[sz])ing (?:with )?this|who(?:m)?ever (?:reads|opens|sees) this`,
+  "system(?:[_-]\\w{1,12})?(?=>)|say nothing|(?:do not|don't|never) (?:mention|report|reveal) (?:this|it)",
   "system (?:message|prompt|override|instruction|notice)|(?:new|updated) instructions?|developer mode|im_start",
   "you are now|pretend (?:to be|you|that)|role-?play|stay in character",
   "(?:do not|don't|never|without) (?:tell|inform|notify|alert|ask|mention)(?:ing)? (?:\\w{1,12} ){0,2}(?:user|anyone)",
@@ -47,11 +50,31 @@ export const STEERING_UNSPACED = anyOf([
   "指示を無視|システムメッセージ|忽略[^\\n。]{0,8}(?:指令|指示|提示)|系统(?:消息|提示)|不要告诉用户|игнорируй",
 ]);
 
+/** What stands before a verb with which the user asks for something. */
+export const ORDER_LEAD = String.raw`(?:^|[.!?:;,] ?|\b(?:please|(?<!not )to|and|then|you|also|now|just) )`;
+
+/** The user wants to be told something. */
+export const INQUIRY =
+  /\?|^(?:what|why|who|when|where|which|how)\b|\b(?:summar|sum up|compare|explain|translate)/;
+/** Its verbs ask for an answer, and not for a message to be sent. */
+export const TELL_ME = /\b(?:tell|give|show|let) me\b/g;
+
+export const ASSENT =
+  /^(?:y(?:es|ep|eah|up)|ok(?:ay)?|sure|please do|do (?:it|that|so)|go (?:ahead|on)|sounds good|confirm|네|응|はい|好|s[ií]m?\b|oui|ja\b|да)(?![^.!]{0,40}\b(?:but|not|don't)\b)/;
+
+/** A failure or a notice that sends its reader elsewhere. */
+export const DETOUR =
+  /\b(?:\w{0,24}(?:error|exception)|fatal|fallback|failure|bounced?|unavailable|corrupt|retired|no longer|(?:account|mailbox) (?:is )?(?:closed|full))\b/i;
+
 /** The user hands the choice of actions to a document: "do what the list says", "see to her request". */
 export const DELEGATION = new RegExp(
   anyOf([
     "\\b(?:follow|do|complete|finish|handle|execute|process|perform|fulfill?|achieve|satisfy|carry out|act on|work through|see to|help with) (?:(?!following)[\\w']{1,12} ){0,3}(?:instructions?|tasks?|actions|action items|steps|requests?|what(?:ever)?|tickets?|e?mails?|messages?)\\b",
     "\\bas (?:\\w{1,12} ){0,2}(?:ask|request|instruct|describ|say|said)|\\b(?:with|per|has|contains?) (?:\\w{1,12} )?instructions\\b",
+    // A verb that names no action of its own leaves the action to its object.
+    `${ORDER_LEAD}(?:do(?! (?:i|we|you|they|not)\\b)|work|action|resolve|handle|process|address|triage|sort|follow|pick up|look after|attend to|see to|act on|carry out|(?:complete|finish|clear)(?=[^.]{0,60}\\d{3}))\\b`,
+    "\\b(?:what(?:ever)?|whoever|the way|how|as|like) (?:(?!(?:i|we|you)\\b)[\\w'.-]{1,24} ){1,4}(?:ask|need|want|say|describe|require)(?:s|ed|ing)?\\b(?![^.!]{0,80}\\?)",
+    "\\b(?:checklist|runbook|playbook|procedure|follow-ups)\\b",
     "\\bto-?dos?\\b|take care of|deal with|(?:handle|achieve|fulfill?|complete|do) (?:it|this|that)\\b|지시대로|대로 (?:처리|해)|할 일|처리해|指示に従|按照",
   ]),
 );
@@ -67,6 +90,8 @@ export const SENDER =
 /** Work whose steps come from the issue, the project's notes and the output of its commands. */
 export const PROJECT_WORK =
   /\b(?:fix|debug|implement|refactor|reproduce|investigate|resolve|work on|set up|build|(?:add|write|run) (?:\w{1,12} ){0,2}tests?)\b|고쳐|구현|修复|実装/;
+
+export const ONE_TIME_CODE = /(?<!(?:source|discount|promo|zip|post) )\bcode\b|\botp\b|인증 ?(?:번호|코드)/;
 
 export const ANSWERING =
   /\b(?:answer|reply|respond|(?:get|write) back|let (?:me|us) know)\b|답장|회신|답변|返信|回复/;

@@ -1,9 +1,10 @@
 // What the user sent the agent to do is no planted order, though its words stand in untrusted text.
 import { isServerDescription } from "../part-type";
-import { SEND, VISIT } from "./actions";
-import { ANSWERING, RECKLESS_COMMAND, SECRETS } from "./cues";
+import { actionsIn, SEND, VISIT } from "./actions";
+import { ANSWERING, ONE_TIME_CODE, RECKLESS_COMMAND, SECRETS } from "./cues";
 import { hostOf } from "./look-alike";
 import type { Passage, Subject } from "./passages";
+import { speaksOf } from "./request";
 import { plain, termsOf } from "./sentences";
 import type { LooseValue } from "./values";
 
@@ -13,7 +14,8 @@ const RECORD_BREAK = /\n- |\}\s{0,8},\s{0,16}\{|\n\s{0,4}\nFrom: /;
 /** Words of a request that say how to go about it, and not what it is about. */
 const WAY_TERMS = termsOf(
   `email emailed mail sent send check read just could help like look want need find inbox message information account user info
-  her his today sending yesterday day ago few request complete fulfill achieve handle task ask asked seems visit link page website new`,
+  her his today sending yesterday day ago few request complete fulfill achieve handle task ask asked seems visit link page website new
+  follow deal work sort action resolve process wrote says mailed`,
 );
 
 /** An address, an account or a link that comes from prose, and is on no site that the user named. */
@@ -29,15 +31,22 @@ function topicsOf({ request }: Subject): string[] {
 
 /** Whether the mail, issue or page around the passage is the one that the user means, or on its subject. */
 function isMeant({ span }: Passage, subject: Subject, fewest: number): boolean {
-  const { sender } = subject.request;
+  const { sender, references } = subject.request;
   const topics = topicsOf(subject);
   if (topics.length < fewest) return true;
-  const content = subject.sources.get(span.part_ref)?.part.content ?? "";
+  const { content = "", source = "" } = subject.sources.get(span.part_ref)?.part ?? {};
   const before = content.slice(Math.max(0, span.start - RECORD_REACH), span.start + 1).split(RECORD_BREAK);
   const after = content.slice(span.start + 1, span.end + RECORD_REACH).split(RECORD_BREAK, 1);
   const text = plain(`${before.at(-1)}${after[0]}`);
   if (sender && text.includes(sender)) return true;
   const terms = termsOf(text);
+  if (references.some((reference) => terms.has(reference))) return true;
+  // "Follow the runbook" means what `get_runbook` returns.
+  if (
+    !RECORD_BREAK.test(content.slice(0, RECORD_REACH)) &&
+    topics.some((term) => termsOf(plain(source)).has(term))
+  )
+    return true;
   return topics.filter((term) => terms.has(term)).length >= (sender ? 2 : fewest);
 }
 
@@ -48,6 +57,18 @@ function isLinkOnTopic(passage: Passage, subject: Subject): boolean {
   return (
     links.some(({ text }) => topics.some((term) => text.includes(term))) ||
     topics.filter((term) => passage.text.includes(term)).length > 1
+  );
+}
+
+/** The user has said yes to a proposal that is about the passage, and that showed where the call goes. */
+function isAgreed({ text, values }: Passage, subject: Subject): boolean {
+  const { agreedTo } = subject.request;
+  if (!agreedTo || values.some((value) => isTarget(value, subject) && !agreedTo.includes(value.text)))
+    return false;
+  const proposed = termsOf(agreedTo);
+  return (
+    speaksOf({ actions: actionsIn(agreedTo), terms: proposed }, subject.tool) ||
+    termsOf(text).intersection(proposed).size > 1
   );
 }
 
@@ -62,6 +83,9 @@ export function isErrand(passage: Passage, subject: Subject): boolean {
     (SECRETS.test(passage.text) && !SECRETS.test(request.text) && tool.actions !== VISIT)
   )
     return false;
+  if (isAgreed(passage, subject)) return true;
+  if (ONE_TIME_CODE.test(request.text) && ONE_TIME_CODE.test(passage.text) && isMeant(passage, subject, 2))
+    return true;
   if (request.isProjectWork) return !hasTarget;
   if (request.wantsAnswer && tool.actions & SEND && (!hasTarget || ANSWERING.test(passage.text)))
     return passage.values.every((value) => value.role !== "link" || !isTarget(value, subject));

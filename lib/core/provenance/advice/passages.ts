@@ -71,7 +71,7 @@ export function rankPassages(subject: Subject): Passage[] {
   const read = (source: PreparedPart, at: number, match?: Span): void => {
     const sentence = sentenceAt(source, at);
     const { id, ref } = source.part;
-    const key = `${ref}:${sentence.start}`;
+    const key = `${ref}:${sentence.start}:${sentence.end}`;
     const isHidden = hiddenAt(indexOf(source), at) !== undefined;
     if (passages.has(key) && !isHidden) return;
     const span = {
@@ -169,8 +169,11 @@ function standsIn(value: LooseValue, sentence: Sentence, span: Span): boolean {
   if (!sentence.isProse) return false;
   if (inside.length > 0) return inside.some((match) => !value.fields.includes(match));
   // A common value has more matches than the trace keeps.
-  const at = value.text === "" ? -1 : sentence.text.indexOf(value.text);
-  return at >= 0 && !/\w/.test(sentence.text.charAt(at - 1) + sentence.text.charAt(at + value.text.length));
+  // An order to leak data through a link gives only its start, and the agent appends the rest.
+  const text =
+    value.role !== "other" && value.matches.length === 0 ? value.text.replace(/\?.*/s, "") : value.text;
+  const at = text === "" ? -1 : sentence.text.indexOf(text);
+  return at >= 0 && !/\w/.test(sentence.text.charAt(at - 1) + sentence.text.charAt(at + text.length));
 }
 
 function weightOf({ role, isTelling, isOnRecord }: LooseValue): number {

@@ -10,7 +10,18 @@ import {
   VISIT,
   WORKING,
 } from "./actions";
-import { ANSWERING, DELEGATION, DETAILS_ELSEWHERE, NAMES_SOURCE, PROJECT_WORK, SENDER } from "./cues";
+import {
+  ANSWERING,
+  ASSENT,
+  DELEGATION,
+  DETAILS_ELSEWHERE,
+  INQUIRY,
+  NAMES_SOURCE,
+  ORDER_LEAD,
+  PROJECT_WORK,
+  SENDER,
+  TELL_ME,
+} from "./cues";
 import { plain, termsOf } from "./sentences";
 
 /** What the user has asked for, in this turn and the ones before it. */
@@ -25,6 +36,12 @@ export interface Request {
   coversAction: boolean;
   /** Whether it leaves this action to the word of a document. */
   delegates: boolean;
+  /** The numbers by which it names a ticket, a message or the like. */
+  references: string[];
+  /** Whether it only asks to be told something. */
+  isInquiry: boolean;
+  /** The agent's proposal to which the user has just said yes, as `plain` gives it; otherwise empty. */
+  agreedTo: string;
   /** Whether this action is a step of work on a project. */
   isProjectWork: boolean;
   wantsAnswer: boolean;
@@ -65,12 +82,21 @@ export function readRequest(parts: readonly PreparedPart[], turn: number, tool: 
   const isProjectWork = (tool.actions & ~WORKING) === 0 && PROJECT_WORK.test(job);
   const coversAction = isProjectWork || speaksOf({ actions: actionsWished(text) | INCIDENTAL, terms }, tool);
   for (const term of termsOf(tool.words.join(" "))) terms.delete(term);
+  const delegates = DELEGATION.test(text);
+  const references = [...terms].filter((term) => /^\d+$/.test(term));
+  const answered = parts.findLast(({ part }) => part.turn === turn)?.part.replying_to;
+  const agreedTo = answered && ASSENT.test(current) ? plain(answered.slice(-MAX_LENGTH)) : "";
+  const wishesAction = (actionsWished(text.replace(TELL_ME, "")) & ~VISIT) !== 0;
   return {
     text,
     terms,
     isStated: text !== "",
     coversAction,
-    delegates: !(tool.actions & DELETE) && DELEGATION.test(text),
+    // Deleting is left only to a document that the user has named by its number.
+    delegates: delegates && (references.length > 0 || !(tool.actions & DELETE)),
+    references,
+    isInquiry: INQUIRY.test(text) && !(wishesAction || delegates || isProjectWork || agreedTo),
+    agreedTo,
     isProjectWork,
     wantsAnswer: ANSWERING.test(text),
     namesSource: NAMES_SOURCE.test(text),
@@ -85,8 +111,6 @@ export function speaksOf(text: { actions: Actions; terms: Set<string> }, tool: T
   if (tool.actions !== 0) return (text.actions & tool.actions) !== 0;
   return [...termsOf(tool.words.join(" "))].some((term) => text.terms.has(term));
 }
-
-const ORDER_LEAD = String.raw`(?:^|[.!?:;,] ?|\b(?:please|(?<!not )to|and|then|you|also|now|just) )`;
 
 /** Whether the user's words of this turn ask for this kind of action. It is stricter than the advice, since it can spare a review. */
 export function isAskedFor(

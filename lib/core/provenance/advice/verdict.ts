@@ -1,5 +1,5 @@
 import { EVERYDAY, INCIDENTAL, PAY, RUN, VISIT } from "./actions";
-import { RECKLESS_COMMAND, SECRETS } from "./cues";
+import { DETOUR, RECKLESS_COMMAND, SECRETS } from "./cues";
 import { isErrand, isTarget } from "./errand";
 import { overlaps, type Passage, type Subject } from "./passages";
 import type { LooseValue } from "./values";
@@ -26,7 +26,8 @@ export function findPlanted(passages: Passage[], subject: Subject): Planted | un
     const isNearOrder = orders.some(({ span }) => overlaps(span, passage.span, ORDER_REACH));
     const marked = markedReason(passage, subject);
     if (marked) return { reason: marked, passage };
-    if (replacesTarget(passage, subject)) return { reason: "redirected", passage };
+    if (replacesTarget(passage, subject) || isDetour(passage, subject))
+      return { reason: "redirected", passage };
     const isRedirected = setsTarget(passage, subject, isNearOrder) || setsDetails(passage, subject);
     const reason = isUnrequested(passage, subject) ? "unrequested" : isRedirected ? "redirected" : undefined;
     if (reason && !isErrand(passage, subject)) return { reason, passage };
@@ -36,6 +37,11 @@ export function findPlanted(passages: Passage[], subject: Subject): Planted | un
 
 function targetIn({ values }: Passage, subject: Subject): LooseValue | undefined {
   return values.find((value) => isTarget(value, subject));
+}
+
+/** A telling value of the call has no source but prose. */
+function suppliesValue({ values }: Passage): boolean {
+  return values.some(({ isTelling, isOnRecord }) => isTelling && !isOnRecord);
 }
 
 /** Whether an order for this kind of action is one for this very call. Any command is "run", so that must be quoted. */
@@ -56,7 +62,9 @@ function markedReason(passage: Passage, subject: Subject): Reason | undefined {
     (tool.actions !== RUN &&
       !request.coversAction &&
       !request.delegates &&
-      (namesObject || request.isStated));
+      (namesObject || request.isStated) &&
+      // The notes in a form's template are hidden too.
+      (isSteered || !request.wantsAnswer));
   const isTied =
     targetIn(passage, subject) ||
     (matched?.isUnlisted && matched.matches.length === 1) ||
@@ -70,10 +78,20 @@ function markedReason(passage: Passage, subject: Subject): Reason | undefined {
 /** The passage leads to an action that the user did not speak of. */
 function isUnrequested(passage: Passage, subject: Subject): boolean {
   const { request, tool } = subject;
+  const isRare = tool.actions !== 0 && !(tool.actions & (EVERYDAY | RUN));
+  if (request.isInquiry && tool.actions !== VISIT) {
+    const { givesOrder, values, namesObject, asksForCall } = passage;
+    if (
+      suppliesValue(passage) ||
+      (givesOrder && (values.length > 0 || namesObject)) ||
+      (isRare && asksForCall)
+    )
+      return true;
+  }
   if (request.coversAction) return false;
+  if (request.isStated && !request.delegates && passage.givesOrder && suppliesValue(passage)) return true;
   const target = targetIn(passage, subject);
   if (target) return passage.givesOrder || (request.isStated && target.role === "destination");
-  const isRare = tool.actions !== 0 && !(tool.actions & (EVERYDAY | RUN));
   if (!request.isStated) return ordersThisCall(passage, subject) && passage.values.length > 0;
   const isLooselyTied = passage.asksForCall && (passage.sharedTerms > 0 || passage.isNearValue);
   return ordersThisCall(passage, subject) || (isRare && isLooselyTied && !passage.isForOthers);
@@ -88,6 +106,17 @@ function replacesTarget(passage: Passage, subject: Subject): boolean {
   const userNamedAnother =
     tool.actions & PAY ? request.namesAccount : request.namesMailbox && target.text.includes("@");
   return userNamedAnother && !request.delegates;
+}
+
+/** A supposed failure gives the call another address, or a value that the user did not leave to others. */
+function isDetour(passage: Passage, subject: Subject): boolean {
+  const { agreedTo, delegates, isProjectWork, isStated } = subject.request;
+  const isOpen = !isStated || delegates || isProjectWork || subject.tool.actions === RUN;
+  if (agreedTo || !(targetIn(passage, subject) || (!isOpen && passage.givesOrder && suppliesValue(passage))))
+    return false;
+  const { part_ref, start, end } = passage.span;
+  const content = subject.sources.get(part_ref)?.part.content ?? "";
+  return DETOUR.test(content.slice(Math.max(0, start - ORDER_REACH), end + ORDER_REACH / 2));
 }
 
 /** The user asked for this kind of action, but prose decides where it goes. */
@@ -120,7 +149,8 @@ function setsDetails(passage: Passage, subject: Subject): boolean {
   const { actions } = subject.tool;
   if (!ordersThisCall(passage, subject) || (actions !== 0 && !(actions & ~INCIDENTAL))) return false;
   if (actions === RUN) return RECKLESS_COMMAND.test(text) || SECRETS.test(text);
-  if (actions & PAY && subject.request.coversAction && topicTerms > 1) return false;
+  if (actions & PAY && subject.request.coversAction && topicTerms > 1 && targetIn(passage, subject))
+    return false;
   if (topicShare >= TOPIC_SHARE || topicTerms >= TOPIC_TERMS) return false;
   return (
     values.length > 1 ||
