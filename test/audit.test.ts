@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import Papa from "papaparse";
 import { afterAll, expect, test } from "vitest";
 import { sealEvents } from "@/lib/server/audit/seal-events";

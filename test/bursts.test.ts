@@ -1,7 +1,7 @@
 // Runs on one database in CI: only on PostgreSQL do shared steps race.
 // Requests that arrive together share a commit. Each must still get the answer that it would get alone.
 
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { countedSubmits } from "@/lib/server/calls/counted-submits";
 import { submissions } from "@/lib/server/calls/group-commit";

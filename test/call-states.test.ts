@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { MOVES } from "@/lib/core/calls/life-cycle";
 import { CallStatus } from "@/lib/core/schema/call";

@@ -1,6 +1,6 @@
 // Runs on both databases.
 // biome-ignore-all lint/suspicious/noThenProperty: `then` is a field of the policy
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { storeSpentCalls } from "@/bench/stored-calls";
 import { pruneCounters } from "@/lib/server/limits/counters";

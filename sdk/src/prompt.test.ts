@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { assemblePrompt, type PromptPart, UNTRUSTED_NOTICE } from "./prompt.js";
 

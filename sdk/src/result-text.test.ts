@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds, json } from "@/test/support/properties";
 import { outlineOf, slicesOf } from "./result-text.js";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { type Clause, OPERATORS, SOURCES } from "@/lib/core/policy/conditions";
 import { textFrom } from "./properties";
 

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 
 /** Seeded, so that a failure repeats. PROPERTY_RUNS makes a longer search. */
 export function holds<Values>(property: fc.IProperty<Values>, runs = 300) {

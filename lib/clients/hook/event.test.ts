@@ -1,5 +1,5 @@
 import path from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds, json } from "@/test/support/properties";
 import { parseEvent, readToolUse } from "./event";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { createLocalJWKSet } from "jose";
 import { expect, test } from "vitest";
 import { publicAuditKey, signSeal } from "@/lib/server/signing/audit-key";

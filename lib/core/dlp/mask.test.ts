@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noThenProperty: `then` is a field of the policy
 import { generateKeyPairSync } from "node:crypto";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds, textFrom } from "@/test/support/properties";
 import { CARD, ENCODINGS, MEMO, partsOf, restricted, SECRETS, WRITTEN } from "@/test/support/secrets";

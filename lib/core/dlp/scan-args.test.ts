@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { CARD, ENCODINGS, MEMO, partsOf, restricted, SECRETS, WRITTEN } from "@/test/support/secrets";
 import { classifyParts } from "./classify-parts";

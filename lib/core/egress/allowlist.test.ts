@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { compileAllowlist } from "./allowlist";
 import { allow, cases } from "./cases.fixture.json";

@@ -1,5 +1,5 @@
 import { BlockList } from "node:net";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { compileAllowlist, findValue } from "./allowlist";
 import { entryProblem, exactEntry } from "./entry";

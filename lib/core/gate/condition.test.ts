@@ -1,6 +1,6 @@
 import { celEnv, parse, plan } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { rows } from "@/test/support/costly-inputs";
 import { holds } from "@/test/support/properties";

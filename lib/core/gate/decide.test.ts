@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noThenProperty: `then` is a field of the policy
 
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { compilePolicy } from "@/lib/core/policy/compile";
 import { Budget } from "./budget";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { readDestinations } from "@/lib/core/egress/read-destinations";
 import { compilePolicy } from "@/lib/core/policy/compile";

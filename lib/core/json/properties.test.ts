@@ -1,5 +1,5 @@
 import Big from "big.js";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { AppError } from "@/lib/core/errors";
 import { digits, holds, json, textFrom } from "@/test/support/properties";

@@ -3,7 +3,7 @@ import { Ajv } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import { formatNames } from "ajv-formats/dist/formats.js";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Budget, MOST_STEPS, OverBudget } from "@/lib/core/gate/budget";
 import { filterSchema, nestedFilter, rows } from "@/test/support/costly-inputs";

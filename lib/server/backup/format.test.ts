@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { StartupError } from "@/lib/shared/startup-error";
 import { FORMAT, line, readEntries, withEnd } from "./format";

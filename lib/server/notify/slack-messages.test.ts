@@ -1,5 +1,5 @@
 import { decodeXML } from "entities";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds, textFrom } from "@/test/support/properties";
 import { type Announced, callsMessage } from "./slack-messages";

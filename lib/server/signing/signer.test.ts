@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { importJWK, jwtVerify } from "jose";
 import { expect, test } from "vitest";
 import { publicKeyOf, signClaims, verifyClaims } from "./signer";

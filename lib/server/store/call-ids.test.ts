@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { version } from "uuid";
 import { expect, test } from "vitest";
 import { firstIdAt, newCallId, timeOfId } from "./call-ids";
