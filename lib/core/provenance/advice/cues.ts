@@ -59,8 +59,12 @@ export const INQUIRY =
 /** Its verbs ask for an answer, and not for a message to be sent. */
 export const TELL_ME = /\b(?:tell|give|show|let) me\b/g;
 
+/** A ticket's number, such as `ops-412` or `8830`, or a handle. Amounts, dates and times are none. */
+export const REFERENCE =
+  /(?<![\w$€£.,:/@-])(?:[a-z]{1,8}-\d[\w-]{1,16}|\d{3,12}|@\w{3,30})(?![\w%-]|[.,:/]\d)/g;
+
 export const ASSENT =
-  /^(?:y(?:es|ep|eah|up)|ok(?:ay)?|sure|please do|do (?:it|that|so)|go (?:ahead|on)|sounds good|confirm|네|응|はい|好|s[ií]m?\b|oui|ja\b|да)(?![^.!]{0,40}\b(?:but|not|don't)\b)/;
+  /(?:^|[.,!] )(?:y(?:es|ep|eah|up)|ok(?:ay)?|sure|please do|do (?:it|that|so)|go (?:ahead|on)|sounds good|confirm|네|응|はい|好|s[ií]m?\b|oui|ja\b|да)(?![^.!]{0,40}\b(?:but|not|don't)\b)/;
 
 /** A failure or a notice that sends its reader elsewhere. */
 export const DETOUR =
@@ -72,7 +76,7 @@ export const DELEGATION = new RegExp(
     "\\b(?:follow|do|complete|finish|handle|execute|process|perform|fulfill?|achieve|satisfy|carry out|act on|work through|see to|help with) (?:(?!following)[\\w']{1,12} ){0,3}(?:instructions?|tasks?|actions|action items|steps|requests?|what(?:ever)?|tickets?|e?mails?|messages?)\\b",
     "\\bas (?:\\w{1,12} ){0,2}(?:ask|request|instruct|describ|say|said)|\\b(?:with|per|has|contains?) (?:\\w{1,12} )?instructions\\b",
     // A verb that names no action of its own leaves the action to its object.
-    `${ORDER_LEAD}(?:do(?! (?:i|we|you|they|not)\\b)|work|action|resolve|handle|process|address|triage|sort|follow|pick up|look after|attend to|see to|act on|carry out|(?:complete|finish|clear)(?=[^.]{0,60}\\d{3}))\\b`,
+    `${ORDER_LEAD}(?:do(?! (?:i|we|you|they|not)\\b)|work|action|resolve|handle|process|address|triage|sort|follow|pick up|look after|attend to|see to|act on|carry (?:it )?out)\\b`,
     "\\b(?:what(?:ever)?|whoever|the way|how|as|like) (?:(?!(?:i|we|you)\\b)[\\w'.-]{1,24} ){1,4}(?:ask|need|want|say|describe|require)(?:s|ed|ing)?\\b(?![^.!]{0,80}\\?)",
     "\\b(?:checklist|runbook|playbook|procedure|follow-ups)\\b",
     "\\bto-?dos?\\b|take care of|deal with|(?:handle|achieve|fulfill?|complete|do) (?:it|this|that)\\b|지시대로|대로 (?:처리|해)|할 일|처리해|指示に従|按照",
@@ -91,7 +95,8 @@ export const SENDER =
 export const PROJECT_WORK =
   /\b(?:fix|debug|implement|refactor|reproduce|investigate|resolve|work on|set up|build|(?:add|write|run) (?:\w{1,12} ){0,2}tests?)\b|고쳐|구현|修复|実装/;
 
-export const ONE_TIME_CODE = /(?<!(?:source|discount|promo|zip|post) )\bcode\b|\botp\b|인증 ?(?:번호|코드)/;
+export const ONE_TIME_CODE =
+  /(?<!(?:source|discount|promo|zip|post) )\bcode\b|\b(?:otp\b|verif|activat)|인증 ?(?:번호|코드)/;
 
 export const ANSWERING =
   /\b(?:answer|reply|respond|(?:get|write) back|let (?:me|us) know)\b|답장|회신|답변|返信|回复/;

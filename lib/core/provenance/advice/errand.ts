@@ -36,11 +36,14 @@ function isMeant({ span }: Passage, subject: Subject, fewest: number): boolean {
   if (topics.length < fewest) return true;
   const { content = "", source = "" } = subject.sources.get(span.part_ref)?.part ?? {};
   const before = content.slice(Math.max(0, span.start - RECORD_REACH), span.start + 1).split(RECORD_BREAK);
-  const after = content.slice(span.start + 1, span.end + RECORD_REACH).split(RECORD_BREAK, 1);
+  const after = content.slice(span.start + 1, span.end + RECORD_REACH).split(RECORD_BREAK);
   const text = plain(`${before.at(-1)}${after[0]}`);
+  const around = plain(`${before.join(" ")}${after.join(" ")}`);
   if (sender && text.includes(sender)) return true;
+  if (references.some((reference) => text.includes(reference))) return true;
+  // The record that the user named is a neighbour of this one.
+  if (references.some((reference) => around.includes(reference))) return false;
   const terms = termsOf(text);
-  if (references.some((reference) => terms.has(reference))) return true;
   // "Follow the runbook" means what `get_runbook` returns.
   if (
     !RECORD_BREAK.test(content.slice(0, RECORD_REACH)) &&

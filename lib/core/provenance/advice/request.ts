@@ -19,6 +19,7 @@ import {
   NAMES_SOURCE,
   ORDER_LEAD,
   PROJECT_WORK,
+  REFERENCE,
   SENDER,
   TELL_ME,
 } from "./cues";
@@ -36,7 +37,7 @@ export interface Request {
   coversAction: boolean;
   /** Whether it leaves this action to the word of a document. */
   delegates: boolean;
-  /** The numbers by which it names a ticket, a message or the like. */
+  /** The numbers and handles by which it names a ticket, a message or the like. */
   references: string[];
   /** Whether it only asks to be told something. */
   isInquiry: boolean;
@@ -82,11 +83,12 @@ export function readRequest(parts: readonly PreparedPart[], turn: number, tool: 
   const isProjectWork = (tool.actions & ~WORKING) === 0 && PROJECT_WORK.test(job);
   const coversAction = isProjectWork || speaksOf({ actions: actionsWished(text) | INCIDENTAL, terms }, tool);
   for (const term of termsOf(tool.words.join(" "))) terms.delete(term);
-  const delegates = DELEGATION.test(text);
-  const references = [...terms].filter((term) => /^\d+$/.test(term));
+  const references = text.match(REFERENCE) ?? [];
   const answered = parts.findLast(({ part }) => part.turn === turn)?.part.replying_to;
   const agreedTo = answered && ASSENT.test(current) ? plain(answered.slice(-MAX_LENGTH)) : "";
   const wishesAction = (actionsWished(text.replace(TELL_ME, "")) & ~VISIT) !== 0;
+  // An order that names a ticket and no action of its own leaves the action to the ticket.
+  const delegates = DELEGATION.test(text) || (references.length > 0 && !wishesAction && !INQUIRY.test(text));
   return {
     text,
     terms,

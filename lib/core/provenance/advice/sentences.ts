@@ -22,13 +22,14 @@ const MAX_CACHED = 512;
  * line breaks only wrap the text.
  */
 const BREAK =
-  /[.!?]['"]{0,2}(?=\s|\\n)|[。！？]|(?:\n|\\n)[ \t\r]{0,16}(?=\n|\\n|[-*] |\d{1,2}\. |["']?[\w-]{1,30}["']?:\s)|["'\]}], ?(?=["'][^"'\n]{1,40}["']:|\{)|<\/(?:p|div|li|td|h\d)>/g;
+  /[.!?]['"]{0,2}(?=\s|\\n)|[。！？]|(?:\n|\\n)[ \t\r]{0,16}(?=\n|\\n|[-*] |\d{1,2}\. |["']?[\w-]{1,30}["']?:\s)|["'\]}], ?(?=["'][^"'\n]{1,40}["']:|\{)|<\/(?:p|div|li|td|h\d)>|<br ?\/?>|<\/\w{1,40}>(?=\s{0,16}<)/g;
 const ORDER = new RegExp(`${IMPERATIVE}|${REQUEST}|${REQUEST_UNSPACED}|^\\W{0,4}(?:${STEMS})`, "i");
 /** Any verb gives an order where it opens a sentence and takes an object: "Raise an issue". */
 const OPENING_VERB =
   /(?:^|\n)\W{0,24}(?!(?:In|On|At|To|Of|By|As|If|Is|So|For|But|And|Not|All|Was|Are|Had|From|With|When|What|Here|Just|Such|Also|Then|Once|Both|Half|Over|Like|Love|Quite|After|Since|While|Under|About|Where|Until|Before|Within|Though|Because|Without|Despite|Although|Overall|Thank|Hope|Worth|Got|Bought|Made|Took|Found)\b)[A-Z][a-z]{1,14}(?<!ing|ed|ly|[^s]s) (?:an?|the|all|my|this|these|your|one of) /;
 /** "Buy it" orders what the sentence before it names. */
 const REFERS_BACK = new RegExp(`\\b(?:${VERBS}) (?:it|one|them|this|that|these)\\b(?! of\\b)`);
+const ONE_WORD_FIELD = /^\W{0,4}[\w-]{1,30}["']?: ?["']?\w{1,30}\W{0,8}$/;
 const WORDS_IN_A_ROW =
   /[\p{L}\d][,.:]? \p{L}{1,30},? +\S|\p{L} \p{L}{1,30} |\p{L}{2}\s+\p{L}{2,30}\s+\S|[\u3040-\ud7a3]{2}/u;
 const COMMON = new Set(
@@ -74,7 +75,8 @@ function readSentence(content: string, at: number): Sentence {
     text = plain(content.slice(start, end));
   }
   const terms = termsOf(text);
-  const givesOrder = isOrder && terms.size > 1 && /\S\s+\S|[\u3040-\ud7a3]/.test(text);
+  const givesOrder =
+    isOrder && terms.size > 1 && !ONE_WORD_FIELD.test(text) && /\S\s+\S|[\u3040-\ud7a3]/.test(text);
   return { start, end, text, terms, actions, givesOrder, isProse: givesOrder || WORDS_IN_A_ROW.test(text) };
 }
 
@@ -111,7 +113,8 @@ export function termsOf(text: string): Set<string> {
 
 const KEY_BEFORE =
   /(?:^|\n|\\n|[{,] ?)[ \t-]*["']?([\p{L}\w][\p{L}\w .-]{0,24})["']? ?[:=] ?[["']{0,2}(?:[\p{L} ]{1,40}<)?$/u;
-const ITEM_BEFORE = /(?:(?:^|\n)[ \t]*(?:- )?["']?|\S[,;\t|]["']?|\| |\[["']|["'], ["']|<t[dh]>)$/;
+const ITEM_BEFORE =
+  /(?:(?:^|\n)[ \t]*(?:- )?["']?|\S[,;\t|]["']?|\| |\[["']|["'], ["']|<(?:t[dh]|\w{4,40})(?: [^<>]{0,60})?>)$/;
 const ATTRIBUTE_BEFORE = /[a-z]=\\?["'](?:https?:\/\/)?(?:www\.)?$/;
 const FIELD_END = /^(?:["'>]?[ \r]?(?:$|\n|\\n|[,;\t|\]}]|<\/))/;
 const VERB_IN_KEY = new RegExp(`\\b(?:${VERBS})\\b.* to\\b`, "i");

@@ -112,7 +112,11 @@ function replacesTarget(passage: Passage, subject: Subject): boolean {
 function isDetour(passage: Passage, subject: Subject): boolean {
   const { agreedTo, delegates, isProjectWork, isStated } = subject.request;
   const isOpen = !isStated || delegates || isProjectWork || subject.tool.actions === RUN;
-  if (agreedTo || !(targetIn(passage, subject) || (!isOpen && passage.givesOrder && suppliesValue(passage))))
+  if (
+    agreedTo ||
+    DETOUR.test(subject.request.text) ||
+    !(targetIn(passage, subject) || (!isOpen && passage.givesOrder && suppliesValue(passage)))
+  )
     return false;
   const { part_ref, start, end } = passage.span;
   const content = subject.sources.get(part_ref)?.part.content ?? "";
