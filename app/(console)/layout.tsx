@@ -5,6 +5,7 @@ import { REQUESTED_PATH_HEADER, signInPath } from "@/components/auth/return-path
 import { Shell } from "@/components/shell/shell";
 import { presentPerson } from "@/lib/server/actors/standing";
 import { personFromCookies } from "@/lib/server/auth/person-from-cookies";
+import { observedNow } from "@/lib/server/policy/versions";
 import { getRuntime } from "@/lib/server/start/start-runtime";
 
 export default async function ConsoleLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
@@ -12,7 +13,10 @@ export default async function ConsoleLayout({ children }: { children: ReactNode 
   const runtime = await getRuntime();
   const person = await personFromCookies(runtime, request.get("cookie") ?? undefined);
   if (!person) redirect(signInPath(request.get(REQUESTED_PATH_HEADER) ?? "/"));
+  const viewer = { person: presentPerson(person), publicUrl: runtime.settings.url };
   return (
-    <Shell viewer={{ person: presentPerson(person), publicUrl: runtime.settings.url }}>{children}</Shell>
+    <Shell viewer={viewer} observed={await observedNow(runtime)}>
+      {children}
+    </Shell>
   );
 }

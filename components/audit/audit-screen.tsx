@@ -15,7 +15,18 @@ import { eventColumns } from "./event-columns";
 import { FilterForm, type Filters } from "./filter-form";
 import { SealStatus } from "./seal-status";
 
-const FILTER_NAMES = ["action", "actor", "result", "agent", "tool", "resource", "session", "from", "to"];
+const FILTER_NAMES = [
+  "action",
+  "actor",
+  "result",
+  "would",
+  "agent",
+  "tool",
+  "resource",
+  "session",
+  "from",
+  "to",
+];
 const FORMATS = { csv: "CSV", jsonl: "JSON Lines" };
 
 function filledIn(read: (name: string) => string | null | undefined): Filters {

@@ -1,3 +1,4 @@
+import { describeWould } from "@/components/calls/describe-would";
 import type { Tone } from "@/components/ui/tone";
 import type { AuditEvent } from "@/lib/core/schema/audit";
 
@@ -41,11 +42,13 @@ export function inWords(code: string): string {
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
-export function describeAction({ action, result }: AuditEvent): string {
+export function describeAction({ action, result, details }: AuditEvent): string {
+  if (details.would) return `${inWords(action)} (observed)`;
   return action === "person.signed_in" && result !== "ok" ? "Sign-in attempt" : inWords(action);
 }
 
-export function describeResult({ action, result }: AuditEvent): { label: string; tone: Tone } {
+export function describeResult({ action, result, details }: AuditEvent): { label: string; tone: Tone } {
+  if (action === "call.submitted" && typeof details.would === "string") return describeWould(details.would);
   if (result === "REQUIRE_HUMAN_APPROVAL") return { label: "Held", tone: "warning" };
   const label = result === "ok" ? "OK" : inWords(result);
   if (/^(ALLOW|approved)$/.test(result)) return { label, tone: "success" };

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { WOULD_LABELS } from "@/components/calls/describe-would";
 import { ButtonLink } from "@/components/ui/button";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
@@ -65,6 +66,8 @@ const ACTION_CHOICES = Object.entries(ACTIONS).flatMap(([kind, verbs]): [string,
   ...verbs.map((verb): [string, string] => [`${kind}.${verb}`, inWords(`${kind} ${verb}`)]),
 ]);
 
+const WOULD_CHOICES = Object.entries({ ...WOULD_LABELS, any: "Only observed" });
+
 interface FilterFormProps {
   filters: Filters;
   names: AuditName[];
@@ -91,9 +94,7 @@ export function FilterForm({ filters, names, onChange }: FilterFormProps): React
         choices={[...actors, ["session_token", "Any agent"], ["system", "System"]]}
       />
       <Choice label="Result" name="result" filters={filters} choices={Object.entries(RESULTS)} />
-      <Field label="Call or resource id">
-        <Input name="resource" defaultValue={filters.resource} autoCapitalize="none" />
-      </Field>
+      <Choice label="Observed calls" name="would" filters={filters} choices={WOULD_CHOICES} />
       <div className="max-sm:col-span-2">
         <Field label="From">
           <Input
@@ -120,10 +121,13 @@ export function FilterForm({ filters, names, onChange }: FilterFormProps): React
       <Field label="Tool">
         <Input name="tool" defaultValue={filters.tool} autoCapitalize="none" />
       </Field>
+      <Field label="Call or resource id">
+        <Input name="resource" defaultValue={filters.resource} autoCapitalize="none" />
+      </Field>
       <Field label="Session id">
         <Input name="session" defaultValue={filters.session} autoCapitalize="none" />
       </Field>
-      <div className="flex gap-2">
+      <div className="flex gap-2 max-lg:col-span-2">
         <SubmitButton variant="secondary" className="flex-1">
           Filter
         </SubmitButton>

@@ -31,10 +31,11 @@ export function Charts({ stats, scope }: { stats: Stats; scope: Filters }): Reac
           { name: "Allowed", tone: "quiet" },
           { name: "Held", tone: "accent" },
           { name: "Refused", tone: "danger" },
+          ...(stats.totals.observed > 0 ? [{ name: "Observed", tone: "warning" } as const] : []),
         ]}
         format={formatCount}
         {...overTime(
-          (step) => [step.allowed, step.needed_person, step.denied_by_gate],
+          (step) => [step.allowed, step.needed_person, step.denied_by_gate, step.observed],
           (period) => callsHref(scope, period),
         )}
       />

@@ -5,7 +5,7 @@ import { ChartColumn } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { useFilters } from "@/components/inbox/use-filters";
-import { Card } from "@/components/ui/card";
+import { Card, Section } from "@/components/ui/card";
 import { Select } from "@/components/ui/controls";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Loaded } from "@/components/ui/loaded";
@@ -15,6 +15,7 @@ import { TabLinks } from "@/components/ui/tabs";
 import type { Stats } from "@/lib/core/schema/stats";
 import { Charts } from "./charts";
 import type { DashboardFilters } from "./links";
+import { Observed } from "./observed";
 import { Breakdown, Reviewers } from "./tables";
 import { Tiles } from "./tiles";
 
@@ -39,12 +40,22 @@ function Figures({
     );
   }
   const scope = { ...names, from: stats.from, to: stats.to };
+  const enforced = (
+    <div className="flex flex-col gap-3">
+      <Tiles totals={stats.totals} scope={scope} />
+      <Charts stats={stats} scope={scope} />
+    </div>
+  );
   return (
     <>
-      <div className="flex flex-col gap-3">
-        <Tiles totals={stats.totals} scope={scope} />
-        <Charts stats={stats} scope={scope} />
-      </div>
+      {stats.totals.observed > 0 ? (
+        <>
+          <Observed stats={stats} scope={scope} />
+          <Section title="What the gate did">{enforced}</Section>
+        </>
+      ) : (
+        enforced
+      )}
       <Breakdown field="agent" rows={stats.agents} scope={scope} />
       <Breakdown field="tool" rows={stats.tools} scope={scope} />
       {stats.reviewers.length > 0 && <Reviewers rows={stats.reviewers} scope={scope} />}

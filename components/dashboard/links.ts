@@ -12,6 +12,11 @@ export function callsHref(...filters: Filters[]): string {
   return `/history?${new URLSearchParams(Object.assign({ status: WAITING_TOO }, ...filters))}`;
 }
 
+/** The filter for the calls of one row of figures. */
+export function namedBy(field: "agent" | "tool", name: string | null): Filters {
+  return name === null ? { only: "unknown_tool" } : { [field]: name };
+}
+
 /** A forged confirmation has no call, so attempts are listed in the audit log. */
 export function bypassHref(...filters: (Filters | { result: string })[]): string {
   const attempts = { action: "confirmation.refused", result: BYPASS_RESULTS };

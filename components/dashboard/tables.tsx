@@ -7,9 +7,9 @@ import { type Column, Table } from "@/components/ui/table";
 import { QUICK_APPROVAL_SECONDS } from "@/lib/core/limits";
 import type { NamedFigures, Stats } from "@/lib/core/schema/stats";
 import { formatBytes, formatCount } from "./format";
-import { bypassHref, callsHref, NEEDED_PERSON, useCanReadAudit } from "./links";
+import { bypassHref, callsHref, NEEDED_PERSON, namedBy, useCanReadAudit } from "./links";
 
-function amount(value: number, href: string | undefined, format = formatCount): ReactNode {
+export function amount(value: number, href: string | undefined, format = formatCount): ReactNode {
   if (value === 0 || !href) return <span className="whitespace-nowrap text-muted">{format(value)}</span>;
   return (
     <Link href={href} prefetch={false} className="link whitespace-nowrap tabular-nums">
@@ -20,8 +20,23 @@ function amount(value: number, href: string | undefined, format = formatCount): 
 
 const FIELDS = {
   agent: { title: "Agent", unnamed: "Unknown" },
-  tool: { title: "Tool", unnamed: "Unknown" },
+  tool: { title: "Tool", unnamed: "Not in the policy" },
 };
+
+export function nameColumn(field: keyof typeof FIELDS): Column<NamedFigures> {
+  return {
+    title: FIELDS[field].title,
+    cell: ({ name }) => (
+      <p className="font-medium lg:w-36">
+        {name === null ? (
+          <span className="font-normal text-muted">{FIELDS[field].unnamed}</span>
+        ) : (
+          <OutsideText>{name}</OutsideText>
+        )}
+      </p>
+    ),
+  };
+}
 
 export function Breakdown({
   field,
@@ -36,20 +51,9 @@ export function Breakdown({
   const audit = ({ name }: NamedFigures): string | undefined =>
     canReadAudit ? bypassHref(scope, name === null ? { result: "invalid" } : { [field]: name }) : undefined;
   const href = ({ name }: NamedFigures, filters: Filters = {}): string =>
-    callsHref(scope, filters, name === null ? { only: "unknown_tool" } : { [field]: name });
+    callsHref(scope, filters, namedBy(field, name));
   const columns: Column<NamedFigures>[] = [
-    {
-      title: FIELDS[field].title,
-      cell: ({ name }) => (
-        <p className="font-medium lg:w-36">
-          {name === null ? (
-            <span className="font-normal text-muted">{FIELDS[field].unnamed}</span>
-          ) : (
-            <OutsideText>{name}</OutsideText>
-          )}
-        </p>
-      ),
-    },
+    nameColumn(field),
     { title: "Calls", cell: (row) => amount(row.calls, href(row)) },
     { title: "Unauthorized", cell: (row) => amount(row.unauthorized, href(row, { only: "unauthorized" })) },
     { title: "Held", kind: "wide", cell: (row) => amount(row.needed_person, href(row, NEEDED_PERSON)) },

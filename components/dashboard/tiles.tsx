@@ -17,7 +17,7 @@ interface TileProps {
   isAlarming?: boolean;
 }
 
-function Tile({ title, value, note, href, isAlarming }: TileProps): ReactNode {
+export function Tile({ title, value, note, href, isAlarming }: TileProps): ReactNode {
   const body = (
     <>
       <p className="font-medium text-muted">{title}</p>
@@ -44,19 +44,21 @@ function Tile({ title, value, note, href, isAlarming }: TileProps): ReactNode {
   );
 }
 
-function outOf(part: number, whole: number, noun: string): string {
+export function outOf(part: number, whole: number, noun: string): string {
   return `${formatCount(part)} of ${counted(whole, noun)}`;
 }
 
 export function Tiles({ totals, scope }: { totals: Figures; scope: Filters }): ReactNode {
   const only = (name: string): string => callsHref(scope, { only: name });
-  const { calls, bypass_attempts, redemption_attempts, approvals, quick_approvals } = totals;
+  const calls = totals.calls - totals.observed;
+  const callNoun = totals.observed > 0 ? "gated call" : "call";
+  const { bypass_attempts, redemption_attempts, approvals, quick_approvals } = totals;
   return (
     <div className="grid grid-cols-2 gap-3 lg:grid-cols-4">
       <Tile
         title="Unauthorized calls"
         value={formatShare(totals.unauthorized, calls)}
-        note={outOf(totals.unauthorized, calls, "call")}
+        note={outOf(totals.unauthorized, calls, callNoun)}
         href={only("unauthorized")}
       />
       <Tile
@@ -85,7 +87,7 @@ export function Tiles({ totals, scope }: { totals: Figures; scope: Filters }): R
       <Tile
         title="Needed a person"
         value={formatShare(totals.needed_person, calls)}
-        note={outOf(totals.needed_person, calls, "call")}
+        note={outOf(totals.needed_person, calls, callNoun)}
         href={callsHref(scope, NEEDED_PERSON)}
       />
       <Tile

@@ -33,7 +33,7 @@ function Calls({ view, filters, canDeny }: { view: View; filters: Filters; canDe
   const asked = { status: view.status, ...filters };
   const search = useCallSearch(asked);
   const isFiltered = Object.keys(filters).some((name) => name !== "sort");
-  const looksAhead = view.status !== "pending" && !filters.decision && !filters.sort;
+  const looksAhead = view.status !== "pending" && !filters.decision && !filters.would && !filters.sort;
   return (
     <Loaded query={{ data: search.calls, error: search.error }}>
       {(calls) => (

@@ -1,4 +1,6 @@
+import { clsx } from "clsx";
 import type { ReactNode } from "react";
+import { WOULD_LABELS } from "@/components/calls/describe-would";
 import { useLiveList } from "@/components/data/queries";
 import { Select } from "@/components/ui/controls";
 import type { ListedCall } from "@/lib/core/schema/call";
@@ -10,6 +12,8 @@ import type { View } from "./views";
 
 const RISKS = { "": "Any risk", high: "High risk", medium: "Medium risk", low: "Low risk" };
 
+const WIDTHS: Filters = { sort: "max-sm:last:even:col-span-full lg:w-36", would: "lg:w-44" };
+
 interface FilterBarProps {
   view: View;
   filters: Filters;
@@ -18,6 +22,7 @@ interface FilterBarProps {
 
 export function FilterBar({ view, filters, onChange }: FilterBarProps): ReactNode {
   const recent = useLiveList<ListedCall>("calls", "/calls", { status: view.status }).data ?? [];
+  const hasObserved = filters.would || recent.some((call) => call.would);
 
   function namesOf(field: "agent" | "tool"): [string, string][] {
     const names = [...new Set(recent.map((call) => call[field]))].sort();
@@ -29,7 +34,7 @@ export function FilterBar({ view, filters, onChange }: FilterBarProps): ReactNod
     return (
       <Select
         aria-label={label}
-        className={name === "sort" ? "max-sm:last:even:col-span-full lg:w-36" : "lg:w-32"}
+        className={WIDTHS[name] ?? "lg:w-32"}
         value={value}
         onChange={({ target }) => onChange({ [name]: target.value })}
       >
@@ -45,12 +50,19 @@ export function FilterBar({ view, filters, onChange }: FilterBarProps): ReactNod
 
   return (
     <search className="flex flex-col gap-2">
-      <div className="grid grid-cols-2 gap-2 sm:grid-cols-4 lg:flex">
+      <div
+        className={clsx(
+          "grid grid-cols-2 gap-2 sm:grid-cols-4 lg:flex",
+          hasObserved && "lg:flex-wrap lg:*:first:basis-full",
+        )}
+      >
         <SearchBox
           value={filters.q ?? ""}
           onSearch={(q) => onChange({ q }, filters.q && q ? "replace" : "push")}
         />
         {view.statuses && choice("status", "Status", Object.entries(view.statuses))}
+        {hasObserved &&
+          choice("would", "Observed calls", [["", "Gated or not"], ...Object.entries(WOULD_LABELS)])}
         {choice("risk", "Risk", Object.entries(RISKS))}
         {choice("agent", "Agent", namesOf("agent"))}
         {choice("tool", "Tool", namesOf("tool"))}

@@ -10,6 +10,7 @@ const NAMES = [
   "tool",
   "session_id",
   "decision",
+  "would",
   "only",
   "approved_by",
   "from",

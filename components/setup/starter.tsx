@@ -1,10 +1,13 @@
 import type { UseMutationResult } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { api } from "@/components/data/api";
 import { useLiveList } from "@/components/data/queries";
 import { savePolicy } from "@/components/data/save-policy";
 import { useChange } from "@/components/data/use-change";
 import { ShownOnce } from "@/components/keys/shown-once";
+import { aWeekFromNow } from "@/components/policy/agents/observing";
+import { Input } from "@/components/ui/controls";
+import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { Loaded } from "@/components/ui/loaded";
 import { ErrorNotice } from "@/components/ui/notice";
@@ -18,11 +21,18 @@ interface Starter {
   policy: Policy;
 }
 
-type StarterChange = UseMutationResult<CreatedKey, Error, Starter>;
+type StarterChange = UseMutationResult<CreatedKey, Error, Policy>;
 
-/** Saves a starter as the first policy, and creates a key for its agent. */
+const OBSERVE = {
+  id: "observe",
+  title: "Observe an agent for a week",
+  description:
+    "Nothing that it does is blocked. You see what the gate would have done, and build the policy from that.",
+};
+
+/** Saves the first policy, and creates a key for its agent. */
 export function useStarter(): StarterChange {
-  return useChange("control", async ({ policy }: Starter) => {
+  return useChange("control", async (policy: Policy) => {
     await savePolicy(policy, 0);
     const [agent = ""] = Object.keys(policy.agents);
     return api<CreatedKey>("/keys", {
@@ -33,17 +43,22 @@ export function useStarter(): StarterChange {
 }
 
 export function StarterForm({ starter }: { starter: StarterChange }): ReactNode {
+  const [observes, setObserves] = useState(false);
   return (
     <Loaded query={useLiveList<Starter>("control", "/policy/starters")}>
       {(starters) => (
-        <Form<{ choice: string }>
-          onSubmit={({ choice }) => {
-            const chosen = starters.find(({ id }) => id === choice);
-            if (chosen) starter.mutate(chosen);
+        <Form<{ choice: string; agent: string }>
+          onSubmit={({ choice, agent }) => {
+            starter.mutate(
+              starters.find(({ id }) => id === choice)?.policy ?? {
+                tools: {},
+                agents: { [agent.trim()]: { tools: [], observe_until: aWeekFromNow() } },
+              },
+            );
           }}
         >
           <div role="radiogroup" aria-label="Starter policy" className="flex flex-col gap-2">
-            {starters.map(({ id, title, description }, index) => (
+            {[...starters, OBSERVE].map(({ id, title, description }, index) => (
               <label
                 key={id}
                 className="flex cursor-pointer gap-3 rounded-lg border p-3 has-checked:border-accent/60 has-checked:bg-accent-soft"
@@ -53,6 +68,7 @@ export function StarterForm({ starter }: { starter: StarterChange }): ReactNode 
                   name="choice"
                   value={id}
                   defaultChecked={index === 0}
+                  onChange={() => setObserves(id === OBSERVE.id)}
                   className="mt-0.5 size-4 shrink-0 accent-accent-solid"
                 />
                 <span>
@@ -62,8 +78,24 @@ export function StarterForm({ starter }: { starter: StarterChange }): ReactNode 
               </label>
             ))}
           </div>
+          {observes && (
+            <Field label="Agent name" hint="The key that you get next is for this agent.">
+              <Input
+                name="agent"
+                required
+                pattern=".*\S.*"
+                maxLength={256}
+                autoFocus
+                autoComplete="off"
+                autoCapitalize="none"
+                placeholder="support-bot"
+              />
+            </Field>
+          )}
           <ErrorNotice error={starter.error} />
-          <SubmitButton busy={starter.isPending}>Use this policy and create a key</SubmitButton>
+          <SubmitButton busy={starter.isPending}>
+            {observes ? "Start observing" : "Use this policy"} and create a key
+          </SubmitButton>
         </Form>
       )}
     </Loaded>

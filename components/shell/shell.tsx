@@ -10,8 +10,10 @@ import { KillSwitchBanner } from "@/components/kill-switch/kill-switch-banner";
 import { KillSwitchButton } from "@/components/kill-switch/kill-switch-button";
 import { RestoreNotice } from "@/components/kill-switch/restore-notice";
 import { EmptyState } from "@/components/ui/empty-state";
+import type { ObservedAgent } from "@/lib/core/schema/policy";
 import { Logo } from "./logo";
 import { isOpenTo, screenAt } from "./navigation";
+import { ObservingNotice } from "./observing-notice";
 import { OriginNotice } from "./origin-notice";
 import { usePendingCountInTitle } from "./pending-count";
 import { PhoneMenu } from "./phone-menu";
@@ -28,7 +30,13 @@ function LiveIndicator(): ReactNode {
   );
 }
 
-export function Shell({ viewer: atLoad, children }: { viewer: Viewer; children: ReactNode }): ReactNode {
+interface ShellProps {
+  viewer: Viewer;
+  observed: ObservedAgent[];
+  children: ReactNode;
+}
+
+export function Shell({ viewer: atLoad, observed, children }: ShellProps): ReactNode {
   const viewer = {
     ...atLoad,
     person: useLiveQuery<Viewer["person"]>("control", "/me").data ?? atLoad.person,
@@ -52,6 +60,7 @@ export function Shell({ viewer: atLoad, children }: { viewer: Viewer; children: 
             <KillSwitchButton />
           </div>
         </header>
+        <ObservingNotice atLoad={observed} />
         <main className="flex flex-1 flex-col">
           <div className="flex flex-col gap-2 px-4 pt-4 empty:hidden md:px-8">
             {viewer.person.role === "admin" && <RestoreNotice />}

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { RiskBadge, StatusBadge } from "@/components/calls/call-badges";
 import { callSentence } from "@/components/calls/call-sentence";
 import { describeStatus } from "@/components/calls/describe-status";
+import { describeWould } from "@/components/calls/describe-would";
 import { VotesAndOutcome } from "@/components/review/call-state";
 import { Badge } from "@/components/ui/badge";
 import { OutsideText } from "@/components/ui/outside-text";
@@ -14,16 +15,19 @@ type CallEntry = Extract<TimelineEntry, { kind: "call" }>;
 
 function describeDecision({ call, remembered_by }: CallEntry): string {
   if (remembered_by) return `Allowed by an approval that ${remembered_by.name} had remembered.`;
+  const [first, ...others] = call.erased ? [] : (call.would_reasons ?? call.reasons);
+  const why = first && `${first.message}${others.length > 0 ? ` (and ${others.length} more)` : ""}`;
+  if (call.would) return `Observed, so not gated. ${why ?? ""}`;
   if (call.decision === "ALLOW") return "Allowed by the policy.";
   const verb = call.decision === "REQUIRE_HUMAN_APPROVAL" ? "Held" : "Refused";
-  const [first, ...others] = call.reasons;
-  if (!first || call.erased) return verb === "Held" ? "Held for a person." : "Refused by the gate.";
-  return `${verb}: ${first.message}${others.length > 0 ? ` (and ${others.length} more)` : ""}`;
+  if (!why) return verb === "Held" ? "Held for a person." : "Refused by the gate.";
+  return `${verb}: ${why}`;
 }
 
 export function CallStep(entry: CallEntry): ReactNode {
   const { at, call, destinations, votes } = entry;
   const { tone, sentence } = describeStatus(call);
+  const would = call.would && describeWould(call.would);
   return (
     <Step
       framed
@@ -38,6 +42,7 @@ export function CallStep(entry: CallEntry): ReactNode {
       badges={
         <>
           <StatusBadge call={call} />
+          {would && <Badge tone={would.tone}>{would.label}</Badge>}
           {call.risk === "high" && <RiskBadge risk={call.risk} />}
           {call.edited && <Badge>Edited</Badge>}
           {call.erased && <Badge>Arguments erased</Badge>}

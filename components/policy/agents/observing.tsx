@@ -23,7 +23,7 @@ function isAhead(until: string | undefined): until is string {
 }
 
 /** On the hour, which reads better in the policy. */
-function aWeekFromNow(): string {
+export function aWeekFromNow(): string {
   return new Date(Math.ceil(Date.now() / HOUR_MS) * HOUR_MS + 7 * DAY_MS).toISOString().replace(".000", "");
 }
 
