@@ -9,7 +9,7 @@ import { ok } from "./support/client";
 import { policyWith, serveWorld } from "./support/serve-world";
 import { MAIL } from "./support/world";
 
-const { server, world } = await serveWorld({
+const policy = {
   ...policyWith({
     brief: { effect: "write", expires_in: 1 },
     directory: { effect: "read", output: "trusted" },
@@ -17,7 +17,8 @@ const { server, world } = await serveWorld({
     refund: { effect: "write" },
   }),
   waivers: [{ id: "small", tools: ["refund"], when: "args.amount <= facts.left && args.amount <= 100" }],
-});
+};
+const { server, world } = await serveWorld(policy);
 
 /** Stands before the server, to log requests and to play a bad network. */
 type Fault = "down" | "lose the answer" | { status: number; headers?: object; body?: string } | undefined;
@@ -273,6 +274,17 @@ test("a tool service acts once, and only on the approved arguments", async () =>
   expect(await service.redeem(call, tool)).toBe("done");
   await expect(service.redeem(call, tool)).rejects.toMatchObject({ code: "already_used" });
   expect([tool.mock.calls.length, (await world.read(call)).outcome]).toEqual([1, { ok: true }]);
+});
+
+test("an observed call runs, and the tool is told what the gate would have said", async () => {
+  const observe_until = new Date(Date.now() + 3_600_000).toISOString();
+  const agents = { ...policy.agents, newcomer: { tools: ["refund"], observe_until } };
+  await ok(world.admin.put("/policy", { ...policy, agents }));
+  const { key } = await world.newKey({ kind: "app", agent: "newcomer" });
+  const session = await client({ key }).openSession(USER);
+  await session.run({ tool: "refund", args: { amount: 300 }, facts: () => ({ left: 500 }) }, tool);
+  await session.run({ tool: "unheard_of", args: {} }, tool);
+  expect(tool.mock.calls.map(([, { would }]) => would)).toEqual(["REQUIRE_HUMAN_APPROVAL", "DENY_TOOL"]);
 });
 
 describe("facts", () => {
