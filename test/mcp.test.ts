@@ -318,3 +318,18 @@ test("an observed agent is shown and can run a tool that the policy lacks", asyn
   expect(desk.ran).toEqual([{ name: "wipe", args: {} }]);
   expect(await newest()).toMatchObject({ tool: "desk__wipe", would: "DENY_TOOL" });
 });
+
+test("patterns list and run the tools that they cover, and no others", async () => {
+  const { policy: before } = await ok(admin.get("/policy"));
+  onTestFinished(async () => void (await ok(admin.put("/policy", before))));
+  await ok(
+    admin.put("/policy", {
+      tools: { "desk__l*": { effect: "read" } },
+      agents: { mcp: { tools: ["desk__*"] } },
+    }),
+  );
+  const { client, call } = await connect();
+  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(["desk__look"]);
+  await Promise.all([call("wipe"), call("look")]);
+  expect(desk.ran).toEqual([{ name: "look", args: {} }]);
+});

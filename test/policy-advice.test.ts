@@ -63,7 +63,7 @@ egress:
   expect(paths((await check(policy("pay"), YAML)).warnings)).toEqual(["/rules/0/tools/0"]);
   const saved = await ok(admin.put("/policy", policy("pay"), YAML));
   expect([saved.policy.rules[0].when, saved.policy.limits]).toEqual(["args.amount > 10000", undefined]);
-  for (const slip of ["send_mail", "sendEmail", "email", '"*"']) {
+  for (const slip of ["send_mail", "sendEmail", "email", '"Send_*"', "all"]) {
     expect((await admin.put("/policy", policy(slip), YAML)).status).toBe(422);
   }
   expect((await ok(admin.put("/policy", "tools: {}\nagents: {}\nrules:\n", YAML))).policy).toEqual({

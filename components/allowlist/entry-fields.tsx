@@ -52,7 +52,8 @@ export function KindField({
 export function ScopeFields({ agents, tools, entry }: Scopes & { entry?: EgressEntry }): ReactNode {
   const fields = [
     { name: "agent", label: "Agent", names: agents },
-    { name: "tool", label: "Tool", names: tools },
+    // An entry may name a pattern of its own, or a tool that only a pattern declares.
+    { name: "tool", label: "Tool", names: entry?.tool ? [...new Set([...tools, entry.tool])] : tools },
   ] as const;
   return fields.map(({ name, label, names }) => (
     <Field key={name} label={label}>

@@ -2,6 +2,7 @@ import { BYPASS_RESULTS } from "@/components/audit/describe-event";
 import type { Filters } from "@/components/inbox/filters";
 import { WAITING_TOO } from "@/components/inbox/views";
 import { useViewer } from "@/components/shell/viewer";
+import { isPattern } from "@/lib/core/policy/tool-patterns";
 
 export type DashboardFilters = Partial<Record<"range" | "agent" | "tool", string>>;
 
@@ -14,7 +15,8 @@ export function callsHref(...filters: Filters[]): string {
 
 /** The filter for the calls of one row of figures. */
 export function namedBy(field: "agent" | "tool", name: string | null): Filters {
-  return name === null ? { only: "unknown_tool" } : { [field]: name };
+  if (name === null) return { only: "unknown_tool" };
+  return { [field === "tool" && isPattern(name) ? "pattern" : field]: name };
 }
 
 /** A forged confirmation has no call, so attempts are listed in the audit log. */

@@ -30,6 +30,7 @@ const CHIPS: [keyof Filters, (value: string) => ReactNode][] = [
       </>
     ),
   ],
+  ["pattern", (pattern) => `Declared as ${pattern}`],
   ["only", (name) => ONLY[name as keyof typeof ONLY]],
   [
     "decision",

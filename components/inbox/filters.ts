@@ -8,6 +8,7 @@ const NAMES = [
   "risk",
   "agent",
   "tool",
+  "pattern",
   "session_id",
   "decision",
   "would",
@@ -27,7 +28,7 @@ function readFilters(params: SearchParams): Filters {
   for (const name of NAMES) {
     const text = [params[name]].flat()[0]?.trim();
     if (!text) continue;
-    const keepsCase = ["q", "agent", "tool", "from", "to"].includes(name);
+    const keepsCase = ["q", "agent", "tool", "pattern", "from", "to"].includes(name);
     const { data } = CallsQuery.shape[name].safeParse(keepsCase ? text : text.toLowerCase());
     if (data) filters[name] = String(data);
   }

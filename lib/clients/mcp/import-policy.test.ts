@@ -11,3 +11,16 @@ test("an import keeps the policy's merges, and a name that looks like one", () =
     agents: { bot: { tools: ["<<"] } },
   });
 });
+
+test("an import leaves a tool to the pattern that covers it", () => {
+  const before = 'tools:\n  "git_*": { effect: write, reviewers: { quorum: 2 } }\n';
+  const { yaml } = mergeDrafts(
+    before,
+    [{ name: "git_push", policy: { effect: "write" }, comments: [] }],
+    "bot",
+  );
+  expect(parseYaml(yaml)).toEqual({
+    ...(parseYaml(before) as object),
+    agents: { bot: { tools: ["git_push"] } },
+  });
+});

@@ -1,6 +1,7 @@
 import { type Document, isMap, isSeq, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
 import { isMergeKey, printYaml, toYaml } from "@/lib/core/json/to-yaml";
 import { draftTool } from "@/lib/core/policy/draft-tool";
+import { declaredAs, matchesTool } from "@/lib/core/policy/tool-patterns";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { ToolPolicy } from "@/lib/core/schema/policy";
 import { StartupError } from "@/lib/shared/startup-error";
@@ -53,9 +54,7 @@ export async function draftServer(upstream: Upstream): Promise<Draft[]> {
 
 export function applyOperatorsWord(drafts: Draft[], { read = [], internal = [] }: OperatorsWord): void {
   const named = (pattern: string): Draft[] => {
-    const pieces = pattern.split("*").map((piece) => RegExp.escape(piece));
-    const matcher = new RegExp(`^${pieces.join(".*")}$`);
-    const found = drafts.filter(({ name }) => matcher.test(name));
+    const found = drafts.filter(({ name }) => matchesTool(pattern, name));
     if (found.length > 0) return found;
     const names = printable(drafts.map(({ name }) => name).join(", "));
     throw new StartupError(`No tool is named ${pattern}. The tools are ${names}.`);
@@ -94,7 +93,15 @@ export function mergeDrafts(
   collection(document, ["agents", agent], isMap, {});
   const given = collection<YAMLSeq>(document, ["agents", agent, "tools"], isSeq, []);
   const changes: string[] = [];
+  const declared = tools.toJS(document);
   for (const { name, policy, comments } of drafts) {
+    // An entry of its own would take the tool away from the pattern's reviewers and settings.
+    const pattern = declaredAs(declared, name);
+    if (pattern && pattern !== name) {
+      if (isNewAgent) given.add(document.createNode(name));
+      changes.push(`Left ${name} to the pattern ${pattern}.`);
+      continue;
+    }
     const commentBefore = comments.map((line) => ` ${printable(line)}`).join("\n") || undefined;
     if (isNewAgent || !tools.has(name)) given.add(document.createNode(name));
     if (!tools.has(name)) {

@@ -1,3 +1,4 @@
+import { ToolSet } from "@/lib/core/policy/tool-patterns";
 import type { DataPolicy } from "@/lib/core/schema/policy";
 import type { Detector } from "./detectors";
 import { compilePattern, type Match } from "./own-pattern";
@@ -8,15 +9,14 @@ export interface OwnDetector extends Detector {
 
 export interface CompiledData {
   patterns: OwnDetector[];
-  /** By tool, the detectors that do not stop it. */
-  exemptions: ReadonlyMap<string, ReadonlySet<string>>;
+  /** By detector, the tools that it does not stop. */
+  exemptions: ReadonlyMap<string, ToolSet>;
 }
 
 export function compileData({ patterns = [], allow = [] }: DataPolicy = {}): CompiledData {
-  const exemptions = new Map<string, Set<string>>();
-  for (const { detector, tools } of allow) {
-    for (const tool of tools) exemptions.set(tool, (exemptions.get(tool) ?? new Set()).add(detector));
-  }
+  const exemptions = new Map<string, ToolSet>();
+  for (const [detector, entries] of Map.groupBy(allow, ({ detector }) => detector))
+    exemptions.set(detector, new ToolSet(entries.flatMap(({ tools }) => tools)));
   return {
     patterns: patterns.map(({ id, pattern, then }) => ({
       id,

@@ -1,3 +1,4 @@
+import { isPattern, matchesTool } from "@/lib/core/policy/tool-patterns";
 import type { EgressEntry } from "@/lib/core/schema/policy";
 import { readAddress } from "./address";
 import type { Destination, Route } from "./destination";
@@ -22,6 +23,8 @@ export interface Allowlist {
 interface Branch {
   /** By agent and tool, the entry that lasts longest. */
   listings?: Map<string, { entry: EgressEntry; expiry: number }>;
+  /** The patterns among those tools. */
+  patterns?: Set<string>;
   next?: Map<string, Branch>;
 }
 
@@ -61,6 +64,7 @@ function scopeKey(agent = "", tool = ""): string {
 
 function list(branch: Branch, entry: EgressEntry): void {
   branch.listings ??= new Map();
+  if (entry.tool && isPattern(entry.tool)) branch.patterns = (branch.patterns ?? new Set()).add(entry.tool);
   const scope = scopeKey(entry.agent, entry.tool);
   const expiry = expiryOf(entry);
   if (expiry > (branch.listings.get(scope)?.expiry ?? -Infinity))
@@ -69,7 +73,11 @@ function list(branch: Branch, entry: EgressEntry): void {
 
 function entryAt(branch: Branch | undefined, { agent, tool, now }: Sender): EgressEntry | undefined {
   if (!branch?.listings) return undefined;
-  for (const scope of [scopeKey(), scopeKey(agent), scopeKey("", tool), scopeKey(agent, tool)]) {
+  const scopes = [scopeKey(), scopeKey(agent), scopeKey("", tool), scopeKey(agent, tool)];
+  for (const pattern of branch.patterns ?? []) {
+    if (tool && matchesTool(pattern, tool)) scopes.push(scopeKey("", pattern), scopeKey(agent, pattern));
+  }
+  for (const scope of scopes) {
     const listing = branch.listings.get(scope);
     if (listing && listing.expiry > now.getTime()) return listing.entry;
   }

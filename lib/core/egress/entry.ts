@@ -1,4 +1,5 @@
 import { parse as parseDomain } from "tldts";
+import { isUndeclared } from "@/lib/core/policy/tool-patterns";
 import { type DestinationKind, EgressEntry, type Policy } from "@/lib/core/schema/policy";
 import { readAddress } from "./address";
 import type { Address, Refusal } from "./destination";
@@ -32,8 +33,13 @@ export function entryProblems(
   policy: Policy,
 ): (Refusal & { field: keyof EgressEntry })[] {
   const problem = entryProblem(entry);
+  const { agent, tool } = entry;
+  const isUnknown = {
+    agent: agent !== undefined && !Object.hasOwn(policy.agents, agent),
+    tool: tool !== undefined && isUndeclared(policy.tools, tool),
+  };
   const unknown = (["agent", "tool"] as const)
-    .filter((field) => entry[field] !== undefined && !Object.hasOwn(policy[`${field}s`], entry[field]))
+    .filter((field) => isUnknown[field])
     .map((field) => ({ field, problem: `The policy has no ${field} “${entry[field]}”.` }));
   return problem ? [{ field: "match", problem }, ...unknown] : unknown;
 }

@@ -24,8 +24,7 @@ export function scanCall(material: Material, tool: string): Scan {
 }
 
 export function appliesTo(policy: CompiledPolicy, tool: string): (detector: Detector) => boolean {
-  const exempt = policy.data.exemptions.get(tool);
-  return ({ id }) => !exempt?.has(id);
+  return ({ id }) => !(policy.data.exemptions.get(id)?.has(tool) && policy.tools.has(tool));
 }
 
 export function sensitiveIn(scan: Scan, policy: CompiledPolicy, tool: string): Sensitive | undefined {

@@ -1,5 +1,6 @@
 import type { CompiledData } from "@/lib/core/dlp/data-policy";
 import type { Allowlist } from "@/lib/core/egress/allowlist";
+import type { ToolSet } from "@/lib/core/policy/tool-patterns";
 import type { Requirement } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type {
@@ -31,6 +32,8 @@ export interface CompiledLimit extends Limit {
 /** A tool's policy with its defaults filled in. */
 export interface CompiledTool extends ToolPolicy {
   name: string;
+  /** Set if the policy names it by a pattern. Its name is then the agent's own text. */
+  pattern?: string;
   approval: NonNullable<ToolPolicy["approval"]>;
   destinations: DestinationRule[];
   requirement: Requirement;
@@ -45,12 +48,20 @@ export interface CompiledTool extends ToolPolicy {
   resourceRule: Condition<ResourceVariable> | undefined;
 }
 
+/** Finds a tool by its exact name, or else by the longest pattern. */
+export interface ToolTable {
+  get(name: string): CompiledTool | undefined;
+  has(name: string): boolean;
+  /** The names and patterns as the policy has them. */
+  keys(): Iterable<string>;
+}
+
 /** Maps rather than objects, so that a tool named `constructor` is as unknown as any other. */
 export interface CompiledPolicy {
   version: number;
   document: Policy;
-  tools: ReadonlyMap<string, CompiledTool>;
-  agents: ReadonlyMap<string, ReadonlySet<string>>;
+  tools: ToolTable;
+  agents: ReadonlyMap<string, ToolSet>;
   /** By agent, in milliseconds. The time may have passed. */
   observedUntil: ReadonlyMap<string, number>;
   limits: CompiledLimit[];

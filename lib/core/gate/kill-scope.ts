@@ -1,3 +1,4 @@
+import { isPattern, matchesTool } from "@/lib/core/policy/tool-patterns";
 import type { KillScope, KillSwitch } from "@/lib/core/schema/kill-switch";
 import type { CompiledPolicy } from "./compiled-policy";
 
@@ -11,29 +12,35 @@ export interface KillTarget {
   principalId: string;
 }
 
-/** Met if the field, trimmed, is one of the values: a person types a scope, and a host may pad a name. */
-export type FieldTest = [field: keyof KillTarget, values: string[]];
+/** Only what the database lowers too, whatever its locale. */
+function lowerAscii(text: string): string {
+  return text.replace(/[A-Z]+/g, (run) => run.toLowerCase());
+}
 
-/** What a scope covers: the calls that meet any of these tests. Null for all calls. */
-export function testsOf(scope: KillScope, policy: CompiledPolicy): FieldTest[] | null {
+/** A scope that is typed in a hurry must stop something, so case counts only in a name that the policy spells so. */
+export function ignoresCase(scoped: string, { document }: CompiledPolicy): boolean {
+  return isPattern(scoped) || !Object.hasOwn(document.tools, scoped);
+}
+
+/** A scope's tool and a name to compare it with. Names are trimmed: a person types a scope, and a host may pad a name. */
+export function comparable(scoped: string, name: string, policy: CompiledPolicy): [string, string] {
+  return ignoresCase(scoped, policy) ? [lowerAscii(scoped), lowerAscii(name.trim())] : [scoped, name.trim()];
+}
+
+/** `scopeSql` says the same of stored calls. */
+export function covers(scope: KillScope, policy: CompiledPolicy, call: KillTarget): boolean {
   const { agent, tool, effect, tenant, principal } = scope;
-  if (agent) return [["agent", [agent]]];
-  if (tool) return [["tool", [tool]]];
-  if (tenant) return [["tenant", [tenant]]];
-  if (principal) return [["principalId", [principal]]];
-  if (!effect) return null;
+  if (agent) return call.agent.trim() === agent;
+  if (tool) return matchesTool(...comparable(tool, call.tool, policy));
+  if (tenant) return call.tenant?.trim() === tenant;
+  if (principal) return call.principalId.trim() === principal;
   // A tool's effect may have been changed since the call was submitted, so both count.
-  const tools = [...policy.tools.values()].flatMap((one) => (one.effect === effect ? [one.name.trim()] : []));
-  return [
-    ["effect", [effect, ""]],
-    ["tool", tools],
-  ];
+  return !effect || (call.effect ?? effect) === effect || policy.tools.get(call.tool)?.effect === effect;
 }
 
 export function isKilled(
   { policy, killSwitches }: { policy: CompiledPolicy; killSwitches: readonly KillSwitch[] },
   call: KillTarget,
 ): boolean {
-  const isMet = ([field, values]: FieldTest): boolean => values.includes(call[field]?.trim() ?? "");
-  return killSwitches.some(({ scope }) => testsOf(scope, policy)?.some(isMet) ?? true);
+  return killSwitches.some(({ scope }) => covers(scope, policy, call));
 }

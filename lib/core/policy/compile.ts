@@ -1,4 +1,6 @@
-import { compileData } from "@/lib/core/dlp/data-policy";
+import { LRUCache } from "lru-cache";
+import { type CompiledData, compileData } from "@/lib/core/dlp/data-policy";
+import { maskText } from "@/lib/core/dlp/mask";
 import { compileAllowlist } from "@/lib/core/egress/allowlist";
 import type {
   CompiledLimit,
@@ -6,6 +8,7 @@ import type {
   CompiledRule,
   CompiledTool,
   CompiledWaiver,
+  ToolTable,
 } from "@/lib/core/gate/compiled-policy";
 import { type Condition, compileCondition } from "@/lib/core/gate/condition";
 import { once } from "@/lib/core/once";
@@ -18,11 +21,15 @@ import {
   type ToolPolicy,
 } from "@/lib/core/schema/policy";
 import { compileArgsSchema } from "./args-schema";
+import { isPattern, namesTool, ToolSet } from "./tool-patterns";
 
 export const EMPTY_POLICY: Policy = { tools: {}, agents: {} };
 
 export const DEFAULT_WAIT_SECONDS = 3600;
 export const DEFAULT_REDEEM_SECONDS = 900;
+
+/** Agents choose the names that patterns match, so only this many are kept compiled. */
+const MATCHED_TOOLS = 2000;
 
 export function approvalOf(tool: ToolPolicy): CompiledTool["approval"] {
   return tool.approval ?? (tool.effect === "read" ? "never" : "always");
@@ -35,7 +42,7 @@ function lazyCondition<Name extends string>(source: string, names: readonly Name
 }
 
 function forTool<Item extends Pick<Consequence, "tools">>(name: string, items: Item[]): () => Item[] {
-  return once(() => items.filter((item) => item.tools?.includes(name) ?? true));
+  return once(() => items.filter((item) => !item.tools || namesTool(item.tools, name)));
 }
 
 export function compileLimit(limit: Limit): CompiledLimit {
@@ -45,11 +52,16 @@ export function compileLimit(limit: Limit): CompiledLimit {
 
 type Sections = { rules: CompiledRule[]; waivers: CompiledWaiver[]; limits: CompiledLimit[] };
 
-function compileTool(name: string, tool: ToolPolicy, { rules, waivers, limits }: Sections): CompiledTool {
+function sectionsFor(name: string, { rules, waivers, limits }: Sections): Pick<CompiledTool, keyof Sections> {
+  return { rules: forTool(name, rules), waivers: forTool(name, waivers), limits: forTool(name, limits) };
+}
+
+function compileTool(name: string, tool: ToolPolicy, sections: Sections): CompiledTool {
   const schema = once(() => tool.args && compileArgsSchema(tool.args));
   return {
     ...tool,
     name,
+    pattern: isPattern(name) ? name : undefined,
     approval: approvalOf(tool),
     destinations: tool.destinations ?? [],
     requirement: {
@@ -60,11 +72,28 @@ function compileTool(name: string, tool: ToolPolicy, { rules, waivers, limits }:
     expires_in: tool.expires_in ?? DEFAULT_WAIT_SECONDS,
     redeem_within: tool.redeem_within ?? DEFAULT_REDEEM_SECONDS,
     checkArgs: (args, budget) => schema()?.(args, budget),
-    rules: forTool(name, rules),
-    waivers: forTool(name, waivers),
-    limits: forTool(name, limits),
+    ...sectionsFor(name, sections),
     resourceRule: tool.resource ? lazyCondition(tool.resource, RESOURCE_VARIABLES) : undefined,
   };
+}
+
+function compileTools(document: Policy, sections: Sections, data: CompiledData): ToolTable {
+  const declared = new Map(
+    Object.entries(document.tools).map(([name, tool]) => [name, compileTool(name, tool, sections)]),
+  );
+  const names = new ToolSet(declared.keys());
+  if (names.patterns.length === 0) return declared;
+  const matched = new LRUCache<string, { tool?: CompiledTool }>({
+    max: MATCHED_TOOLS,
+    memoMethod(name) {
+      const entry = declared.get(names.find(name) ?? "");
+      // A known tool's name is stored and sent to Slack as it is, so one that holds a secret stays unknown.
+      if (!entry || maskText(name, data.patterns, []) !== name) return {};
+      return { tool: { ...entry, name, ...sectionsFor(name, sections) } };
+    },
+  });
+  const get = (name: string): CompiledTool | undefined => declared.get(name) ?? matched.memo(name).tool;
+  return { get, has: (name) => get(name) !== undefined, keys: () => declared.keys() };
 }
 
 /** `document` has passed `findProblems`. */
@@ -81,14 +110,13 @@ export function compilePolicy(document: Policy, version: number): CompiledPolicy
     waivers: (document.waivers ?? []).map(withCondition),
     limits,
   };
-  const tools = new Map(
-    Object.entries(document.tools).map(([name, tool]) => [name, compileTool(name, tool, sections)]),
-  );
+  const data = compileData(document.data);
+  const tools = compileTools(document, sections, data);
   return {
     version,
     document,
     tools,
-    agents: new Map(Object.entries(document.agents).map(([name, agent]) => [name, new Set(agent.tools)])),
+    agents: new Map(Object.entries(document.agents).map(([name, agent]) => [name, new ToolSet(agent.tools)])),
     observedUntil: new Map(
       Object.entries(document.agents).flatMap(([name, { observe_until }]) =>
         observe_until ? [[name, Date.parse(observe_until)]] : [],
@@ -97,7 +125,7 @@ export function compilePolicy(document: Policy, version: number): CompiledPolicy
     limits,
     limitsOn: (name) => (tools.get(name)?.limits ?? forTool(name, limits))(),
     allowlist: compileAllowlist(document.egress?.allow ?? []),
-    data: compileData(document.data),
+    data,
     unlisted: document.egress?.unlisted ?? "deny",
   };
 }

@@ -16,6 +16,7 @@ import {
 import type { PolicyRemark } from "@/lib/core/schema/simulation";
 import { compileArgsSchema } from "./args-schema";
 import { parseHeadline } from "./headline";
+import { declaredUnder, isUndeclared } from "./tool-patterns";
 
 type Path = PropertyKey[];
 
@@ -43,18 +44,18 @@ function* reviewerProblems(path: Path, reviewers: ToolPolicy["reviewers"] = {}):
 }
 
 function resembles(one: string, other: string): boolean {
-  const [a, b] = [one.toLowerCase(), other.toLowerCase()];
+  const [a, b] = [one, other].map((name) => name.replaceAll("*", "").toLowerCase()) as [string, string];
   return a.includes(b) || b.includes(a) || diffChars(a, b, { maxEditLength: 2 }) !== undefined;
 }
 
 /** A rule may wait for a tool that is yet to come, but one for a misspelt tool would silently protect nothing. */
 function* misspeltTools(policy: Policy, path: Path, tools: string[] = []): Generator<PolicyRemark> {
   for (const [index, tool] of tools.entries()) {
-    if (Object.hasOwn(policy.tools, tool)) continue;
+    if (declaredUnder(policy.tools, tool).length > 0) continue;
     const meant = Object.keys(policy.tools).find((name) => resembles(name, tool));
     if (meant)
       yield remark([...path, "tools", index], `The policy has no tool “${tool}”. Did you mean “${meant}”?`);
-    else if (/[*,]|^(all|any)$/i.test(tool)) {
+    else if (/,|^(all|any)$/i.test(tool)) {
       yield remark(
         [...path, "tools", index],
         `The policy has no tool “${tool}”. Name each tool, or leave \`tools\` out for all of them`,
@@ -65,7 +66,7 @@ function* misspeltTools(policy: Policy, path: Path, tools: string[] = []): Gener
 
 function* unknownTools(policy: Policy, path: Path, tools: string[] = []): Generator<PolicyRemark> {
   for (const [index, tool] of tools.entries()) {
-    if (!Object.hasOwn(policy.tools, tool))
+    if (isUndeclared(policy.tools, tool))
       yield remark([...path, "tools", index], `The policy has no tool “${tool}”`);
   }
 }

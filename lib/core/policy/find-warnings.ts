@@ -8,6 +8,7 @@ import type { PolicyRemark } from "@/lib/core/schema/simulation";
 import { approvalOf } from "./compile";
 import { placeholdersOf } from "./headline";
 import { nameWords } from "./name-words";
+import { declaredUnder, isPattern, isUndeclared } from "./tool-patterns";
 
 interface Argument {
   path: string;
@@ -94,6 +95,14 @@ function* toolWarnings(name: string, tool: ToolPolicy): Generator<PolicyRemark> 
     const message = `“${name}” seems to take free-form ${freeForm}, and can run without a person. Set its approval to “always”, or narrow its arguments`;
     yield { path: at("approval"), message };
   }
+  if (/^\*+$/.test(name) && approval !== "always") {
+    const message = `“${name}” matches any tool, whatever it does, and lets it run without a person. Narrow the pattern, or set its approval to “always”`;
+    yield { path: at("approval"), message };
+  }
+  if (isPattern(name) && tool.definition) {
+    const message = `A definition is that of one tool, so every other tool that “${name}” matches would be held as changed`;
+    yield { path: at("definition"), message };
+  }
   if (tool.effect === "send" && destinations.length === 0) {
     const message = `“${name}” sends, but declares no destination. Say which arguments name where it goes, so that the allowlist applies to them`;
     yield { path: at("destinations"), message };
@@ -121,10 +130,35 @@ function consequencesOf(policy: Policy): [path: PropertyKey[], item: Consequence
 function* absentToolWarnings(policy: Policy): Generator<PolicyRemark> {
   for (const [path, { id, tools = [] }] of consequencesOf(policy)) {
     for (const [index, tool] of tools.entries()) {
-      if (Object.hasOwn(policy.tools, tool)) continue;
+      if (!isUndeclared(policy.tools, tool)) continue;
       const message = `The policy has no tool “${tool}”, so “${id}” does nothing for it`;
       yield { path: pointerTo([...path, "tools", index]), message };
     }
+  }
+}
+
+/** A pattern selects among the tools that `tools` declares, and declares none by itself. */
+function* idlePatternWarnings(policy: Policy): Generator<PolicyRemark> {
+  const lists = [
+    ...Object.entries(policy.agents).map(([name, { tools }]) => ({ path: ["agents", name], tools })),
+    ...(["rules", "limits", "waivers"] as const).flatMap((section) =>
+      (policy[section] ?? []).map(({ tools = [] }, index) => ({ path: [section, index], tools })),
+    ),
+    ...(policy.data?.allow ?? []).map(({ tools }, index) => ({ path: ["data", "allow", index], tools })),
+  ];
+  const named = [
+    ...lists.flatMap(({ path, tools }) =>
+      tools.map((name, index) => ({ at: [...path, "tools", index], name })),
+    ),
+    ...(policy.egress?.allow ?? []).map(({ tool = "" }, index) => ({
+      at: ["egress", "allow", index, "tool"],
+      name: tool,
+    })),
+  ];
+  for (const { at, name } of named) {
+    if (!isPattern(name) || declaredUnder(policy.tools, name).length > 0) continue;
+    const message = `“${name}” matches none of the policy's tools, so it does nothing here. Declare them under \`tools\`, by name or by pattern`;
+    yield { path: pointerTo(at), message };
   }
 }
 
@@ -148,10 +182,12 @@ function* absentArgumentWarnings(policy: Policy): Generator<PolicyRemark> {
   ];
   for (const { item, at, names } of readers) {
     for (const name of new Set(names)) {
-      const lacking = (item.tools ?? Object.keys(policy.tools)).filter((tool) => {
-        const properties = policy.tools[tool]?.args?.properties;
-        return isJsonObject(properties) && !Object.hasOwn(properties, name);
-      });
+      const lacking = (item.tools ?? ["*"])
+        .flatMap((tool) => declaredUnder(policy.tools, tool))
+        .filter((tool) => {
+          const properties = policy.tools[tool]?.args?.properties;
+          return isJsonObject(properties) && !Object.hasOwn(properties, name);
+        });
       if (lacking.length === 0) continue;
       const message = `“${lacking[0]}” has no argument “${name}”, so “${item.id}” would deny each of its calls. Check the spelling, or name the tools that it is for`;
       yield { path: pointerTo(at), message };
@@ -172,6 +208,7 @@ export function findWarnings(policy: Policy): PolicyRemark[] {
   return [
     ...ofTools,
     ...absentToolWarnings(policy),
+    ...idlePatternWarnings(policy),
     ...absentArgumentWarnings(policy),
     ...entryWarnings(policy),
   ];

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds } from "@/test/support/properties";
-import { declaredAs, declaredUnder, matchesTool, overlaps, ToolSet } from "./tool-patterns";
+import { declaredAs, declaredUnder, matchesTool, narrowTools, overlaps, ToolSet } from "./tool-patterns";
 
 const textOf = (units: string) => fc.string({ unit: fc.constantFrom(...units), minLength: 1, maxLength: 6 });
 const [tool, name] = [textOf("ab."), textOf("ab.**")];
@@ -41,6 +41,17 @@ test("an exact name wins, then the longest pattern, in whatever order they are w
     2000,
   );
   expect(new ToolSet(["*_all", "get_*"]).find("get_all")).toBe("get_*");
+});
+
+test("narrowing never gives a tool that either list lacks, and keeps every exact name that both cover", () => {
+  holds(
+    fc.property(fc.array(name), fc.array(name), tool, (offered, wanted, text) => {
+      const has = (names: string[]) => names.some((one) => byRegex(one, text));
+      const [isKept, isInBoth] = [has(narrowTools(offered, wanted)), has(offered) && has(wanted)];
+      if (isKept || [...offered, ...wanted].includes(text)) expect(isKept).toBe(isInBoth);
+    }),
+    2000,
+  );
 });
 
 test("finds the declared tools that a name reaches", () => {

@@ -88,6 +88,11 @@ export function declaredAs(tools: Record<string, unknown>, tool: string): string
     .sort(byPrecedence)[0];
 }
 
+/** Whether this is the exact name of a tool that nothing in a policy's `tools` governs. */
+export function isUndeclared(tools: Record<string, unknown>, name: string): boolean {
+  return !isPattern(name) && declaredAs(tools, name) === undefined;
+}
+
 /** The keys of a policy's `tools` that govern any tool which this name or pattern covers. */
 export function declaredUnder(tools: Record<string, unknown>, name: string): string[] {
   if (isPattern(name)) return Object.keys(tools).filter((key) => overlaps(key, name));

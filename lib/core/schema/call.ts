@@ -166,7 +166,10 @@ export const CallsQuery = PageQuery.extend({
     .pipe(z.array(CallStatus))
     .optional(),
   agent: Label.optional(),
+  /** A name or a pattern. */
   tool: Label.optional(),
+  /** The calls whose tool the policy named by this very pattern. */
+  pattern: Label.optional(),
   session_id: z.uuid().optional(),
   risk: Risk.optional(),
   /** One decision, or several with commas between. */

@@ -1,3 +1,4 @@
+import { namesTool } from "@/lib/core/policy/tool-patterns";
 import type { Person } from "@/lib/core/schema/person";
 import type { ApiKey } from "@/lib/server/db/generated/client";
 
@@ -95,7 +96,7 @@ function owns(actor: AppActor, { agent, principalId }: Owned): boolean {
 
 /** Whether a call is this key's to redeem and report on. */
 export function canRun(actor: AppActor | ExecutorActor, call: Owned & { tool: string }): boolean {
-  return actor.type === "app_key" ? owns(actor, call) : actor.tools.includes(call.tool);
+  return actor.type === "app_key" ? owns(actor, call) : namesTool(actor.tools, call.tool);
 }
 
 /** Whether a session, and so each of its calls, is this actor's to see. People see all of them. */

@@ -1,8 +1,10 @@
 import { setImmediate as yieldToRequests } from "node:timers/promises";
 import { validate as isUuid } from "uuid";
+import { isPattern } from "@/lib/core/policy/tool-patterns";
 import type { AuditEvent, AuditFilters, AuditQuery } from "@/lib/core/schema/audit";
 import { decisionsOf } from "@/lib/core/schema/call";
 import type { Page } from "@/lib/core/schema/common";
+import { likeTool } from "@/lib/server/db/like";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { readEvents, settledEventId } from "./read-events";
@@ -58,6 +60,7 @@ async function findRange(runtime: Runtime, filters: AuditFilters, cursor?: strin
 function conditions(filters: AuditFilters): { sql: string; values: unknown[] } {
   const { from, to } = period(filters);
   const id = (text?: string): string | undefined => (text && isUuid(text) ? text.toLowerCase() : text);
+  const tool = JSON.stringify(filters.tool);
   const given = Object.entries({
     "(action = ? OR starts_with(action, ? || '.'))": filters.action?.toLowerCase(),
     "? IN (actor_id, actor_type)": id(filters.actor),
@@ -66,7 +69,9 @@ function conditions(filters: AuditFilters): { sql: string; values: unknown[] } {
       .split(/\s*,\s*/),
     // As text, which is quicker than parsing and cannot fail on a row that was tampered with.
     "strpos(details_json, '\"agent\":' || ?) > 0": JSON.stringify(filters.agent),
-    "strpos(details_json, '\"tool\":' || ?) > 0": JSON.stringify(filters.tool),
+    "strpos(details_json, '\"tool\":' || ?) > 0": tool && !isPattern(tool) ? tool : undefined,
+    'substring(details_json FROM \'"tool":("([^"\\\\]|\\\\.)*")\') LIKE ?':
+      tool && isPattern(tool) ? likeTool(tool) : undefined,
     "details_json LIKE ANY(?::text[])":
       filters.would && decisionsOf(filters.would).map((would) => `%"would":"${would}"%`),
     "resource_id = ?": id(filters.resource),

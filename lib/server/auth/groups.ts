@@ -1,4 +1,5 @@
 import { PRINCIPAL_GROUP } from "@/lib/core/gate/requirements";
+import { declaredUnder } from "@/lib/core/policy/tool-patterns";
 import type { Group } from "@/lib/core/schema/person";
 import type { Policy } from "@/lib/core/schema/policy";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -17,7 +18,9 @@ function demandsOf({ tools, rules = [], limits = [] }: Policy): Demand[] {
     ...asking.flatMap(({ group, quorum, tools: covered }): Demand[] =>
       group
         ? [{ group, quorum }]
-        : (covered ?? Object.keys(tools)).map((name) => ({ group: tools[name]?.reviewers?.group, quorum })),
+        : (covered ?? ["*"])
+            .flatMap((name) => declaredUnder(tools, name))
+            .map((name) => ({ group: tools[name]?.reviewers?.group, quorum })),
     ),
   ];
 }

@@ -1,3 +1,4 @@
+import { isPattern } from "@/lib/core/policy/tool-patterns";
 import type { CallsQuery } from "@/lib/core/schema/call";
 import type { Tx } from "@/lib/server/db/database";
 import { Prisma } from "@/lib/server/db/generated/client";
@@ -45,7 +46,7 @@ export function laneOf({ session_id, status, decision, would, only, tool }: Call
     return { sql: Prisma.sql`decision <> 'ALLOW'`, where: { decision: { not: "ALLOW" } } };
   }
   if (isWithin("cancelled")) return { sql: Prisma.sql`status = 'cancelled'`, where: {} };
-  return { sql: tool ? Prisma.sql`tool = ${tool}` : Prisma.sql`true`, where: {} };
+  return { sql: tool && !isPattern(tool) ? Prisma.sql`tool = ${tool}` : Prisma.sql`true`, where: {} };
 }
 
 /** The ids from `gte` and below `lt` include those of every call that was submitted in a query's period. */

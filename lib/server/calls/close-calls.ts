@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
 import { MOVES } from "@/lib/core/calls/life-cycle";
-import { type KillTarget, testsOf } from "@/lib/core/gate/kill-scope";
 import type { CancelCause } from "@/lib/core/schema/call";
 import type { KillScope, KillSwitch } from "@/lib/core/schema/kill-switch";
 import { SYSTEM } from "@/lib/server/actors/actor";
@@ -11,6 +10,7 @@ import type { Control, Moment } from "@/lib/server/store/control";
 import type { NewEvent } from "@/lib/server/store/event";
 import { callsChanged } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { scopeSql } from "./kill-scope-sql";
 import { canMoveSql, moveSql } from "./move-calls";
 import { type AuditedCall, callEvent } from "./record";
 
@@ -18,13 +18,6 @@ import { type AuditedCall, callEvent } from "./record";
 const BATCH = 200;
 /** A kill switch's own step cancels so many held calls, whose agents and reviewers are waiting. */
 const HELD_AT_ONCE = 2000;
-/** What `trim` takes off a name. */
-const SPACES =
-  " \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff";
-
-export function trimmed(field: keyof KillTarget): Prisma.Sql {
-  return Prisma.sql`btrim(${Prisma.raw(field === "principalId" ? "principal_id" : field)}, ${SPACES})`;
-}
 
 interface Selection {
   id?: string;
@@ -34,15 +27,12 @@ interface Selection {
 }
 
 function unexpired({ control, now }: Moment, { id, sessionIds, grantId, scope = {} }: Selection): Prisma.Sql {
-  const tests = testsOf(scope, control.policy)?.map(
-    ([field, values]) => Prisma.sql`coalesce(${trimmed(field)}, '') = ANY(${values}::text[])`,
-  );
   const conditions = [
     Prisma.sql`expires_at > ${now}`,
     id && Prisma.sql`id = ${id}::uuid`,
     sessionIds && Prisma.sql`session_id = ANY(${sessionIds}::uuid[])`,
     grantId && Prisma.sql`grant_id = ${grantId}::uuid`,
-    tests && Prisma.join(tests, " OR ", "(", ")"),
+    scopeSql(scope, control.policy),
   ];
   return Prisma.join(conditions.filter(Boolean), " AND ");
 }
@@ -66,7 +56,7 @@ export function closeSql({ cause, where, most = BATCH, asJob }: Closing): Prisma
     FOR UPDATE ${asJob ? Prisma.sql`SKIP LOCKED` : Prisma.empty}`;
   return Prisma.sql`
     ${moveSql(move, { set: Prisma.sql`cancel_cause = ${cause}`, where: Prisma.sql`id = ANY(ARRAY(${chosen}))` })}
-    RETURNING id, session_id AS "sessionId", agent, tool, effect, decision, would, sensitive_bytes AS "sensitiveBytes"`;
+    RETURNING id, session_id AS "sessionId", agent, tool, pattern, effect, decision, would, sensitive_bytes AS "sensitiveBytes"`;
 }
 
 export function closedEvent(call: ClosedCall, cause: CancelCause | null): NewEvent {

@@ -217,6 +217,7 @@ export function draftSubmission(view: View, examined: ExaminedSubmit, verdict: V
     trigger: question.trigger,
     partsHeld: staged.family.parts.length,
     tool,
+    pattern: settings?.pattern ?? null,
     effect: settings?.effect ?? null,
     argsJson: request.argsJson,
     argsDigest: request.argsDigest,

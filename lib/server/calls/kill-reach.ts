@@ -1,8 +1,11 @@
-import { testsOf } from "@/lib/core/gate/kill-scope";
+import type { CompiledPolicy } from "@/lib/core/gate/compiled-policy";
+import { comparable } from "@/lib/core/gate/kill-scope";
+import { declaredUnder, overlaps } from "@/lib/core/policy/tool-patterns";
 import type { KillReach, KillReachQuery } from "@/lib/core/schema/kill-switch";
 import { Prisma } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { countOpenCalls, trimmed } from "./close-calls";
+import { countOpenCalls } from "./close-calls";
+import { trimmed } from "./kill-scope-sql";
 
 const SUGGESTIONS = 20;
 
@@ -14,13 +17,26 @@ const NAMES = {
   principal: Prisma.sql`ARRAY[${trimmed("principalId")}]`,
 };
 
+/** Whether this entry of a session's tools covers any that a scope does. An observed session's `*` may have any effect. */
+function reaches(name: string, by: "tool" | "effect", value: string, policy: CompiledPolicy): boolean {
+  if (by === "tool") return overlaps(...comparable(value, name, policy));
+  const { tools } = policy.document;
+  return name === "*" || declaredUnder(tools, name).some((key) => tools[key]?.effect === value);
+}
+
 /** What a switch would stop now. A session matches a tool or an effect if it may call such a tool. */
 export async function killReach(runtime: Runtime, { by, value = "" }: KillReachQuery): Promise<KillReach> {
   const at = { tx: runtime.db.prisma, control: await runtime.control.fresh(), now: new Date() };
   const live = Prisma.sql`ended_at IS NULL AND expires_at > ${at.now}`;
   const scope = by ? { [by]: value } : {};
   const names = by && NAMES[by === "effect" ? "tool" : by];
-  const wanted = testsOf(scope, at.control.policy)?.find(([field]) => field !== "effect")?.[1] ?? [];
+  let wanted = [value];
+  if (by === "tool" || by === "effect") {
+    const held = await at.tx.$queryRaw<{ name: string }[]>`
+      SELECT DISTINCT unnest(tools) AS name FROM sessions WHERE ${live}`;
+    wanted = held.flatMap(({ name }) => (reaches(name, by, value, at.control.policy) ? name : []));
+  }
+  if (!value) wanted = [];
   const [sessions] = await at.tx.$queryRaw<{ count: number }[]>`
     SELECT count(*)::int AS count FROM sessions
     WHERE ${live} ${names ? Prisma.sql`AND ${names} && ${wanted}::text[]` : Prisma.empty}`;

@@ -18,12 +18,12 @@ export async function killSwitches(runtime: Runtime): Promise<KillSwitches> {
 
 /** `Send_Email`, typed in a hurry, must stop `send_email` rather than look engaged and stop nothing. */
 function inPolicySpelling(scope: KillScope, policy: CompiledPolicy): KillScope {
-  const spell = (typed: string, known: ReadonlyMap<string, unknown>): string =>
-    known.has(typed)
+  const spell = (typed: string, known: string[]): string =>
+    known.includes(typed)
       ? typed
-      : ([...known.keys()].find((name) => name.toLowerCase() === typed.toLowerCase()) ?? typed);
-  if (scope.tool) return { tool: spell(scope.tool, policy.tools) };
-  return scope.agent ? { agent: spell(scope.agent, policy.agents) } : scope;
+      : (known.find((name) => name.toLowerCase() === typed.toLowerCase()) ?? typed);
+  if (scope.tool) return { tool: spell(scope.tool, [...policy.tools.keys()]) };
+  return scope.agent ? { agent: spell(scope.agent, [...policy.agents.keys()]) } : scope;
 }
 
 /** Each scope is a switch of its own: releasing one leaves the others engaged. */

@@ -1,10 +1,12 @@
 import { isOpen } from "@/lib/core/calls/life-cycle";
 import { fieldError } from "@/lib/core/errors";
+import { isPattern, matchesTool } from "@/lib/core/policy/tool-patterns";
 import type { CallStatus, CallsPage, CallsQuery } from "@/lib/core/schema/call";
 import type { Trigger } from "@/lib/core/schema/session";
 import { Risk } from "@/lib/core/schema/trace";
 import type { AppActor, PersonActor } from "@/lib/server/actors/actor";
 import type { Call, Prisma } from "@/lib/server/db/generated/client";
+import { escapeLike, likeTool } from "@/lib/server/db/like";
 import { timeOfId } from "@/lib/server/store/call-ids";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -43,7 +45,12 @@ function withStatus(status: CallStatus, now: Date): Prisma.CallWhereInput[] {
 
 function containing(text: string): Prisma.StringFilter {
   // Prisma hands the text to LIKE as it is.
-  return { contains: text.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" };
+  return { contains: escapeLike(text), mode: "insensitive" };
+}
+
+/** Prisma has no plain LIKE, but what both starts and ends with a pattern matches it whole. */
+function named(tool: string | undefined): Prisma.StringFilter | string | undefined {
+  return tool && isPattern(tool) ? { startsWith: likeTool(tool), endsWith: likeTool(tool) } : tool;
 }
 
 function asInJson(text: string): string {
@@ -111,7 +118,7 @@ async function shownRows(runtime: Runtime, rows: Omit<Call, "analysisJson">[]): 
 
 /** The database matched what is stored. Showing a call for what is masked in it would confirm a guess. */
 function stillMatches(shown: Call, stored: Omit<Call, "analysisJson">, { q, tool }: CallsQuery): boolean {
-  if (tool && shown.tool !== tool) return false;
+  if (tool && !matchesTool(tool, shown.tool)) return false;
   if (!q || shown.recordJson === stored.recordJson) return true;
   const has = (sought: string) => (text: string) => text.toLowerCase().includes(sought.toLowerCase());
   return (
@@ -205,7 +212,7 @@ export async function listCalls(
   const now = new Date();
   const ids = await idRangeOf(runtime.db.prisma, query);
   const conditions: Prisma.CallWhereInput[] = [
-    { agent: query.agent, tool: query.tool, sessionId: query.session_id },
+    { agent: query.agent, tool: named(query.tool), pattern: query.pattern, sessionId: query.session_id },
     ...(await figureFilters(runtime, query, ids)),
   ];
   if (query.risk) conditions.push({ riskRank: Risk.options.indexOf(query.risk) });

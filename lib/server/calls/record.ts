@@ -62,7 +62,7 @@ export function basisOf({ basisJson }: Pick<CallRow, "basisJson">): Basis | null
 
 export type AuditedCall = Pick<
   CallRow,
-  "id" | "sessionId" | "agent" | "tool" | "effect" | "would" | "sensitiveBytes"
+  "id" | "sessionId" | "agent" | "tool" | "pattern" | "effect" | "would" | "sensitiveBytes"
 >;
 
 /** The events that settle whether a call's data leaves. */
@@ -80,8 +80,8 @@ export function callEvent(
   result?: string,
   details?: JsonObject,
 ): NewEvent {
-  // A tool without an effect is not in the policy, so its name is the agent's own text.
-  const tool = call.effect === null ? null : call.tool;
+  // Unless the policy spells it out, a tool's name is the agent's own text. One without an effect is not in it at all.
+  const tool = call.effect === null ? null : (call.pattern ?? call.tool);
   const isCounted = call.sensitiveBytes !== null && COUNTS_BYTES.has(action);
   return {
     action,

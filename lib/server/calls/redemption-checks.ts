@@ -73,7 +73,7 @@ export async function lockCalls({ tx }: Step, requests: RedeemRequest[]): Promis
   const ids = requests.flatMap(({ claims }) => claims?.call_id ?? []);
   const brought = requests.map(({ claims, argsDigest }) => claims?.call_id + argsDigest);
   const rows = await tx.$queryRaw<LockedCall[]>`
-    SELECT c.id, c.session_id AS "sessionId", c.agent, c.tool, c.effect, c.sensitive_bytes AS "sensitiveBytes",
+    SELECT c.id, c.session_id AS "sessionId", c.agent, c.tool, c.pattern, c.effect, c.sensitive_bytes AS "sensitiveBytes",
       c.principal_id AS "principalId", c.tenant, c.args_digest AS "argsDigest",
       CASE WHEN c.id || c.args_digest = ANY(${brought}::text[]) THEN c.args_json ELSE '' END AS "argsJson",
       c.grant_id AS "grantId", c.decision, c.would, c.submitted_digest AS "submittedDigest", c.status, c.cancel_cause AS "cancelCause", c.expires_at AS "expiresAt",

@@ -32,7 +32,7 @@ function storeOutcomes(
 ): Promise<Map<string, AppError>> {
   return commit(runtime, { actor }, async (step) => {
     // Only redeemed rows are locked, which no step that cancels calls ever waits for.
-    const columns = Prisma.sql`id, session_id AS "sessionId", agent, principal_id AS "principalId", tool, effect, status,
+    const columns = Prisma.sql`id, session_id AS "sessionId", agent, principal_id AS "principalId", tool, pattern, effect, status,
       decision, would, sensitive_bytes AS "sensitiveBytes", redeemed_by AS "redeemedBy", outcome_json AS "outcomeJson"`;
     const ids = [...outcomes.keys()];
     const rows = await step.tx.$queryRaw<Ran[]>`

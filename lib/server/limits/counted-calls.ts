@@ -4,6 +4,7 @@ import type { Limit } from "@/lib/core/schema/policy";
 import { sha256 } from "@/lib/server/actors/credentials";
 import type { Tx } from "@/lib/server/db/database";
 import { type Call as CallRow, Prisma } from "@/lib/server/db/generated/client";
+import { likeTool } from "@/lib/server/db/like";
 import { firstIdAt } from "@/lib/server/store/call-ids";
 
 /** An allowed call gets its id and its decision in one request, so far less than this apart. */
@@ -72,7 +73,7 @@ export async function readCountedCalls(
       ORDER BY id LIMIT ${CALLS_LOOKED_AT + 1}
     ) AS looked
     WHERE status IN ('approved', 'redeemed') AND decided_at > ${since}
-      ${limit.tools ? Prisma.sql`AND tool = ANY(${limit.tools}::text[])` : Prisma.empty}
+      ${limit.tools ? Prisma.sql`AND tool LIKE ANY(${limit.tools.map(likeTool)}::text[])` : Prisma.empty}
     ORDER BY id LIMIT ${CALLS_A_PAGE}`;
   const entries = rows.flatMap(({ id, status, decidedAt, argsJson, ...spender }) => {
     if (argsJson === null) return [];

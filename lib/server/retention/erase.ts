@@ -62,7 +62,7 @@ async function eraseSomeCalls({ tx }: Step, sessionIds: string[]): Promise<boole
   await tx.$executeRaw`
     UPDATE calls SET erased = true, args_json = '{}', record_json = given.record, outcome_json = nullif(given.outcome, ''),
       analysis_json = NULL, facts_json = NULL, facts_digest = NULL, basis_json = NULL, comment = NULL, idempotency_key = NULL, redemption_key = NULL,
-      tool = CASE WHEN effect IS NULL THEN '(erased)' ELSE tool END
+      tool = CASE WHEN effect IS NULL THEN '(erased)' WHEN status = 'redeemed' THEN tool ELSE coalesce(pattern, tool) END
     FROM unnest(${ids}::uuid[], ${records}::text[], ${outcomes}::text[]) AS given(id, record, outcome)
     WHERE calls.id = given.id`;
   await tx.vote.updateMany({ where: { callId: { in: ids } }, data: { comment: null } });

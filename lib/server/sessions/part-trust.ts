@@ -16,19 +16,22 @@ export async function trustedCalls(
 ): Promise<Map<string, JsonObject>> {
   const ids = inputs.flatMap((input) => (input.authority === "tool_output" && input.call_id) || []);
   if (ids.length === 0) return new Map();
-  const tools = [...policy.tools.values()].flatMap((tool) => (tool.output === "trusted" ? [tool.name] : []));
+  const isTrusted = (tool: string): boolean => policy.tools.get(tool)?.output === "trusted";
+  const tools = [...policy.tools.keys()].filter(isTrusted);
   if (tools.length === 0) return new Map();
   const calls = await tx.call.findMany({
     where: {
       id: { in: ids },
       sessionId: { in: [...sessionIds] },
-      tool: { in: tools },
+      OR: [{ tool: { in: tools } }, { pattern: { in: tools } }],
       status: { in: ["approved", "redeemed"] },
     },
-    select: { id: true, argsJson: true, would: true, argsDigest: true, submittedDigest: true },
+    select: { id: true, tool: true, argsJson: true, would: true, argsDigest: true, submittedDigest: true },
   });
   // Output may echo its call's arguments, and those of a masked observed call are no longer known.
-  const known = calls.filter((call) => !call.would || call.argsDigest === call.submittedDigest);
+  const known = calls.filter(
+    (call) => isTrusted(call.tool) && (!call.would || call.argsDigest === call.submittedDigest),
+  );
   return new Map(known.map((call) => [call.id, JSON.parse(call.argsJson)]));
 }
 

@@ -1,6 +1,7 @@
 import type { DataTotals } from "@/lib/core/schema/data-protection";
 import type { NamedFigures, Period, Stats, StatsQuery } from "@/lib/core/schema/stats";
 import { Prisma } from "@/lib/server/db/generated/client";
+import { likeTool } from "@/lib/server/db/like";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { HOUR_MS, hoursIn, type Span, type Tally } from "./count-events";
 import { approvalsOf, byReviewer, decisionTimes, figuresOf } from "./figures";
@@ -63,7 +64,7 @@ export async function readStats(runtime: Runtime, { range, agent, tool }: StatsQ
       SELECT (hour - ${start}::int) / ${hoursAStep}::int AS step, * FROM ${hoursIn(hoursAStep)}
       WHERE hour >= ${start}::int AND hour < ${end}::int
         ${agent ? Prisma.sql`AND agent = ${agent}` : Prisma.empty}
-        ${tool ? Prisma.sql`AND tool = ${tool}` : Prisma.empty}
+        ${tool ? Prisma.sql`AND tool LIKE ${likeTool(tool)}` : Prisma.empty}
     ) AS chosen
     GROUP BY figure, label, GROUPING SETS (step, agent, tool)`;
   const byStep = rowsBy(rows, "step");
