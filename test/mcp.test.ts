@@ -316,7 +316,8 @@ test("an observed agent is shown and can run a tool that the policy lacks", asyn
   expect((await client.listTools()).tools.map(({ name }) => name)).toContain("desk__wipe");
   await call("wipe");
   expect(desk.ran).toEqual([{ name: "wipe", args: {} }]);
-  expect(await newest()).toMatchObject({ tool: "desk__wipe", would: "DENY_TOOL" });
+  const { data } = await ok(admin.get("/calls?would=any"));
+  expect(data).toMatchObject([{ tool: "desk__wipe", would: "DENY_TOOL" }]);
 });
 
 test("patterns list and run the tools that they cover, and no others", async () => {
