@@ -20,7 +20,12 @@ const values = { any: literal, number, text, list: fc.array(literal, { minLength
 
 /** Any clause, with keys and values that are awkward to quote. */
 export const anyClause = fc.oneof(
-  fc.record({ flag: fc.constantFrom("clean", "grounded"), holds: fc.boolean() }),
+  fc.record({ flag: fc.constantFrom("clean", "grounded", "listed"), holds: fc.boolean() }),
+  fc.record({
+    subject: fc.constant({ source: "args", keys: [] }),
+    operator: fc.constant("only_fields"),
+    value: values.list,
+  }),
   ...Object.entries(OPERATORS).map(([operator, { takes }]) =>
     fc.record({
       subject: reference,

@@ -4,6 +4,7 @@ import { Budget } from "@/lib/core/gate/budget";
 import { decide } from "@/lib/core/gate/decide";
 import { examine } from "@/lib/core/gate/examine";
 import { NO_HISTORY } from "@/lib/core/gate/types";
+import { isJsonObject } from "@/lib/core/schema/common";
 import { anyClause } from "@/test/support/clauses";
 import { holds } from "@/test/support/properties";
 import { compilePolicy } from "./compile";
@@ -49,6 +50,7 @@ const MEANINGS = {
   contains: ofType("string", (a, b) => a.includes(b)),
   "has only items among": (a, b) => Array.isArray(a) && a.every((item) => b.includes(item)),
   "has at most": (a, b) => Array.isArray(a) && a.length <= b,
+  "has no fields but": (a, b) => isJsonObject(a) && Object.keys(a).every((key) => b.includes(key)),
 };
 
 test.each(Object.entries(OPERATORS))("the gate waives just what “%s” says", (operator, { takes, words }) => {
@@ -56,7 +58,7 @@ test.each(Object.entries(OPERATORS))("the gate waives just what “%s” says", 
   const text = fc.constantFrom("a", "1", 'a"\\', '"\\');
   const any = fc.oneof(number, text, fc.constantFrom(true, null));
   const list = fc.array(any, { minLength: 1, maxLength: 3 });
-  const given = fc.oneof(number, text, any, list, fc.constantFrom(undefined, [], { a: 1 }));
+  const given = fc.oneof(number, text, any, list, fc.constantFrom(undefined, [], { a: 1 }, {}));
   const key = fc.constantFrom("amount", "unit price", "in", "a.b");
   const bounds = { any, number, text, list }[takes];
   const answers = new Set();
@@ -89,6 +91,10 @@ test.each([
   ],
   ["type(args.to) == list && args.to.all(x, x in ['a', 1])", "to has only items among (“a”, 1)"],
   ["type(args.to) == list && args.to.size() <= 1", "to has at most 1 item"],
+  [
+    "destinations.all(one, one.listed) && type(args) == map && args.all(k, k in ['to'])",
+    "every destination is on the allowlist, and the call has no fields but (“to”)",
+  ],
 ])("%s has a sentence", (cel, sentence) => {
   expect(describeCondition(cel)).toBe(sentence);
 });
@@ -109,6 +115,9 @@ test.each([
   "startsWith(args.a, 'a')",
   "size(args.text) <= 500",
   "type(args.a) == list",
+  "type(args.a) == map && size(args.a) <= 1",
+  "destinations.all(d, has(d.listed))",
+  "destinations.exists(d, d.listed)",
   "type(args.a) == list && size(args.b) <= 1",
   "type(args.a) == list && args.a.exists(x, x in [1])",
   "type(args.a) == list && args.a.all(x, args.b in [1])",

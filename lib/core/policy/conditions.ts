@@ -6,7 +6,10 @@ import { counted } from "@/lib/core/schema/counted";
 export const SOURCES = ["args", "facts", "principal"] as const;
 export type Source = (typeof SOURCES)[number];
 
-/** A place in the call, such as `{ source: "facts", keys: ["order", "total"] }`. A number is an index in a list. */
+/**
+ * A place in the call, such as `{ source: "facts", keys: ["order", "total"] }`. A number is an index in a list.
+ * Only `only_fields` can be about a whole source, which has no keys.
+ */
 export interface Reference {
   source: Source;
   keys: (string | number)[];
@@ -43,6 +46,11 @@ export const OPERATORS = {
     write: (a, b) => ifList(a, `${a}.all(item, item in ${b})`),
   },
   at_most_items: { words: "has at most", takes: "number", write: (a, b) => ifList(a, `size(${a}) <= ${b}`) },
+  only_fields: {
+    words: "has no fields but",
+    takes: "list",
+    write: (a, b) => `type(${a}) == map && ${a}.all(key, key in ${b})`,
+  },
 } satisfies Record<string, OperatorSpec>;
 export type Operator = keyof typeof OPERATORS;
 
@@ -52,8 +60,11 @@ export interface Comparison {
   value: Operand;
 }
 
+/** Each flag's CEL. */
+export const FLAGS = { clean: "clean", grounded: "grounded", listed: "destinations.all(d, d.listed)" };
+
 export interface Flag {
-  flag: "clean" | "grounded";
+  flag: keyof typeof FLAGS;
   holds: boolean;
 }
 
@@ -87,7 +98,7 @@ function writeOperand(operand: Operand): string {
 }
 
 function writeClause(clause: Clause): string {
-  if ("flag" in clause) return clause.holds ? clause.flag : `!${clause.flag}`;
+  if ("flag" in clause) return `${clause.holds ? "" : "!"}${FLAGS[clause.flag]}`;
   return OPERATORS[clause.operator].write(writeReference(clause.subject), writeOperand(clause.value));
 }
 
@@ -147,7 +158,8 @@ function operandOf(expr: Term, takes: OperatorSpec["takes"]): Operand | undefine
 }
 
 function comparisonOf(operator: Operator, [left, right, ...more]: Term[]): Comparison | undefined {
-  const [subject, value] = [referenceOf(left), operandOf(right, OPERATORS[operator].takes)];
+  const subject = operator === "only_fields" ? placeOf(left) : referenceOf(left);
+  const value = operandOf(right, OPERATORS[operator].takes);
   return subject && value !== undefined && more.length === 0 ? { subject, operator, value } : undefined;
 }
 
@@ -164,10 +176,21 @@ const FUNCTIONS = new Map<string, Operator>([
   ["contains", "contains"],
 ]);
 
-function clauseOf(expr: Expr): Clause | undefined {
+type Macros = Record<string, Expr>;
+
+function flagOf(expr: Expr, macros: Macros): Flag["flag"] | undefined {
+  const name = nameOf(expr);
+  if (name === "clean" || name === "grounded") return name;
+  const [list, item, test] = operandsOf(macros[String(expr.id)], "all");
+  const select = test?.exprKind.case === "selectExpr" ? test.exprKind.value : undefined;
+  const isListed = select?.field === "listed" && !select.testOnly && nameOf(select.operand) === nameOf(item);
+  return isListed && nameOf(list) === "destinations" ? "listed" : undefined;
+}
+
+function clauseOf(expr: Expr, macros: Macros): Clause | undefined {
   const [negated] = operandsOf(expr, "!_");
-  const flag = nameOf(negated ?? expr);
-  if (flag === "clean" || flag === "grounded") return { flag, holds: !negated };
+  const flag = flagOf(negated ?? expr, macros);
+  if (flag) return { flag, holds: !negated };
   if (negated) return comparisonOf("none_of", operandsOf(negated, "@in"));
   if (expr.exprKind.case !== "callExpr") return undefined;
   const { function: name, target } = expr.exprKind.value;
@@ -177,20 +200,25 @@ function clauseOf(expr: Expr): Clause | undefined {
   return comparisonOf(operator, operandsOf(expr, name));
 }
 
-/** The place that `type(place) == list` is about. */
-function listTestedBy(expr: Expr): Reference | undefined {
-  const [type, name] = operandsOf(expr, "_==_");
-  const [place, ...more] = operandsOf(type, "type");
-  return nameOf(name) === "list" && more.length === 0 ? referenceOf(place) : undefined;
+/** What `type(place) == list` or `type(place) == map` says. */
+function typeTestOf(expr: Expr): { place: Reference; isMap: boolean } | undefined {
+  const [call, name] = operandsOf(expr, "_==_");
+  const [tested, ...more] = operandsOf(call, "type");
+  const [place, type] = [placeOf(tested), nameOf(name)];
+  return place && more.length === 0 && (type === "list" || type === "map")
+    ? { place, isMap: type === "map" }
+    : undefined;
 }
 
-function listClauseOf(expr: Term, macros: Record<string, Expr>): Comparison | undefined {
+/** The clause that follows a test of its subject's type. */
+function typedClauseOf(expr: Term, macros: Macros, isMap: boolean): Comparison | undefined {
   const [list, item, test] = operandsOf(macros[String(expr?.id)], "all");
   if (list) {
     const [member, allowed] = operandsOf(test, "@in");
     const isOfItem = nameOf(member) === nameOf(item) && !SOURCES.some((name) => name === nameOf(item));
-    return isOfItem ? comparisonOf("each_one_of", [list, allowed]) : undefined;
+    return isOfItem ? comparisonOf(isMap ? "only_fields" : "each_one_of", [list, allowed]) : undefined;
   }
+  if (isMap) return undefined;
   const [size, most] = operandsOf(expr, "_<=_");
   return comparisonOf("at_most_items", [...operandsOf(size, "size"), most]);
 }
@@ -219,11 +247,12 @@ export function celToClauses(cel: string): Clause[] | undefined {
   if (!expr) return undefined;
   const clauses: Clause[] = [];
   const terms = termsOf(expr).values();
+  const macros = sourceInfo?.macroCalls ?? {};
   for (const term of terms) {
-    const list = listTestedBy(term);
-    const ofList = list && listClauseOf(terms.next().value, sourceInfo?.macroCalls ?? {});
-    if (list && (!ofList || writeReference(ofList.subject) !== writeReference(list))) return undefined;
-    const clause = ofList ?? clauseOf(term);
+    const test = typeTestOf(term);
+    const typed = test && typedClauseOf(terms.next().value, macros, test.isMap);
+    if (test && (!typed || writeReference(typed.subject) !== writeReference(test.place))) return undefined;
+    const clause = typed ?? clauseOf(term, macros);
     if (!clause) return undefined;
     clauses.push(clause);
   }
@@ -237,9 +266,15 @@ export function pathOf(reference: Reference): string {
 }
 
 const OWNERS: Record<Source, string> = { args: "", facts: "the fact ", principal: "the principal's " };
+const WHOLES: Record<Source, string> = {
+  args: "the call",
+  facts: "the set of facts",
+  principal: "the principal",
+};
 
 function describeOperand(operand: Operand): string {
-  if (isReference(operand)) return OWNERS[operand.source] + pathOf(operand);
+  if (isReference(operand))
+    return operand.keys.length > 0 ? OWNERS[operand.source] + pathOf(operand) : WHOLES[operand.source];
   if (Array.isArray(operand)) return `(${operand.map(describeOperand).join(", ")})`;
   if (typeof operand === "number") return operand.toLocaleString("en", { maximumSignificantDigits: 21 });
   return typeof operand === "string" ? `“${operand}”` : String(operand);
@@ -253,6 +288,7 @@ function describeTest({ operator, value }: Comparison): string {
 
 export function describeFlag({ flag, holds }: Flag): string {
   if (flag === "clean") return `the session is ${holds ? "" : "not "}clean`;
+  if (flag === "listed") return `${holds ? "" : "not "}every destination is on the allowlist`;
   return `the user's words ${holds ? "" : "do not "}ground it`;
 }
 
