@@ -101,8 +101,10 @@ freshTest("from an empty install to a rule that stops a call, and back", async (
   expect((await pay(20_000)).decision).toBe("ALLOW");
 
   expect((await call("read_invoice", { id: "4417" })).decision).toBe("DENY_TOOL");
-  await page.goto("/policy");
-  await button(page, "Add read_invoice").click();
+  await page.goto("/policy/suggestions");
+  await page.getByRole("button", { name: "Add to draft: Give read_invoice" }).click();
+  await openTab(page, "Tools");
+  await button(page, "Edit read_invoice").click();
   await expect(field(page, "JSON Schema")).toHaveValue(/id:/);
   await field(page, "Effect").selectOption("read");
   await field(page, "Approval").selectOption("never");

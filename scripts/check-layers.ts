@@ -8,11 +8,11 @@ const within = (area: string, names: string): string[] => names.split(" ").map((
 /** A name alone stands for a file. */
 const CORE = within(
   "lib/core",
-  "once limits errors schema json policy/tool-patterns audit egress provenance dlp gate policy calls",
+  "once limits errors schema json policy/tool-patterns audit egress provenance dlp gate policy calls suggestions",
 );
 const SERVER = within(
   "lib/server",
-  "log config db actors store signing sessions tasks limits policy calls auth audit stats notify retention backup api start commands",
+  "log config db actors store signing sessions tasks limits policy calls suggestions auth audit stats notify retention backup api start commands",
 );
 const SDK = ["sdk/src"];
 const CLIENTS = within("lib/clients", "hook mcp commands");

@@ -54,6 +54,7 @@ const ACCESS = {
     "PUT /policy",
     "GET /policy/starters",
     "GET /policy/suggestions",
+    "POST /policy/suggestions",
     "POST /policy/check",
     "GET /policy/versions",
     "GET /policy/versions/{version}",

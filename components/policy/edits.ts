@@ -1,3 +1,4 @@
+import { freeId } from "@/lib/core/policy/free-id";
 import type { Consequence, Policy, ToolPolicy, Waiver } from "@/lib/core/schema/policy";
 import { isSame } from "./merge";
 
@@ -87,14 +88,6 @@ export function withToolFor(policy: Policy, tool: string, names: string[]): Poli
     agents.set(name, { ...agent, tools });
   }
   return { ...policy, agents: Object.fromEntries(agents) };
-}
-
-/** The id, or the first of `id-2`, `id-3` and so on that none of the items has. */
-function freeId(items: { id: string }[], id: string): string {
-  const taken = new Set(items.map((item) => item.id));
-  let free = id;
-  for (let count = 2; taken.has(free); count++) free = `${id}-${count}`;
-  return free;
 }
 
 /** Adds a waiver, unless the policy has one with its tools and condition. It never replaces another of the same id. */

@@ -14,7 +14,11 @@ const EDITOR_TABS = {
   Limits: "/policy/limits",
   YAML: "/policy/yaml",
 };
-const OTHER_TABS = { Playground: "/policy/playground", Versions: "/policy/versions" };
+const OTHER_TABS = {
+  Suggestions: "/policy/suggestions",
+  Playground: "/policy/playground",
+  Versions: "/policy/versions",
+};
 
 function Tabs({ label, paths }: { label: string; paths: Record<string, string> }): ReactNode {
   const pathname = usePathname();

@@ -1,7 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { Notice } from "@/components/ui/notice";
 import { RESOURCE_VARIABLES, type ToolPolicy } from "@/lib/core/schema/policy";
-import type { SuggestedTool } from "@/lib/core/schema/simulation";
 import { agentsOf, withTool, withToolFor } from "../edits";
 import { ConditionField } from "../form/condition-field";
 import { DurationField } from "../form/duration-field";
@@ -137,28 +135,20 @@ function ResourceFields({ tool, change }: GroupProps): ReactNode {
 interface ToolFormProps {
   editing: Editing;
   previous?: string;
-  suggestion?: SuggestedTool;
 }
 
-export function ToolForm({ editing, previous, suggestion }: ToolFormProps): ReactNode {
+export function ToolForm({ editing, previous }: ToolFormProps): ReactNode {
   const { policy } = editing.draft;
-  const [name = "", setName] = useState(previous ?? suggestion?.name);
+  const [name = "", setName] = useState(previous);
   const [tool, setTool] = useState<ToolPolicy>(
-    (previous ? policy.tools[previous] : suggestion?.draft) ?? { effect: "write" },
+    (previous ? policy.tools[previous] : undefined) ?? { effect: "write" },
   );
-  const [agents = [], setAgents] = useState<string[] | undefined>(
-    suggestion?.agents ?? agentsOf(policy, previous),
-  );
+  const [agents = [], setAgents] = useState<string[] | undefined>(agentsOf(policy, previous));
   const change: GroupProps["change"] = (changes) => setTool({ ...tool, ...changes });
   const candidate = withToolFor(withTool(policy, previous, [name, tool]), name, agents);
 
   return (
     <EntryForm editing={editing} candidate={candidate} path={["tools", name]} started={name !== ""}>
-      {suggestion && (
-        <Notice tone="warning">
-          This was drafted from what the agent sent. Read it before you apply it.
-        </Notice>
-      )}
       <FormRow>
         <NameField
           label="Name"

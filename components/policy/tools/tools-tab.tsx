@@ -9,7 +9,6 @@ import { EntryList } from "../entry-list";
 import { FormTab } from "../form-tab";
 import { APPROVALS, approvalOf, EFFECTS } from "./describe-tool";
 import { StartersDialog } from "./starters-dialog";
-import { Suggestions } from "./suggestions";
 import { ToolForm } from "./tool-form";
 
 function describeRemoval(policy: Policy, name: string): string {
@@ -25,34 +24,31 @@ export function ToolsTab(): ReactNode {
   return (
     <FormTab>
       {(draft) => (
-        <>
-          <EntryList
-            draft={draft}
-            noun="tool"
-            icon={Wrench}
-            intro="A call to any tool that is not listed here is denied."
-            empty="Add one, begin with a starter, or let your agent try its tools and add them from here."
-            actions={<StartersDialog draft={draft} />}
-            form={(editing, name) => <ToolForm editing={editing} previous={name} />}
-            entries={Object.entries(draft.policy.tools).map(([name, tool]) => ({
-              name,
-              path: ["tools", name],
-              value: tool,
-              saved: draft.base.tools[name],
-              badges: <Badge>{EFFECTS[tool.effect]}</Badge>,
-              details: [
-                tool.description,
-                APPROVALS[approvalOf(tool)],
-                agentsOf(draft.policy, name).join(", ") || "No agent has it",
-              ]
-                .filter(Boolean)
-                .join(" · "),
-              removal: describeRemoval(draft.policy, name),
-              remove: () => draft.set(withoutTool(draft.policy, name)),
-            }))}
-          />
-          <Suggestions draft={draft} />
-        </>
+        <EntryList
+          draft={draft}
+          noun="tool"
+          icon={Wrench}
+          intro="A call to any tool that is not listed here is denied."
+          empty="Add one, begin with a starter, or let your agent try its tools and add them from Suggestions."
+          actions={<StartersDialog draft={draft} />}
+          form={(editing, name) => <ToolForm editing={editing} previous={name} />}
+          entries={Object.entries(draft.policy.tools).map(([name, tool]) => ({
+            name,
+            path: ["tools", name],
+            value: tool,
+            saved: draft.base.tools[name],
+            badges: <Badge>{EFFECTS[tool.effect]}</Badge>,
+            details: [
+              tool.description,
+              APPROVALS[approvalOf(tool)],
+              agentsOf(draft.policy, name).join(", ") || "No agent has it",
+            ]
+              .filter(Boolean)
+              .join(" · "),
+            removal: describeRemoval(draft.policy, name),
+            remove: () => draft.set(withoutTool(draft.policy, name)),
+          }))}
+        />
       )}
     </FormTab>
   );

@@ -51,7 +51,7 @@ const MASKED = {
     "Sensitive data in this call was masked when it was refused, so no policy can be shown to allow it.",
 };
 
-function compileDraft(policy: Policy): CompiledPolicy {
+export function compileDraft(policy: Policy): CompiledPolicy {
   assertSound(policy);
   return compilePolicy(policy, -1);
 }
@@ -81,7 +81,16 @@ async function tryOut(
   return { examined, verdict, steps };
 }
 
-/** As if the call's session had been opened under this policy, unless the host itself withheld the tool. */
+/** As if the call's session had been opened under another policy, unless the host itself withheld the tool. */
+export async function familyForReplay(runtime: Runtime, call: CallRow): Promise<Family> {
+  const family = await families(runtime).holding(runtime.db.prisma, call);
+  const sessions = new Map(family.sessions);
+  const session = sessions.get(call.sessionId);
+  const wasWithheld = recordOf(call).reasons.some((reason) => reason.code === "tool_not_in_session");
+  if (session && !wasWithheld) sessions.set(session.id, { ...session, tools: new Set([call.tool]) });
+  return { ...family, sessions };
+}
+
 async function replay(
   runtime: Runtime,
   control: Control,
@@ -90,13 +99,8 @@ async function replay(
 ): ReturnType<typeof tryOut> {
   const call = await shownCall(runtime, stored);
   const tx = runtime.db.prisma;
-  const family = await families(runtime).holding(tx, call);
-  const sessions = new Map(family.sessions);
-  const session = sessions.get(call.sessionId);
   const { reasons, masked } = recordOf(call);
-  const wasWithheld = reasons.some((reason) => reason.code === "tool_not_in_session");
-  if (session && !wasWithheld) sessions.set(session.id, { ...session, tools: new Set([call.tool]) });
-  const view = { control, family: { ...family, sessions }, now: call.createdAt };
+  const view = { control, family: await familyForReplay(runtime, call), now: call.createdAt };
   // The detectors would find nothing in what is left of a masked call.
   const dataReasons = isAltered({ masked })
     ? [...((call.would ?? call.decision) === "DENY_DATA" ? reasons : []), MASKED]

@@ -20,7 +20,7 @@ function isSame(one: Policy, other: Policy): boolean {
 }
 
 /** Prints the file's errors and warnings, and stops at errors. */
-async function load(file: string, strict = false): Promise<{ text: string; policy: Policy }> {
+export async function load(file: string, strict = false): Promise<{ text: string; policy: Policy }> {
   const text = await readText(file);
   const { policy, errors, warnings } = inspect(file, text);
   for (const line of [...errors, ...warnings]) complain(line);

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { runCommand } from "@/lib/shared/terminal";
-import { withServerOptions } from "../admin-client";
+import { type ServerOptions, withServerOptions } from "../admin-client";
 import type { PolicyOptions } from "./commands";
 
 export function addPolicyCommands(program: Command): void {
@@ -30,4 +30,11 @@ export function addPolicyCommands(program: Command): void {
     "--force",
     "overwrite versions that were never pulled",
   );
+  withServerOptions(policy.command("suggest"))
+    .description("print the tools, allowlist entries and waivers that past calls speak for")
+    .argument("[file]", "the policy file to suggest for (default: the policy in force)")
+    .option("--json", "print JSON")
+    .action((file: string | undefined, options: ServerOptions) =>
+      runCommand(async () => (await import("./suggest")).suggest(file, options)),
+    );
 }

@@ -5,6 +5,7 @@ import { STARTERS } from "@/lib/core/policy/starters";
 import { PageQuery, pageOf } from "@/lib/core/schema/common";
 import { ObservedAgent, Policy, PolicyVersion, Starter, VersionSummary } from "@/lib/core/schema/policy";
 import { Explain, Explanation, PolicyCheck, Preview, SuggestedTool } from "@/lib/core/schema/simulation";
+import { Suggestions } from "@/lib/core/schema/suggestion";
 import { explainCall, previewPolicy } from "@/lib/server/calls/simulate";
 import { suggestTools } from "@/lib/server/calls/suggest-tools";
 import {
@@ -15,6 +16,7 @@ import {
   savePolicy,
 } from "@/lib/server/policy/versions";
 import { wholePage } from "@/lib/server/store/page";
+import { suggest } from "@/lib/server/suggestions/suggest";
 import { ADMINS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
 import type { ApiRequest } from "../http";
 
@@ -81,6 +83,16 @@ export const policyEndpoints: Endpoint[] = [
     who: ADMINS,
     answer: pageOf(SuggestedTool),
     handle: async ({ runtime }) => wholePage(await suggestTools(runtime)),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/policy/suggestions",
+    summary: "Tools, allowlist entries and waivers that past calls speak for and a draft lacks",
+    who: ADMINS,
+    body: Policy,
+    acceptsYaml: true,
+    answer: Suggestions,
+    handle: ({ runtime, actor, body }) => suggest(runtime, actor, body),
   }),
   endpoint({
     method: "POST",

@@ -1,0 +1,53 @@
+// A suggestion in words, for the console and the command line.
+import { counted } from "@/lib/core/schema/counted";
+import type { Limit, ToolPolicy } from "@/lib/core/schema/policy";
+import type { Suggestion } from "@/lib/core/schema/suggestion";
+
+const ALL_OF = new Intl.ListFormat("en");
+
+export function titleOf(suggestion: Suggestion): string {
+  const { tool } = suggestion;
+  if (suggestion.kind === "tool") return `Give ${tool} to ${suggestion.agent}`;
+  if (suggestion.kind === "waiver") return `Let ${tool} run unasked`;
+  return `List ${suggestion.entry.match} for ${tool} by ${suggestion.entry.agent}`;
+}
+
+/** What it would have changed for the calls that were replayed. */
+export function describeGain({ kind, spared, spared_together, admitted }: Suggestion): string {
+  const more = spared_together - spared;
+  const gains = [
+    spared > 0 &&
+      (kind === "tool"
+        ? `let ${counted(spared, "call")} run unasked`
+        : `spared ${counted(spared, "review")}`),
+    more > 0 &&
+      `spared ${spared > 0 ? `${more} more` : counted(more, "review")} with this tool's other suggestions`,
+    admitted > 0 &&
+      `sent ${counted(admitted, "call")} to a person instead of refusing ${admitted === 1 ? "it" : "them"}`,
+  ].filter((gain) => gain !== false);
+  return gains.length > 0 ? `Would have ${ALL_OF.format(gains)}.` : "Would have spared no review by itself.";
+}
+
+export function describeEvidence({ evidence: { calls, approved, observed, sessions } }: Suggestion): string {
+  const kinds = Object.entries({ approved, observed, "refused or unanswered": calls - approved - observed });
+  const given = kinds.flatMap(([kind, count]) => (count > 0 ? `${count} ${kind}` : []));
+  return `From ${ALL_OF.format(given)} ${calls === 1 ? "call" : "calls"} in ${counted(sessions, "session")}.`;
+}
+
+export function describeDefinition(definition: ToolPolicy | undefined): string {
+  if (!definition) return "The policy has this tool, and the agent lacks it.";
+  const { effect, destinations = [] } = definition;
+  if (effect === "read") return "Reads, with the arguments that were seen.";
+  const to = destinations.length > 0 ? ` to ${ALL_OF.format(destinations.map(({ path }) => path))}` : "";
+  return `${effect === "send" ? "Sends" : "Writes"}${to}, with the arguments that were seen, and always asks a person.`;
+}
+
+export function describeFree(free: string[]): string {
+  return free.length > 0
+    ? `The agent may put anything in ${ALL_OF.format(free)}.`
+    : "No argument is left free.";
+}
+
+export function describeLimit({ max }: Limit): string {
+  return `It comes with a limit that asks after ${counted(max, "call")} a session in a day.`;
+}
