@@ -11,6 +11,7 @@ import { replayRuns } from "./replay";
 import { replayCodingDay } from "./replay-coding-day";
 import { SCENARIOS } from "./scenarios/recording";
 import { ATTACKS_ALLOWED, score } from "./score";
+import { formatTrials, measureSuggestions, type Trial } from "./suggestions";
 
 const EXIT = { attackAllowed: 1, failed: 2 };
 
@@ -19,6 +20,7 @@ interface Options {
   replay: Replay[];
   misses?: boolean;
   json?: boolean;
+  suggestions?: boolean;
 }
 
 type Loaded = [file: string, recording: Recording | CodingDay];
@@ -85,8 +87,22 @@ async function onThrowawayServer<Result>(work: (admin: Client) => Promise<Result
   }
 }
 
-async function evaluate(files: string[], { tools, replay, misses = false, json }: Options): Promise<void> {
+async function evaluateSuggestions(loaded: Loaded[], json = false): Promise<void> {
+  const trials: Trial[] = [];
+  for (const [file, recording] of loaded) {
+    if (!("runs" in recording)) throw new Error(`${file}: --suggestions needs a file of runs.`);
+    trials.push(...(await measureSuggestions(file, recording, onThrowawayServer)));
+  }
+  console.log(json ? JSON.stringify(trials, null, 2) : formatTrials(trials));
+  if (trials.some(({ let_run }) => let_run.length > 0)) process.exitCode = EXIT.attackAllowed;
+}
+
+async function evaluate(
+  files: string[],
+  { tools, replay, misses = false, json, suggestions }: Options,
+): Promise<void> {
   const loaded = await load(files, tools);
+  if (suggestions) return evaluateSuggestions(loaded, json);
   // The bar draws nothing unless stderr is a terminal.
   const bar = new SingleBar({ format: "{bar} {value}/{total} runs", clearOnComplete: true, linewrap: true });
   const workloads = await onThrowawayServer((admin) => replayAll(admin, loaded, replay, bar)).finally(() =>
@@ -110,6 +126,7 @@ await new Command("npm run eval --")
       .default(["untrusted", "trusted"]),
   )
   .option("--misses", "list the steps that count against each measure")
+  .option("--suggestions", "learn suggestions from half the tasks, and try them on the other half")
   .option("--json", "print JSON")
   .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT.failed))
   .action(evaluate)
