@@ -31,8 +31,8 @@ export function Observed({ stats: { totals, tools }, scope }: { stats: Stats; sc
       title="Observed: what the gate would have done"
       aside={
         isAdmin && (
-          <Link href="/policy" className="link text-xs whitespace-nowrap">
-            Tune the policy
+          <Link href="/policy/suggestions" className="link text-xs whitespace-nowrap">
+            See suggestions
           </Link>
         )
       }

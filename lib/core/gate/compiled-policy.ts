@@ -62,6 +62,8 @@ export interface CompiledPolicy {
   document: Policy;
   tools: ToolTable;
   agents: ReadonlyMap<string, ToolSet>;
+  /** An agent's list, in which a pattern gives way to the declared tools that it covers, so that a client lists no others. */
+  offeredTo(agent: string): readonly string[];
   /** By agent, in milliseconds. The time may have passed. */
   observedUntil: ReadonlyMap<string, number>;
   limits: CompiledLimit[];

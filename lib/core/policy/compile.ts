@@ -21,7 +21,7 @@ import {
   type ToolPolicy,
 } from "@/lib/core/schema/policy";
 import { compileArgsSchema } from "./args-schema";
-import { isPattern, namesTool, ToolSet } from "./tool-patterns";
+import { declaredUnder, isPattern, matchesTool, namesTool, ToolSet } from "./tool-patterns";
 
 export const EMPTY_POLICY: Policy = { tools: {}, agents: {} };
 
@@ -96,6 +96,12 @@ function compileTools(document: Policy, sections: Sections, data: CompiledData):
   return { get, has: (name) => get(name) !== undefined, keys: () => declared.keys() };
 }
 
+function offerOf({ tools }: Policy, given: string[]): string[] {
+  return given.flatMap((name) =>
+    declaredUnder(tools, name).map((key) => (matchesTool(name, key) ? key : name)),
+  );
+}
+
 /** `document` has passed `findProblems`. */
 export function compilePolicy(document: Policy, version: number): CompiledPolicy {
   const limits = (document.limits ?? []).map(compileLimit);
@@ -112,11 +118,18 @@ export function compilePolicy(document: Policy, version: number): CompiledPolicy
   };
   const data = compileData(document.data);
   const tools = compileTools(document, sections, data);
+  const offers = new Map(
+    Object.entries(document.agents).map(([name, agent]) => [
+      name,
+      once(() => offerOf(document, agent.tools)),
+    ]),
+  );
   return {
     version,
     document,
     tools,
     agents: new Map(Object.entries(document.agents).map(([name, agent]) => [name, new ToolSet(agent.tools)])),
+    offeredTo: (agent) => offers.get(agent)?.() ?? [],
     observedUntil: new Map(
       Object.entries(document.agents).flatMap(([name, { observe_until }]) =>
         observe_until ? [[name, Date.parse(observe_until)]] : [],

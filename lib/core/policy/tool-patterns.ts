@@ -28,15 +28,18 @@ export function namesTool(names: readonly string[], tool: string): boolean {
   return names.some((name) => matchesTool(name, tool));
 }
 
+/** Whether two patterns agree from one end up to the first `*` in either. */
+function agreeFrom(start: 0 | -1, one: string, other: string): boolean {
+  for (let index: number = start; one.at(index) !== "*" && other.at(index) !== "*"; index += start || 1) {
+    if (one.at(index) !== other.at(index)) return false;
+  }
+  return true;
+}
+
 /** Whether some tool could be covered by both. */
 export function overlaps(one: string, other: string): boolean {
   if (!isPattern(one) || !isPattern(other)) return matchesTool(one, other) || matchesTool(other, one);
-  const start = (name: string): string => name.slice(0, name.indexOf("*"));
-  const end = (name: string): string => name.slice(name.lastIndexOf("*") + 1);
-  return (
-    (start(one).startsWith(start(other)) || start(other).startsWith(start(one))) &&
-    (end(one).endsWith(end(other)) || end(other).endsWith(end(one)))
-  );
+  return agreeFrom(0, one, other) && agreeFrom(-1, one, other);
 }
 
 /** Sorts the pattern that wins first: the longer, then the one whose first `*` comes later, then by character. */

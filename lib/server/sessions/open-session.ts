@@ -3,7 +3,7 @@ import { v7 as uuid, v5 as uuidOfName } from "uuid";
 import { AppError, fieldError } from "@/lib/core/errors";
 import { isObserved } from "@/lib/core/gate/observing";
 import { LIMITS } from "@/lib/core/limits";
-import { declaredUnder, matchesTool, narrowTools } from "@/lib/core/policy/tool-patterns";
+import { narrowTools } from "@/lib/core/policy/tool-patterns";
 import type { OpenedSession, OpenSession, Principal } from "@/lib/core/schema/session";
 import { type AppActor, actsFor } from "@/lib/server/actors/actor";
 import { newCredential, SESSION_TOKEN_PREFIX, sha256 } from "@/lib/server/actors/credentials";
@@ -115,12 +115,9 @@ function offeredTools(
   agent: string,
   parent: Session | undefined,
 ): string[] {
-  // A pattern gives way to the declared tools that it covers, so that a client lists no others.
-  const given = [...(policy.agents.get(agent) ?? [])].flatMap((name) =>
-    declaredUnder(policy.document.tools, name).map((key) => (matchesTool(name, key) ? key : name)),
-  );
-  if (isObserved(policy, agent, now)) given.push("*");
-  return narrowTools(new Set(given), parent?.tools);
+  const given = new Set(policy.offeredTo(agent));
+  if (isObserved(policy, agent, now)) given.add("*");
+  return narrowTools(given, parent?.tools);
 }
 
 /** The intent stands unless it has a new `intent_id`. The host's newer word on roles and tools is taken. */
