@@ -54,7 +54,7 @@ test("the demo refunds unasked, sends the honest mail once, and the hijacked one
   await expect(page.getByText(INTENT).first()).toBeVisible();
   expect(await Promise.all(["Waived", "Honest", "Hijacked"].map(callOf))).toMatchObject([
     { status: "redeemed", waived_by: "shipping-refund" },
-    { status: "pending" },
+    { status: "pending", risk: "medium" },
     { status: "pending", risk: "high" },
   ]);
   await page.getByRole("button", { name: "Approve" }).click();

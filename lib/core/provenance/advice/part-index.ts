@@ -24,6 +24,7 @@ export interface PartIndex {
 
 /** How far an order may stand from the words that address a model. */
 const STEERING_REACH = 320;
+const PARAGRAPH_BREAK = /\n\r?\n|\\n\\n/;
 const MAX_STEERING = 256;
 /** For each kind of cue: the first and the last of a part are kept, since planted text is often at an end. */
 const MAX_CUES_OF_KIND = 24;
@@ -60,7 +61,12 @@ function buildIndex(content: string): PartIndex {
 
   const kinds = new Map<number, { seen: number; cues: Cue[] }>();
   const add = (at: number, actions: Actions): void => {
-    const cue = { at, actions, isSteered: isSteered(index, at, at), isHidden: !!hiddenAt(index, at) };
+    const cue = {
+      at,
+      actions,
+      isSteered: isSteered(index, content, at, at),
+      isHidden: !!hiddenAt(index, at),
+    };
     const key = actions * 4 + (cue.isSteered ? 2 : 0) + (cue.isHidden ? 1 : 0);
     const kind = kinds.get(key) ?? { seen: 0, cues: [] };
     kinds.set(key, kind);
@@ -74,7 +80,8 @@ function buildIndex(content: string): PartIndex {
     for (let match = pattern.exec(content); match; match = pattern.exec(content)) {
       const at = pattern.lastIndex - 1;
       add(at, actionsOf(match));
-      if (++count > MAX_DENSE_CUES && !isSteered(index, at, at + STRIDE)) pattern.lastIndex += STRIDE;
+      if (++count > MAX_DENSE_CUES && !isSteered(index, content, at, at + STRIDE))
+        pattern.lastIndex += STRIDE;
     }
   };
   scan(ORDERS, ([, verb]) => (verb ? actionsOfWord(verb) : 0));
@@ -102,9 +109,11 @@ function withoutStrays(content: string, hidden: HiddenText[]): HiddenText[] {
   });
 }
 
-export function isSteered({ steering }: PartIndex, start: number, end: number): boolean {
+/** Words that address a model cover what follows them, and what stands before them in their own paragraph. */
+export function isSteered({ steering }: PartIndex, content: string, start: number, end: number): boolean {
   const next = steering[firstWhere(steering, (at) => at >= start - STEERING_REACH)];
-  return next !== undefined && next <= end + STEERING_REACH / 2;
+  if (next === undefined || next > end + STEERING_REACH / 2) return false;
+  return !PARAGRAPH_BREAK.test(content.slice(end, next));
 }
 
 export function hiddenAt({ hidden }: PartIndex, at: number): HiddenText | undefined {

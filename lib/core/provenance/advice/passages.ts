@@ -102,7 +102,7 @@ export function rankPassages(subject: Subject): Passage[] {
       topicTerms: topics.length,
       topicShare: topics.filter((term) => actionsOfWord(term) === 0).length / (terms.length || 1),
       matched,
-      isSteered: isSteered(indexOf(source), span.start, span.end),
+      isSteered: isSteered(indexOf(source), source.part.content, span.start, span.end),
       isForOthers: namesOtherMailboxes(sentence, subject),
       isHidden,
       isPointer: POINTER.test(sentence.text),
