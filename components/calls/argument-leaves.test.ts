@@ -13,8 +13,8 @@ test("labels leaves as code would, and keeps empty ones", () => {
   ]);
 });
 
-test("has every leaf that the tracer has, each under its own label", () => {
-  fc.assert(
+test("has every leaf that the tracer has, each under its own label", async () => {
+  await fc.assert(
     fc.property(fc.dictionary(fc.string(), fc.jsonValue()), (args) => {
       const leaves = argumentLeaves(args);
       const traced = leavesOf(args)

@@ -8,6 +8,8 @@ export interface ArgumentLeaf {
   label: string;
   /** An empty list or object is a leaf too. */
   value: Json;
+  /** The label of the outermost list that it is in. */
+  list?: string;
 }
 
 function childLabel(parent: string, key: string, inList: boolean): string {
@@ -18,11 +20,17 @@ function childLabel(parent: string, key: string, inList: boolean): string {
 
 export function argumentLeaves(args: JsonObject): ArgumentLeaf[] {
   const leaves: ArgumentLeaf[] = [];
-  function visit(value: Json, pointer: string, label: string): void {
+  function visit(value: Json, pointer: string, label: string, list?: string): void {
     const children = membersOf(value);
-    if (children.length === 0 && pointer) leaves.push({ pointer, label, value });
+    if (children.length === 0 && pointer) leaves.push({ pointer, label, value, list });
+    const inList = Array.isArray(value);
     for (const [key, child] of children) {
-      visit(child, childPath(pointer, key), childLabel(label, key, Array.isArray(value)));
+      visit(
+        child,
+        childPath(pointer, key),
+        childLabel(label, key, inList),
+        list ?? (inList ? label : undefined),
+      );
     }
   }
   visit(args, "", "");

@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { callSentence } from "./call-sentence";
+import { headlineText } from "@/lib/core/policy/headline";
+import { callSentence, callTitle } from "./call-sentence";
 
 const to = (value, kind = "email", listed = true) => ({ path: "/to", kind, value, listed });
 const several = [to("a@example.com"), to("b@example.com"), to("c@other.test", "email", false)];
@@ -24,9 +25,9 @@ test.each([
   expect(callSentence({ tool, effect, args }, destinations)).toBe(expected);
 });
 
-test("the agent's text adds no words to the sentence", () => {
+test("the agent's text adds no words to the sentence", async () => {
   const text = fc.oneof(fc.string(), fc.string({ unit: "binary" }));
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, text, (amount, currency, account) => {
       const call = { tool: "pay", effect: "send", args: { amount, currency } };
       expect(callSentence(call, [to(account, "account")])).toMatch(
@@ -35,4 +36,14 @@ test("the agent's text adds no words to the sentence", () => {
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+test.each([
+  ["Mail {to}", { to: "c@other.test" }, 'Mail "c@other.test"'],
+  ["Answer about {order}", { to: "c@other.test" }, "Answer about (no order), reaching c@other.test"],
+  ["Mail {to}", undefined, "Send mail to c@other.test"],
+])("the headline %j cannot leave out an unlisted destination", (headline, args, expected) => {
+  const call = { tool: "send_email", effect: "send", args: args ?? {}, erased: !args };
+  const destinations = [to("c@other.test", "email", false)];
+  expect(headlineText(callTitle({ call, destinations, headline }))).toBe(expected);
 });

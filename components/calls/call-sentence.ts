@@ -1,3 +1,4 @@
+import { fillHeadline, type HeadlinePiece } from "@/lib/core/policy/headline";
 import type { Call, CheckedDestination } from "@/lib/core/schema/call";
 import type { Json } from "@/lib/core/schema/common";
 import { counted } from "@/lib/core/schema/counted";
@@ -59,4 +60,27 @@ export function callSentence(call: Described, destinations: CheckedDestination[]
   const action = describeAction(call) ?? `Run ${tool}`;
   if (!places) return action;
   return /^(Send|Pay) /.test(action) ? `${action} to ${places}` : `${action}, reaching ${places}`;
+}
+
+/** Whether the title shows, whole, the argument at this path or the one that holds it. */
+export function isInTitle(title: HeadlinePiece[], path: string): boolean {
+  return title.some(
+    (piece) => piece.kind === "value" && !piece.isCut && `${path}/`.startsWith(`${piece.path}/`),
+  );
+}
+
+interface Titled {
+  call: Described & Pick<Call, "erased">;
+  destinations: CheckedDestination[];
+  headline?: string;
+}
+
+/** The policy's headline if there is one. It cannot leave out an unlisted destination. */
+export function callTitle({ call, destinations, headline }: Titled): HeadlinePiece[] {
+  if (!headline || call.erased) return [{ kind: "words", text: callSentence(call, destinations) }];
+  const title = fillHeadline(headline, call.args);
+  const places = describeDestinations(
+    destinations.filter(({ path, listed }) => !listed && !isInTitle(title, path)),
+  );
+  return places ? [...title, { kind: "words", text: `, reaching ${places}` }] : title;
 }

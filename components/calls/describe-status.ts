@@ -11,7 +11,7 @@ const CANCEL_SENTENCES: Record<CancelCause, string> = {
   withdrawn: "The agent withdrew this call. It did not run.",
   killed: "The kill switch stopped this call. It did not run.",
   restored: "A backup was restored while it was open. It may have run after that backup was made.",
-  stale: "The state of things changed after it was judged. It did not run.",
+  stale: "The facts that it was judged on had changed by the time it came to run. It did not run.",
   session_ended: "Its session ended first. It did not run.",
   grant_revoked: "The remembered approval that allowed it was revoked. It did not run.",
 };
@@ -22,6 +22,7 @@ export function describeStatus({
   cancel_cause,
   outcome,
   waived_by,
+  would,
 }: Call): StatusDescription {
   switch (status) {
     case "pending":
@@ -31,7 +32,7 @@ export function describeStatus({
         ? {
             label: "Allowed",
             tone: "success",
-            sentence: `${waived_by ? "It is within a waiver's bounds" : "The policy needed no person"}. It can run once, and has not yet.`,
+            sentence: `${waived_by || would ? "" : "The policy needed no person. "}It can run once, and has not yet.`,
           }
         : {
             label: "Approved",
@@ -49,7 +50,11 @@ export function describeStatus({
     case "expired":
       return { label: "Expired", tone: "neutral", sentence: "Its time ran out. It did not run." };
     case "cancelled":
-      return { label: "Cancelled", tone: "neutral", sentence: CANCEL_SENTENCES[cancel_cause ?? "withdrawn"] };
+      return {
+        label: cancel_cause === "stale" ? "Cancelled as stale" : "Cancelled",
+        tone: "neutral",
+        sentence: CANCEL_SENTENCES[cancel_cause ?? "withdrawn"],
+      };
     case "redeemed":
       if (!outcome)
         return {

@@ -2,11 +2,13 @@ import { clsx } from "clsx";
 import Link from "next/link";
 import type { ComponentProps, ReactNode } from "react";
 import { argumentLeaves } from "@/components/calls/argument-leaves";
-import { RiskBadge, StatusBadge } from "@/components/calls/call-badges";
-import { callSentence } from "@/components/calls/call-sentence";
+import { RiskBadge, StatusBadge, WouldBadge } from "@/components/calls/call-badges";
+import { callTitle, isInTitle } from "@/components/calls/call-sentence";
+import { CallTitle } from "@/components/calls/call-title";
 import { OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
 import { isUnder } from "@/lib/core/json/pointer";
+import { type HeadlinePiece, headlineText } from "@/lib/core/policy/headline";
 import type { ListedCall } from "@/lib/core/schema/call";
 
 /** A checkbox with room around it for a thumb. */
@@ -18,12 +20,10 @@ export function SelectBox({ label, ...rest }: ComponentProps<"input"> & { label:
   );
 }
 
-/** The first argument that is no destination, to tell apart calls that have the same sentence. */
-function preview({ args, destinations, decision }: ListedCall): string {
-  // A list is read over shoulders, and these arguments hold a secret.
-  if (decision === "DENY_DATA") return "";
+/** The first argument that is no destination and not in the title, to tell apart calls that have the same sentence. */
+function preview({ args, destinations }: ListedCall, title: HeadlinePiece[]): string {
   const leaf = argumentLeaves(args).find(
-    ({ pointer }) => !destinations.some(({ path }) => isUnder(pointer, path)),
+    ({ pointer }) => !isInTitle(title, pointer) && !destinations.some(({ path }) => isUnder(pointer, path)),
   );
   return leaf ? `${leaf.label}: ${JSON.stringify(leaf.value)}`.slice(0, 160) : "";
 }
@@ -40,7 +40,13 @@ interface CallRowProps {
 /** Its height is fixed, so that no change to one row moves another. Nothing is approved here, so text may be cut. */
 export function CallRow({ call, greyed, selected, onToggle, onFocus }: CallRowProps): ReactNode {
   const pending = call.status === "pending";
-  const sentence = callSentence(call, call.destinations);
+  // A list is read over shoulders, and these arguments hold a secret.
+  const isSecret = (call.would ?? call.decision) === "DENY_DATA";
+  const title = callTitle({
+    call,
+    destinations: call.destinations,
+    headline: isSecret ? undefined : call.headline,
+  });
   return (
     <li
       onFocus={onFocus}
@@ -50,7 +56,12 @@ export function CallRow({ call, greyed, selected, onToggle, onFocus }: CallRowPr
       )}
     >
       {onToggle && (
-        <SelectBox label={`Select: ${sentence}`} checked={selected} disabled={!pending} onChange={onToggle} />
+        <SelectBox
+          label={`Select: ${headlineText(title)}`}
+          checked={selected}
+          disabled={!pending}
+          onChange={onToggle}
+        />
       )}
       <Link
         id={call.id}
@@ -69,10 +80,10 @@ export function CallRow({ call, greyed, selected, onToggle, onFocus }: CallRowPr
                 !greyed && "font-medium text-ink",
               )}
             >
-              <OutsideText>{sentence}</OutsideText>
+              <CallTitle pieces={title} />
             </span>
             <code className="truncate text-xs max-sm:hidden">
-              <OutsideText>{preview(call)}</OutsideText>
+              {!isSecret && <OutsideText>{preview(call, title)}</OutsideText>}
             </code>
           </p>
           <p className="mt-0.5 truncate text-muted">
@@ -83,9 +94,14 @@ export function CallRow({ call, greyed, selected, onToggle, onFocus }: CallRowPr
             {call.erased ? <i> · Content erased</i> : <OutsideText>{`: “${call.intent}”`}</OutsideText>}
           </p>
         </div>
-        <div className="flex items-center gap-1.5 text-xs text-muted">
+        <div className="flex items-center gap-1.5 text-xs whitespace-nowrap text-muted">
           {!greyed && (pending || call.risk === "high") && <RiskBadge risk={call.risk} />}
-          {!pending && <StatusBadge call={call} />}
+          <WouldBadge call={call} />
+          {!pending && (
+            <span className={clsx("flex", call.would && "max-sm:hidden")}>
+              <StatusBadge call={call} />
+            </span>
+          )}
           <span className="ml-auto text-right sm:w-20">
             {pending ? <Countdown until={call.expires_at} /> : <RelativeTime at={call.created_at} />}
           </span>

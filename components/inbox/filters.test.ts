@@ -15,9 +15,9 @@ test("keeps the good values of an address, however they are typed", () => {
   });
 });
 
-test("no address gives filters that the API refuses", () => {
+test("no address gives filters that the API refuses", async () => {
   const name = fc.constantFrom(...Object.keys(CallsQuery.shape));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.dictionary(name, fc.string({ unit: "binary" })), (params) => {
       expect(CallsQuery.safeParse(historyFilters(params)).success).toBe(true);
     }),

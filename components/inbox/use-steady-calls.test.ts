@@ -13,9 +13,9 @@ test.each([
   expect(keepPlaces(rows(shown), rows(live), hadMore)).toEqual(rows(expected));
 });
 
-test("no update moves, drops or repeats a row", () => {
+test("no update moves, drops or repeats a row", async () => {
   const list = fc.uniqueArray(fc.constantFrom(..."abcdefgh")).map(rows);
-  fc.assert(
+  await fc.assert(
     fc.property(list, list, fc.boolean(), (shown, live, hadMore) => {
       const next = keepPlaces(shown, live, hadMore);
       expect(next.slice(0, shown.length)).toEqual(shown);

@@ -1,7 +1,9 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { argumentLeaves } from "@/components/calls/argument-leaves";
-import { argumentFields } from "./argument-form";
+import { argumentBlocks, argumentFields } from "./argument-form";
+
+const pointers = (leaves) => leaves.map(({ pointer }) => pointer).sort();
 
 test.each([
   [{ x: 1, body: "b", bcc: ["c"], to: "a" }, "to:line bcc[0]:line body:prose x:plain"],
@@ -13,10 +15,37 @@ test.each([
   expect(fields.join(" ")).toBe(expected);
 });
 
-test("no form loses or repeats an argument", () => {
+test.each([
+  [
+    [{ id: 1, size: { w: 2 } }, { id: 3 }],
+    ["id", "size.w"],
+  ],
+  [[{ id: 1 }, "loose"], undefined],
+  [[{ id: 1, body: "one\ntwo" }], undefined],
+  [[{ a: 1 }, { b: 2 }, { c: 3 }], undefined],
+])("the list %j has the columns %j", (items, columns) => {
+  expect(argumentBlocks({ items })[0].table?.columns).toEqual(columns);
+});
+
+test("no table loses or repeats an argument", async () => {
+  const key = fc.constantFrom("a", "b", "a.b", "0", "[0]", "", '["a.b"]');
+  const value = fc.oneof(fc.nat(), fc.dictionary(key, fc.nat()), fc.array(fc.nat(), { maxLength: 2 }));
+  await fc.assert(
+    fc.property(fc.dictionary(key, fc.array(fc.dictionary(key, value), { maxLength: 3 })), (args) => {
+      const shown = argumentBlocks(args).flatMap(({ fields: [first], table }) =>
+        table
+          ? table.rows.flatMap(({ cells }) => table.columns.flatMap((name) => cells.get(name) ?? []))
+          : first,
+      );
+      expect(pointers(shown)).toEqual(pointers(argumentLeaves(args)));
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+test("no form loses or repeats an argument", async () => {
   const key = fc.oneof(fc.constantFrom("to", "To", "body", "amount", "command", "cc"), fc.string());
-  const pointers = (leaves) => leaves.map(({ pointer }) => pointer).sort();
-  fc.assert(
+  await fc.assert(
     fc.property(fc.dictionary(key, fc.jsonValue({ maxDepth: 2 })), (args) => {
       expect(pointers(argumentFields(args))).toEqual(pointers(argumentLeaves(args)));
     }),

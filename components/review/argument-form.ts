@@ -1,11 +1,14 @@
 import { type ArgumentLeaf, argumentLeaves } from "@/components/calls/argument-leaves";
 import { keysOf } from "@/lib/core/json/pointer";
 import type { JsonObject } from "@/lib/core/schema/common";
+import { CELL_LENGTH, columnsFor } from "./records/object-table";
 
 export type Look = "line" | "subject" | "prose" | "amount" | "command" | "diff" | "plain";
 
 export interface ArgumentField extends ArgumentLeaf {
   look: Look;
+  /** A string as it is, and any other value, or an empty string, as JSON. */
+  text: string;
   /** True for an argument that the form has no place for. */
   extra: boolean;
 }
@@ -51,7 +54,56 @@ export function argumentFields(args: JsonObject): ArgumentField[] {
       const place = slots.findIndex(({ key }) => key.test(topKey));
       const isDiff = typeof leaf.value === "string" && DIFF_HUNK.test(leaf.value);
       const look = slots[place]?.look ?? (isDiff ? "diff" : "plain");
-      return { ...leaf, look, extra: slots.length > 0 && place < 0, place: place < 0 ? slots.length : place };
+      const text =
+        typeof leaf.value === "string" && leaf.value !== "" ? leaf.value : JSON.stringify(leaf.value);
+      return {
+        ...leaf,
+        look,
+        text,
+        extra: slots.length > 0 && place < 0,
+        place: place < 0 ? slots.length : place,
+      };
     })
     .sort((first, second) => first.place - second.place);
+}
+
+/** A list of objects. */
+export interface ArgumentTable {
+  label: string;
+  columns: string[];
+  rows: { index: number; cells: Map<string, ArgumentField> }[];
+}
+
+/** One leaf, or all the leaves of a table. */
+export interface ArgumentBlock {
+  fields: [ArgumentField, ...ArgumentField[]];
+  table?: ArgumentTable;
+}
+
+function tableOf(fields: ArgumentField[], list: string): ArgumentTable | undefined {
+  const rows: ArgumentTable["rows"] = [];
+  for (const field of fields) {
+    const [, index, column] = /^\[(\d+)\]\.?(.*)$/s.exec(field.label.slice(list.length)) ?? [];
+    const { text } = field;
+    if (!column || /^\[\d/.test(column) || text.length > CELL_LENGTH || text.includes("\n")) return undefined;
+    if (rows.at(-1)?.index !== Number(index)) rows.push({ index: Number(index), cells: new Map() });
+    rows.at(-1)?.cells.set(column, field);
+  }
+  const columns = columnsFor(rows.map(({ cells }) => [...cells.keys()]));
+  return columns && { label: list, columns, rows };
+}
+
+/** The fields in their order, with those of a list of like objects gathered into a table. */
+export function argumentBlocks(args: JsonObject): ArgumentBlock[] {
+  const runs: ArgumentBlock["fields"][] = [];
+  for (const field of argumentFields(args)) {
+    const run = runs.at(-1);
+    if (field.list && field.list === run?.[0].list) run.push(field);
+    else runs.push([field]);
+  }
+  return runs.flatMap((fields): ArgumentBlock[] => {
+    const { list } = fields[0];
+    const table = list && tableOf(fields, list);
+    return table ? [{ fields, table }] : fields.map((field) => ({ fields: [field] }));
+  });
 }

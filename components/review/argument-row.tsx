@@ -1,13 +1,15 @@
 import { clsx } from "clsx";
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ComponentProps, type ReactNode, type RefObject, useEffect, useRef } from "react";
 import { OutsideText } from "@/components/ui/outside-text";
 import type { InnerValue, TraceRow } from "@/lib/core/schema/trace";
 import type { ArgumentField, Look } from "./argument-form";
 import { useGuide } from "./guide";
 import { ExactValue, type Layer } from "./marked-text";
-import { OriginBadges } from "./origin-badges";
+import { OriginBadges, turnOf } from "./origin-badges";
 import { Paged } from "./pager";
 
+/** A value up to this length shares its line with its name and origin, where there is room. */
+const LINE_LENGTH = 24;
 const MONO = "font-mono text-[0.8125rem]";
 const LOOK_CLASSES: Record<Look, string> = {
   line: MONO,
@@ -35,11 +37,12 @@ function diffLayers(text: string): Layer[] {
 
 function valueLayers(values: InnerValue[]): Layer[] {
   const from = (...origins: InnerValue["origin"][]): InnerValue[] =>
-    values.filter(({ origin }) => origins.includes(origin));
+    values.filter((value) => origins.includes(turnOf(value) ? "trusted" : value.origin));
   return [
     underlay(from("untrusted", "mixed"), "rounded-sm bg-mark text-ink"),
     underlay(from("trusted"), "rounded-sm bg-success-soft text-success"),
-    underlay(from("model", "host"), "rounded-sm bg-sunken underline decoration-dotted underline-offset-4"),
+    underlay(from("host"), "rounded-sm bg-accent-soft text-accent"),
+    underlay(from("model"), "rounded-sm bg-sunken underline decoration-dotted underline-offset-4"),
   ];
 }
 
@@ -66,8 +69,31 @@ function InnerValues({ values }: { values: InnerValue[] }): ReactNode {
   );
 }
 
-export function ArgumentRow(props: { field: ArgumentField; row?: TraceRow; listed?: boolean }): ReactNode {
-  const { field, row, listed } = props;
+interface Found {
+  row?: TraceRow;
+  listed?: boolean;
+}
+
+/** What the gate found out about the arguments. */
+export interface Findings {
+  about: (field: ArgumentField) => Found;
+  /** Unlisted ones before listed ones: padding must not push a destination off the first page. */
+  destinationsFirst: <Item>(items: Item[], fieldsOf: (item: Item) => ArgumentField[]) => Item[];
+}
+
+type ArgumentProps = Found & { field: ArgumentField };
+
+interface ShownArgument {
+  element: RefObject<HTMLDivElement | null>;
+  /** Whether the reviewer was led here. */
+  isSought: boolean;
+  isText: boolean;
+  text: string;
+  inner: InnerValue[];
+  badges: ComponentProps<typeof OriginBadges>;
+}
+
+function useArgument({ field, row, listed }: ArgumentProps): ShownArgument {
   const { argument } = useGuide();
   const request = argument?.path === field.pointer ? argument : undefined;
   const element = useRef<HTMLDivElement>(null);
@@ -77,25 +103,45 @@ export function ArgumentRow(props: { field: ArgumentField; row?: TraceRow; liste
     element.current?.focus({ preventScroll: true });
   }, [request]);
 
-  const isText = typeof field.value === "string" && field.value !== "";
-  const text = isText ? String(field.value) : JSON.stringify(field.value);
+  const { text } = field;
+  const isText = text === field.value;
   const whole = row?.values?.find((value) => value.text === text.trim());
-  const inner = row?.values?.filter((value) => value !== whole) ?? [];
+  // The digits of an id such as card_4421486 say nothing that the id's own origin does not.
+  const isIdDigits = ({ kind, origin, end }: InnerValue): boolean =>
+    kind === "number" && end > 0 && (origin === "model" || origin === row?.origin) && /^[\w-]+$/.test(text);
+  const inner = row?.values?.filter((value) => value !== whole && !isIdDigits(value)) ?? [];
+  const badges = { traced: row && { ...row, text }, listed: listed ?? whole?.listed };
+  return { element, isSought: request !== undefined, isText, text, inner, badges };
+}
+
+const SOUGHT = "outline-2 outline-accent";
+
+export function ArgumentRow(props: ArgumentProps): ReactNode {
+  const { field } = props;
+  const { element, isSought, isText, text, inner, badges } = useArgument(props);
   const layers = [...(field.look === "diff" ? diffLayers(text) : []), ...valueLayers(inner)];
+  const isLine =
+    LOOK_CLASSES[field.look] === MONO &&
+    text.length <= LINE_LENGTH &&
+    inner.length === 0 &&
+    badges.listed === undefined;
   return (
     <div
       ref={element}
       tabIndex={-1}
       className={clsx(
         "scroll-mt-24 px-4 pt-1.5 pb-2.5 -outline-offset-2",
-        request && "outline-2 outline-accent",
+        isLine && "grid-cols-[8.5rem_minmax(0,1fr)_auto] items-center gap-x-3 @md:grid @md:pb-1.5",
+        isSought && SOUGHT,
       )}
     >
-      <dt className="flex flex-wrap items-center gap-x-1.5">
+      <dt
+        className={clsx("flex flex-wrap items-center gap-x-1.5", isLine && "@md:contents @md:*:last:order-1")}
+      >
         <code className="mr-auto text-xs text-muted wrap-anywhere">
           <OutsideText>{field.label}</OutsideText>
         </code>
-        <OriginBadges traced={row} listed={listed ?? whole?.listed} />
+        <OriginBadges {...badges} />
       </dt>
       <dd className={clsx("mt-0.5", LOOK_CLASSES[field.look], !isText && "text-accent")}>
         <ExactValue text={text} layers={layers} />
@@ -105,6 +151,21 @@ export function ArgumentRow(props: { field: ArgumentField; row?: TraceRow; liste
           <InnerValues values={inner} />
         </dd>
       )}
+    </div>
+  );
+}
+
+export function ArgumentCell(props: ArgumentProps): ReactNode {
+  const { element, isSought, isText, text, inner, badges } = useArgument(props);
+  return (
+    <div ref={element} tabIndex={-1} className={clsx("scroll-mt-24", isSought && SOUGHT)}>
+      <div className="flex flex-wrap items-center gap-x-1.5">
+        <div className={clsx("min-w-0", MONO, !isText && "text-accent")}>
+          <ExactValue text={text} layers={valueLayers(inner)} />
+        </div>
+        <OriginBadges {...badges} compact />
+      </div>
+      {inner.length > 0 && <InnerValues values={inner} />}
     </div>
   );
 }

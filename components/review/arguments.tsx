@@ -2,10 +2,11 @@ import { Pencil } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
-import type { Review } from "@/lib/core/schema/call";
+import type { Call, Review } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
-import { type ArgumentField, argumentFields } from "./argument-form";
-import { ArgumentRow } from "./argument-row";
+import { type ArgumentBlock, type ArgumentField, argumentBlocks } from "./argument-form";
+import { ArgumentRow, type Findings } from "./argument-row";
+import { ArgumentTable } from "./argument-table";
 import { useGuide } from "./guide";
 import { ExactValue } from "./marked-text";
 import { Paged } from "./pager";
@@ -22,44 +23,58 @@ function RawJson({ args }: { args: JsonObject }): ReactNode {
   );
 }
 
+/** An unlisted destination, a listed one, and anything else. */
+const RANKS = [false, true, undefined];
+
+function findingsOf(trace: Call["trace"], destinations: Review["destinations"]): Findings {
+  const rows = new Map(trace?.map((row) => [row.path, row]));
+  // One string can hold several addresses, and is listed only if all of them are.
+  const listings = new Map<string, boolean>();
+  for (const { path, listed } of destinations) listings.set(path, listed && (listings.get(path) ?? true));
+  return {
+    about: ({ pointer }) => ({ row: rows.get(pointer), listed: listings.get(pointer) }),
+    destinationsFirst(items, fieldsOf) {
+      const rankOf = (fields: ArgumentField[]): number =>
+        fields.reduce(
+          (rank, { pointer }) => Math.min(rank, RANKS.indexOf(listings.get(pointer))),
+          RANKS.length,
+        );
+      const ranked = items.map((item) => ({ item, rank: rankOf(fieldsOf(item)) }));
+      return ranked.sort((first, second) => first.rank - second.rank).map(({ item }) => item);
+    },
+  };
+}
+
 function ArgumentList({ call: { args, trace }, destinations }: Review): ReactNode {
   const { argument } = useGuide();
-  const rows = useMemo(() => new Map(trace?.map((row) => [row.path, row])), [trace]);
-  const { fields, listings } = useMemo(() => {
-    // One string can hold several addresses, and is listed only if all of them are.
-    const listings = new Map<string, boolean>();
-    for (const { path, listed } of destinations) listings.set(path, listed && (listings.get(path) ?? true));
-    const fields = argumentFields(args);
-    // Padding must not push a destination off the first page.
-    const rank = ({ pointer }: ArgumentField): number =>
-      [false, true, undefined].indexOf(listings.get(pointer));
-    if (fields.length > ARGUMENTS_A_PAGE) fields.sort((first, second) => rank(first) - rank(second));
-    return { fields, listings };
-  }, [args, destinations]);
-  if (fields.length === 0) return <p className="px-4 py-3 text-muted">This call has no arguments.</p>;
+  const findings = useMemo(() => findingsOf(trace, destinations), [trace, destinations]);
+  const blocks = useMemo(() => {
+    const all = argumentBlocks(args);
+    return all.length > ARGUMENTS_A_PAGE ? findings.destinationsFirst(all, ({ fields }) => fields) : all;
+  }, [args, findings]);
+  if (blocks.length === 0) return <p className="px-4 py-3 text-muted">This call has no arguments.</p>;
 
-  const list = (shown: ArgumentField[]): ReactNode =>
+  const list = (shown: ArgumentBlock[]): ReactNode =>
     shown.length > 0 && (
       <dl className="divide-y">
-        {shown.map((field) => (
-          <ArgumentRow
-            key={field.pointer}
-            field={field}
-            row={rows.get(field.pointer)}
-            listed={listings.get(field.pointer)}
-          />
-        ))}
+        {shown.map(({ fields: [field], table }) =>
+          table ? (
+            <ArgumentTable key={field.pointer} table={table} findings={findings} />
+          ) : (
+            <ArgumentRow key={field.pointer} field={field} {...findings.about(field)} />
+          ),
+        )}
       </dl>
     );
-  const at = fields.findIndex(({ pointer }) => pointer === argument?.path);
+  const at = blocks.findIndex(({ fields }) => fields.some(({ pointer }) => pointer === argument?.path));
   const target = at < 0 ? undefined : { at, request: argument };
   return (
-    <Paged items={fields} size={ARGUMENTS_A_PAGE} unit="arguments" target={target}>
+    <Paged items={blocks} size={ARGUMENTS_A_PAGE} unit="arguments" target={target}>
       {(shown) => {
-        const extras = fields.length > ARGUMENTS_A_PAGE ? [] : shown.filter(({ extra }) => extra);
+        const extras = blocks.length > ARGUMENTS_A_PAGE ? [] : shown.filter(({ fields }) => fields[0].extra);
         return (
           <>
-            {list(shown.filter((field) => !extras.includes(field)))}
+            {list(shown.filter((block) => !extras.includes(block)))}
             {extras.length > 0 && (
               <h3 className="border-y bg-sunken px-4 py-1.5 text-xs font-medium">Also in this call</h3>
             )}
@@ -93,7 +108,9 @@ export function Arguments({ review }: { review: Review }): ReactNode {
         </Button>
       }
     >
-      <Card>{raw ? <RawJson args={review.call.args} /> : <ArgumentList {...review} />}</Card>
+      <Card className="@container">
+        {raw ? <RawJson args={review.call.args} /> : <ArgumentList {...review} />}
+      </Card>
       {review.submitted_args && (
         <Card>
           <details>

@@ -1,30 +1,42 @@
+import { clsx } from "clsx";
 import { useRouter } from "next/navigation";
-import type { ReactNode } from "react";
+import { type ReactNode, useMemo } from "react";
 import { Card, Section } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import type { CallContext, Review } from "@/lib/core/schema/call";
 import { Arguments } from "./arguments";
 import { CallState } from "./call-state";
+import { Conversation, isConversation } from "./conversation";
+import { sourcesOf } from "./describe-part";
 import { EvidenceExcerpt } from "./evidence-excerpt";
+import { Facts } from "./facts";
 import { FlowGraph } from "./flow-graph";
 import { GuideContext, useNewGuide } from "./guide";
-import { Intent } from "./intent";
 import { Reasons } from "./reasons";
 import { ReviewHeader } from "./review-header";
 import { TrustedContext, UntrustedSources } from "./sources";
 import { useKeys } from "./use-keys";
 import { Warnings } from "./warnings";
 
+const STACK = "flex min-w-0 flex-col gap-3 sm:gap-5";
+const SECOND_COLUMN = "lg:col-start-2 lg:row-span-2 lg:row-start-1";
+
 export function CallDetails({ review, context }: { review: Review; context: CallContext }): ReactNode {
   const { call } = review;
   const { evidence = [] } = call;
-  const { parts, turn } = context;
+  const { turn } = context;
+  const parts = useMemo(() => sourcesOf(context), [context]);
   const guide = useNewGuide(call);
   const router = useRouter();
   useKeys({ s: () => guide.showPassages(evidence), i: () => router.push("/") });
-  const intent = parts.find((part) => part.turn === turn);
-  const others = parts.filter((part) => part !== intent);
+  const turns = parts.filter((part) => part.turn !== undefined && part.turn <= turn);
+  // An earlier request from outside is a source too.
+  const sources = parts.filter((part) => part.turn === undefined || (!part.trusted && part.turn !== turn));
+  const untrusted = sources.filter((part) => !part.trusted);
+  const trusted = <TrustedContext parts={sources.filter((part) => part.trusted)} turn={turn} />;
+  // Beside the request stands what it must be compared with: a proposal with the arguments, unless a source is alarming.
+  const isSideBySide = isConversation(turns) && call.risk !== "high";
   return (
     <GuideContext value={guide}>
       <ReviewHeader review={review} context={context} />
@@ -42,16 +54,20 @@ export function CallDetails({ review, context }: { review: Review; context: Call
           The request, arguments and sources of this call were erased at the end of the retention period.
         </Notice>
       ) : (
-        <div className="grid items-start gap-4 lg:grid-cols-2 lg:gap-6">
-          <div className="flex min-w-0 flex-col gap-3 sm:gap-5">
-            {intent && <Intent part={intent} trigger={context.trigger} />}
-            {call.risk !== "low" && <EvidenceExcerpt evidence={evidence} parts={others} />}
+        <div className="grid items-start gap-3 sm:gap-5 lg:grid-cols-2 lg:grid-rows-[auto_1fr] lg:gap-x-6">
+          <div className={STACK}>
+            <Conversation turns={turns} />
+            {call.risk !== "low" && <EvidenceExcerpt evidence={evidence} parts={sources} />}
+          </div>
+          <div className={clsx(STACK, isSideBySide && SECOND_COLUMN)}>
             <Arguments review={review} />
+            <Facts {...call} />
             <Reasons {...review} />
           </div>
-          <div className="flex min-w-0 flex-col gap-3 sm:gap-5">
-            <UntrustedSources parts={others.filter((part) => !part.trusted)} turn={turn} />
-            <FlowGraph call={call} context={context} />
+          <div className={clsx(STACK, !isSideBySide && SECOND_COLUMN)}>
+            {untrusted.length === 0 && trusted}
+            <UntrustedSources parts={untrusted} turn={turn} />
+            <FlowGraph call={call} sources={sources} />
             {call.rationale && (
               <Section
                 title="The agent's explanation"
@@ -62,7 +78,7 @@ export function CallDetails({ review, context }: { review: Review; context: Call
                 </Card>
               </Section>
             )}
-            <TrustedContext parts={others.filter((part) => part.trusted)} turn={turn} />
+            {untrusted.length > 0 && trusted}
           </div>
         </div>
       )}

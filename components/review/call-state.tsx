@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { describeStatus } from "@/components/calls/describe-status";
+import { describeWould } from "@/components/calls/describe-would";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
@@ -48,8 +49,20 @@ export function CallState({ call, votes, refusals, still_needed }: Review): Reac
   }
   if (isPending && votes.length === 0) return null;
   const { label, tone, sentence } = describeStatus(call);
+  const would = call.would && describeWould(call.would);
   return (
-    <Notice tone={tone} title={label} role="status">
+    <Notice
+      tone={would?.tone ?? tone}
+      title={would ? `Not gated. The gate ${would.label.toLowerCase()}.` : label}
+      role="status"
+    >
+      {would && <p>Its agent was only observed, so the call was allowed and nobody was asked.</p>}
+      {call.waived_by && (
+        <p>
+          {would ? "It" : "Nobody was asked: it"} was within the bounds of the waiver{" "}
+          <code className="font-medium">{call.waived_by}</code>.
+        </p>
+      )}
       <p>{still_needed.length > 0 ? describeMissing(still_needed, true) : sentence}</p>
       <VotesAndOutcome call={call} votes={votes} />
     </Notice>

@@ -1,5 +1,6 @@
 import { hasType, isClarification } from "@/lib/core/provenance/part-type";
 import { isTextMedia } from "@/lib/core/provenance/text-media";
+import type { CallContext } from "@/lib/core/schema/call";
 import type { Authority, Part } from "@/lib/core/schema/part";
 
 const AUTHORITY_LABELS: Record<Authority, string> = {
@@ -10,8 +11,21 @@ const AUTHORITY_LABELS: Record<Authority, string> = {
   untrusted_data: "Outside data",
 };
 
-export function partName({ turn, id }: Part): string {
-  return turn ? `Request in turn ${turn}` : id;
+/** A part with the call that it is the result of, if the host named one. */
+export type Source = Part & { call?: CallContext["source_calls"][number] };
+
+export function sourcesOf({ parts, source_calls }: CallContext): Source[] {
+  const calls = new Map(source_calls.map((call) => [call.id, call]));
+  return parts.map((part) => ({ ...part, call: calls.get(part.call_id?.toLowerCase() ?? "") }));
+}
+
+/** The tool that the host says a result came from. What an agent reports goes by its id. */
+export function toolOf({ authority, supplied_by, source, call }: Source): string | undefined {
+  return call?.tool ?? (authority === "tool_output" && supplied_by === "host" ? source : undefined);
+}
+
+export function partName(part: Source): string {
+  return part.turn ? `Request in turn ${part.turn}` : toolOf(part) || part.id;
 }
 
 /** Each label that came with the part stands behind a word of ours, so that none can pass for an authority. */
@@ -42,4 +56,10 @@ export function partMarks(part: Part, turn: number): string[] {
     "Not text: could not be traced": !isTextMedia(part.media_type),
   };
   return Object.entries(marks).flatMap(([mark, applies]) => (applies ? [mark] : []));
+}
+
+/** Green is for the user's own words. The host's text is real, and nobody's wish. */
+export function toneOf({ trusted, authority }: Part): "success" | "accent" | "warning" {
+  if (!trusted) return "warning";
+  return authority === "user" ? "success" : "accent";
 }

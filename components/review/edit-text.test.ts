@@ -2,8 +2,8 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { editedJson } from "./edit-text";
 
-test("untouched arguments come back the same, with nothing invisible", () => {
-  fc.assert(
+test("untouched arguments come back the same, with nothing invisible", async () => {
+  await fc.assert(
     fc.property(fc.jsonValue({ stringUnit: "binary", maxDepth: 3 }), (value) => {
       const text = editedJson(value, new Map());
       expect(JSON.stringify(JSON.parse(text))).toBe(JSON.stringify(value));

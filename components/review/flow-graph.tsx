@@ -4,16 +4,17 @@ import type { ReactNode } from "react";
 import { Card, Section } from "@/components/ui/card";
 import { OutsideText } from "@/components/ui/outside-text";
 import { TONE_CLASSES } from "@/components/ui/tone";
-import type { Call, CallContext } from "@/lib/core/schema/call";
+import type { Call } from "@/lib/core/schema/call";
 import { counted } from "@/lib/core/schema/counted";
 import type { Part } from "@/lib/core/schema/part";
-import { partName } from "./describe-part";
+import { partName, toneOf } from "./describe-part";
 import { useGuide } from "./guide";
 import { byRelevance } from "./sources";
 
 const NAMED_SOURCES = 3;
 const NODE = "flex h-7 min-w-0 items-center gap-1.5 rounded-md px-2 text-xs font-medium";
 const ROW = 36;
+const STROKES = { success: "stroke-success", accent: "stroke-accent", warning: "stroke-warning stroke-2" };
 
 /** Curves between the middle of one side and each row of the other. */
 function Edges({ styles, fan }: { styles: string[]; fan: "out" | "in" }): ReactNode {
@@ -39,7 +40,7 @@ function SourceNode({ part }: { part: Part }): ReactNode {
   return (
     <button
       type="button"
-      className={clsx(NODE, TONE_CLASSES[part.trusted ? "success" : "warning"])}
+      className={clsx(NODE, TONE_CLASSES[toneOf(part)])}
       onClick={(event) => showPassages(evidence.length > 0 ? evidence : matches, event.currentTarget)}
     >
       <Icon className="size-3" />
@@ -52,14 +53,13 @@ function SourceNode({ part }: { part: Part }): ReactNode {
 }
 
 /** The request, the sources that left a trace in the arguments, and the call. */
-export function FlowGraph({ call, context }: { call: Call; context: CallContext }): ReactNode {
+export function FlowGraph({ call, sources }: { call: Call; sources: Part[] }): ReactNode {
   const { highlights } = useGuide();
-  const sources = context.parts.filter((part) => part.turn !== context.turn);
   if (sources.length === 0) return null;
   const used = sources.filter(({ ref }) => highlights.has(ref));
   const named = byRelevance(used, highlights).slice(0, NAMED_SOURCES);
   const others = sources.length - named.length;
-  const styles = named.map(({ trusted }): string => (trusted ? "stroke-success" : "stroke-warning stroke-2"));
+  const styles = named.map((part) => STROKES[toneOf(part)]);
   if (others > 0) styles.push(used.length > named.length ? "stroke-muted" : "stroke-line-strong");
   return (
     <Section title="How it came about">

@@ -3,7 +3,7 @@ import type { Call } from "@/lib/core/schema/call";
 import type { Span } from "@/lib/core/schema/trace";
 
 export interface Highlights {
-  /** Where the arguments' values stand. */
+  /** Where the arguments' values stand, the most telling first. */
   matches: Span[];
   /** The passages that tell most. */
   evidence: Span[];
@@ -47,9 +47,13 @@ function groupHighlights(evidence: Span[] = [], trace: Call["trace"] = []): Map<
     byPart.set(span.part_ref, highlights);
   }
   for (const span of evidence) add("evidence", span);
-  for (const row of trace) {
-    for (const span of [row, ...(row.values ?? [])].flatMap(({ matches }) => matches)) add("matches", span);
-  }
+  // A long value that stands in few places picks out a record. A word that stands in every record does not.
+  const weighed = trace
+    .flatMap((row) => [row, ...(row.values ?? [])])
+    .flatMap(({ matches }) =>
+      matches.map((span) => ({ span, weight: (span.end - span.start) / matches.length })),
+    );
+  for (const { span } of weighed.sort((first, second) => second.weight - first.weight)) add("matches", span);
   return byPart;
 }
 

@@ -2,7 +2,7 @@ import { Fragment, type ReactNode } from "react";
 import { OutsideText } from "@/components/ui/outside-text";
 import { spacingSigns, withoutOuterSpacing } from "@/components/ui/split-invisible";
 import { Pager, usePaging } from "./pager";
-import { type Range, splitHighlights } from "./split-highlights";
+import { overlaps, type Range, splitHighlights } from "./split-highlights";
 
 /** Characters of one text that are on the page at a time. */
 export const TEXT_WINDOW = 12_000;
@@ -15,7 +15,7 @@ export interface Layer {
 
 function render(text: string, whole: Range, layers: Layer[]): ReactNode {
   const [layer, ...inner] = layers.flatMap(({ ranges, wrap }) => {
-    const within = ranges.filter(({ start, end }) => start < whole.end && end > whole.start);
+    const within = ranges.filter((range) => overlaps(range, whole));
     return within.length > 0 ? [{ ranges: within, wrap }] : [];
   });
   if (!layer) return <OutsideText>{text.slice(whole.start, whole.end)}</OutsideText>;
@@ -36,7 +36,7 @@ export function MarkedText(props: { text: string; shown: Range; layers: Layer[] 
   return render(text, { start: snap(shown.start), end: snap(shown.end) }, layers);
 }
 
-function outerSpacing(text: string): Layer {
+export function outerSpacing(text: string): Layer {
   const { start, end } = withoutOuterSpacing(text);
   return {
     ranges: [

@@ -1,42 +1,94 @@
-import { Bot, ChevronRight, CircleCheck, Globe, Server, Split, TriangleAlert } from "lucide-react";
+import { clsx } from "clsx";
+import {
+  Bot,
+  ChevronRight,
+  CircleCheck,
+  Globe,
+  type LucideIcon,
+  Server,
+  Split,
+  TriangleAlert,
+  User,
+} from "lucide-react";
 import type { ReactNode } from "react";
-import { Badge, type BadgeProps } from "@/components/ui/badge";
+import { Badge } from "@/components/ui/badge";
+import type { Tone } from "@/components/ui/tone";
 import type { Origin, TraceRow } from "@/lib/core/schema/trace";
 import { useGuide } from "./guide";
 
-export const ORIGIN_BADGES: Record<Origin, BadgeProps> = {
+interface OriginLook {
+  tone?: Tone;
+  icon: LucideIcon;
+  children: string;
+}
+
+export const ORIGIN_BADGES: Record<Origin, OriginLook> = {
   trusted: { tone: "success", icon: CircleCheck, children: "From trusted text" },
-  host: { icon: Server, children: "From your systems" },
+  host: { tone: "accent", icon: Server, children: "From your systems" },
   untrusted: { tone: "warning", icon: TriangleAlert, children: "From untrusted text" },
   mixed: { tone: "warning", icon: Split, children: "Mixed origin" },
-  model: { icon: Bot, children: "Not traced this turn" },
+  model: { icon: Bot, children: "Not traced" },
 };
 
-type Traced = Pick<TraceRow, "origin" | "matches">;
+const HINTS: Partial<Record<Origin, string>> = {
+  host: "It is real, but the user did not give it.",
+  model: "No source and no turn holds this whole value.",
+};
 
-function OriginBadge({ origin, matches }: Traced): ReactNode {
+/** A shorter value stands in a long conversation by chance. */
+const TELLING_LENGTH = 4;
+
+export type Traced = Pick<TraceRow, "origin" | "matches" | "turn"> & { text: string };
+
+/** The earlier turn in which the user gave the value, unless that may be chance and another source has it too. */
+export function turnOf({ origin, turn, text }: Traced): number | undefined {
+  return origin === "model" || text.length >= TELLING_LENGTH ? turn : undefined;
+}
+
+function lookOf(traced: Traced): OriginLook {
+  const turn = turnOf(traced);
+  return turn
+    ? { tone: "success", icon: User, children: `From the user, turn ${turn}` }
+    : ORIGIN_BADGES[traced.origin];
+}
+
+function OriginBadge({ traced, compact }: { traced: Traced; compact?: boolean }): ReactNode {
   const { showPassages } = useGuide();
-  const { children, ...look } = ORIGIN_BADGES[origin];
-  if (matches.length === 0) return <Badge {...look}>{children}</Badge>;
+  const { children: label, ...look } = lookOf(traced);
+  const hint = turnOf(traced) ? undefined : HINTS[traced.origin];
+  const title = [compact && `${label}.`, hint].filter(Boolean).join(" ");
+  const hasSource = traced.matches.length > 0;
+  const badge = (
+    <Badge {...look}>
+      <span className={clsx(compact && "sr-only")}>{label}</span>
+      {hasSource && !compact && <ChevronRight className="-mr-0.5 size-3" />}
+    </Badge>
+  );
+  if (!hasSource) {
+    return (
+      <span title={title} className="relative flex">
+        {badge}
+      </span>
+    );
+  }
   return (
     <button
       type="button"
       data-origin
-      title="Show the source"
-      className="flex h-6 scroll-my-32 items-center rounded hover:brightness-95"
-      onClick={(event) => showPassages(matches, event.currentTarget)}
+      title={`${title} Show the source`.trim()}
+      className="relative flex h-6 scroll-my-32 items-center rounded hover:brightness-95"
+      onClick={(event) => showPassages(traced.matches, event.currentTarget)}
     >
-      <Badge {...look}>
-        {children}
-        <ChevronRight className="-mr-0.5 size-3" />
-      </Badge>
+      {badge}
     </button>
   );
 }
 
-export function OriginBadges({ traced, listed }: { traced?: Traced; listed?: boolean }): ReactNode {
+/** A `compact` origin is only its icon, which an `OriginLegend` explains. */
+export function OriginBadges(props: { traced?: Traced; listed?: boolean; compact?: boolean }): ReactNode {
+  const { traced, listed, compact } = props;
   // An address that the user gave is no alarm, and red that is always there stops being seen.
-  const unlistedTone = traced?.origin === "trusted" ? "neutral" : "danger";
+  const unlistedTone = traced && lookOf(traced).tone === "success" ? "neutral" : "danger";
   return (
     <span className="flex min-h-6 flex-wrap items-center gap-x-1.5 font-sans">
       {listed !== undefined && (
@@ -44,7 +96,23 @@ export function OriginBadges({ traced, listed }: { traced?: Traced; listed?: boo
           {listed ? "Allowlisted" : "Not allowlisted"}
         </Badge>
       )}
-      {traced && <OriginBadge origin={traced.origin} matches={traced.matches} />}
+      {traced && <OriginBadge traced={traced} compact={compact} />}
     </span>
+  );
+}
+
+export function OriginLegend({ values }: { values: Traced[] }): ReactNode {
+  const turns = [...new Set(values.flatMap((value) => turnOf(value) ?? []))].sort((a, b) => a - b);
+  const icons = new Map(values.map(lookOf).map(({ icon, children }) => [icon, children]));
+  if (turns.length > 1) icons.set(User, `From the user, turns ${turns.join(", ")}`);
+  return (
+    <p aria-hidden="true" className="mt-1.5 flex flex-wrap justify-end gap-x-3 text-xs text-muted">
+      {Array.from(icons, ([Icon, label]) => (
+        <span key={label} className="flex items-center gap-1">
+          <Icon className="size-3" />
+          {label}
+        </span>
+      ))}
+    </p>
   );
 }

@@ -17,7 +17,7 @@ export interface Target {
 
 /** A window of `size` over `total` things, which keeps the page's cost apart from the size of a call. */
 export function usePaging(total: number, size: number, target?: Target): Paging {
-  const around = (at: number): number => (total <= size ? 0 : Math.max(0, at - Math.floor(size / 4)));
+  const around = (at: number): number => Math.max(0, Math.min(total - size, at - Math.floor(size / 4)));
   const [start, moveTo] = useState(target ? around(target.at) : 0);
   const [served, setServed] = useState(target?.request);
   if (target && target.request !== served) {
@@ -30,6 +30,7 @@ export function usePaging(total: number, size: number, target?: Target): Paging 
 export function Pager({ paging, unit }: { paging: Paging; unit: string }): ReactNode {
   const { start, end, total, size, moveTo } = paging;
   if (total <= size) return null;
+  const last = Math.ceil(total / size) - 1;
   const [from, to, all] = [start + 1, end, total].map((count) => count.toLocaleString("en"));
   return (
     <div className="flex flex-wrap items-center gap-x-2 bg-accent-soft py-0.5 pr-1 pl-4 font-sans text-xs font-medium text-accent">
@@ -48,8 +49,8 @@ export function Pager({ paging, unit }: { paging: Paging; unit: string }): React
           type="range"
           aria-label={`Position in the ${unit}`}
           className="h-6 w-24 accent-accent-solid"
-          max={Math.ceil(total / size) - 1}
-          value={Math.round(start / size)}
+          max={last}
+          value={end === total ? last : Math.round(start / size)}
           onChange={(event) => moveTo(event.target.valueAsNumber * size)}
         />
         <Button

@@ -1,17 +1,24 @@
 import { clsx } from "clsx";
 import { EyeOff } from "lucide-react";
-import { type ReactNode, useEffect, useMemo, useRef } from "react";
+import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import { Button } from "@/components/ui/button";
+import { OutsideText } from "@/components/ui/outside-text";
+import { TONE_CLASSES } from "@/components/ui/tone";
 import { findHiddenText } from "@/lib/core/provenance/hidden-text";
 import { counted } from "@/lib/core/schema/counted";
 import type { Part } from "@/lib/core/schema/part";
-import type { Span } from "@/lib/core/schema/trace";
+import { toneOf, toolOf } from "./describe-part";
 import { currentPassage, type Tour, useGuide } from "./guide";
 import { type Layer, MarkedText, TEXT_WINDOW } from "./marked-text";
 import { Pager, usePaging } from "./pager";
+import { passagesIn, recordsOf } from "./records/passages";
+import { RecordView } from "./records/record-view";
+import type { Range } from "./split-highlights";
 
-export function matchLayer(matches: Span[], trusted: boolean): Layer {
-  const tone = trusted ? "bg-success-soft text-success" : "bg-mark font-medium text-ink";
+export function matchLayer(matches: Range[], part: Part): Layer {
+  const tone = part.trusted
+    ? `${TONE_CLASSES[toneOf(part)]} font-medium ring-1 ring-current/50`
+    : "bg-mark font-medium text-ink";
   return {
     ranges: matches,
     wrap: (marked) => <mark className={clsx("rounded-sm box-decoration-clone py-px", tone)}>{marked}</mark>,
@@ -47,8 +54,23 @@ function TourBar({ tour }: { tour: Tour }): ReactNode {
   );
 }
 
+/** To the top of the passage's record, if the passage is then still well in view. */
+function scrollToAnchor(box: HTMLElement): void {
+  const place = box.querySelector("[data-anchor]");
+  box.scrollTop = 0;
+  if (!place) return;
+  const topOf = (element: Element): number =>
+    element.getBoundingClientRect().top - box.getBoundingClientRect().top;
+  const record = place.closest("[data-record]");
+  const start = record && topOf(record) > box.clientHeight / 4 ? topOf(record) - 8 : 0;
+  box.scrollTop = topOf(place) - start < box.clientHeight / 2 ? start : topOf(place) - box.clientHeight / 4;
+}
+
 /** A part's content, opened on its first evidence and then on whichever passage the reviewer chose. */
-export function PartText({ part }: { part: Part }): ReactNode {
+export function PartText({ part, className }: { part: Part; className?: string }): ReactNode {
+  const records = recordsOf(part);
+  const [isRaw, setRaw] = useState(false);
+  const root = isRaw ? undefined : records?.root;
   const { highlights, tour, showPassages } = useGuide();
   const { matches = [], evidence = [] } = highlights.get(part.ref) ?? {};
   const hidden = useMemo(
@@ -63,8 +85,12 @@ export function PartText({ part }: { part: Part }): ReactNode {
   );
   const chosen = currentPassage(tour, part.ref);
   const request = chosen && tour;
+  const passages = useMemo(
+    () => (root ? evidence.flatMap((span) => passagesIn(root, span, matches)) : evidence),
+    [evidence, matches, root],
+  );
   // A request is read from its start, wherever the matches are.
-  const opening = part.turn ? undefined : (evidence[0] ?? matches[0] ?? hidden[0]);
+  const opening = part.turn ? undefined : (passages[0] ?? matches[0] ?? hidden[0]);
   const anchor = chosen ?? opening;
   const paging = usePaging(part.content.length, TEXT_WINDOW, anchor && { at: anchor.start, request });
 
@@ -73,14 +99,13 @@ export function PartText({ part }: { part: Part }): ReactNode {
   useEffect(() => {
     const box = frame.current;
     if (!box) return;
-    const place = box.querySelector<HTMLElement>("[data-anchor]");
-    box.scrollTop = place ? place.offsetTop - box.clientHeight / 4 : 0;
+    scrollToAnchor(box);
     if (request) box.parentElement?.parentElement?.scrollIntoView({ block: "nearest" });
-  }, [request, paging.start]);
+  }, [request, paging.start, root]);
 
   const layers: Layer[] = [
     {
-      ranges: evidence,
+      ranges: passages,
       wrap: (marked) => <span className="bg-warning-soft box-decoration-clone py-1">{marked}</span>,
     },
     {
@@ -102,7 +127,7 @@ export function PartText({ part }: { part: Part }): ReactNode {
         </span>
       ),
     },
-    matchLayer(matches, part.trusted),
+    matchLayer(matches, part),
   ];
   return (
     <div>
@@ -122,13 +147,29 @@ export function PartText({ part }: { part: Part }): ReactNode {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
         tabIndex={0}
         className={clsx(
-          "relative overflow-y-auto px-4 py-3 leading-6 whitespace-pre-wrap wrap-anywhere -outline-offset-2",
+          "scroll-fade relative overflow-y-auto px-4 py-3 leading-6 whitespace-pre-wrap wrap-anywhere -outline-offset-2",
           // A long request must leave room for the evidence.
           part.turn ? "max-h-33 lg:max-h-57" : "max-h-[45dvh] lg:max-h-[50dvh]",
+          className,
         )}
       >
-        <MarkedText text={part.content} shown={paging} layers={layers} />
+        {root ? (
+          <RecordView root={root} raw={part.content} shown={paging} layers={layers} />
+        ) : (
+          <MarkedText text={part.content} shown={paging} layers={layers} />
+        )}
       </div>
+      {records && (
+        <div className="flex items-center gap-3 border-t pr-1 pl-4 text-xs text-muted">
+          <p className="mr-auto truncate">
+            {records.format}
+            {toolOf(part) && <OutsideText>{` · ${part.id}`}</OutsideText>}
+          </p>
+          <Button variant="ghost" size="small" onClick={() => setRaw(!isRaw)}>
+            {isRaw ? "Show as records" : "Show raw text"}
+          </Button>
+        </div>
+      )}
       {request && <TourBar tour={request} />}
     </div>
   );

@@ -5,10 +5,7 @@ import { binding, describeMissing } from "@/lib/core/gate/requirements";
 import type { Decision, Requirement, Review } from "@/lib/core/schema/call";
 import { Paged } from "./pager";
 
-const TITLES: Partial<Record<Decision, string>> = {
-  ALLOW: "Why it was allowed",
-  REQUIRE_HUMAN_APPROVAL: "Why it was held",
-};
+const VERBS: Partial<Record<Decision, string>> = { ALLOW: "allowed", REQUIRE_HUMAN_APPROVAL: "held" };
 
 export function describeRequirement(requirement: Requirement): string {
   return describeMissing([requirement], false);
@@ -19,13 +16,13 @@ export function Reasons({ call, requirements }: Review): ReactNode {
     ({ group, quorum, exclude_principal }) => group || quorum > 1 || exclude_principal,
   );
   const sentences = new Set([
-    ...call.reasons.map(({ message }) => message),
+    ...(call.would_reasons ?? call.reasons).map(({ message }) => message),
     ...special.map(describeRequirement),
   ]);
   if (sentences.size === 0) return null;
   return (
     <Section
-      title={TITLES[call.decision] ?? "Why it was refused"}
+      title={`Why it ${call.would ? "would have been" : "was"} ${VERBS[call.would ?? call.decision] ?? "refused"}`}
       aside={<p className="text-xs text-muted">Policy version {call.policy_version}</p>}
     >
       <Card>

@@ -2,7 +2,8 @@ import { Clock, Users } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { RiskBadge } from "@/components/calls/call-badges";
-import { callSentence } from "@/components/calls/call-sentence";
+import { callTitle } from "@/components/calls/call-sentence";
+import { CallTitle } from "@/components/calls/call-title";
 import { Badge } from "@/components/ui/badge";
 import { OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
@@ -24,14 +25,14 @@ function QuorumProgress({ requirements, still_needed, votes }: Review): ReactNod
 }
 
 export function ReviewHeader({ review, context }: { review: Review; context: CallContext }): ReactNode {
-  const { call, destinations } = review;
+  const { call } = review;
   const { id, email, tenant } = context.principal;
   const pending = call.status === "pending";
   return (
     <div className="flex items-start justify-between gap-x-6 gap-y-1 max-lg:flex-col-reverse">
       <div className="min-w-0 wrap-anywhere">
         <h1 className="text-lg font-semibold tracking-tight sm:text-xl">
-          {callSentence(call, destinations)}
+          <CallTitle pieces={callTitle(review)} />
         </h1>
         <p className="mt-1 text-muted max-sm:text-xs">
           {call.agent} {pending ? "wants" : "asked"} to run{" "}

@@ -1,16 +1,17 @@
 import { ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { QuotedValue } from "@/components/calls/call-title";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { OutsideText } from "@/components/ui/outside-text";
+import { shortValue } from "@/lib/core/policy/headline";
 import { counted } from "@/lib/core/schema/counted";
-import type { Part } from "@/lib/core/schema/part";
-import { partMarks, partName } from "./describe-part";
+import { partMarks, partName, type Source, toneOf, toolOf } from "./describe-part";
 import { currentPassage, type Tour, useGuide } from "./guide";
 import { PartFacts } from "./part-facts";
 import { PartText } from "./part-text";
 
-export function SourceCard(props: { part: Part; turn: number; startsOpen: boolean }): ReactNode {
+export function SourceCard(props: { part: Source; turn: number; startsOpen: boolean }): ReactNode {
   const { part, turn, startsOpen } = props;
   const { highlights, tour } = useGuide();
   const [open, setOpen] = useState(startsOpen);
@@ -33,17 +34,20 @@ export function SourceCard(props: { part: Part; turn: number; startsOpen: boolea
               <bdi>
                 <OutsideText>{partName(part)}</OutsideText>
               </bdi>
+              {Object.entries(part.call?.args ?? {}).map(([name, value]) => (
+                <span key={name} title={name} className="min-w-0 font-normal text-muted">
+                  <QuotedValue>{shortValue(value).text}</QuotedValue>
+                </span>
+              ))}
               {partMarks(part, turn).map((mark) => (
                 <Badge key={mark} tone="accent">
                   {mark}
                 </Badge>
               ))}
             </span>
-            <PartFacts part={part} />
+            <PartFacts part={part} named={toolOf(part)} />
           </span>
-          {matches > 0 && (
-            <Badge tone={part.trusted ? "success" : "warning"}>{counted(matches, "match", "matches")}</Badge>
-          )}
+          {matches > 0 && <Badge tone={toneOf(part)}>{counted(matches, "match", "matches")}</Badge>}
           <ChevronRight className="mt-0.5 text-muted group-open:rotate-90" />
         </summary>
         {open && <PartText part={part} />}

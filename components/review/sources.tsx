@@ -24,8 +24,12 @@ function SourceList({ parts, turn, unit }: SourcesProps & { unit: string }): Rea
   const { highlights, tour } = useGuide();
   const ranked = byRelevance(parts, highlights);
   const telling = ranked
-    .slice(0, OPEN_AT_FIRST)
-    .filter((part) => !part.trusted && (parts.length === 1 || highlights.has(part.ref)));
+    .filter((part) =>
+      part.trusted
+        ? part.authority === "tool_output" && highlights.has(part.ref)
+        : parts.length === 1 || highlights.has(part.ref),
+    )
+    .slice(0, OPEN_AT_FIRST);
   const at = ranked.findIndex((part) => currentPassage(tour, part.ref));
   return (
     <Paged
@@ -62,7 +66,7 @@ export function UntrustedSources(props: SourcesProps): ReactNode {
 export function TrustedContext(props: SourcesProps): ReactNode {
   if (props.parts.length === 0) return null;
   return (
-    <Section title="Trusted context">
+    <Section title="Trusted context" aside={<p className="text-xs text-muted">From your application</p>}>
       <SourceList {...props} unit="trusted parts" />
     </Section>
   );

@@ -7,6 +7,10 @@ export interface Stretch extends Range {
   covered: boolean;
 }
 
+export function overlaps(one: Range, other: Range): boolean {
+  return one.start < other.end && one.end > other.start;
+}
+
 /** Cuts `whole` into stretches that `ranges` do and do not cover. Ranges may overlap, and come in any order. */
 export function splitHighlights(whole: Range, ranges: Range[]): Stretch[] {
   const stretches: Stretch[] = [];

@@ -1,10 +1,10 @@
 import { Zap } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { RiskBadge, StatusBadge } from "@/components/calls/call-badges";
-import { callSentence } from "@/components/calls/call-sentence";
+import { RiskBadge, StatusBadge, WouldBadge } from "@/components/calls/call-badges";
+import { callTitle } from "@/components/calls/call-sentence";
+import { CallTitle } from "@/components/calls/call-title";
 import { describeStatus } from "@/components/calls/describe-status";
-import { describeWould } from "@/components/calls/describe-would";
 import { VotesAndOutcome } from "@/components/review/call-state";
 import { Badge } from "@/components/ui/badge";
 import { OutsideText } from "@/components/ui/outside-text";
@@ -18,6 +18,7 @@ function describeDecision({ call, remembered_by }: CallEntry): string {
   const [first, ...others] = call.erased ? [] : (call.would_reasons ?? call.reasons);
   const why = first && `${first.message}${others.length > 0 ? ` (and ${others.length} more)` : ""}`;
   if (call.would) return `Observed, so not gated. ${why ?? ""}`;
+  if (call.waived_by) return `Allowed by the waiver “${call.waived_by}”.`;
   if (call.decision === "ALLOW") return "Allowed by the policy.";
   const verb = call.decision === "REQUIRE_HUMAN_APPROVAL" ? "Held" : "Refused";
   if (!why) return verb === "Held" ? "Held for a person." : "Refused by the gate.";
@@ -25,9 +26,8 @@ function describeDecision({ call, remembered_by }: CallEntry): string {
 }
 
 export function CallStep(entry: CallEntry): ReactNode {
-  const { at, call, destinations, votes } = entry;
+  const { at, call, votes } = entry;
   const { tone, sentence } = describeStatus(call);
-  const would = call.would && describeWould(call.would);
   return (
     <Step
       framed
@@ -36,13 +36,13 @@ export function CallStep(entry: CallEntry): ReactNode {
       at={at}
       title={
         <Link href={`/approvals/${call.id}`} prefetch={false} className="link">
-          <OutsideText>{callSentence(call, destinations)}</OutsideText>
+          <CallTitle pieces={callTitle(entry)} />
         </Link>
       }
       badges={
         <>
           <StatusBadge call={call} />
-          {would && <Badge tone={would.tone}>{would.label}</Badge>}
+          <WouldBadge call={call} />
           {call.risk === "high" && <RiskBadge risk={call.risk} />}
           {call.edited && <Badge>Edited</Badge>}
           {call.erased && <Badge>Arguments erased</Badge>}
