@@ -72,6 +72,7 @@ freshTest("from an empty install to a rule that stops a call, and back", async (
   await openTab(page, "Rules");
   await button(page, "Add rule").click();
   await field(page, "Name").fill("large-payment");
+  await button(page, "Edit as CEL").click();
   await field(page, "When").fill("args.amount > 10000 && taintd");
   await expect(page.getByRole("dialog").locator("mark")).toHaveText("taintd");
   await expect(field(page, "When")).toHaveAccessibleDescription(/Problem.*taintd/);
@@ -166,6 +167,82 @@ test.describe("on a policy in use", () => {
     await button(page, "Keep mine").click();
     await save(page);
     expect((await current()).tools.send_email.description).toBe("Mine again");
+  });
+
+  test("a waiver from the builder lets a refund run only within its bounds", async ({
+    page,
+    admin,
+    server,
+  }) => {
+    await admin("PUT", "/policy", {
+      tools: { refund: { effect: "write", internal: true } },
+      agents: { shop: { tools: ["refund"] } },
+    });
+    const { key } = await admin("POST", "/keys", { kind: "app", name: "Shop", agent: "shop" });
+    const app = Client.bearer(server.url, key);
+    const refund = async (amount, { customer = "user-1", total = 80 } = {}) => {
+      const session = await ok(
+        app.send("POST", "/sessions", { principal: { id: "user-1" }, intent: "Refund me" }),
+      );
+      const sent = { tool: "refund", args: { amount }, facts: { order: { customer, total } } };
+      const call = await ok(app.send("POST", `/sessions/${session.id}/calls`, sent));
+      const { confirmation_id } = call;
+      if (confirmation_id) await ok(app.send("POST", "/confirmations/redeem", { ...sent, confirmation_id }));
+      return admin("GET", `/calls/${call.id}`);
+    };
+    const deny = ({ id, args_digest }) =>
+      admin("POST", `/calls/${id}/decision`, { decision: "deny", args_digest });
+    const denied = await refund(20);
+    await deny(denied);
+
+    await page.goto("/policy/waivers");
+    await button(page, "Add waiver").click();
+    await field(page, "Name").fill("small-refund");
+    await field(page, "Tool pattern").fill("refund*");
+    await button(page, "Add pattern").click();
+    const fillRow = async (place, [about, path, operator, against, value]) => {
+      if (place > 1) await button(page, "Add condition").click();
+      const control = (name) => field(page, `Condition ${place}`).getByLabel(name, { exact: true });
+      await control("About").selectOption({ label: about });
+      await control("Field").fill(path);
+      await control("Operator").selectOption({ label: operator });
+      await control("Compared with").selectOption({ label: against });
+      await control("Value").fill(value);
+    };
+    await expect(page.locator('datalist option[value="order.total"]')).toHaveCount(1);
+    await fillRow(1, ["Fact", "order.customer", "is", "Principal", "id"]);
+    await fillRow(2, ["Argument", "amount", "is at most", "Fact", "order.total"]);
+    await fillRow(3, ["Argument", "amount", "is at most", "Value", "a hundred"]);
+    await button(page, "Apply to draft").click();
+    await button(page, "Edit as CEL").click();
+    await expect(field(page, "Condition 3").getByLabel("Value")).toHaveAccessibleDescription(/not a number/);
+    await field(page, "Condition 3").getByLabel("Value").fill(" $100 ");
+    await button(page, "Add “amount is above 0”").click();
+    await expectAccessible(page, "[role=dialog]");
+    await button(page, "Edit as CEL").click();
+    await expect(field(page, "When")).toHaveValue(
+      "facts.order.customer == principal.id && args.amount > 0 && args.amount <= facts.order.total && args.amount <= 100",
+    );
+    await button(page, "Use the builder").click();
+    await apply(page);
+
+    await button(page, "Review and save").click();
+    await expect(page.getByRole("dialog").getByRole("alert")).toContainText("1 call that a person denied");
+    await save(page);
+    expect(await refund(79.5)).toMatchObject({ status: "redeemed", waived_by: "small-refund" });
+    const outside = [
+      await refund(81),
+      await refund(101, { total: 500 }),
+      await refund(-5),
+      await refund(5, { customer: "user-2" }),
+    ];
+    expect(outside.map(({ status }) => status)).toEqual(Array(4).fill("pending"));
+    for (const call of outside) await deny(call);
+
+    await page.goto(`/policy/playground?call=${outside[0].id}`);
+    await expect(page.getByRole("listitem", { name: "small-refund" })).toContainText(
+      "Not met: amount is at most the fact order.total",
+    );
   });
 
   test("unfinished YAML names its line, outlives a reload and cannot be saved", async ({ page, admin }) => {

@@ -59,6 +59,7 @@ const ACCESS = {
     "GET /policy/versions",
     "GET /policy/versions/{version}",
     "POST /policy/preview",
+    "POST /policy/fields",
     "POST /policy/explain",
     "GET /policy/egress",
     "POST /policy/egress",

@@ -76,3 +76,24 @@ test("a faulty file or key saves nothing, and no control character reaches the t
   expect((await run("push", "--force", "--key", world.app.key)).code).toBe(3);
   expect((await inForce()).version).toBe(version);
 });
+
+test("explain says what each waiver makes of a call, and that its agent is observed", async () => {
+  const observe_until = new Date(Date.now() + 3_600_000).toISOString();
+  const policy = {
+    tools: { "shop_*": { effect: "write" } },
+    agents: { bot: { tools: ["shop_*"], observe_until } },
+    waivers: [
+      { id: "small", tools: ["shop_refund"], when: "args.amount > 0 && args.amount <= facts.total" },
+      { id: "broken", tools: ["shop_*"], when: "facts.absent == 1" },
+    ],
+  };
+  await writeFile(path.join(folder, "shop.json"), JSON.stringify(policy));
+  const call = "{ agent: bot, tool: shop_refund, args: { amount: 90 }, facts: { total: 80 } }";
+  await writeFile(path.join(folder, "call.yaml"), call);
+  expect(await run("explain", "call.yaml", "shop.json")).toEqual({
+    code: 0,
+    output: expect.stringMatching(
+      /Nothing is enforced.*REQUIRE_HUMAN.*small: does not match.*at most the fact total.*broken: fails.*absent/s,
+    ),
+  });
+});

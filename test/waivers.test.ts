@@ -60,6 +60,59 @@ describe("a waiver on facts", () => {
     ]);
   });
 
+  test("is explained, whether it applies, misses or is overruled", async () => {
+    const waivers = [
+      { ...SMALL_REFUND, tools: ["refund", "wire"] },
+      { id: "clean", tools: ["refund"], when: "clean" },
+    ];
+    const rules = [{ id: "thirteen", when: "args.amount == 13", then: "deny" }];
+    const explain = (amount, changes = {}, sections = {}) => {
+      const call = {
+        agent: "bot",
+        tool: "refund",
+        args: { amount },
+        facts: orderOf(),
+        principal: { id: "user-1" },
+        ...changes,
+      };
+      return ok(
+        world.admin.post("/policy/explain", { policy: { ...BASE, waivers, rules, ...sections }, call }),
+      );
+    };
+    expect((await explain(5)).waivers).toMatchObject([{ result: "applies" }, { result: "not_needed" }]);
+    expect((await explain(90, { clean: false })).waivers).toMatchObject([
+      { result: "does_not_apply", unmet: ["amount is at most the fact order.refundable"] },
+      { result: "does_not_apply", unmet: ["the session is clean"] },
+    ]);
+    expect((await explain(13)).waivers[0]).toMatchObject({ result: "overruled", by: [{ rule: "thirteen" }] });
+    expect((await explain(5, { tool: "wire" })).waivers).toMatchObject([
+      { result: "overruled", by: [{ code: "quorum" }] },
+    ]);
+    const observe_until = new Date(Date.now() + 3_600_000).toISOString();
+    expect(await explain(13, {}, { agents: { bot: { tools: ["refund"], observe_until } } })).toMatchObject({
+      decision: "DENY_POLICY",
+      observed_until: observe_until,
+    });
+  });
+
+  test("is previewed on stored facts, also for a denial that is older than the recent calls", async () => {
+    await setPolicy({});
+    const denied = await refund(7);
+    await ok(
+      world.admin.post(`/calls/${denied.id}/decision`, { decision: "deny", args_digest: denied.args_digest }),
+    );
+    const [inside] = [await refund(8), await refund(8, orderOf({ customer: "other" }))];
+    const { changes } = await ok(
+      world.admin.post("/policy/preview?limit=2", { ...BASE, waivers: [SMALL_REFUND] }),
+    );
+    expect(changes).toMatchObject([
+      { call_id: denied.id, denied_by_person: true, after: { waived_by: "small-refund" } },
+      { call_id: inside.id, denied_by_person: false, after: { waived_by: "small-refund" } },
+    ]);
+    const { data } = await ok(world.admin.post("/policy/fields", { tools: ["ref*"] }));
+    expect(data).toContainEqual({ source: "facts", keys: ["order", "refundable"], type: "number" });
+  });
+
   test("that is taken away revokes the calls that it allowed", async () => {
     await setPolicy({ waivers: [SMALL_REFUND] });
     const call = await refund(5);

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { withoutTool, withStarter, withTool, withWaiver } from "./edits";
 
 const policy = {
@@ -25,6 +25,42 @@ test("removing a tool never widens a rule or an allowlist entry to all tools", (
     limits: [],
     egress: { allow: [{ match: "b" }] },
     extra: { kept: true },
+  });
+});
+
+describe("with patterns", () => {
+  const tools = { "git_*": { effect: "read" }, git_push: { effect: "write" } };
+  const naming = (name) => ({
+    tools,
+    agents: { bot: { tools: [name] } },
+    rules: [{ id: "rule", tools: [name] }],
+    waivers: [{ id: "waiver", tools: [name] }],
+    data: { allow: [{ detector: "jwt", tools: [name] }] },
+  });
+  const named = ({ agents, rules, waivers, data }) =>
+    [agents.bot, rules[0], waivers[0], data.allow[0]].map((item) => item?.tools.join());
+
+  test("a tool that falls under a pattern once removed keeps its rules, and loses its waivers", () => {
+    expect(named(withoutTool(naming("git_push"), "git_push"))).toEqual([
+      "",
+      "git_push",
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test("the tools that a removed pattern covered keep what they had", () => {
+    expect(named(withoutTool(naming("git_*"), "git_*"))).toEqual([
+      "git_push",
+      "git_*",
+      "git_push",
+      "git_push",
+    ]);
+  });
+
+  test("a tool that is renamed out of a pattern takes its rules along", () => {
+    const renamed = withTool(naming("git_p*"), "git_push", ["push", tools.git_push]);
+    expect(named(renamed)).toEqual(Array(4).fill("git_p*,push"));
   });
 });
 

@@ -1,4 +1,5 @@
 import { freeId } from "@/lib/core/policy/free-id";
+import { declaredUnder, matchesTool, namesTool } from "@/lib/core/policy/tool-patterns";
 import type { Consequence, Policy, ToolPolicy, Waiver } from "@/lib/core/schema/policy";
 import { isSame } from "./merge";
 
@@ -16,32 +17,55 @@ function withoutEntry<Value>(entries: Record<string, Value>, name: string): Reco
   return Object.fromEntries(Object.entries(entries).filter(([other]) => other !== name));
 }
 
+type Swap = (names: string[]) => string[];
+
 /** Allowlist entries follow their tool or agent, and go with it: without the name, they would be for everyone. */
-function rescope(policy: Policy, scope: "tool" | "agent", from: string, to: string[]): Policy {
+function rescope(policy: Policy, scope: "tool" | "agent", swap: Swap): Policy {
   if (!policy.egress?.allow) return policy;
   const allow = policy.egress.allow.flatMap((entry) =>
-    entry[scope] === from ? to.map((name) => ({ ...entry, [scope]: name })) : [entry],
+    entry[scope] === undefined ? entry : swap([entry[scope]]).map((name) => ({ ...entry, [scope]: name })),
   );
   return { ...policy, egress: { ...policy.egress, allow } };
 }
 
+function replacing(from: string, to: string[]): Swap {
+  return (names) => [...new Set(names.flatMap((name) => (name === from ? to : name)))];
+}
+
 /** A rule that loses its last tool goes with it: without `tools`, it would be for all of them. */
+function swapEach<Item extends Pick<Consequence, "tools">>(items: Item[], swap: Swap): Item[] {
+  return items
+    .map((item) => (item.tools ? { ...item, tools: swap(item.tools) } : item))
+    .filter((item) => item.tools?.length !== 0);
+}
+
+/** For a policy whose tool `from` has just been renamed `to`, or removed. */
 function retarget(policy: Policy, from: string, to: string[]): Policy {
-  const swap = (tools: string[]): string[] => tools.flatMap((tool) => (tool === from ? to : [tool]));
-  const swapEach = <Item extends Pick<Consequence, "tools">>(items: Item[]): Item[] =>
-    items
-      .map((item) => (item.tools ? { ...item, tools: swap(item.tools) } : item))
-      .filter((item) => item.tools?.length !== 0);
+  const others = declaredUnder(policy.tools, from).filter((name) => !to.includes(name));
+  const following =
+    (kept: string[]): Swap =>
+    (names) => {
+      const swapped = replacing(from, [...to, ...kept])(names);
+      // A pattern that covered the old name may not cover the new one.
+      return namesTool(names, from)
+        ? [...swapped, ...to.filter((name) => !namesTool(swapped, name))]
+        : swapped;
+    };
+  // Through patterns, the old name can still lead to other tools. They keep their rules, and gain nothing.
+  const tightening = following(others.length > 0 ? [from] : []);
+  const loosening = following(others.filter((name) => matchesTool(from, name)));
+  const { rules, limits, waivers, data } = policy;
   const agents = Object.entries(policy.agents).map(([name, agent]) => [
     name,
-    { ...agent, tools: swap(agent.tools) },
+    { ...agent, tools: loosening(agent.tools) },
   ]);
   return {
-    ...rescope(policy, "tool", from, to),
+    ...rescope(policy, "tool", loosening),
     agents: Object.fromEntries(agents),
-    ...(policy.rules && { rules: swapEach(policy.rules) }),
-    ...(policy.waivers && { waivers: swapEach(policy.waivers) }),
-    ...(policy.limits && { limits: swapEach(policy.limits) }),
+    ...(rules && { rules: swapEach(rules, tightening) }),
+    ...(limits && { limits: swapEach(limits, tightening) }),
+    ...(waivers && { waivers: swapEach(waivers, loosening) }),
+    ...(data?.allow && { data: { ...data, allow: swapEach(data.allow, loosening) } }),
   };
 }
 
@@ -51,7 +75,7 @@ export function withTool(
   [name, tool]: [string, ToolPolicy],
 ): Policy {
   const edited = { ...policy, tools: withEntry(policy.tools, previous, [name, tool]) };
-  return previous === undefined ? edited : retarget(edited, previous, [name]);
+  return previous === undefined || previous === name ? edited : retarget(edited, previous, [name]);
 }
 
 export function withoutTool(policy: Policy, name: string): Policy {
@@ -64,26 +88,26 @@ export function withAgent(
   [name, agent]: [string, Policy["agents"][string]],
 ): Policy {
   const edited = { ...policy, agents: withEntry(policy.agents, previous, [name, agent]) };
-  return previous === undefined ? edited : rescope(edited, "agent", previous, [name]);
+  return previous === undefined ? edited : rescope(edited, "agent", replacing(previous, [name]));
 }
 
 export function withoutAgent(policy: Policy, name: string): Policy {
-  return rescope({ ...policy, agents: withoutEntry(policy.agents, name) }, "agent", name, []);
+  return rescope({ ...policy, agents: withoutEntry(policy.agents, name) }, "agent", replacing(name, []));
 }
 
 export function agentsOf(policy: Policy, tool: string | undefined): string[] {
   return Object.entries(policy.agents)
-    .filter(([, agent]) => tool !== undefined && agent.tools.includes(tool))
+    .filter(([, agent]) => tool !== undefined && namesTool(agent.tools, tool))
     .map(([name]) => name);
 }
 
-/** Gives the tool to exactly these agents, and adds those that the policy lacks. */
+/** Gives the tool to these agents, and adds those that the policy lacks. Others lose it, unless a pattern gives it to them. */
 export function withToolFor(policy: Policy, tool: string, names: string[]): Policy {
   const agents = new Map(Object.entries(policy.agents));
   for (const name of new Set([...agents.keys(), ...names])) {
     const agent = agents.get(name) ?? { tools: [] };
     const tools = names.includes(name)
-      ? [...new Set([...agent.tools, tool])]
+      ? [...agent.tools, ...(namesTool(agent.tools, tool) ? [] : [tool])]
       : agent.tools.filter((other) => other !== tool);
     agents.set(name, { ...agent, tools });
   }
@@ -123,7 +147,7 @@ export function withStarter(policy: Policy, starter: Policy): Policy {
     return [...own, ...offered.filter(isNeeded).map((item) => ({ ...item, id: freeId(own, item.id) }))];
   };
   const waivers = (starter.waivers ?? []).filter(({ tools }) =>
-    tools.every((tool) => !Object.hasOwn(policy.tools, tool)),
+    tools.every((tool) => declaredUnder(policy.tools, tool).length === 0),
   );
   return {
     ...waivers.reduce(withWaiver, policy),

@@ -26,8 +26,8 @@ export interface Entry {
   details: ReactNode;
   /** A button beside Edit. On a phone it stands under the details. */
   action?: ReactNode;
-  /** What removing it does. */
-  removal: string;
+  /** What removing it does. Asked only then, since it can take a pass over the policy. */
+  removal: () => string;
   remove: () => void;
 }
 
@@ -53,7 +53,7 @@ function RemoveButton({ entry }: { entry: Entry }): ReactNode {
         </Button>
       }
       title={`Remove ${entry.name}?`}
-      description={entry.removal}
+      description={open && entry.removal()}
       open={open}
       onOpenChange={setOpen}
     >

@@ -39,6 +39,18 @@ test("rules merge by id, and unknown sections are kept", () => {
   ).toEqual({ policy: { ...base, rules: [{ id: "theirs" }, { id: "mine" }], extra: 1 }, conflicts: [] });
 });
 
+test("a waiver that one admin removed and the other edited is a conflict", () => {
+  const having = (...waivers) => ({ tools: {}, agents: {}, ...(waivers.length > 0 && { waivers }) });
+  const [small, wider, added] = [{ id: "a", when: "x < 5" }, { id: "a", when: "x < 50" }, { id: "b" }];
+  expect(mergePolicies({ base: having(small), mine: having(small, added), theirs: having() })).toEqual({
+    policy: having(added),
+    conflicts: [],
+  });
+  expect(mergePolicies({ base: having(small), mine: having(wider), theirs: having() }).conflicts).toEqual([
+    ["waivers", "a"],
+  ]);
+});
+
 test("two edits of the allowlist conflict", () => {
   const listing = (...allow) => ({
     tools: {},

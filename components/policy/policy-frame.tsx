@@ -11,6 +11,7 @@ const EDITOR_TABS = {
   Tools: "/policy",
   Agents: "/policy/agents",
   Rules: "/policy/rules",
+  Waivers: "/policy/waivers",
   Limits: "/policy/limits",
   YAML: "/policy/yaml",
 };

@@ -30,7 +30,7 @@ export function Dialog({ trigger, title, description, wide, children, ...state }
           <Radix.Content
             className={clsx(
               "relative mx-auto flex flex-col gap-4 rounded-xl border bg-surface p-5 shadow-2xl outline-none",
-              wide ? "max-w-2xl" : "max-w-md",
+              wide ? "max-w-3xl" : "max-w-md",
             )}
             onInteractOutside={(event) => event.preventDefault()}
           >

@@ -6,8 +6,9 @@ import { withAgent, withoutAgent } from "../edits";
 import { EntryList } from "../entry-list";
 import type { Editing } from "../form/entry-dialog";
 import { EntryForm } from "../form/entry-form";
-import { NameField, NamesField } from "../form/fields";
+import { NameField } from "../form/fields";
 import { QuotedNameNotice } from "../form/quoted-name-notice";
+import { ToolsField } from "../form/tools-field";
 import { FormTab } from "../form-tab";
 import { ObservingBadge, ObservingButton, ObservingFields } from "./observing";
 
@@ -32,10 +33,10 @@ function AgentForm({ editing, previous }: { editing: Editing; previous?: string 
         onChange={setName}
       />
       {previous && name !== previous && <QuotedNameNotice policy={policy} name={previous} />}
-      <NamesField
+      <ToolsField
         label="Tools that it may call"
         at="tools"
-        names={Object.keys(policy.tools)}
+        policy={policy}
         value={tools}
         onChange={setTools}
       />
@@ -71,7 +72,7 @@ export function AgentsTab(): ReactNode {
               />
             ),
             details: agent.tools.join(", ") || "No tools",
-            removal:
+            removal: () =>
               "All of its calls will be denied, and allowlist entries that are only for it go with it.",
             remove: () => draft.set(withoutAgent(draft.policy, name)),
           }))}

@@ -5,12 +5,12 @@ import { Button } from "@/components/ui/button";
 import { Input } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Countdown } from "@/components/ui/time";
+import { LIMITS } from "@/lib/core/limits";
 import { useFieldRemarks } from "../form/entry-form";
 import { CheckField, hintWith } from "../form/fields";
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
-const MOST_DAYS = 30;
 
 interface ObservingProps {
   /** An agent's `observe_until`. */
@@ -64,7 +64,7 @@ function UntilField({ until, onChange }: ObservingProps & { until: string }): Re
       label="Observe until"
       hint={hintWith(
         check,
-        `In your time zone, and at most ${MOST_DAYS} days ahead. Then the gate enforces.`,
+        `In your time zone, and at most ${LIMITS.observingDays} days ahead. Then the gate enforces.`,
       )}
     >
       <Input
@@ -72,7 +72,7 @@ function UntilField({ until, onChange }: ObservingProps & { until: string }): Re
         type="datetime-local"
         className="sm:w-60"
         min={toLocal(Date.now())}
-        max={toLocal(Date.now() + MOST_DAYS * DAY_MS)}
+        max={toLocal(Date.now() + LIMITS.observingDays * DAY_MS)}
         defaultValue={toLocal(Date.parse(until))}
         // An unfinished date keeps the form from being applied.
         onChange={({ target }) => target.validity.valid && onChange(new Date(target.value).toISOString())}

@@ -110,12 +110,14 @@ export function ChoiceField<Value extends string>(props: ChoiceProps<Value>): Re
   );
 }
 
-export function CheckField({ label, at, hint, value, onChange }: FieldProps<boolean>): ReactNode {
+export function CheckField(props: FieldProps<boolean> & { disabled?: boolean }): ReactNode {
+  const { label, at, hint, disabled, value, onChange } = props;
   return (
-    <label className="flex min-w-0 cursor-pointer gap-2.5">
+    <label className="flex min-w-0 cursor-pointer gap-2.5 has-disabled:cursor-default">
       <input
         type="checkbox"
         className="mt-0.5 size-4 shrink-0 accent-accent-solid"
+        disabled={disabled}
         checked={value ?? false}
         onChange={(event) => onChange(event.target.checked || undefined)}
       />
@@ -127,14 +129,25 @@ export function CheckField({ label, at, hint, value, onChange }: FieldProps<bool
   );
 }
 
+interface NamesFieldProps extends FieldProps<string[]> {
+  names: string[];
+  /** Those that are chosen in some other way, and cannot be unticked here. */
+  fixed?: string[];
+  hintFor?: (name: string) => ReactNode;
+  /** Another way to choose, under the list. */
+  children?: ReactNode;
+}
+
 /** Some of the policy's tools or agents. */
-export function NamesField(props: FieldProps<string[]> & { names: string[] }): ReactNode {
+export function NamesField(props: NamesFieldProps): ReactNode {
   const { label, at, hint, value: chosen = [], onChange } = props;
   // A chosen name that the policy lacks is listed too, so that it can be unticked.
-  const [names] = useState(() => [...new Set([...props.names, ...chosen])].sort());
+  const [unticked, setUnticked] = useState<string[]>([]);
+  const names = [...new Set([...props.names, ...chosen, ...unticked])].sort();
 
   function toggle(name: string, on: boolean | undefined): void {
     const next = on ? [...chosen, name] : chosen.filter((other) => other !== name);
+    if (!on) setUnticked([...unticked, name]);
     onChange(next.length > 0 ? next : undefined);
   }
 
@@ -146,13 +159,16 @@ export function NamesField(props: FieldProps<string[]> & { names: string[] }): R
           <CheckField
             key={name}
             label={name}
-            value={chosen.includes(name)}
+            hint={props.hintFor?.(name)}
+            disabled={props.fixed?.includes(name)}
+            value={chosen.includes(name) || props.fixed?.includes(name)}
             onChange={(on) => toggle(name, on)}
           />
         ))}
         {names.length === 0 && <p className="col-span-full text-muted">The policy has none yet.</p>}
       </div>
-      <p className="mt-1.5 text-xs text-muted">{hintWith(useFieldRemarks(at), hint)}</p>
+      {props.children}
+      <p className="mt-1.5 text-xs text-muted empty:hidden">{hintWith(useFieldRemarks(at), hint)}</p>
     </fieldset>
   );
 }

@@ -4,10 +4,13 @@ import { Paged } from "@/components/review/pager";
 import { describeRequirement } from "@/components/review/reasons";
 import { Badge, type BadgeProps } from "@/components/ui/badge";
 import { Card, Section } from "@/components/ui/card";
+import { formatMoment } from "@/components/ui/format-time";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
+import type { Tone } from "@/components/ui/tone";
 import { binding } from "@/lib/core/gate/requirements";
-import type { Explanation, GateStage, GateStep } from "@/lib/core/schema/simulation";
+import { describeTriedWaiver, WAIVER_RESULTS } from "@/lib/core/policy/describe-simulation";
+import type { Explanation, GateStage, GateStep, TriedWaiver } from "@/lib/core/schema/simulation";
 
 const STAGES: Record<GateStage, string> = {
   kill_switch: "Kill switch",
@@ -27,29 +30,52 @@ const RESULTS: Record<GateStep["result"], BadgeProps> = {
   skipped: { children: "Not reached" },
 };
 
-function Verdict({ decision, requirements }: Explanation): ReactNode {
-  if (decision === "ALLOW") return <Notice role="status" tone="success" title="Allowed without a person" />;
+const WAIVER_TONES: Record<TriedWaiver["result"], Tone> = {
+  applies: "success",
+  does_not_apply: "neutral",
+  error: "danger",
+  overruled: "warning",
+  not_needed: "neutral",
+};
+
+function Verdict({ decision, requirements, waived_by, observed_until }: Explanation): ReactNode {
+  const title = (words: string): string => (observed_until ? `If enforced: ${words.toLowerCase()}` : words);
+  if (decision === "ALLOW") {
+    return (
+      <Notice role="status" tone="success" title={title("Allowed without a person")}>
+        {waived_by && <OutsideText>{`The waiver “${waived_by}” lets it run.`}</OutsideText>}
+      </Notice>
+    );
+  }
   if (decision !== "REQUIRE_HUMAN_APPROVAL") {
     return (
-      <Notice role="status" tone="danger" title="Refused">
+      <Notice role="status" tone="danger" title={title("Refused")}>
         The agent gets <code>{decision}</code>, and nobody is asked.
       </Notice>
     );
   }
   return (
-    <Notice role="status" tone="warning" title="Held for a person">
+    <Notice role="status" tone="warning" title={title("Held for a person")}>
       {binding(requirements).map(describeRequirement).join(" ")}
     </Notice>
   );
 }
 
-function Step({ stage, result, reasons }: GateStep): ReactNode {
+interface FindingProps {
+  name: string;
+  badge: BadgeProps;
+  reasons: { message: string; detail?: string }[];
+}
+
+function Finding({ name, badge, reasons }: FindingProps): ReactNode {
   const distinct = new Map(reasons.map((reason) => [reason.message, reason.detail]));
   return (
-    <li aria-label={STAGES[stage]} className="flex flex-col gap-1 px-4 py-2.5 wrap-anywhere">
+    <li aria-label={name} className="flex flex-col gap-1 px-4 py-2.5 wrap-anywhere">
       <div className="flex items-center justify-between gap-3 font-medium">
-        {STAGES[stage]}
-        <Badge {...RESULTS[result]} />
+        <span>
+          <OutsideText>{name}</OutsideText>
+        </span>
+        <Badge {...badge} />
       </div>
       {[...distinct].map(([message, detail]) => (
         <div key={message} className="text-muted">
@@ -65,7 +91,43 @@ function Step({ stage, result, reasons }: GateStep): ReactNode {
   );
 }
 
-function Facts({ title, rows }: { title: string; rows: [text: string, badge: BadgeProps][] }): ReactNode {
+function Waivers({ waivers }: Explanation): ReactNode {
+  if (waivers.length === 0) return null;
+  return (
+    <Section title="Waivers">
+      <Card>
+        <ul className="divide-y">
+          {waivers.map((waiver) => (
+            <Finding
+              key={waiver.id}
+              name={waiver.id}
+              badge={{ tone: WAIVER_TONES[waiver.result], children: WAIVER_RESULTS[waiver.result] }}
+              reasons={describeTriedWaiver(waiver).map((message) => ({ message, detail: waiver.detail }))}
+            />
+          ))}
+        </ul>
+      </Card>
+    </Section>
+  );
+}
+
+function Circumstances({ facts, clean }: Explanation): ReactNode {
+  return (
+    <Section title="Facts" aside={<Badge>{clean ? "Clean session" : "Session not clean"}</Badge>}>
+      <Card className="px-4 py-2.5">
+        {facts && Object.keys(facts).length > 0 ? (
+          <pre className="text-xs/5 whitespace-pre-wrap wrap-anywhere">
+            <OutsideText>{JSON.stringify(facts, null, 2)}</OutsideText>
+          </pre>
+        ) : (
+          <p className="text-muted">None were stated with this call.</p>
+        )}
+      </Card>
+    </Section>
+  );
+}
+
+function BadgeList({ title, rows }: { title: string; rows: [text: string, badge: BadgeProps][] }): ReactNode {
   if (rows.length === 0) return null;
   return (
     <Section title={title}>
@@ -90,18 +152,28 @@ function Facts({ title, rows }: { title: string; rows: [text: string, badge: Bad
 }
 
 export function ExplanationView(explanation: Explanation): ReactNode {
-  const { steps, destinations, trace } = explanation;
+  const { steps, destinations, trace, observed_until } = explanation;
   return (
     <>
+      {observed_until && (
+        <Notice tone="warning" title="Nothing is being enforced">
+          This agent is observed until {formatMoment(observed_until)}. Until then the call runs, whatever the
+          gate makes of it.
+        </Notice>
+      )}
       <Verdict {...explanation} />
-      <Card>
-        <ol aria-label="Steps" className="divide-y">
-          {steps.map((step) => (
-            <Step key={step.stage} {...step} />
-          ))}
-        </ol>
-      </Card>
-      <Facts
+      <Waivers {...explanation} />
+      <Section title="Steps">
+        <Card>
+          <ol className="divide-y">
+            {steps.map(({ stage, result, reasons }) => (
+              <Finding key={stage} name={STAGES[stage]} badge={RESULTS[result]} reasons={reasons} />
+            ))}
+          </ol>
+        </Card>
+      </Section>
+      <Circumstances {...explanation} />
+      <BadgeList
         title="Destinations"
         rows={destinations.map(({ path, value, listed }) => [
           `${path}: ${value}`,
@@ -110,7 +182,7 @@ export function ExplanationView(explanation: Explanation): ReactNode {
             : { tone: "danger", children: "Not allowlisted" },
         ])}
       />
-      <Facts
+      <BadgeList
         title="Where the arguments came from"
         rows={trace.map(({ path, origin }) => [path, ORIGIN_BADGES[origin]])}
       />

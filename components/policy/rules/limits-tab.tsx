@@ -1,31 +1,42 @@
 "use client";
 
 import { Gauge } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { counted } from "@/lib/core/schema/counted";
-import type { Limit } from "@/lib/core/schema/policy";
+import { type Limit, Spenders } from "@/lib/core/schema/policy";
 import { describeSeconds } from "@/lib/core/schema/seconds";
+import { useKnownFields } from "../conditions/known-fields";
+import { ArgumentField } from "../form/argument-field";
 import { DurationField } from "../form/duration-field";
 import { FormRow } from "../form/entry-form";
-import { ChoiceField, NumberField, TextField } from "../form/fields";
-import { type ConsequenceKind, ConsequencesTab, type OwnFieldsProps } from "./consequences";
+import { ChoiceField, NumberField } from "../form/fields";
+import { ConsequenceFields, WITH_CONSEQUENCE } from "./consequence";
+import { type OwnFieldsProps, type SectionKind, SectionTab } from "./section-tab";
 
-const SCOPES: Record<NonNullable<Limit["per"]>, string> = {
+const SCOPES: Record<Spenders | "argument", string> = {
   principal: "For each principal",
   tenant: "For each tenant",
   agent: "For each agent",
   session: "For each session",
   all: "For everyone together",
+  argument: "For each value of an argument",
 };
 
-function LimitFields({ item, change }: OwnFieldsProps<Limit>): ReactNode {
+function scopeOf(per: Limit["per"] = "principal"): keyof typeof SCOPES {
+  return Spenders.safeParse(per).data ?? "argument";
+}
+
+function LimitFields({ policy, item, change }: OwnFieldsProps<Limit>): ReactNode {
+  const fields = useKnownFields(policy, item.tools);
+  const [scope, setScope] = useState(scopeOf(item.per));
   return (
     <>
       <FormRow>
-        <TextField
+        <ArgumentField
+          fields={fields}
           label="Argument to add up"
           at="sum"
-          hint="Such as /amount. Leave it empty to count calls."
+          hint="Such as amount. Leave it empty to count calls."
           value={item.sum}
           onChange={(sum) => change({ sum })}
         />
@@ -47,22 +58,39 @@ function LimitFields({ item, change }: OwnFieldsProps<Limit>): ReactNode {
         />
         <ChoiceField
           label="Counted"
-          at="per"
           labels={SCOPES}
-          value={item.per ?? "principal"}
-          onChange={(per) => change({ per })}
+          value={scope}
+          onChange={(next) => {
+            setScope(next);
+            change({ per: next === "argument" ? undefined : next });
+          }}
         />
       </FormRow>
+      {scope === "argument" && (
+        <ArgumentField
+          required
+          fields={fields}
+          label="Argument to count by"
+          at="per"
+          placeholder="order_id"
+          hint="Calls with the same value count together, however it is spelt. A call without it is denied."
+          value={item.per}
+          onChange={(per) => change({ per })}
+        />
+      )}
+      <ConsequenceFields item={item} change={change} />
     </>
   );
 }
 
-function describeLimit({ max, sum, window, per = "principal" }: Limit): string {
+function describeLimit({ max, sum, window, per }: Limit): string {
   const amount = max.toLocaleString("en", { maximumFractionDigits: 20 });
-  return `Over ${sum ? `${amount} in ${sum}` : counted(max, "call")} per ${describeSeconds(window)}, ${SCOPES[per]?.toLowerCase() ?? `for each ${per}`}`;
+  const scope = scopeOf(per) === "argument" ? `for each value of ${per}` : SCOPES[scopeOf(per)].toLowerCase();
+  return `Over ${sum ? `${amount} in ${sum}` : counted(max, "call")} per ${describeSeconds(window)}, ${scope}`;
 }
 
-const LIMITS: ConsequenceKind<Limit> = {
+const LIMITS: SectionKind<Limit> = {
+  ...WITH_CONSEQUENCE,
   section: "limits",
   noun: "limit",
   icon: Gauge,
@@ -77,5 +105,5 @@ const LIMITS: ConsequenceKind<Limit> = {
 };
 
 export function LimitsTab(): ReactNode {
-  return <ConsequencesTab kind={LIMITS} />;
+  return <SectionTab kind={LIMITS} />;
 }

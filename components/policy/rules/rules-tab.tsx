@@ -2,9 +2,10 @@
 
 import { Scale } from "lucide-react";
 import type { ReactNode } from "react";
-import { RULE_VARIABLES, type Rule } from "@/lib/core/schema/policy";
-import { ConditionField } from "../form/condition-field";
-import { type ConsequenceKind, ConsequencesTab } from "./consequences";
+import type { Rule } from "@/lib/core/schema/policy";
+import { ConditionText, WhenField } from "../conditions/when-field";
+import { ConsequenceFields, WITH_CONSEQUENCE } from "./consequence";
+import { type SectionKind, SectionTab } from "./section-tab";
 
 const EXAMPLES = {
   "A large amount": "args.amount > 10000",
@@ -14,7 +15,8 @@ const EXAMPLES = {
   "Late in the day": 'now.getHours("Europe/Berlin") >= 18',
 };
 
-const RULES: ConsequenceKind<Rule> = {
+const RULES: SectionKind<Rule> = {
+  ...WITH_CONSEQUENCE,
   section: "rules",
   noun: "rule",
   icon: Scale,
@@ -24,21 +26,22 @@ const RULES: ConsequenceKind<Rule> = {
   // biome-ignore lint/suspicious/noThenProperty: a string, so nothing takes the object for a promise
   blank: { then: "ask" },
   isStarted: ({ when }) => when !== undefined,
-  describe: ({ when }) => <code className="text-[0.8125rem]">{when}</code>,
-  Fields: ({ item, change }) => (
-    <ConditionField
-      required
-      label="When"
-      at="when"
-      hint="A CEL expression. If it fails on a call, as with an absent argument, that call is denied."
-      variables={RULE_VARIABLES}
-      examples={EXAMPLES}
-      value={item.when}
-      onChange={(when) => change({ when })}
-    />
+  describe: ({ when }) => <ConditionText when={when} />,
+  Fields: ({ policy, item, change }) => (
+    <>
+      <WhenField
+        policy={policy}
+        tools={item.tools}
+        hint="If it fails on a call, as with an absent argument, that call is denied."
+        examples={EXAMPLES}
+        value={item.when}
+        onChange={(when) => change({ when })}
+      />
+      <ConsequenceFields item={item} change={change} />
+    </>
   ),
 };
 
 export function RulesTab(): ReactNode {
-  return <ConsequencesTab kind={RULES} />;
+  return <SectionTab kind={RULES} />;
 }

@@ -5,16 +5,24 @@ import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { Badge } from "@/components/ui/badge";
 import { Loaded } from "@/components/ui/loaded";
+import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
+import { describeWaived, overridesDenial, warnOfDenials } from "@/lib/core/policy/describe-simulation";
 import { counted } from "@/lib/core/schema/counted";
 import type { Preview } from "@/lib/core/schema/simulation";
 
 type Change = Preview["changes"][number];
 
-function AnswerBadge({ answer: { decision, requirements } }: { answer: Change["after"] }): ReactNode {
-  if (decision === "ALLOW") return <Badge tone="success">Allowed</Badge>;
-  if (decision !== "REQUIRE_HUMAN_APPROVAL") return <Badge tone="danger">Refused</Badge>;
+function AnswerBadge({
+  answer: { decision, requirements, waived_by, observed },
+}: {
+  answer: Change["after"];
+}): ReactNode {
+  if (decision === "ALLOW") return <Badge tone="success">{waived_by ? "Waived" : "Allowed"}</Badge>;
+  const isHeld = decision === "REQUIRE_HUMAN_APPROVAL";
+  if (observed) return <Badge>Observed, would {isHeld ? "wait" : "be refused"}</Badge>;
+  if (!isHeld) return <Badge tone="danger">Refused</Badge>;
   const quorum = Math.max(1, ...requirements.map((requirement) => requirement.quorum));
   return <Badge tone="warning">Needs {quorum === 1 ? "a person" : `${quorum} people`}</Badge>;
 }
@@ -28,7 +36,10 @@ function ChangeRow({ change }: { change: Change }): ReactNode {
         </Link>{" "}
         <span className="text-muted">
           by <OutsideText>{change.agent}</OutsideText> · <RelativeTime at={change.created_at} />
-        </span>
+        </span>{" "}
+        {change.denied_by_person && (
+          <Badge tone={overridesDenial(change) ? "danger" : "neutral"}>A person denied it</Badge>
+        )}
         <p className="text-xs text-muted">
           <OutsideText>{change.after.reasons.map(({ message }) => message).join(" ")}</OutsideText>
         </p>
@@ -43,9 +54,11 @@ function ChangeRow({ change }: { change: Change }): ReactNode {
   );
 }
 
-function summarise({ replayed, changes }: Preview): string {
+function summarise(preview: Preview): string {
+  const { replayed, changes } = preview;
   if (replayed === 0) return "There are no recent calls to replay.";
-  return `${changes.length || "None"} of ${counted(replayed, "recent call")} would get a different answer.`;
+  const total = `${changes.length || "None"} of ${counted(replayed, "recent call")} would get a different answer.`;
+  return [total, ...describeWaived(preview)].join(" ");
 }
 
 export function WhatWouldChange({ json, version }: { json: string; version: number }): ReactNode {
@@ -58,7 +71,14 @@ export function WhatWouldChange({ json, version }: { json: string; version: numb
     <Loaded query={query}>
       {(preview) => (
         <>
-          <p className="text-muted">{summarise(preview)}</p>
+          {warnOfDenials(preview) && (
+            <Notice tone="danger" role="alert" title={warnOfDenials(preview)}>
+              Open the calls that are marked below, and tighten the bounds unless those denials were mistakes.
+            </Notice>
+          )}
+          <p className="text-muted">
+            <OutsideText>{summarise(preview)}</OutsideText>
+          </p>
           <ul className="relative max-h-64 divide-y overflow-y-auto rounded-lg border empty:hidden">
             {preview.changes.map((change) => (
               <ChangeRow key={change.call_id} change={change} />

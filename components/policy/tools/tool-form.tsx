@@ -11,6 +11,7 @@ import { ReviewerFields } from "../form/reviewer-fields";
 import { isSame } from "../merge";
 import { APPROVALS, approvalOf, EFFECTS } from "./describe-tool";
 import { DestinationsField } from "./destinations-field";
+import { HeadlineField } from "./headline-field";
 import { SchemaField } from "./schema-field";
 
 const RESOURCE_EXAMPLES = {
@@ -146,6 +147,7 @@ export function ToolForm({ editing, previous }: ToolFormProps): ReactNode {
   const [agents = [], setAgents] = useState<string[] | undefined>(agentsOf(policy, previous));
   const change: GroupProps["change"] = (changes) => setTool({ ...tool, ...changes });
   const candidate = withToolFor(withTool(policy, previous, [name, tool]), name, agents);
+  const byPattern = name ? agentsOf(withToolFor(candidate, name, []), name) : [];
 
   return (
     <EntryForm editing={editing} candidate={candidate} path={["tools", name]} started={name !== ""}>
@@ -153,7 +155,11 @@ export function ToolForm({ editing, previous }: ToolFormProps): ReactNode {
         <NameField
           label="Name"
           placeholder="send_email"
-          hint={previous ? "Agents, rules and limits follow a new name." : "Exactly as the agent calls it."}
+          hint={
+            previous
+              ? "Agents, rules, waivers and limits follow a new name."
+              : "As the agent calls it, or a pattern such as mcp__tracker__get_*."
+          }
           taken={name !== previous && Object.hasOwn(policy.tools, name)}
           value={name}
           onChange={setName}
@@ -175,9 +181,12 @@ export function ToolForm({ editing, previous }: ToolFormProps): ReactNode {
         value={tool.description}
         onChange={(description) => change({ description })}
       />
+      <HeadlineField tool={previous} value={tool.headline} onChange={(headline) => change({ headline })} />
       <NamesField
         label="Agents that may call it"
         names={Object.keys(policy.agents)}
+        fixed={byPattern}
+        hintFor={(agent) => byPattern.includes(agent) && "Has it through a pattern"}
         value={agents}
         onChange={setAgents}
       />

@@ -3,6 +3,7 @@
 import { Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
+import { declaredAs, overlaps } from "@/lib/core/policy/tool-patterns";
 import type { Policy } from "@/lib/core/schema/policy";
 import { agentsOf, withoutTool } from "../edits";
 import { EntryList } from "../entry-list";
@@ -12,12 +13,20 @@ import { StartersDialog } from "./starters-dialog";
 import { ToolForm } from "./tool-form";
 
 function describeRemoval(policy: Policy, name: string): string {
-  const onlyForIt = [...(policy.rules ?? []), ...(policy.limits ?? [])]
-    .filter(({ tools }) => tools?.every((tool) => tool === name))
-    .map(({ id }) => id);
-  const alsoGone =
-    onlyForIt.length > 0 ? ` These are for no other tool and go with it: ${onlyForIt.join(", ")}.` : "";
-  return `Calls to it will be denied. It is taken off every agent, rule and limit, and its own allowlist entries are removed.${alsoGone}`;
+  const rest = withoutTool(policy, name);
+  const gone = (["rules", "waivers", "limits"] as const).flatMap((section) => {
+    const kept = new Set(rest[section]?.map(({ id }) => id));
+    return (policy[section] ?? []).map(({ id }) => id).filter((id) => !kept.has(id));
+  });
+  const alsoGone = gone.length > 0 ? ` These are for no other tool and go with it: ${gone.join(", ")}.` : "";
+  const pattern = declaredAs(rest.tools, name);
+  const fate = pattern ? `Calls to it will fall under “${pattern}”.` : "Calls to it will be denied.";
+  return `${fate} It is taken off every agent and waiver that names it, and its own allowlist entries are removed.${alsoGone}`;
+}
+
+function describeWaivers({ waivers = [] }: Policy, name: string): string | false {
+  const ids = waivers.filter(({ tools }) => tools.some((tool) => overlaps(tool, name))).map(({ id }) => id);
+  return ids.length > 0 && `${ids.length === 1 ? "Waiver" : "Waivers"}: ${ids.join(", ")}`;
 }
 
 export function ToolsTab(): ReactNode {
@@ -41,11 +50,12 @@ export function ToolsTab(): ReactNode {
             details: [
               tool.description,
               APPROVALS[approvalOf(tool)],
+              describeWaivers(draft.policy, name),
               agentsOf(draft.policy, name).join(", ") || "No agent has it",
             ]
               .filter(Boolean)
               .join(" · "),
-            removal: describeRemoval(draft.policy, name),
+            removal: () => describeRemoval(draft.policy, name),
             remove: () => draft.set(withoutTool(draft.policy, name)),
           }))}
         />

@@ -138,6 +138,24 @@ function openCase(
   return call;
 }
 
+function noFindings({ policy }: Material, { session }: Question): Findings {
+  return {
+    basis: { policy: policy.version, principal: session.principalDigest },
+    objections: {},
+    destinations: [],
+    amounts: new Map(),
+    grantIds: [],
+    waivers: [],
+  };
+}
+
+/** The call as a check sees it, for explaining a verdict. Nothing that is found out on the way is kept. */
+export function caseOf(material: Material, question: Question, tool: CompiledTool): Case {
+  payForArgs(material);
+  const scan = once(() => scanCall(material, question.tool));
+  return openCase(material, question, tool, scan, noFindings(material, question));
+}
+
 function noteGrants(
   { tool, args, facts, destinations, grants, readingBudget, argsLength }: Case,
   findings: Findings,
@@ -167,14 +185,8 @@ function failure(stage: GateStage, { budget }: Material): Objection[] {
 export function examine(material: Material, question: Question): Findings {
   const { policy } = material;
   const tool = policy.tools.get(question.tool);
-  const findings: Findings = {
-    basis: { policy: policy.version, principal: question.session.principalDigest },
-    objections: { tool: checkTool(material, question) },
-    destinations: [],
-    amounts: new Map(),
-    grantIds: [],
-    waivers: [],
-  };
+  const findings = noFindings(material, question);
+  findings.objections.tool = checkTool(material, question);
   const scan = once(() => scanCall(material, question.tool));
   let stage: GateStage = "args";
   try {

@@ -9,6 +9,7 @@ import { approvalOf } from "./compile";
 import { placeholdersOf } from "./headline";
 import { nameWords } from "./name-words";
 import { declaredUnder, isPattern, isUndeclared } from "./tool-patterns";
+import { waiverWarnings } from "./waiver-warnings";
 
 interface Argument {
   path: string;
@@ -128,7 +129,8 @@ function consequencesOf(policy: Policy): [path: PropertyKey[], item: Consequence
 }
 
 function* absentToolWarnings(policy: Policy): Generator<PolicyRemark> {
-  for (const [path, { id, tools = [] }] of consequencesOf(policy)) {
+  const waivers = (policy.waivers ?? []).map((waiver, index) => [["waivers", index], waiver] as const);
+  for (const [path, { id, tools = [] }] of [...consequencesOf(policy), ...waivers]) {
     for (const [index, tool] of tools.entries()) {
       if (!isUndeclared(policy.tools, tool)) continue;
       const message = `The policy has no tool “${tool}”, so “${id}” does nothing for it`;
@@ -162,16 +164,18 @@ function* idlePatternWarnings(policy: Policy): Generator<PolicyRemark> {
   }
 }
 
-/** A rule or limit that reads an argument which a tool's schema lacks would deny every call to that tool. */
+/** A rule or limit that reads an argument which a tool's schema lacks would deny every call to that tool, and a waiver waive none. */
 function* absentArgumentWarnings(policy: Policy): Generator<PolicyRemark> {
   const readers = [
-    ...(policy.rules ?? []).map((rule, index) => {
-      // A condition that tests for presence or for the tool may well skip the argument.
-      const names = /\bhas\(|\btool\b|\beffect\b| in args\b/.test(rule.when)
-        ? []
-        : rule.when.match(/(?<=\bargs\.)\w+/g);
-      return { item: rule, at: ["rules", index, "when"], names: names ?? [] };
-    }),
+    ...(["rules", "waivers"] as const).flatMap((section) =>
+      (policy[section] ?? []).map((item, index) => {
+        // A condition that tests for presence or for the tool may well skip the argument.
+        const names = /\bhas\(|\btool\b|\beffect\b| in args\b/.test(item.when)
+          ? []
+          : item.when.match(/(?<=\bargs\.)\w+/g);
+        return { item, at: [section, index, "when"], names: names ?? [] };
+      }),
+    ),
     ...(policy.limits ?? []).map((limit, index) => ({
       item: limit,
       at: ["limits", index, "sum"],
@@ -189,7 +193,7 @@ function* absentArgumentWarnings(policy: Policy): Generator<PolicyRemark> {
           return isJsonObject(properties) && !Object.hasOwn(properties, name);
         });
       if (lacking.length === 0) continue;
-      const message = `“${lacking[0]}” has no argument “${name}”, so “${item.id}” would deny each of its calls. Check the spelling, or name the tools that it is for`;
+      const message = `“${lacking[0]}” has no argument “${name}”, so “${item.id}” would ${"then" in item ? "deny each" : "waive none"} of its calls. Check the spelling, or name the tools that it is for`;
       yield { path: pointerTo(at), message };
     }
   }
@@ -210,6 +214,7 @@ export function findWarnings(policy: Policy): PolicyRemark[] {
     ...absentToolWarnings(policy),
     ...idlePatternWarnings(policy),
     ...absentArgumentWarnings(policy),
+    ...waiverWarnings(policy),
     ...entryWarnings(policy),
   ];
 }

@@ -102,3 +102,12 @@ export function declaredUnder(tools: Record<string, unknown>, name: string): str
   const key = declaredAs(tools, name);
   return key === undefined ? [] : [key];
 }
+
+/** The entries of a policy's `tools` that govern what these names and patterns cover. Without `names`, all. */
+export function toolsNamed<Tool>(
+  { tools }: { tools: Record<string, Tool> },
+  names: string[] | undefined,
+): [string, Tool][] {
+  const keys = names ? new Set(names.flatMap((name) => declaredUnder(tools, name))) : Object.keys(tools);
+  return [...keys].map((key) => [key, tools[key] as Tool]);
+}

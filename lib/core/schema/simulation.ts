@@ -31,6 +31,8 @@ export const ImaginedCall = z.strictObject({
   tool: Label,
   args: JsonObject,
   facts: JsonObject.optional(),
+  /** Left out, the session is clean unless `provenance` or `trigger` rule that out. */
+  clean: z.boolean().optional(),
   principal: Principal.default({ id: "playground" }),
   intent: z.string().default(""),
   trigger: Trigger.default("user"),
@@ -46,18 +48,26 @@ export const Explain = z.strictObject({
 });
 export type Explain = z.infer<typeof Explain>;
 
-/** `detail` is the evaluator's own message for a waiver that errored. */
 export const TriedWaiver = z.object({
   id: z.string(),
-  result: z.enum(["applies", "does_not_apply", "error"]),
+  result: z.enum(["applies", "does_not_apply", "error", "overruled", "not_needed"]),
+  /** For `error`: the evaluator's own message. */
   detail: z.string().optional(),
+  /** For `does_not_apply`: the clauses that do not hold, in words, if the condition is a list of clauses. */
+  unmet: z.array(z.string()).optional(),
+  /** For `overruled`: what holds or refuses the call although the condition holds. */
+  by: z.array(Reason).optional(),
 });
 export type TriedWaiver = z.infer<typeof TriedWaiver>;
 
 export const Explanation = z.object({
   decision: Decision,
   waived_by: z.string().optional(),
-  /** The tool's waivers, as far as the first that applies. None is tried if no waiver could help. */
+  /** Set if the agent is observed. The call then runs, and `decision` is what the gate would have given. */
+  observed_until: Timestamp.optional(),
+  facts: JsonObject.optional(),
+  clean: z.boolean(),
+  /** Each of the tool's waivers. */
   waivers: z.array(TriedWaiver),
   reasons: z.array(Reason),
   steps: z.array(GateStep),
@@ -67,7 +77,16 @@ export const Explanation = z.object({
 });
 export type Explanation = z.infer<typeof Explanation>;
 
-const Answer = Explanation.pick({ decision: true, reasons: true, requirements: true });
+export const Answer = Explanation.pick({
+  decision: true,
+  waived_by: true,
+  reasons: true,
+  requirements: true,
+}).extend({
+  /** Set if the call would run whatever `decision` is, because its agent is observed. */
+  observed: z.boolean().optional(),
+});
+export type Answer = z.infer<typeof Answer>;
 
 /** The recent calls that a draft would answer differently from the policy in force. */
 export const Preview = z.object({
@@ -78,12 +97,21 @@ export const Preview = z.object({
       agent: z.string(),
       tool: z.string(),
       created_at: Timestamp,
+      denied_by_person: z.boolean(),
       before: Answer,
       after: Answer,
     }),
   ),
 });
 export type Preview = z.infer<typeof Preview>;
+
+/** A place that a condition can read. `type` is that of its value, or of a list's items, if it is always the same. */
+export const KnownField = z.object({
+  source: z.enum(["args", "facts"]),
+  keys: z.array(z.string()),
+  type: z.enum(["text", "number", "boolean"]).optional(),
+});
+export type KnownField = z.infer<typeof KnownField>;
 
 /** `path` is a JSON Pointer into the policy, and `offset` a place in the CEL expression there. */
 export const PolicyRemark = z.object({

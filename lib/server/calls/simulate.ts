@@ -4,12 +4,16 @@ import { fieldError } from "@/lib/core/errors";
 import type { CompiledPolicy } from "@/lib/core/gate/compiled-policy";
 import { decide } from "@/lib/core/gate/decide";
 import type { UsableGrant } from "@/lib/core/gate/grants";
+import { isSetAside } from "@/lib/core/gate/observing";
 import type { Verdict } from "@/lib/core/gate/types";
 import { compilePolicy } from "@/lib/core/policy/compile";
+import { overridesDenial } from "@/lib/core/policy/describe-simulation";
 import { assertSound } from "@/lib/core/policy/find-problems";
-import type { Reason } from "@/lib/core/schema/call";
+import { isPattern, namesTool } from "@/lib/core/policy/tool-patterns";
+import type { Decision, Reason } from "@/lib/core/schema/call";
 import type { Policy } from "@/lib/core/schema/policy";
 import {
+  type Answer,
   type Explain,
   type Explanation,
   GateStage,
@@ -28,6 +32,7 @@ import { intentPart } from "@/lib/server/sessions/intent";
 import { stageParts } from "@/lib/server/sessions/stage-parts";
 import type { Control } from "@/lib/server/store/control";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { runTask } from "@/lib/server/tasks/run-task";
 import { findCall } from "./find-call";
 import { grantsBehind } from "./grants";
 import {
@@ -44,6 +49,7 @@ import { recordOf } from "./record";
 
 /** A preview answers with what it has replayed by then. */
 const PREVIEW_MS = 8000;
+const MOST_DENIALS = 200;
 
 const MASKED = {
   code: "masked",
@@ -56,13 +62,19 @@ export function compileDraft(policy: Policy): CompiledPolicy {
   return compilePolicy(policy, -1);
 }
 
-/** A call put to the gate for an admin to look at, with the limits as they stood at `decidedAt`. */
+/** A past or imagined call, ready to be put to the gate. */
+interface Trial {
+  view: View;
+  call: CallToJudge & Spender & { id: string };
+  grants: UsableGrant[];
+  dataReasons?: Reason[];
+}
+
+/** A call put to the gate for an admin to look at, with the limits as they stood at its time. */
 async function tryOut(
   runtime: Runtime,
-  view: View,
+  { view, call, grants, dataReasons }: Trial,
   totals: ImaginedTotals,
-  call: CallToJudge & Spender & { id: string },
-  { grants, dataReasons }: { grants: UsableGrant[]; dataReasons?: Reason[] },
 ): Promise<{ examined: Examined; verdict: Verdict; steps: GateStep[] }> {
   const { control, now } = view;
   const examined = await examineCall(runtime, view, call, grants);
@@ -91,12 +103,7 @@ export async function familyForReplay(runtime: Runtime, call: CallRow): Promise<
   return { ...family, sessions };
 }
 
-async function replay(
-  runtime: Runtime,
-  control: Control,
-  totals: ImaginedTotals,
-  stored: CallRow,
-): ReturnType<typeof tryOut> {
+async function recall(runtime: Runtime, control: Control, stored: CallRow): Promise<Trial> {
   const call = await shownCall(runtime, stored);
   const tx = runtime.db.prisma;
   const { reasons, masked } = recordOf(call);
@@ -105,11 +112,10 @@ async function replay(
   const dataReasons = isAltered({ masked })
     ? [...((call.would ?? call.decision) === "DENY_DATA" ? reasons : []), MASKED]
     : undefined;
-  const past = { grants: await grantsBehind(tx, call), dataReasons };
-  return tryOut(runtime, view, totals, asSubmitted(call), past);
+  return { view, call: asSubmitted(call), grants: await grantsBehind(tx, call), dataReasons };
 }
 
-async function imagine(runtime: Runtime, control: Control, call: ImaginedCall): ReturnType<typeof tryOut> {
+async function imagine(runtime: Runtime, control: Control, call: ImaginedCall): Promise<Trial> {
   const { agent, tool, args, principal, trigger } = call;
   const { policy } = control;
   const [tx, now, id] = [runtime.db.prisma, new Date(), uuid()];
@@ -126,6 +132,8 @@ async function imagine(runtime: Runtime, control: Control, call: ImaginedCall): 
   const empty: Family = { root: session, revision: 0, sessions: new Map([[id, session]]), parts: [] };
   const parts = { intent: intentPart(session, 1, call), inputs: call.provenance, path: "/call/provenance" };
   const { family } = await stageParts({ tx, actor: SYSTEM, policy, family: empty, session, now, ...parts });
+  if (call.clean && !isClean(family))
+    throw fieldError("/call/clean", "A session with untrusted text or an external trigger is not clean");
   const imagined = {
     ...spender,
     id: MAX_UUID,
@@ -136,17 +144,17 @@ async function imagine(runtime: Runtime, control: Control, call: ImaginedCall): 
     trigger,
     partsHeld: family.parts.length,
     facts: call.facts,
-    clean: isClean(family),
+    clean: call.clean ?? isClean(family),
+    argsJson: JSON.stringify(args),
   };
-  const totals = new ImaginedTotals(tx, control, now);
-  const past = { grants: [] };
-  return tryOut(
-    runtime,
-    { control, family, now },
-    totals,
-    { ...imagined, argsJson: JSON.stringify(args) },
-    past,
-  );
+  return { view: { control, family, now }, call: imagined, grants: [] };
+}
+
+/** Set if observing sets this decision aside. That goes by today, also for a past call. */
+function observedUntil({ policy }: Control, agent: string, decision: Decision): string | undefined {
+  return isSetAside(decision, policy, agent, new Date())
+    ? policy.document.agents[agent]?.observe_until
+    : undefined;
 }
 
 /** One call's way through the gate. Nothing is stored. */
@@ -154,26 +162,75 @@ export async function explainCall(runtime: Runtime, actor: AdminActor, input: Ex
   const { prisma } = runtime.db;
   const current = await runtime.control.fresh();
   const control = input.policy ? { ...current, policy: compileDraft(input.policy) } : current;
-  let tried: Awaited<ReturnType<typeof tryOut>>;
-  if (input.call && !input.call_id) tried = await imagine(runtime, control, input.call);
-  else if (input.call_id && !input.call && actor.type === "person") {
-    const call = await findCall(prisma, actor, input.call_id);
-    tried = await replay(runtime, control, new ImaginedTotals(prisma, control, call.createdAt), call);
-  } else throw fieldError("/call", "Give either `call` or, as a signed-in admin, `call_id`");
+  let trial: Trial;
+  if (input.call && !input.call_id) trial = await imagine(runtime, control, input.call);
+  else if (input.call_id && !input.call && actor.type === "person")
+    trial = await recall(runtime, control, await findCall(prisma, actor, input.call_id));
+  else throw fieldError("/call", "Give either `call` or, as a signed-in admin, `call_id`");
 
+  const tried = await tryOut(runtime, trial, new ImaginedTotals(prisma, control, trial.view.now));
   const { decision, reasons, destinations, requirements, waivedBy } = tried.verdict;
-  const steps = GateStage.options.map(
-    (stage) =>
-      tried.steps.find((step) => step.stage === stage) ?? { stage, result: "skipped" as const, reasons: [] },
-  );
-  const { trace } = await traceOf(runtime, tried.examined);
-  const { waivers } = tried.examined.findings;
-  return { decision, waived_by: waivedBy, waivers, reasons, steps, destinations, requirements, trace };
+  const { subject, question } = tried.examined;
+  return {
+    decision,
+    waived_by: waivedBy,
+    observed_until: observedUntil(control, trial.call.agent, decision),
+    facts: question.facts,
+    clean: question.clean,
+    waivers: await runTask(runtime, "tryWaivers", subject, {
+      question,
+      verdict: { decision, reasons, waivedBy },
+    }),
+    reasons,
+    steps: GateStage.options.map(
+      (stage) =>
+        tried.steps.find((step) => step.stage === stage) ?? { stage, result: "skipped", reasons: [] },
+    ),
+    destinations,
+    requirements,
+    trace: (await traceOf(runtime, tried.examined)).trace,
+  };
 }
 
 /** A call that is refused either way fares the same, whichever check refuses it. */
-function fateOf({ decision, requirements }: Preview["changes"][number]["after"]): string {
-  return decision.startsWith("DENY") ? "refused" : JSON.stringify([decision, requirements]);
+function fateOf({ decision, requirements, observed }: Answer): string {
+  if (decision === "ALLOW") return decision;
+  return JSON.stringify([decision.startsWith("DENY") ? "refused" : requirements, observed]);
+}
+
+type Listed = Pick<CallRow, "id" | "createdAt">;
+
+const DENIED_BY_PERSON = { decision: "REQUIRE_HUMAN_APPROVAL", status: "denied" };
+
+/** The denied calls that a new or edited waiver matches. Denials are rare, so they may well be older than the recent calls. */
+async function waivedDenials(
+  runtime: Runtime,
+  current: Control,
+  proposed: Control,
+  stopAt: number,
+): Promise<Listed[]> {
+  const { prisma } = runtime.db;
+  const saved = new Set(current.policy.document.waivers?.map((waiver) => JSON.stringify(waiver)));
+  const tools = (proposed.policy.document.waivers ?? []).flatMap((waiver) =>
+    saved.has(JSON.stringify(waiver)) ? [] : waiver.tools,
+  );
+  if (tools.length === 0) return [];
+  const denied = await prisma.call.findMany({
+    where: { ...DENIED_BY_PERSON, erased: null, tool: tools.some(isPattern) ? undefined : { in: tools } },
+    select: { id: true, tool: true, createdAt: true },
+    orderBy: { id: "desc" },
+    take: MOST_DENIALS,
+  });
+  const waived: Listed[] = [];
+  for (const listed of denied.filter(({ tool }) => namesTool(tools, tool))) {
+    if (performance.now() > stopAt) break;
+    const stored = await prisma.call.findUniqueOrThrow({ where: { id: listed.id } });
+    const { view, call } = await recall(runtime, proposed, stored);
+    if ((await examineCall(runtime, view, call)).findings.waivers.some(({ result }) => result === "applies"))
+      waived.push(listed);
+    await yieldToOthers();
+  }
+  return waived;
 }
 
 /** Replays recent calls under the draft and under the policy in force, both with no kill switch. */
@@ -181,30 +238,46 @@ export async function previewPolicy(runtime: Runtime, draft: Policy, limit: numb
   const current = { ...(await runtime.control.fresh()), killSwitches: [] };
   const proposed = { ...current, policy: compileDraft(draft) };
   const { prisma } = runtime.db;
-  const recent = await prisma.call.findMany({
-    where: { erased: null },
-    select: { id: true, createdAt: true },
-    orderBy: { id: "desc" },
-    take: limit,
-  });
-  const earliest = new Date(Math.min(Date.now(), ...recent.map(({ createdAt }) => createdAt.getTime())));
-  const totals = new ImaginedTotals(prisma, current, earliest);
   const stopAt = performance.now() + PREVIEW_MS;
+  const calls = [
+    ...(await waivedDenials(runtime, current, proposed, stopAt - PREVIEW_MS / 2)),
+    ...(await prisma.call.findMany({
+      where: { erased: null },
+      select: { id: true, createdAt: true },
+      orderBy: { id: "desc" },
+      take: limit,
+    })),
+  ];
+  const earliest = new Date(Math.min(Date.now(), ...calls.map(({ createdAt }) => createdAt.getTime())));
+  const totals = new ImaginedTotals(prisma, current, earliest);
   const preview: Preview = { replayed: 0, changes: [] };
-  for (const { id } of recent) {
+  for (const id of new Set(calls.map(({ id }) => id))) {
     if (performance.now() > stopAt) break;
     const call = await prisma.call.findUniqueOrThrow({ where: { id } });
-    const answerUnder = async (control: Control): Promise<Preview["changes"][number]["after"]> => {
-      const { decision, reasons, requirements } = (await replay(runtime, control, totals, call)).verdict;
-      return { decision, reasons, requirements };
+    const { agent, tool, createdAt, status } = call;
+    const answerUnder = async (control: Control): Promise<Answer> => {
+      const { verdict } = await tryOut(runtime, await recall(runtime, control, call), totals);
+      const { decision, reasons, requirements, waivedBy } = verdict;
+      const observed = observedUntil(control, agent, decision) ? true : undefined;
+      return { decision, waived_by: waivedBy, reasons, requirements, observed };
     };
     const [before, after] = [await answerUnder(current), await answerUnder(proposed)];
     preview.replayed++;
     if (fateOf(before) !== fateOf(after)) {
-      const { agent, tool, createdAt } = call;
-      preview.changes.push({ call_id: id, agent, tool, created_at: createdAt.toISOString(), before, after });
+      const denied_by_person =
+        call.decision === DENIED_BY_PERSON.decision && status === DENIED_BY_PERSON.status;
+      preview.changes.push({
+        call_id: id,
+        agent,
+        tool,
+        created_at: createdAt.toISOString(),
+        denied_by_person,
+        before,
+        after,
+      });
     }
     await yieldToOthers();
   }
+  preview.changes.sort((one, other) => Number(overridesDenial(other)) - Number(overridesDenial(one)));
   return preview;
 }

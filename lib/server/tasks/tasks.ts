@@ -1,4 +1,5 @@
 // The work whose cost an agent or a schema controls, and the messages by which a thread is asked to do it.
+
 import { maskCall } from "@/lib/core/calls/mask-call";
 import { type Masking, maskSource, type Source } from "@/lib/core/dlp/mask-source";
 import type { ErrorCode, FieldError } from "@/lib/core/errors";
@@ -7,6 +8,7 @@ import { examine, trace } from "@/lib/core/gate/examine";
 import { payForArgs } from "@/lib/core/gate/reading-costs";
 import type { Material } from "@/lib/core/gate/types";
 import { digestArgs } from "@/lib/core/json/digest";
+import { tryWaivers } from "@/lib/core/policy/try-waivers";
 import type { Part } from "@/lib/core/schema/part";
 import type { Policy } from "@/lib/core/schema/policy";
 
@@ -24,7 +26,7 @@ function maskSources(
   return sources.map((source) => maskSource(source, masking));
 }
 
-const TASKS = { maskCall, maskSources, examine, trace, mayAccess, digest };
+const TASKS = { maskCall, maskSources, examine, trace, tryWaivers, mayAccess, digest };
 
 export type TaskName = keyof typeof TASKS;
 export type Input<Name extends TaskName> = Parameters<(typeof TASKS)[Name]>[1];

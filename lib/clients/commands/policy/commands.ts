@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { diffYaml } from "@/lib/core/json/diff-yaml";
 import { counted } from "@/lib/core/schema/counted";
 import type { Policy, PolicyVersion } from "@/lib/core/schema/policy";
-import type { Preview } from "@/lib/core/schema/simulation";
+import { type Explanation, ImaginedCall, type Preview } from "@/lib/core/schema/simulation";
 import { CommandError, complain, EXIT, say } from "@/lib/shared/terminal";
 import { adminClient, type ServerOptions } from "../admin-client";
-import { inspect, readText, writeText } from "./policy-file";
+import { describeExplanation, describeObserving, describePreview } from "./describe-answers";
+import { inspect, readDocument, readText, writeText } from "./policy-file";
 import { rewrite } from "./rewrite";
 import { isBasedOn, policyDigest, readBase, withBase } from "./version-comment";
 
@@ -24,7 +25,10 @@ export async function load(file: string, strict = false): Promise<{ text: string
   const text = await readText(file);
   const { policy, errors, warnings } = inspect(file, text);
   for (const line of [...errors, ...warnings]) complain(line);
-  if (policy && !(strict && warnings.length > 0)) return { text, policy };
+  if (policy && !(strict && warnings.length > 0)) {
+    for (const line of describeObserving(policy)) complain(line);
+    return { text, policy };
+  }
   throw new CommandError(
     `${counted(errors.length, "error")}, ${counted(warnings.length, "warning")}.`,
     EXIT.invalid,
@@ -35,20 +39,13 @@ function notPulled(file: string, { version, author }: PolicyVersion): string {
   return `${file} is not based on the server's version ${version}${author ? `, saved by ${author}` : ""}.`;
 }
 
-function describeAnswer({ decision, requirements }: Preview["changes"][number]["after"]): string {
-  const needs = requirements.map(
-    ({ quorum, group, exclude_principal }) =>
-      `${quorum} of ${group ?? "anyone"}${exclude_principal ? " but the principal" : ""}`,
-  );
-  return needs.length > 0 ? `${decision} (${needs.join(", ")})` : decision;
-}
-
 export async function check(file: string, { strict }: PolicyOptions): Promise<void> {
   const { policy } = await load(file, strict);
   const contents = [
     counted(Object.keys(policy.tools).length, "tool"),
     counted(Object.keys(policy.agents).length, "agent"),
     counted(policy.rules?.length ?? 0, "rule"),
+    counted(policy.waivers?.length ?? 0, "waiver"),
     counted(policy.limits?.length ?? 0, "limit"),
   ];
   say(`${file} is valid: ${contents.join(", ")}.`);
@@ -83,17 +80,19 @@ export async function diff(file: string, options: PolicyOptions): Promise<void> 
     say(`@@ ${heading}`.trim());
     for (const line of lines) say(line.sign + line.text);
   }
-  const { replayed, changes } = await server.json<Preview>("/policy/preview", {
-    method: "POST",
-    body: policy,
-  });
-  say("");
-  say(`What would change: ${changes.length} of ${counted(replayed, "recent call")}.`);
-  for (const { call_id, agent, tool, before, after } of changes) {
-    say(`  ${tool} by ${agent} (${call_id}): ${describeAnswer(before)} -> ${describeAnswer(after)}`);
-    for (const { message } of after.reasons) say(`    ${message}`);
-  }
+  const preview = await server.json<Preview>("/policy/preview", { method: "POST", body: policy });
+  for (const line of ["", ...describePreview(preview)]) say(line);
   if (options.exitCode) process.exitCode = EXIT.differs;
+}
+
+export async function explain(callFile: string, file: string, options: PolicyOptions): Promise<void> {
+  const { policy } = await load(file);
+  const body = { policy, call: await readDocument(callFile, ImaginedCall) };
+  const explanation = await adminClient(options).json<Explanation>("/policy/explain", {
+    method: "POST",
+    body,
+  });
+  for (const line of describeExplanation(explanation)) say(line);
 }
 
 export async function push(file: string, options: PolicyOptions): Promise<void> {

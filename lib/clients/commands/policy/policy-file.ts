@@ -1,6 +1,8 @@
 import { readFile, writeFile } from "node:fs/promises";
+import type { z } from "zod";
 import { type AppError, isAppError } from "@/lib/core/errors";
 import { positionsIn } from "@/lib/core/json/locate-in-yaml";
+import { parseWith } from "@/lib/core/json/parse-with";
 import { parseYaml, YamlError } from "@/lib/core/json/parse-yaml";
 import { LIMITS, mebibytes } from "@/lib/core/limits";
 import { checkPolicy } from "@/lib/core/policy/check-policy";
@@ -27,7 +29,7 @@ export async function readText(file: string): Promise<string> {
   const bytes = await readFile(file).catch(fileFailure("read", file));
   if (bytes.length > LIMITS.requestBytes) {
     throw new CommandError(
-      `${file}: A policy may take at most ${mebibytes(LIMITS.requestBytes)}.`,
+      `${file}: The file may take at most ${mebibytes(LIMITS.requestBytes)}.`,
       EXIT.invalid,
     );
   }
@@ -45,6 +47,17 @@ export function writeText(file: string, text: string): Promise<void> {
 function syntaxError(file: string, error: AppError): string {
   if (!(error instanceof YamlError)) return `${file}:1:1: error: ${error.message}`;
   return `${file}:${error.position.line}:${error.position.col}: error: ${error.problem}`;
+}
+
+/** A YAML or JSON file of some other shape than a policy's. */
+export async function readDocument<Value>(file: string, shape: z.ZodType<Value>): Promise<Value> {
+  const text = await readText(file);
+  try {
+    return parseWith(shape, parseYaml(text));
+  } catch (error) {
+    if (!isAppError(error)) throw error;
+    throw new CommandError(syntaxError(file, error), EXIT.invalid);
+  }
 }
 
 export function inspect(file: string, text: string): Inspection {

@@ -26,6 +26,21 @@ export function addPolicyCommands(program: Command): void {
     "--exit-code",
     "exit with 4 if there are differences",
   );
+  withServerOptions(
+    policy
+      .command("explain")
+      .description(
+        "take an imagined call through the file's policy, and say what each step and waiver makes of it",
+      )
+      .argument(
+        "<call>",
+        "a YAML or JSON file with agent, tool and args, and perhaps facts, clean and principal",
+      )
+      .argument("[file]", "the policy file", "policy.yaml")
+      .action((call: string, file: string, options: PolicyOptions) =>
+        runCommand(async () => (await import("./commands")).explain(call, file, options)),
+      ),
+  );
   withServerOptions(add("push", "save the file as a new version")).option(
     "--force",
     "overwrite versions that were never pulled",

@@ -2,10 +2,18 @@ import { z } from "zod";
 import { AppError } from "@/lib/core/errors";
 import { checkPolicy } from "@/lib/core/policy/check-policy";
 import { STARTERS } from "@/lib/core/policy/starters";
-import { PageQuery, pageOf } from "@/lib/core/schema/common";
+import { Label, PageQuery, pageOf } from "@/lib/core/schema/common";
 import { ObservedAgent, Policy, PolicyVersion, Starter, VersionSummary } from "@/lib/core/schema/policy";
-import { Explain, Explanation, PolicyCheck, Preview, SuggestedTool } from "@/lib/core/schema/simulation";
+import {
+  Explain,
+  Explanation,
+  KnownField,
+  PolicyCheck,
+  Preview,
+  SuggestedTool,
+} from "@/lib/core/schema/simulation";
 import { Suggestions } from "@/lib/core/schema/suggestion";
+import { recentFields } from "@/lib/server/calls/recent-fields";
 import { explainCall, previewPolicy } from "@/lib/server/calls/simulate";
 import { suggestTools } from "@/lib/server/calls/suggest-tools";
 import {
@@ -139,6 +147,15 @@ export const policyEndpoints: Endpoint[] = [
     acceptsYaml: true,
     answer: Preview,
     handle: ({ runtime, body, query }) => previewPolicy(runtime, body, query.limit),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/policy/fields",
+    summary: "The arguments and facts that recent calls to some tools had, for writing a condition",
+    who: ADMINS,
+    body: z.strictObject({ tools: z.array(Label).max(1000).optional() }),
+    answer: pageOf(KnownField),
+    handle: async ({ runtime, body }) => wholePage(await recentFields(runtime, body.tools)),
   }),
   endpoint({
     method: "POST",

@@ -1,54 +1,59 @@
 import type { LucideIcon } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { Badge } from "@/components/ui/badge";
-import type { Consequence } from "@/lib/core/schema/policy";
+import { OutsideText } from "@/components/ui/outside-text";
+import type { Consequence, Policy } from "@/lib/core/schema/policy";
 import { EntryList } from "../entry-list";
 import type { Editing } from "../form/entry-dialog";
 import { EntryForm, FormRow } from "../form/entry-form";
-import { ChoiceField, NameField, NamesField, TextField } from "../form/fields";
-import { ReviewerFields } from "../form/reviewer-fields";
+import { NameField, TextField } from "../form/fields";
+import { ToolsField } from "../form/tools-field";
 import { FormTab } from "../form-tab";
 
-const OUTCOMES: Record<Consequence["then"], string> = { ask: "Ask a person", deny: "Deny the call" };
-const NO_REVIEWERS = { group: undefined, quorum: undefined, exclude_principal: undefined };
+/** What rules, waivers and limits all have. */
+type Listed = Pick<Consequence, "id" | "description" | "tools">;
 
 export interface OwnFieldsProps<Item> {
+  policy: Policy;
   item: Partial<Item>;
   change: (changes: Partial<Item>) => void;
 }
 
-/** What sets rules and limits apart. */
-export interface ConsequenceKind<Item> {
-  section: "rules" | "limits";
+/** What sets them apart. */
+export interface SectionKind<Item> {
+  section: "rules" | "waivers" | "limits";
   noun: string;
   icon: LucideIcon;
   intro: string;
   empty: string;
+  removal: string;
   exampleId: string;
+  /** Whether one without `tools` is a mistake, rather than for all of them. */
+  needsTools?: boolean;
   blank: Partial<Item>;
   isStarted: (item: Partial<Item>) => boolean;
+  badge?: (item: Item) => ReactNode;
   describe: (item: Item) => ReactNode;
   Fields: (props: OwnFieldsProps<Item>) => ReactNode;
 }
 
-interface ConsequenceFormProps<Item> {
-  kind: ConsequenceKind<Item>;
+interface ItemFormProps<Item> {
+  kind: SectionKind<Item>;
   editing: Editing;
   previous?: string;
 }
 
-function ConsequenceForm<Item extends Consequence>({
-  kind,
-  editing,
-  previous,
-}: ConsequenceFormProps<Item>): ReactNode {
+function ItemForm<Item extends Listed>({ kind, editing, previous }: ItemFormProps<Item>): ReactNode {
   const { policy } = editing.draft;
-  const items: Consequence[] = policy[kind.section] ?? [];
+  const items: Listed[] = policy[kind.section] ?? [];
   const index = previous === undefined ? items.length : items.findIndex(({ id }) => id === previous);
   const [item, setItem] = useState((items[index] ?? kind.blank) as Item);
-  const change = (changes: Partial<Consequence>): void => setItem({ ...item, ...changes });
+  const change = (changes: Partial<Listed>): void => setItem({ ...item, ...changes });
   // The server checks a condition only in an entry that is otherwise whole.
-  const whole = { ...item, id: item.id ?? `unnamed ${kind.noun}` };
+  const whole = {
+    ...item,
+    id: item.id ?? `unnamed ${kind.noun}`,
+    ...(kind.needsTools && { tools: item.tools ?? [] }),
+  };
   const candidate = { ...policy, [kind.section]: items.toSpliced(index, 1, whole) };
 
   return (
@@ -69,61 +74,51 @@ function ConsequenceForm<Item extends Consequence>({
         <TextField
           label="Description"
           at="description"
-          placeholder="Shown with the reason"
+          placeholder={kind.section === "waivers" ? "Why this is safe" : "Shown with the reason"}
           value={item.description}
           onChange={(description) => change({ description })}
         />
       </FormRow>
-      <NamesField
+      <ToolsField
         label="Tools"
         at="tools"
-        hint={`With none ticked, the ${kind.noun} is for all tools.`}
-        names={Object.keys(policy.tools)}
+        hint={kind.needsTools ? undefined : `With none ticked, the ${kind.noun} is for all tools.`}
+        policy={policy}
         value={item.tools}
         onChange={(tools) => change({ tools })}
       />
-      <kind.Fields item={item} change={change} />
-      <ChoiceField
-        label="Then"
-        at="then"
-        labels={OUTCOMES}
-        value={item.then}
-        onChange={(then) => change({ then, ...(then === "deny" && NO_REVIEWERS) })}
-      />
-      {item.then === "ask" && <ReviewerFields value={item} onChange={change} />}
+      <kind.Fields policy={policy} item={item} change={change} />
     </EntryForm>
   );
 }
 
-export function ConsequencesTab<Item extends Consequence>({
-  kind,
-}: {
-  kind: ConsequenceKind<Item>;
-}): ReactNode {
+export function SectionTab<Item extends Listed>({ kind }: { kind: SectionKind<Item> }): ReactNode {
   const { section } = kind;
   return (
     <FormTab>
       {(draft) => {
-        const items: Consequence[] = draft.policy[section] ?? [];
-        const saved = new Map(draft.base[section]?.map((item) => [item.id, item]));
+        const items: Listed[] = draft.policy[section] ?? [];
+        const saved = new Map<string, Listed>(draft.base[section]?.map((item) => [item.id, item]));
         return (
           <EntryList
             {...kind}
             draft={draft}
-            form={(editing, id) => <ConsequenceForm kind={kind} editing={editing} previous={id} />}
+            form={(editing, id) => <ItemForm kind={kind} editing={editing} previous={id} />}
             entries={items.map((item, index) => ({
               name: item.id,
               path: [section, index],
               value: item,
               saved: saved.get(item.id),
-              badges: <Badge tone={item.then === "deny" ? "danger" : "warning"}>{OUTCOMES[item.then]}</Badge>,
+              badges: kind.badge?.(item as Item),
               details: (
                 <>
                   <p className="text-ink">{kind.describe(item as Item)}</p>
-                  {[item.description, item.tools?.join(", ") ?? "All tools"].filter(Boolean).join(" · ")}
+                  <OutsideText>
+                    {[item.description, item.tools?.join(", ") ?? "All tools"].filter(Boolean).join(" · ")}
+                  </OutsideText>
                 </>
               ),
-              removal: "It will no longer hold or deny any call.",
+              removal: () => kind.removal,
               remove() {
                 const rest = items.toSpliced(index, 1);
                 draft.set({ ...draft.policy, [section]: rest.length > 0 ? rest : undefined });

@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Waivers" };
+
+export { WaiversTab as default } from "@/components/policy/rules/waivers-tab";

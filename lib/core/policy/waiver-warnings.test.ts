@@ -1,0 +1,35 @@
+import { expect, test } from "vitest";
+import { checkPolicy } from "./check-policy";
+
+const tools = {
+  refund: { effect: "write" },
+  tip: { effect: "write", args: { type: "object", properties: { amount: { type: "number", minimum: 0 } } } },
+  wire: { effect: "write", reviewers: { quorum: 2 } },
+  git_log: { effect: "read" },
+  git_push: { effect: "write" },
+  "shop_*": { effect: "write" },
+};
+
+test.each([
+  ["refund", "true", "bounds nothing"],
+  ["refund", 'tool == "refund"', "bounds nothing"],
+  ["refund", "args.amount < 5 || 1 == 1", "bounds nothing"],
+  ["refund", 'tool == "tip" && clean', "never holds"],
+  ["refund", "args.amount <= 100", "only from above"],
+  ["git_log", "clean", "already runs without a person"],
+  ["wire", "clean", "needs 2 approvals"],
+  ["archive", "clean", "has no tool"],
+  ["tip", "args.amuont == 5", "has no argument “amuont”"],
+  ["refund", "args.amount > 0 && args.amount <= 100"],
+  ["refund", "!has(args.cc)"],
+  ["refund", 'trigger != "external" && !tainted'],
+  ["refund", "facts.age <= 30"],
+  ["tip", "args.amount <= 100"],
+  ["git_*", "clean"],
+  ["shop_*", 'tool == "shop_tip" && clean'],
+])("a waiver for %s when %s", (tool, when, warning = undefined) => {
+  expect(checkPolicy({ tools, agents: {}, waivers: [{ id: "w", tools: [tool], when }] })).toMatchObject({
+    problems: [],
+    warnings: warning ? [{ message: expect.stringContaining(warning) }] : [],
+  });
+});
