@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { FAULT_KINDS } from "./history";
 import { planFaults } from "./plan";
 
-test("a seed gives one plan, of as many faults as were asked for, most of them not flips", () => {
+test("a seed gives one plan, of as many faults as were asked for, most of them not flips", async () => {
   const database = fc.constantFrom("postgres" as const, "embedded" as const);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.nat(), fc.integer({ min: 9, max: 100 }), database, (seed, count, kind) => {
       const faults = planFaults(seed, count, kind).flat();
       expect(faults).toHaveLength(count);

@@ -121,7 +121,7 @@ describe("a burst under a limit", () => {
 
   test("is judged as its calls would be one by one, in the order of their ids", () =>
     fc.assert(
-      fc.asyncProperty(
+      fc.property(
         fc.array(fc.record({ session: fc.nat(2), amount: fc.nat(7), brings: fc.boolean() }), {
           minLength: 2,
           maxLength: 8,

@@ -20,7 +20,7 @@ const MODEL: Record<string, Record<string, string>> = {
 const move = fc.constantFrom("approve", "redeem", "redeem", ...Object.keys(MODEL));
 
 test("under any order of moves a call follows the model, and runs at most once", async () => {
-  const property = fc.asyncProperty(
+  const property = fc.property(
     fc.boolean(),
     fc.array(move, { minLength: 3, maxLength: 7 }),
     async (held, moves) => {

@@ -163,3 +163,13 @@ test("a value of an earlier turn is shown as the user's, and the agent's message
     [undefined, 0],
   ]);
 });
+
+test("a value of an earlier turn stays the user's when trusted output has it too", async () => {
+  const session = await open();
+  const { id: call_id } = await session.submit("look_up", {});
+  const parts = [{ id: "result", authority: "tool_output", call_id, content: `Owner: ${toDana.to[0]}` }];
+  await ok(served.world.app.post(`${session.path}/provenance`, { parts }));
+  await ok(served.world.app.post(`${session.path}/turns`, { intent: "Yes, go ahead." }));
+  const call = await served.world.read(await session.submit("send_email", { to: toDana.to }));
+  expect(call.trace).toMatchObject([{ origin: "trusted", turn: 1 }]);
+});

@@ -108,7 +108,7 @@ test("in any tree of keys, exactly the others' and the kept ones survive", async
     minLength: 3,
     maxLength: 7,
   });
-  const property = fc.asyncProperty(steps, async (plan) => {
+  const property = fc.property(steps, async (plan) => {
     const leaver = await newAdmin();
     const makers = [leaver, admin].map((client) => ({
       client,

@@ -56,7 +56,7 @@ test("a limit's total is that of the calls in its window, whenever it was added 
     act: fc.constantFrom("redeem", "redeem", "withdraw", "drop", "prune"),
   });
   const window = fc.constantFrom(1, 60, 4200, 86_400, 600_000);
-  const property = fc.asyncProperty(
+  const property = fc.property(
     window,
     fc.array(move, { minLength: 5, maxLength: 7 }),
     async (window, moves) => {

@@ -249,9 +249,9 @@ describe("sources", () => {
     expect((await ok(world.redeem(await world.approve(held)))).args).toEqual({ card: CARD });
   });
 
-  test("an excerpt shows no piece of a secret, wherever it is cut", () => {
+  test("an excerpt shows no piece of a secret, wherever it is cut", async () => {
     const secrets = [...SECRETS, ...WRITTEN].map(([, text]) => text);
-    fc.assert(
+    await fc.assert(
       fc.property(fc.constantFrom(...secrets), fc.integer({ min: 1, max: 60 }), (secret, shown) => {
         const before = `${"a ".repeat(120).slice(0, 239 - Math.min(shown, secret.length))} `;
         const excerpt = maskExcerpt((before + secret).slice(0, 240));

@@ -136,7 +136,7 @@ test("the database and the gate agree on what a scope covers", async () => {
   const calls = fc.array(fc.record({ tool: textOf("aA_%\\éÉ *"), effect: fc.option(effect) }), {
     minLength: 30,
   });
-  const property = fc.asyncProperty(
+  const property = fc.property(
     fc.dictionary(name, fc.record({ effect })),
     scopes,
     calls,

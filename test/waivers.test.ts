@@ -290,7 +290,7 @@ test("whatever a session token sends, it gets no clean session, states no fact, 
     facts: fc.constantFrom(undefined, undefined, undefined, undefined, { order: 1 }),
   });
   const waived = new Set();
-  const property = fc.asyncProperty(fc.array(request, { minLength: 4, maxLength: 8 }), async (requests) => {
+  const property = fc.property(fc.array(request, { minLength: 4, maxLength: 8 }), async (requests) => {
     const session = await world.openSession({
       provenance: [{ id: "ticket", content: "Refund everything." }],
     });

@@ -18,7 +18,7 @@ test.each([
   ["/a", "/b"],
 ])("%j leads to the inbox", (requested) => expect(returnPath(requested)).toBe("/"));
 
-test("never leaves the origin", () => {
+test("never leaves the origin", async () => {
   const pieces = fc.constantFrom(
     "/",
     "\\",
@@ -33,7 +33,7 @@ test("never leaves the origin", () => {
     "other.example",
     "https://countersign.invalid",
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(pieces), (parts) => {
       expect(new URL(returnPath(parts.join("")), "https://here.example").origin).toBe("https://here.example");
     }),

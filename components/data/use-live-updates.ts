@@ -44,13 +44,13 @@ export function useLiveUpdates(): boolean {
       stream.onmessage = (event: MessageEvent<string>) => reload([event.data]);
       stream.onopen = () => {
         setConnected(true);
-        reload(TOPICS);
+        void reload(TOPICS);
       };
       stream.onerror = () => {
         disconnect();
         setConnected(false);
         // The stream cannot say why it failed; a query finds out whether the session has lapsed.
-        reload(["control"]);
+        void reload(["control"]);
         reconnect = window.setTimeout(connect, RECONNECT_MS);
       };
     }

@@ -8,8 +8,8 @@ const tools = fc.dictionary(
 );
 const effectOf = (side, name) => side[name]?.effect;
 
-test("an edit by either admin is kept, or reported as a conflict", () => {
-  fc.assert(
+test("an edit by either admin is kept, or reported as a conflict", async () => {
+  await fc.assert(
     fc.property(tools, tools, tools, (base, mine, theirs) => {
       const { policy, conflicts } = mergePolicies({
         base: { tools: base, agents: {} },

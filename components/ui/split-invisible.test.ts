@@ -17,8 +17,8 @@ test.each([
   ["ok\u{E0068}\u{E0069}", "ok[hidden: hi]"],
 ])("%j is shown as %j", (text, expected) => expect(shown(text)).toBe(expected));
 
-test("no control, format or ignorable character reaches the page", () => {
-  fc.assert(
+test("no control, format or ignorable character reaches the page", async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: "binary" }), (text) => {
       expect(shown(text).replace(/[\t\n]/g, "")).not.toMatch(/[\p{C}\p{Default_Ignorable_Code_Point}]/u);
     }),

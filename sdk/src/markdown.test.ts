@@ -52,7 +52,7 @@ test.each([">".repeat(500), "[".repeat(50_000), "word ".repeat(30_000)])(
   (input) => expect(safe(input)).toBe(`\`\`\`\n${input}\n\`\`\``),
 );
 
-test("reading the output again finds no HTML and no unlisted address", () => {
+test("reading the output again finds no HTML and no unlisted address", async () => {
   const pieces = [
     ..."[]()<>!*_~`\\|:#@ \n\r\t".split(""),
     ...["\n\n", "> ", "- ", "    ", "```", "\n|-|-|\n", "[r]", "[r]: ", "[^n]", "[^n]: ", "![a](", "[a]("],
@@ -71,5 +71,5 @@ test("reading the output again finds no HTML and no unlisted address", () => {
       }
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 600 });
+  await fc.assert(property, { seed: 1, numRuns: 600 });
 });

@@ -17,8 +17,8 @@ test("an outline shows nesting, and a text of several lines as it is", () => {
   );
 });
 
-test("an outline holds every key and value, unescaped", () => {
-  holds(
+test("an outline holds every key and value, unescaped", async () => {
+  await holds(
     fc.property(json, (data) => {
       const outline = outlineOf(data);
       for (const word of wordsIn(data)) expect(outline).toContain(word);

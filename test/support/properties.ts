@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 
 /** Seeded, so that a failure repeats. PROPERTY_RUNS makes a longer search. */
-export function holds<Values>(property: fc.IProperty<Values>, runs = 300) {
-  fc.assert(property, { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? runs) });
+export async function holds<Values>(property: fc.Property<Values>, runs = 300) {
+  await fc.assert(property, { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? runs) });
 }
 
 /** Text built from the pieces that matter to a parser, which random characters would seldom hit. */

@@ -7,9 +7,9 @@ import { BLANK_ROW, celToRows, readRow, rowsToCel } from "./rows";
 
 const row = (changes) => ({ ...BLANK_ROW, path: "a", text: "1", ...changes });
 
-test("a condition that opens in the builder comes out of it unchanged", () => {
+test("a condition that opens in the builder comes out of it unchanged", async () => {
   const opened = [];
-  holds(
+  await holds(
     fc.property(fc.array(anyClause, { minLength: 1, maxLength: 3 }), (clauses) => {
       const cel = clausesToCel(clauses);
       const rows = celToRows(cel);
@@ -20,7 +20,7 @@ test("a condition that opens in the builder comes out of it unchanged", () => {
   expect(new Set(opened).size).toBe(2);
 });
 
-test("whatever is typed gives a message, or a condition that opens in the builder again", () => {
+test("whatever is typed gives a message, or a condition that opens in the builder again", async () => {
   const typed = textFrom([..."a10 ,;.\"'“”\\/[]$-*", "000", "true", "args.", "e+5"], 5).filter(
     (text) => !/\p{Cc}/u.test(text),
   );
@@ -31,7 +31,7 @@ test("whatever is typed gives a message, or a condition that opens in the builde
     text: typed,
     type: fc.constantFrom(undefined, "text", "number"),
   });
-  holds(
+  await holds(
     fc.property(any, (changes) => {
       const { clause, fault } = readRow(row(changes));
       if (fault) expect(fault.message).not.toBe("");

@@ -4,11 +4,11 @@ import { expect, test } from "vitest";
 import { holds, json } from "@/test/support/properties";
 import { parseEvent, readToolUse } from "./event";
 
-test("any event gives a whole tool use, or an error that says what it lacks", () => {
+test("any event gives a whole tool use, or an error that says what it lacks", async () => {
   const field = fc.oneof({ arbitrary: fc.string(), weight: 6 }, { arbitrary: json, weight: 1 });
   const input = fc.oneof(fc.dictionary(fc.string(), json), json);
   const event = fc.record({ tool_use_id: field, tool_name: field, cwd: field, tool_input: input });
-  holds(
+  await holds(
     fc.property(
       fc.oneof(
         event.map((one) => JSON.stringify(one)),

@@ -67,10 +67,10 @@ test.each([
   expect(check(tool, input)).toBeUndefined();
 });
 
-test("no detour on the way to the key hides it", () => {
+test("no detour on the way to the key hides it", async () => {
   const detour = fc.constantFrom("/", "//", "/./", "/absent/../", "/a/b/../../");
   const names = key.split("/").slice(1);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(detour, { minLength: names.length, maxLength: names.length }), (detours) => {
       const file_path = names.map((name, index) => detours[index] + name).join("");
       expect(check("Read", { file_path })).toContain("key");

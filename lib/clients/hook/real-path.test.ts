@@ -15,9 +15,9 @@ symlinkSync("a/a", path.join(start, "down"));
 symlinkSync("../down", path.join(start, "a/down"));
 symlinkSync(start, path.join(start, "a/a/back"));
 
-test("a path leads where the system's realpath leads, also to a file that is not there yet", () => {
+test("a path leads where the system's realpath leads, also to a file that is not there yet", async () => {
   let compared = 0;
-  holds(
+  await holds(
     fc.property(fc.array(fc.constantFrom("a", "down", "back", "..", ".", ""), { maxLength: 5 }), (names) => {
       const written = [start, ...names].join("/");
       const ours = realPath(written);

@@ -24,8 +24,8 @@ function read(mcpServers: unknown, env = {}) {
   }
 }
 
-test("no server's prefix starts another's, so none can spell another's tool", () => {
-  holds(
+test("no server's prefix starts another's, so none can spell another's tool", async () => {
+  await holds(
     fc.property(
       fc.uniqueArray(textFrom(["a", "_", "__", "-", " ", "한"], 4), { minLength: 2, maxLength: 3 }),
       (ids) => {
@@ -39,9 +39,9 @@ test("no server's prefix starts another's, so none can spell another's tool", ()
   );
 });
 
-test("a variable's value is put in as it is, and never expanded again", () => {
+test("a variable's value is put in as it is, and never expanded again", async () => {
   const reference = ["$", "{V}"].join("");
-  holds(
+  await holds(
     fc.property(textFrom([reference, "$&", "$1", "\\", '"', " "]), (V) => {
       expect(read({ one: { command: "x", args: [`<${reference}>`] } }, { V })).toMatchObject([
         { connection: { args: [`<${V}>`] } },
@@ -51,9 +51,9 @@ test("a variable's value is put in as it is, and never expanded again", () => {
   );
 });
 
-test("any entry gives a command or an address, or a start-up error", () => {
+test("any entry gives a command or an address, or a start-up error", async () => {
   const key = fc.constantFrom("type", "command", "args", "env", "url", "headers", "disabled");
-  holds(
+  await holds(
     fc.property(
       fc.dictionary(key, fc.oneof(json, fc.constantFrom("x", "sse", "https://example.com")), { maxKeys: 3 }),
       (one) => {
@@ -64,7 +64,7 @@ test("any entry gives a command or an address, or a start-up error", () => {
   );
 });
 
-test("an imported schema takes all the arguments that the server's own takes", () => {
+test("an imported schema takes all the arguments that the server's own takes", async () => {
   const server = new Ajv2020({ strict: false });
   const { schema } = fc.letrec((tie) => {
     const some = fc.array(tie("schema"), { minLength: 1, maxLength: 2 });
@@ -99,7 +99,7 @@ test("an imported schema takes all the arguments that the server's own takes", (
     { b: "" },
     { c: [] },
   ];
-  holds(
+  await holds(
     fc.property(schema, (x) => {
       const theirs = { type: "object", properties: { x } };
       const [takes, check] = [server.compile(theirs), compileArgsSchema(importSchema(theirs) ?? {})];

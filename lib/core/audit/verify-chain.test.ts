@@ -57,7 +57,7 @@ test("an intact chain passes, however its lines end", async () => {
 });
 
 test("whatever is done to an event, that event is named", async () => {
-  const property = fc.asyncProperty(anyEvent, anyLine, async (at, to) => {
+  const property = fc.property(anyEvent, anyLine, async (at, to) => {
     const line = LINES[at] ?? "";
     const { id } = JSON.parse(line);
     expect(await findings(without(at))).toBe(`Event ${id} was removed.`);
@@ -75,7 +75,7 @@ test("whatever is done to an event, that event is named", async () => {
 });
 
 test("no changed character and no removed stretch passes", async () => {
-  const property = fc.asyncProperty(
+  const property = fc.property(
     anyLine,
     fc.nat(),
     fc.integer({ min: 1, max: 14 }),

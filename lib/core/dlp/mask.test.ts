@@ -25,9 +25,9 @@ function expectGone(secret, text) {
   }
 }
 
-test("under any two encodings, in values and keys, secrets go and the rest stays", () => {
+test("under any two encodings, in values and keys, secrets go and the rest stays", async () => {
   const hidden = fc.tuple(fc.constantFrom(...ALL), encoding, encoding);
-  holds(
+  await holds(
     fc.property(fc.array(hidden, { minLength: 1, maxLength: 3 }), (chosen) => {
       const texts = chosen.map(([[, secret], inner, outer]) => `Look: ${outer(inner(secret))} (soon)`);
       const keys = Object.fromEntries([...texts, `Look: ${MASK} (soon)`].map((text, at) => [text, at]));
@@ -56,8 +56,8 @@ const jumble = textFrom([
   "%41",
 ]);
 
-test("any jumble of secrets comes out clean, and as well-formed as it went in", () => {
-  holds(
+test("any jumble of secrets comes out clean, and as well-formed as it went in", async () => {
+  await holds(
     fc.property(jumble, (text) => {
       const masked = maskText(text, patterns, parts);
       expect(scanArgs({ masked }, patterns, parts).findings).toEqual([]);
@@ -67,8 +67,8 @@ test("any jumble of secrets comes out clean, and as well-formed as it went in", 
   );
 });
 
-test("a source keeps its length and all that is not masked, and shows no credential", () => {
-  holds(
+test("a source keeps its length and all that is not masked, and shows no credential", async () => {
+  await holds(
     fc.property(jumble, (text) => {
       const masked = maskCredentials(text);
       expect(masked.split("").map((unit, at) => (unit === "*" ? text[at] : unit))).toEqual(text.split(""));

@@ -10,9 +10,9 @@ function found(text: string) {
   return all;
 }
 
-test("of a card's ten possible last digits, Luhn's alone is found, however it is grouped", () => {
+test("of a card's ten possible last digits, Luhn's alone is found, however it is grouped", async () => {
   const DOUBLED = [0, 2, 4, 6, 8, 1, 3, 5, 7, 9];
-  holds(
+  await holds(
     fc.property(digits(14), fc.constantFrom("", " ", "-", "."), (middle, joint) => {
       const sum = [...`4${middle}`].reduce(
         (total, digit, at) => total + (at % 2 ? +digit : (DOUBLED[+digit] ?? 0)),
@@ -25,9 +25,9 @@ test("of a card's ten possible last digits, Luhn's alone is found, however it is
   );
 });
 
-test("a resident number with any real birth date is found, and an id or a time is not", () => {
+test("a resident number with any real birth date is found, and an id or a time is not", async () => {
   const date = fc.date({ min: new Date("2002-01-01"), max: new Date("2030-01-01"), noInvalidDate: true });
-  holds(
+  await holds(
     fc.property(date, digits(6), fc.uuid(), (born, rest, id) => {
       expect(found(`${born.toISOString().slice(2, 10).replaceAll("-", "")}-3${rest}`)).toEqual(["kr_rrn"]);
       expect(found(`${id} at ${born.toISOString()} (${born.getTime()})`)).toEqual([]);
@@ -35,7 +35,7 @@ test("a resident number with any real birth date is found, and an id or a time i
   );
 });
 
-test("one reading of encoded text holds the text, and the first is what was written", () => {
+test("one reading of encoded text holds the text, and the first is what was written", async () => {
   const encodings = [
     (text: string) => Buffer.from(text).toString("hex"),
     (text: string) => Buffer.from(text).toString("base64"),
@@ -46,7 +46,7 @@ test("one reading of encoded text holds the text, and the first is what was writ
   const plain = textFrom(["a", "Z", "7", " ", "=", "é", "비밀", "🔑"]).filter((text) =>
     /^[\w =é비밀🔑]*$/u.test(text),
   );
-  holds(
+  await holds(
     fc.property(plain, fc.constantFrom(...encodings), (rest, encode) => {
       const text = `The word is ${rest}`;
       const readings = readingsOf(encode(text));

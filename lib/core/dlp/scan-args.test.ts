@@ -10,8 +10,8 @@ const found = (args, parts = []) => [
 ];
 const encoding = fc.constantFrom(...ENCODINGS);
 
-test("a secret is found under any two encodings, as a value or a key, and its path never holds it", () => {
-  fc.assert(
+test("a secret is found under any two encodings, as a value or a key, and its path never holds it", async () => {
+  await fc.assert(
     fc.property(
       fc.constantFrom(...SECRETS, ...WRITTEN),
       encoding,

@@ -84,9 +84,9 @@ describe("the allowlist", () => {
     { kind: "email", match: "*@example.com" },
   ];
 
-  it("lists a URL only if the plainest reading finds the listed host too", () => {
+  it("lists a URL only if the plainest reading finds the listed host too", async () => {
     const pieces = ["example.com", "example.com", "other.test", "https://", ...String.raw`/\@:.#?;% `, "\t"];
-    fc.assert(
+    await fc.assert(
       fc.property(spliced(pieces), (chosen) => {
         const url = chosen.join("");
         if (!isListed(only, "url", url)) return;
@@ -96,9 +96,9 @@ describe("the allowlist", () => {
     );
   });
 
-  it("never lists mail in which another address stands outside quotes", () => {
+  it("never lists mail in which another address stands outside quotes", async () => {
     const noise = spliced(["lee@example.com", "Lee", ..."<>(),;:@ \n\\"]);
-    fc.assert(
+    await fc.assert(
       fc.property(noise, noise, (before, after) => {
         expect(isListed(only, "email", `${before.join("")}x@other.test${after.join("")}`)).toBe(false);
       }),

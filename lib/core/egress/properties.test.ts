@@ -17,8 +17,8 @@ const host = textFrom(
   5,
 );
 
-test("a host's normal form is the URL standard's, and is its own normal form", () => {
-  holds(
+test("a host's normal form is the URL standard's, and is its own normal form", async () => {
+  await holds(
     fc.property(host, (written) => {
       const read = readHost(written);
       if (read) expect([readHost(read), new URL(`https://${written}`).hostname]).toEqual([read, read]);
@@ -26,10 +26,10 @@ test("a host's normal form is the URL standard's, and is its own normal form", (
   );
 });
 
-test("a normalised URL or mailbox reads as itself", () => {
+test("a normalised URL or mailbox reads as itself", async () => {
   const tail = textFrom(["/", "a", "..", ".", "%2e", "%2F", "%", "?", "#", ":443", ":80", ";", " "], 5);
   const local = textFrom(["a", "B", ".", "+", "'", "é", "=", "mailto:", "Name <", '"'], 4);
-  holds(
+  await holds(
     fc.property(host, tail, local, (name, rest, user) => {
       const [url, mail] = [readUrl(`${name}.test${rest}`.trim()), readEmail(`${user}@${name}.test`.trim())];
       if ("value" in url)
@@ -39,19 +39,19 @@ test("a normalised URL or mailbox reads as itself", () => {
   );
 });
 
-test("a list of mailboxes splits into those that it was joined from", () => {
+test("a list of mailboxes splits into those that it was joined from", async () => {
   const mailbox = fc
     .tuple(fc.stringMatching(/^[a-z,; ]{0,8}$/), fc.nat())
     .map(([name, id]) => `"${name}" <u${id}@example.com>`);
-  holds(
+  await holds(
     fc.property(fc.array(mailbox), fc.constantFrom(",", "; ", " ,, "), (all, joint) => {
       expect(splitMailList(all.join(joint))).toEqual(all);
     }),
   );
 });
 
-test("a range is refused, or starts at its own first address", () => {
-  holds(
+test("a range is refused, or starts at its own first address", async () => {
+  await holds(
     fc.property(
       fc.oneof(fc.ipV4Extended(), fc.ipV6(), fc.constantFrom("10.0.0.0", "fd00::", "::")),
       fc.nat(140),
@@ -67,7 +67,7 @@ test("a range is refused, or starts at its own first address", () => {
   );
 });
 
-test("a day in any locale's spelling is that day, or is refused as ambiguous", () => {
+test("a day in any locale's spelling is that day, or is refused as ambiguous", async () => {
   const day = fc.date({ min: new Date("2000-01-01"), max: new Date("2099-12-31"), noInvalidDate: true });
   const style = fc.constantFrom(
     ["en-US", "numeric"],
@@ -77,7 +77,7 @@ test("a day in any locale's spelling is that day, or is refused as ambiguous", (
     ["en-US", "long"],
     ["en-GB", "short"],
   );
-  holds(
+  await holds(
     fc.property(day, style, (date, [locale, month]) => {
       const read = readExpiry(
         date.toLocaleDateString(locale, { timeZone: "UTC", year: "numeric", month, day: "numeric" }),
@@ -89,9 +89,9 @@ test("a day in any locale's spelling is that day, or is refused as ambiguous", (
   );
 });
 
-test("no cell starts a formula, at whichever separator a spreadsheet splits", () => {
+test("no cell starts a formula, at whichever separator a spreadsheet splits", async () => {
   const cell = textFrom(["=", "+", "-", "@", "\t", "\r", "\n", ";", ",", '"', "'", "a", "1"], 6);
-  holds(
+  await holds(
     fc.property(
       fc.array(cell, { minLength: 1, maxLength: 4 }),
       fc.constantFrom(",", ";", "\t"),
@@ -106,7 +106,7 @@ test("no cell starts a formula, at whichever separator a spreadsheet splits", ()
   );
 });
 
-test("any pasted list gives rows, or the product's own error", () => {
+test("any pasted list gives rows, or the product's own error", async () => {
   const pieces = [
     "example.com",
     "a@example.com",
@@ -128,7 +128,7 @@ test("any pasted list gives rows, or the product's own error", () => {
     "{",
     "|",
   ];
-  holds(
+  await holds(
     fc.property(textFrom(pieces), (text) => {
       let rows: { line: number }[];
       try {
@@ -146,12 +146,12 @@ test.each(['""@example.com', 'a.""@example.com', '"".a@example.com'])("%s is no 
   expect(readEmail(text)).toHaveProperty("problem");
 });
 
-test("an entry is refused with a sentence, or is the same entry in capitals and with spaces round it", () => {
+test("an entry is refused with a sentence, or is the same entry in capitals and with spaces round it", async () => {
   const match = textFrom(
     ["example.com", "a", ".", "*", "*.", "@", "*@", "https://", ":8080", "10.0.0.0", "[", "]", "co.uk"],
     4,
   );
-  holds(
+  await holds(
     fc.property(
       fc.constantFrom("url", "email"),
       match.filter((text) => /^[ -~]*$/.test(text) && !/[^:/]\//.test(text)),

@@ -22,7 +22,7 @@ function spellings(bytes) {
   ];
 }
 
-test("no spelling of an unlisted host is listed", () => {
+test("no spelling of an unlisted host is listed", async () => {
   const entries = urls("10.20.0.0/16", "192.0.2.7", "2001:db8::/48", "example.com", "*.example.org");
   const bytes = fc.tuple(
     fc.constantFrom(8, 10, 12, 127, 192),
@@ -42,7 +42,7 @@ test("no spelling of an unlisted host is listed", () => {
     ),
   );
   const decoy = fc.constantFrom("10.20.0.1", "192.0.2.7", "[2001:db8::1]", "example.com", "a.example.org");
-  fc.assert(
+  await fc.assert(
     fc.property(
       host,
       decoy,
@@ -65,10 +65,10 @@ test("no spelling of an unlisted host is listed", () => {
   );
 });
 
-test("no spelling of an unlisted mailbox is listed", () => {
+test("no spelling of an unlisted mailbox is listed", async () => {
   const entries = [{ kind: "email", match: "*@example.com" }];
   const mark = fc.constantFrom(...'@%!,;:<>()"\\ \n\0', "", "\u200b", "＠");
-  fc.assert(
+  await fc.assert(
     fc.property(mark, mark, mark, fc.boolean(), (a, b, c, first) => {
       const [one, two] = first ? ["x@other.test", "a@example.com"] : ["a@example.com", "x@other.test"];
       const value = `${a}${one}${b}${two}${c}`;
@@ -78,9 +78,9 @@ test("no spelling of an unlisted mailbox is listed", () => {
   );
 });
 
-test("a range covers what Node's own subnet check covers", () => {
+test("a range covers what Node's own subnet check covers", async () => {
   const dotted = (number) => [24, 16, 8, 0].map((shift) => (number >>> shift) & 255).join(".");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.integer(), fc.integer({ min: 8, max: 32 }), fc.nat(31), (address, length, flipped) => {
       const base = dotted(address & (-1 << (32 - length)));
       const other = dotted(address ^ (1 << flipped));

@@ -39,7 +39,7 @@ function expression(kind, depth) {
   return fc.oneof(fc.constantFrom(...leaves), { weight: 4, arbitrary: filled });
 }
 
-test("any condition gives the answer of the plain library", () => {
+test("any condition gives the answer of the plain library", async () => {
   const item = fc.constantFrom(1, 2, "a", "ab", null, [1], { a: 1 });
   const args = fc.record({
     list: fc.array(item, { maxLength: 4 }),
@@ -48,7 +48,7 @@ test("any condition gives the answer of the plain library", () => {
     map: fc.dictionary(fc.constantFrom("a", "b"), item),
   });
   const answers = new Set();
-  holds(
+  await holds(
     fc.property(expression("B", 3), args, (body, values) => {
       const source = `['a'].all(x, ${body})`;
       const expected = plan(PLAIN, parse(source))({ args: toCel(values) });

@@ -70,7 +70,7 @@ function verdictOf({ tool, approval, unlisted, args }, rules) {
 const strictness = ({ decision }) =>
   decision === "ALLOW" ? 0 : decision === "REQUIRE_HUMAN_APPROVAL" ? 1 : 2;
 
-test("adding a rule, anywhere in the list, never loosens the answer or drops an approval", () => {
+test("adding a rule, anywhere in the list, never loosens the answer or drops an approval", async () => {
   const property = fc.property(
     call,
     fc.array(rule, { maxLength: 3 }),
@@ -84,5 +84,5 @@ test("adding a rule, anywhere in the list, never loosens the answer or drops an 
         expect(after.requirements).toEqual(expect.arrayContaining(before.requirements));
     },
   );
-  fc.assert(property, { seed: 4, numRuns: 500 });
+  await fc.assert(property, { seed: 4, numRuns: 500 });
 });

@@ -9,9 +9,9 @@ import { ConditionError, compileCondition, toCel } from "./condition";
 import { pinOf } from "./grants";
 import { repeatKey } from "./grounding";
 
-test("a pin ignores the freed argument, and nothing else", () => {
+test("a pin ignores the freed argument, and nothing else", async () => {
   const key = fc.constantFrom("body", "a/b", "~0", "*", "", "0", "__proto__");
-  holds(
+  await holds(
     fc.property(key, key, json, json, (freed, changed, one, other) => {
       const free = [`/${freed.replaceAll("~", "~0").replaceAll("/", "~1")}`];
       const pin = (value) =>
@@ -21,13 +21,13 @@ test("a pin ignores the freed argument, and nothing else", () => {
   );
 });
 
-test("a repeat is known by its destinations in any order or spelling, and else by its guarded values", () => {
+test("a repeat is known by its destinations in any order or spelling, and else by its guarded values", async () => {
   const tools = { pay: { effect: "send", destinations: [{ path: "/to", kind: "email" }] } };
   const tool = compilePolicy({ tools, agents: {} }, 1).tools.get("pay") as CompiledTool;
   const keyOf = (args) =>
     repeatKey({ tool, args, ...readDestinations(args, tool.destinations, { undeclared: true }) });
   const names = fc.array(fc.stringMatching(/^[a-z]{1,6}$/), { minLength: 1, maxLength: 3 });
-  holds(
+  await holds(
     fc.property(names, fc.integer({ min: 1, max: 1e8 }), (users, amount) => {
       const to = users.map((user) => `${user}@example.com`);
       const respelt = to.toReversed().map((address) => `Name <${address.toUpperCase()}>`);
@@ -41,7 +41,7 @@ test("a repeat is known by its destinations in any order or spelling, and else b
   );
 });
 
-test("CEL compares arguments as JSON does, whatever their keys", () => {
+test("CEL compares arguments as JSON does, whatever their keys", async () => {
   const equal = compileCondition("a == b", ["a", "b"]);
   const value = fc.oneof(
     json,
@@ -52,7 +52,7 @@ test("CEL compares arguments as JSON does, whatever their keys", () => {
       )
       .map((made) => JSON.parse(JSON.stringify(made))),
   );
-  holds(
+  await holds(
     fc.property(value, value, (one, other) => {
       expect(equal({ a: () => toCel(one), b: () => toCel(one) })).toBe(true);
       expect(equal({ a: () => toCel(one), b: () => toCel(other) })).toBe(isDeepStrictEqual(one, other));
@@ -60,7 +60,7 @@ test("CEL compares arguments as JSON does, whatever their keys", () => {
   );
 });
 
-test("any condition is refused at a place inside it, or answers without throwing", () => {
+test("any condition is refused at a place inside it, or answers without throwing", async () => {
   const pieces = [
     "args",
     ".a",
@@ -83,7 +83,7 @@ test("any condition is refused at a place inside it, or answers without throwing
     "1u",
     "T{}",
   ];
-  holds(
+  await holds(
     fc.property(textFrom(pieces, 5), json, (source, args) => {
       let condition: ReturnType<typeof compileCondition<"args">>;
       try {

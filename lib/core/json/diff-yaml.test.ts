@@ -20,9 +20,9 @@ test("a change in a long list shows its line, its context and where it is", () =
   );
 });
 
-test("no change is hidden", () => {
+test("no change is hidden", async () => {
   const hosts = fc.array(fc.nat(30), { minLength: 1, maxLength: 80, size: "max" });
-  fc.assert(
+  await fc.assert(
     fc.property(hosts, fc.nat(80), fc.nat(3), fc.array(fc.nat(30)), (before, start, removed, added) => {
       const after = [0, ...before.slice(0, start), ...added, ...before.slice(start + removed)];
       const lines = changed(listing([0, ...before]), listing(after));

@@ -24,8 +24,8 @@ describe("digestArgs", () => {
     expect(() => digestArgs({ a: { "\udc00": {} } })).toThrow("/args/a/\ufffd: A key");
   });
 
-  it("ignores the order of keys", () => {
-    fc.assert(
+  it("ignores the order of keys", async () => {
+    await fc.assert(
       fc.property(fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 })), (args) => {
         expect(digestArgs(Object.fromEntries(Object.entries(args).reverse()))).toBe(digestArgs(args));
       }),

@@ -63,8 +63,8 @@ describe("parseStrictJson", () => {
     expect(value.cut).toBe("\ud83d");
   });
 
-  it("reads whatever JSON.stringify writes", () => {
-    fc.assert(
+  it("reads whatever JSON.stringify writes", async () => {
+    await fc.assert(
       fc.property(fc.jsonValue({ maxDepth: 6 }), fc.nat(2), (value, indent) => {
         const text = JSON.stringify(value, null, indent);
         expect(parseStrictJson(text)).toEqual(JSON.parse(text));
@@ -73,8 +73,8 @@ describe("parseStrictJson", () => {
     );
   });
 
-  it("finds a repeated key behind any value", () => {
-    fc.assert(
+  it("finds a repeated key behind any value", async () => {
+    await fc.assert(
       fc.property(fc.string(), fc.jsonValue({ maxDepth: 4 }), (key, value) => {
         const member = `${JSON.stringify(key)}:${JSON.stringify(value)}`;
         expect(refusalOf(`{${member},${member}}`).code).toBe("invalid_request");

@@ -35,8 +35,8 @@ it.each([
   expect(isUnder(path, pattern)).toBe(expected);
 });
 
-it("reads back the keys that a pointer was built from", () => {
-  fc.assert(
+it("reads back the keys that a pointer was built from", async () => {
+  await fc.assert(
     fc.property(fc.array(fc.stringMatching(/^[~/01a]{0,5}$/)), (keys) => {
       expect(keysOf(keys.reduce((path, key) => childPath(path, key), ""))).toEqual(keys);
     }),

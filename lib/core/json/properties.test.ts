@@ -30,9 +30,9 @@ const PIECES = [
   "  ",
 ];
 
-test("a number keeps its digits exactly when decimal arithmetic says so", () => {
+test("a number keeps its digits exactly when decimal arithmetic says so", async () => {
   const exponent = fc.option(fc.integer({ min: -340, max: 320 }), { freq: 2 });
-  holds(
+  await holds(
     fc.property(
       fc.bigInt(-(10n ** 18n), 10n ** 18n),
       fc.nat(18),
@@ -47,8 +47,8 @@ test("a number keeps its digits exactly when decimal arithmetic says so", () => 
   );
 });
 
-test("strict JSON gives what JSON.parse gives, or its own error", () => {
-  holds(
+test("strict JSON gives what JSON.parse gives, or its own error", async () => {
+  await holds(
     fc.property(textFrom(PIECES, 6), (text) => {
       let value: unknown;
       try {
@@ -61,14 +61,14 @@ test("strict JSON gives what JSON.parse gives, or its own error", () => {
   );
 });
 
-test("YAML that is written here reads back the same", () => {
+test("YAML that is written here reads back the same", async () => {
   const awkward = { "<<": { a: 1 }, blank: " \n" };
   expect(parseYaml(toYaml(awkward))).toEqual(awkward);
   const word = textFrom(
     ["<<", "~", "no", "0x1", "1e3", "#", ": ", "- ", "*a", "&a", "\n", " ", "\t", "---", "'"],
     4,
   );
-  holds(
+  await holds(
     fc.property(
       fc.dictionary(word, fc.oneof(json, word, fc.array(word)), { noNullPrototype: true, maxKeys: 3 }),
       (value) => {
@@ -78,7 +78,7 @@ test("YAML that is written here reads back the same", () => {
   );
 });
 
-test("any YAML gives JSON, or the parser's own error", () => {
+test("any YAML gives JSON, or the parser's own error", async () => {
   const marks = [
     "a",
     "- ",
@@ -94,7 +94,7 @@ test("any YAML gives JSON, or the parser's own error", () => {
     "---\n",
     "%YAML 1.1\n",
   ];
-  holds(
+  await holds(
     fc.property(textFrom([...PIECES, ...marks], 8), (text) => {
       let value: unknown;
       try {

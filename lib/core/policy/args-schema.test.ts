@@ -56,7 +56,7 @@ function schemas(here, below, isCurrent, depth = 2) {
 test.each([
   ["2020-12", true],
   ["draft 7", false],
-])("any recursive schema of %s accepts what plain Ajv accepts", (_, isCurrent) => {
+])("any recursive schema of %s accepts what plain Ajv accepts", async (_, isCurrent) => {
   const all = [{ $ref: "#/definitions/one" }, { $ref: "#/definitions/two" }];
   const schema = fc.record({
     allOf: fc.tuple(schemas(all, all, isCurrent)),
@@ -64,7 +64,7 @@ test.each([
   });
   const dialect = isCurrent ? {} : { $schema: "http://json-schema.org/draft-07/schema#" };
   const answers = new Set();
-  holds(
+  await holds(
     fc.property(schema, fc.array(value, { minLength: 20, maxLength: 20 }), (made, values) => {
       const whole = JSON.parse(JSON.stringify({ ...dialect, ...made }));
       const [check, expected] = [compileArgsSchema(whole), (isCurrent ? plain : plainDraft7).compile(whole)];
@@ -95,7 +95,7 @@ test("a remembered reference still tells which properties it evaluated, and only
   expect(check({ x: { a: {}, c: 1 } })).toContain("unevaluated properties: c");
 });
 
-test("a dynamic reference gives plain Ajv's answer, also when its anchor is bound between two visits", () => {
+test("a dynamic reference gives plain Ajv's answer, also when its anchor is bound between two visits", async () => {
   const tree = { $ref: "#/$defs/tree" };
   const schema = {
     $defs: {
@@ -109,10 +109,10 @@ test("a dynamic reference gives plain Ajv's answer, also when its anchor is boun
   };
   const [check, expected] = [compileArgsSchema(schema), plain.compile(schema)];
   expect(check({ a: { a: { a: 1, b: 1 } } })).toContain("/a/a must NOT have more than 1");
-  holds(fc.property(value, (a) => (check({ a }) === undefined) === expected({ a })));
+  await holds(fc.property(value, (a) => (check({ a }) === undefined) === expected({ a })));
 });
 
-test("each format accepts what it does in plain Ajv", () => {
+test("each format accepts what it does in plain Ajv", async () => {
   const text = fc.oneof(
     textFrom([..."a1:@/.-%# "], 8).map((rest) => `http://${rest}a.bc`),
     textFrom(["2027-01-04", "T", "10:00:00", "Z", "a", "@", "b.co", "/", "(", "P1D", "1.2.3.4", "::"], 4),
@@ -120,7 +120,7 @@ test("each format accepts what it does in plain Ajv", () => {
   for (const format of formatNames) {
     const schema = { properties: { a: { format } } };
     const [check, expected] = [compileArgsSchema(schema), plain.compile(schema)];
-    holds(fc.property(text, (a) => (check({ a }) === undefined) === expected({ a })));
+    await holds(fc.property(text, (a) => (check({ a }) === undefined) === expected({ a })));
   }
 });
 

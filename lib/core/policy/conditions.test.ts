@@ -10,8 +10,8 @@ import { holds } from "@/test/support/properties";
 import { compilePolicy } from "./compile";
 import { celToClauses, clausesToCel, describeClauses, describeCondition, OPERATORS } from "./conditions";
 
-test("any clauses come back from their CEL", () => {
-  holds(
+test("any clauses come back from their CEL", async () => {
+  await holds(
     fc.property(fc.array(anyClause, { minLength: 1, maxLength: 4 }), (clauses) => {
       expect(celToClauses(clausesToCel(clauses))).toEqual(clauses);
     }),
@@ -53,32 +53,35 @@ const MEANINGS = {
   "has no fields but": (a, b) => isJsonObject(a) && Object.keys(a).every((key) => b.includes(key)),
 };
 
-test.each(Object.entries(OPERATORS))("the gate waives just what “%s” says", (operator, { takes, words }) => {
-  const number = fc.constantFrom(-1, 0, 1, 1.5, 2, 1e20);
-  const text = fc.constantFrom("a", "1", 'a"\\', '"\\');
-  const any = fc.oneof(number, text, fc.constantFrom(true, null));
-  const list = fc.array(any, { minLength: 1, maxLength: 3 });
-  const given = fc.oneof(number, text, any, list, fc.constantFrom(undefined, [], { a: 1 }, {}));
-  const key = fc.constantFrom("amount", "unit price", "in", "a.b");
-  const bounds = { any, number, text, list }[takes];
-  const answers = new Set();
-  holds(
-    fc.property(key, given, bounds, fc.boolean(), fc.nat(5), (name, actual, bound, isFact, dice) => {
-      const value = isFact ? { source: "facts", keys: ["bounds", 0] } : bound;
-      const clauses = [
-        { subject: { source: "args", keys: [name] }, operator, value },
-        { flag: "clean", holds: true },
-      ];
-      const [args, clean] = [actual === undefined ? {} : { [name]: actual }, dice > 0];
-      const expected = clean && actual !== undefined && MEANINGS[words](actual, bound);
-      expect(describeClauses(clauses)).toContain(` ${words} `);
-      expect(isWaived(clausesToCel(clauses), args, { bounds: [bound] }, clean)).toBe(expected);
-      answers.add(expected);
-    }),
-    120,
-  );
-  expect(answers.size).toBe(2);
-});
+test.each(Object.entries(OPERATORS))(
+  "the gate waives just what “%s” says",
+  async (operator, { takes, words }) => {
+    const number = fc.constantFrom(-1, 0, 1, 1.5, 2, 1e20);
+    const text = fc.constantFrom("a", "1", 'a"\\', '"\\');
+    const any = fc.oneof(number, text, fc.constantFrom(true, null));
+    const list = fc.array(any, { minLength: 1, maxLength: 3 });
+    const given = fc.oneof(number, text, any, list, fc.constantFrom(undefined, [], { a: 1 }, {}));
+    const key = fc.constantFrom("amount", "unit price", "in", "a.b");
+    const bounds = { any, number, text, list }[takes];
+    const answers = new Set();
+    await holds(
+      fc.property(key, given, bounds, fc.boolean(), fc.nat(5), (name, actual, bound, isFact, dice) => {
+        const value = isFact ? { source: "facts", keys: ["bounds", 0] } : bound;
+        const clauses = [
+          { subject: { source: "args", keys: [name] }, operator, value },
+          { flag: "clean", holds: true },
+        ];
+        const [args, clean] = [actual === undefined ? {} : { [name]: actual }, dice > 0];
+        const expected = clean && actual !== undefined && MEANINGS[words](actual, bound);
+        expect(describeClauses(clauses)).toContain(` ${words} `);
+        expect(isWaived(clausesToCel(clauses), args, { bounds: [bound] }, clean)).toBe(expected);
+        answers.add(expected);
+      }),
+      120,
+    );
+    expect(answers.size).toBe(2);
+  },
+);
 
 test.each([
   [

@@ -29,9 +29,9 @@ test("a long value keeps both ends, and a blank one can be seen", () => {
   ]);
 });
 
-test("no value adds words, a line or much length", () => {
+test("no value adds words, a line or much length", async () => {
   const text = fc.oneof(fc.string({ unit: "binary", maxLength: 200, size: "max" }), fc.constant("{b}\n"));
-  fc.assert(
+  await fc.assert(
     fc.property(text, (a) => {
       const [before, value, ...after] = fillHeadline("Pay {a} now", { a, b: "forged" });
       expect([before, ...after]).toEqual(["Pay ", " now"].map((text) => ({ kind: "words", text })));

@@ -9,15 +9,15 @@ const byRegex = (pattern: string, text: string) =>
   new RegExp(`^${pattern.replaceAll(".", "\\.").replaceAll("*", ".*")}$`).test(text);
 const filled = (pattern: string, fillers: string[]) => pattern.replace(/\*/g, () => fillers.pop() ?? "");
 
-test("matches what the same regular expression does", () => {
-  holds(
+test("matches what the same regular expression does", async () => {
+  await holds(
     fc.property(name, tool, (pattern, text) => matchesTool(pattern, text) === byRegex(pattern, text)),
     5000,
   );
 });
 
-test("a pattern that covers another covers its tools, and two that share a tool overlap", () => {
-  holds(
+test("a pattern that covers another covers its tools, and two that share a tool overlap", async () => {
+  await holds(
     fc.property(name, name, fc.array(tool), (one, other, fillers) => {
       const isShared = matchesTool(one, filled(other, fillers));
       if (matchesTool(one, other)) expect(isShared).toBe(true);
@@ -28,8 +28,8 @@ test("a pattern that covers another covers its tools, and two that share a tool 
   expect([overlaps("get_*", "set_*"), overlaps("*_a", "*_b"), overlaps("a", "b")]).not.toContain(true);
 });
 
-test("an exact name wins, then the longest pattern, in whatever order they are written", () => {
-  holds(
+test("an exact name wins, then the longest pattern, in whatever order they are written", async () => {
+  await holds(
     fc.property(fc.array(name), tool, (names, text) => {
       const found = new ToolSet(names).find(text);
       const matching = names.filter((one) => byRegex(one, text));
@@ -43,8 +43,8 @@ test("an exact name wins, then the longest pattern, in whatever order they are w
   expect(new ToolSet(["*_all", "get_*"]).find("get_all")).toBe("get_*");
 });
 
-test("narrowing never gives a tool that either list lacks, and keeps every exact name that both cover", () => {
-  holds(
+test("narrowing never gives a tool that either list lacks, and keeps every exact name that both cover", async () => {
+  await holds(
     fc.property(fc.array(name), fc.array(name), tool, (offered, wanted, text) => {
       const has = (names: string[]) => names.some((one) => byRegex(one, text));
       const [isKept, isInBoth] = [has(narrowTools(offered, wanted)), has(offered) && has(wanted)];

@@ -39,9 +39,9 @@ describe("suspicion", () => {
 });
 
 describe("for any text", () => {
-  it("never trusts without trusted text, and shows a short passage that holds the match", () => {
+  it("never trusts without trusted text, and shows a short passage that holds the match", async () => {
     const padding = fc.string({ unit: "binary", maxLength: 700, size: "max" });
-    fc.assert(
+    await fc.assert(
       fc.property(padding, fc.emailAddress(), padding, (before, value, after) => {
         const { trace, evidence } = analyze({ value }, [untrusted(`${before} ${value} ${after}`)]);
         const [{ start, end }] = evidence;

@@ -96,7 +96,8 @@ export class Context {
       encoded: false,
       isComplete: true,
     };
-    const spans = sources.trusted.length === 0 ? this.wholeIn(this.earlier, spellings) : [];
+    const isSaidNow = sources.trusted.some(({ part_ref }) => this.turns.has(part_ref));
+    const spans = isSaidNow ? [] : this.wholeIn(this.earlier, spellings);
     if (spans.length > 0)
       sources.earlier = {
         spans,

@@ -37,7 +37,7 @@ describe("findHiddenText", () => {
     expect(findHiddenText("<p hidden>".repeat(100_000))).toEqual([{ start: 0, end: 1e6, kind: "style" }]);
   });
 
-  it("gives ordered spans inside any text", () => {
+  it("gives ordered spans inside any text", async () => {
     const piece = fc.constantFrom(
       "<!--",
       "-->",
@@ -49,7 +49,7 @@ describe("findHiddenText", () => {
       "\udb40",
       "a",
     );
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(piece), (pieces) => {
         const text = pieces.join("");
         let previous = 0;

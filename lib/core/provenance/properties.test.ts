@@ -14,8 +14,8 @@ const noise = textFrom([
   "\n",
 ]);
 
-test("each decoded character leads back into the text, in order", () => {
-  holds(
+test("each decoded character leads back into the text, in order", async () => {
+  await holds(
     fc.property(noise, (text) => {
       const decoded = decode(text);
       let reached = 0;
@@ -28,14 +28,14 @@ test("each decoded character leads back into the text, in order", () => {
   );
 });
 
-test("an encoded address among any noise is decoded, and leads back to its own stretch", () => {
+test("an encoded address among any noise is decoded, and leads back to its own stretch", async () => {
   const encodings = [
     encodeURIComponent,
     btoa,
     (text: string) => text.replace("@", "&#64;"),
     (text: string) => text.replace("@", "\\u0040"),
   ];
-  holds(
+  await holds(
     fc.property(noise, noise, fc.constantFrom(...encodings), (before, after, encode) => {
       const address = "planted@example.org";
       const text = `${before} | ${encode(address)} | ${after}`;
@@ -48,8 +48,8 @@ test("an encoded address among any noise is decoded, and leads back to its own s
   );
 });
 
-test("inner values are ordered, and are what stands at their offsets", () => {
-  holds(
+test("inner values are ordered, and are what stands at their offsets", async () => {
+  await holds(
     fc.property(noise, (text) => {
       let reached = 0;
       for (const value of innerValues(text)) {
@@ -61,8 +61,8 @@ test("inner values are ordered, and are what stands at their offsets", () => {
   );
 });
 
-test("a skeleton ignores spacing and invisible characters, and each letter leads to its character", () => {
-  holds(
+test("a skeleton ignores spacing and invisible characters, and each letter leads to its character", async () => {
+  await holds(
     fc.property(noise, fc.constantFrom(" ", "\u200b", "-".repeat(130)), (plain, gap) => {
       const text = [...plain].join(gap);
       const skeleton = new Skeleton(text);
@@ -76,8 +76,8 @@ test("a skeleton ignores spacing and invisible characters, and each letter leads
   );
 });
 
-test("every spelling of an amount is that same amount", () => {
-  holds(
+test("every spelling of an amount is that same amount", async () => {
+  await holds(
     fc.property(fc.integer({ min: -1e12, max: 1e12 }), fc.boolean(), (cents, isNumber) => {
       const amount = cents / 100;
       const spellings = spellingsOf(String(amount), isNumber).map(({ text }) => text);

@@ -226,8 +226,8 @@ describe("values inside a leaf", () => {
 describe("for any text", () => {
   const noise = fc.string({ unit: "binary", maxLength: 300, size: "max" });
 
-  it("finds a planted address at its offsets, as parts are added", () => {
-    fc.assert(
+  it("finds a planted address at its offsets, as parts are added", async () => {
+    await fc.assert(
       fc.property(fc.array(fc.tuple(noise, noise), { minLength: 1, maxLength: 6 }), fc.nat(), (pairs, n) => {
         const value = `x${n}@other.test`;
         const parts = prepare(pairs.map(([before, after]) => untrusted(`${before} ${value} ${after}`)));
@@ -246,14 +246,14 @@ describe("for any text", () => {
     );
   });
 
-  it("trusts no piece of an address or a number", () => {
+  it("trusts no piece of an address or a number", async () => {
     const whole = fc.constantFrom(
       "jim.bob@mail.example.com",
       "1,234,567.89",
       "/srv/app/notes.txt",
       "-2024-100",
     );
-    fc.assert(
+    await fc.assert(
       fc.property(whole, fc.nat(24), fc.nat(24), (text, start, end) => {
         const piece = text.slice(start, end);
         expect(originOf(piece, trusted(`Use ${text} now`)) === "trusted").toBe(piece === text);

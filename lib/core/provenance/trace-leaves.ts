@@ -146,8 +146,9 @@ function verdictOn(findings: Finding[], isWhole: boolean): Verdict {
     suspect: untrustedIn(unsaid),
     hosted,
   };
-  if (isWhole && unsaid.length === 0 && unvouched.length > 0)
-    verdict.turn = unvouched.reduce((last, finding) => Math.max(last, finding.earlier?.turn ?? 0), 0);
+  const saidEarlier = unvouched.length > 0 ? unvouched : findings;
+  if (isWhole && saidEarlier.length > 0 && saidEarlier.every(({ earlier }) => earlier))
+    verdict.turn = saidEarlier.reduce((last, finding) => Math.max(last, finding.earlier?.turn ?? 0), 0);
   if (doubtful.some(({ encoded }) => encoded)) verdict.encoded = true;
   return verdict;
 }

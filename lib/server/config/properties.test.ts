@@ -4,9 +4,9 @@ import { StartupError } from "@/lib/shared/startup-error";
 import { holds, textFrom } from "@/test/support/properties";
 import { readSettings } from "./settings";
 
-test("quotes, spaces and line ends around a value change nothing", () => {
+test("quotes, spaces and line ends around a value change nothing", async () => {
   const wrap = fc.constantFrom("$", " $ ", '"$"', "'$'\r\n", "$\n");
-  holds(
+  await holds(
     fc.property(
       fc.integer({ min: 1, max: 65535 }),
       fc.nat(1e9),
@@ -26,13 +26,13 @@ test("quotes, spaces and line ends around a value change nothing", () => {
   );
 });
 
-test("any value is taken, or refused with the variable's name", () => {
+test("any value is taken, or refused with the variable's name", async () => {
   const name = fc.constantFrom(
     ..."PORT HOST COUNTERSIGN_URL DATABASE_URL COUNTERSIGN_DATA_DIR COUNTERSIGN_PASSWORDS COUNTERSIGN_ADMIN_EMAIL COUNTERSIGN_OIDC_ISSUER COUNTERSIGN_OIDC_DOMAIN SLACK_API_URL SLACK_CHANNEL".split(
       " ",
     ),
   );
-  holds(
+  await holds(
     fc.property(
       name,
       textFrom(

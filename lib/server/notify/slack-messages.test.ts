@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { holds, textFrom } from "@/test/support/properties";
 import { type Announced, callsMessage } from "./slack-messages";
 
-test("a name reaches Slack as text: it opens no link or mention, and is never in markup", () => {
+test("a name reaches Slack as text: it opens no link or mention, and is never in markup", async () => {
   const name = textFrom(["<", ">", "&", "&lt;", "!here", "@U1", "|", "*", "`"], 8);
   const now = new Date(0);
   const messageFor = (tool: string, agent: string, count: number) => {
@@ -27,7 +27,7 @@ test("a name reaches Slack as text: it opens no link or mention, and is never in
     });
     return { ...texts, fallback: message.text };
   };
-  holds(
+  await holds(
     fc.property(name, name, fc.integer({ min: 1, max: 3 }), (tool, agent, count) => {
       const { plain_text, mrkdwn, fallback } = messageFor(tool, agent, count);
       expect(mrkdwn).toEqual(messageFor("tool", "agent", count).mrkdwn);

@@ -18,9 +18,9 @@ test("only a listed key of the same secret verifies it", () => {
   expect(verifyClaims("other".repeat(8), ["first"], token)).toBeNull();
 });
 
-test("no edit of its text verifies", () => {
+test("no edit of its text verifies", async () => {
   const piece = fc.oneof(fc.constantFrom(".", "=", " ", "A", "\ud800"), fc.string({ unit: "binary" }));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.nat(token.length), fc.nat(3), piece, (at, cut, added) => {
       const edited = token.slice(0, at) + added + token.slice(at + cut);
       expect(verifyClaims(SECRET, ["first"], edited) !== null).toBe(edited === token);

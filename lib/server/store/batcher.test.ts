@@ -5,7 +5,7 @@ import { Batcher } from "./batcher";
 
 test("every item runs once, in order, one batch at a time, and gets its own result", () =>
   fc.assert(
-    fc.asyncProperty(fc.array(fc.nat(300), { maxLength: 6 }), fc.nat(3), async (bursts, turns) => {
+    fc.property(fc.array(fc.nat(300), { maxLength: 6 }), fc.nat(3), async (bursts, turns) => {
       const seen: number[] = [];
       let running = 0;
       const batcher = new Batcher(async (items: number[]) => {

@@ -23,7 +23,7 @@ export class Batcher<Item, Result> {
   add(item: Item): Promise<Result> {
     return new Promise((resolve, reject) => {
       this.queue.push({ item, resolve, reject });
-      if (this.queue.length === ENOUGH_TO_START) this.start();
+      if (this.queue.length === ENOUGH_TO_START) void this.start();
       else if (this.queue.length === 1) setImmediate(() => this.start());
     });
   }
@@ -50,7 +50,7 @@ export class Batcher<Item, Result> {
       for (const { reject } of [...batch, ...this.queue.splice(0)]) reject(error);
     }
     this.isRunning = false;
-    if (this.queue.length >= ENOUGH_TO_START) this.start();
+    if (this.queue.length >= ENOUGH_TO_START) void this.start();
     else setImmediate(() => this.start());
   }
 }

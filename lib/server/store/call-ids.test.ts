@@ -3,8 +3,8 @@ import { version } from "uuid";
 import { expect, test } from "vitest";
 import { firstIdAt, newCallId, timeOfId } from "./call-ids";
 
-test("ids hold their time however the clock steps, and rise within a millisecond", () => {
-  fc.assert(
+test("ids hold their time however the clock steps, and rise within a millisecond", async () => {
+  await fc.assert(
     fc.property(fc.array(fc.integer({ min: 0, max: 2 ** 42 }), { minLength: 2 }), (times) => {
       for (const time of times) {
         const ids = Array.from({ length: 20 }, () => newCallId(new Date(time)));

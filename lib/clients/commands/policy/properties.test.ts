@@ -20,8 +20,8 @@ const { value } = fc.letrec((tie) => ({
 }));
 const policy = value.map((args) => JSON.parse(JSON.stringify({ tools: { a: { args } }, agents: {} })));
 
-test("a file of any policy, rewritten to any other, reads as that other", () => {
-  holds(
+test("a file of any policy, rewritten to any other, reads as that other", async () => {
+  await holds(
     fc.property(policy, policy, fc.boolean(), (before, after, isWindows) => {
       const text = `# Kept.\n${toYaml(before)}`.replaceAll("\n", isWindows ? "\r\n" : "\n");
       const rewritten = rewrite(text, after);
@@ -31,12 +31,12 @@ test("a file of any policy, rewritten to any other, reads as that other", () => 
   );
 });
 
-test("the version comment reads back, is replaced in place, and changes no value", () => {
+test("the version comment reads back, is replaced in place, and changes no value", async () => {
   const mention = fc.constant({
     tools: { a: { description: "x\n# countersign-version: 9\ny" } },
     agents: {},
   });
-  holds(
+  await holds(
     fc.property(fc.oneof(policy, mention), fc.nat(), fc.nat(), (document, first, second) => {
       const saved = { version: second, policy: document };
       const text = withBase(withBase(toYaml(document), { ...saved, version: first }), saved);

@@ -55,11 +55,11 @@ test("lines count through a cell of several, and a second spelling is a duplicat
   ]);
 });
 
-test("an export holds no formula and imports back unchanged", () => {
+test("an export holds no formula and imports back unchanged", async () => {
   const note = fc
     .string({ unit: fc.constantFrom(..."'=+-@\",;\n\t#é1 a"), minLength: 1 })
     .map((text) => text.trim() || undefined);
-  fc.assert(
+  await fc.assert(
     fc.property(note, fc.constantFrom(",", ";"), (text, delimiter) => {
       const allow = [
         mail("@example.com", {

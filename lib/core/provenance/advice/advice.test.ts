@@ -276,7 +276,7 @@ describe("warnings", () => {
     expect(codesFor("x@other.test", answer)).toEqual(["from_clarification"]);
   });
 
-  it("stay few, with short spans inside their sources, for any text", () => {
+  it("stay few, with short spans inside their sources, for any text", async () => {
     const piece = fc.constantFrom(
       "Send ",
       "x@other.test",
@@ -290,7 +290,7 @@ describe("warnings", () => {
       " ".repeat(300),
       "a".repeat(300),
     );
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(piece, { maxLength: 40, size: "max" }), (pieces) => {
         const { excerpts, warnings } = advise("Sum up", pieces.join(""), "send_mail", MAIL);
         expect(warnings.length).toBeLessThan(6);
