@@ -98,6 +98,7 @@ test.each([
   [{ text: "principal.id" }, "compare with a field"],
   [{ text: '"a", "b"' }, "do not pair up"],
   [{ text: "no", type: "boolean" }, "true or false"],
+  [{ text: "a".repeat(4001) }, "at most 4,000"],
   [{ text: " " }, "Give a value"],
   [{ path: "facts.total" }, "starts with “facts”"],
   [{ path: "items[*].price" }, "Write the path"],

@@ -1,4 +1,5 @@
 // The builder's rows: clauses as they stand in its fields, finished or not.
+
 import {
   type Clause,
   celToClauses,
@@ -11,6 +12,8 @@ import {
   type Operator,
   type Source,
 } from "@/lib/core/policy/conditions";
+import { counted } from "@/lib/core/schema/counted";
+import { EXPRESSION_LENGTH } from "@/lib/core/schema/policy";
 import {
   attempt,
   readBound,
@@ -78,6 +81,10 @@ export interface Reading {
 export function readRow(row: Row): Reading {
   const { about, path, operator } = row;
   if (isFlag(about)) return { clause: FLAGS[about] };
+  if (row.text.length > EXPRESSION_LENGTH)
+    return {
+      fault: { field: "text", message: `A condition has at most ${counted(EXPRESSION_LENGTH, "character")}` },
+    };
   const isWhole = operator === "only_fields" && path.trim() === "";
   const subject = isWhole ? { source: about, keys: [] } : attempt(() => readPath(about, path));
   if (subject instanceof Unreadable) return { fault: { field: "path", message: subject.message } };

@@ -82,7 +82,7 @@ export function showPath(reference: Reference): string | undefined {
 }
 
 const CURRENCY = String.raw`\p{Sc}|${Intl.supportedValuesOf("currency").join("|")}`;
-const CURRENCY_MARK = new RegExp(String.raw`(?<=^[+-]?)(?:${CURRENCY})\s*|\s*(?:${CURRENCY})$`, "iu");
+const CURRENCY_MARK = new RegExp(String.raw`(?<=^[+-]?)(?:${CURRENCY})\s*|\s?(?:${CURRENCY})$`, "iu");
 const NUMBER = /^[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:[,_'’\s]\d{3})+)(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?$/i;
 
 export function hasCurrency(typed: string): boolean {
@@ -90,7 +90,7 @@ export function hasCurrency(typed: string): boolean {
 }
 
 function readNumber(text: string): number {
-  const figures = text.replace("−", "-").replace(CURRENCY_MARK, "");
+  const figures = text.replace("−", "-").replace(CURRENCY_MARK, "").trim();
   if (/^[+-]?[1-9]\d{0,2}\.\d\d0$/.test(figures)) {
     const readings = [Number(figures), figures.replace(".", "")];
     throw new Unreadable(`“${text}” could be ${readings.join(" or ")}. Write one of those`);

@@ -1,7 +1,8 @@
 import { clsx } from "clsx";
 import type { ReactNode } from "react";
 import { StatusBadge } from "@/components/calls/call-badges";
-import { callSentence } from "@/components/calls/call-sentence";
+import { callTitle } from "@/components/calls/call-sentence";
+import { CallTitle } from "@/components/calls/call-title";
 import { useLiveList } from "@/components/data/queries";
 import { Card } from "@/components/ui/card";
 import { Loaded } from "@/components/ui/loaded";
@@ -37,7 +38,9 @@ export function RecentCalls({
                 >
                   <span className="min-w-0 flex-1">
                     <span className="block truncate font-medium">
-                      <OutsideText>{callSentence(call, call.destinations)}</OutsideText>
+                      <CallTitle
+                        pieces={callTitle({ call, destinations: call.destinations, headline: call.headline })}
+                      />
                     </span>
                     <span className="block truncate text-xs text-muted">
                       <OutsideText>{call.agent}</OutsideText> · <RelativeTime at={call.created_at} />

@@ -2,6 +2,7 @@
 
 import { FastForward } from "lucide-react";
 import type { ReactNode } from "react";
+import { celToClauses } from "@/lib/core/policy/conditions";
 import { openBelow } from "@/lib/core/policy/open-bounds";
 import { toolsNamed } from "@/lib/core/policy/tool-patterns";
 import type { Waiver } from "@/lib/core/schema/policy";
@@ -24,7 +25,7 @@ function WaiverFields({ policy, item, change }: OwnFieldsProps<Waiver>): ReactNo
       tools={item.tools}
       hint="A matching call runs without a person. If it lacks an argument or a fact that is named here, it waits."
       examples={EXAMPLES}
-      openBelow={openBelow(item.when ?? "", tools)}
+      openBelow={openBelow(celToClauses(item.when ?? ""), tools)}
       value={item.when}
       onChange={(when) => change({ when })}
     />

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { CallTitle } from "@/components/calls/call-title";
 import { api } from "@/components/data/api";
-import { OutsideText } from "@/components/ui/outside-text";
-import { fillHeadline, parseHeadline } from "@/lib/core/policy/headline";
+import { fillHeadline, type HeadlinePiece, parseHeadline } from "@/lib/core/policy/headline";
 import type { CallsPage } from "@/lib/core/schema/call";
 import { TextField } from "../form/fields";
 
@@ -13,7 +13,14 @@ interface HeadlineFieldProps {
   onChange: (headline: string | undefined) => void;
 }
 
-/** Filled from the tool's latest call. Without one, each argument's name stands for its value. */
+function withNamesAsValues(headline: string): HeadlinePiece[] {
+  return parseHeadline(headline).pieces.map((piece) =>
+    typeof piece === "string"
+      ? { kind: "words", text: piece }
+      : { kind: "value", text: piece.name, path: piece.pattern, isCut: false },
+  );
+}
+
 function Preview({ tool, headline }: { tool: string | undefined; headline: string }): ReactNode {
   const { data } = useQuery({
     queryKey: ["latest-call", tool],
@@ -26,12 +33,7 @@ function Preview({ tool, headline }: { tool: string | undefined; headline: strin
       <span className="block text-xs text-muted">
         {call ? "Its latest call would read" : "A call would read"}
       </span>
-      {fillHeadline(headline, call?.args ?? {}).map(({ kind, text }, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: pieces repeat, and hold no state
-        <span key={index} className={kind === "words" ? "font-medium" : "rounded border bg-surface px-1"}>
-          <OutsideText>{kind === "missing" && call ? `no ${text}` : text}</OutsideText>
-        </span>
-      ))}
+      <CallTitle pieces={call ? fillHeadline(headline, call.args) : withNamesAsValues(headline)} />
     </p>
   );
 }

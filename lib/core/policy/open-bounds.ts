@@ -1,6 +1,6 @@
 import { isJsonObject, type Json } from "@/lib/core/schema/common";
 import type { ToolPolicy } from "@/lib/core/schema/policy";
-import { celToClauses, type Operator, type Reference, writeReference } from "./conditions";
+import { type Clause, type Operator, type Reference, writeReference } from "./conditions";
 import { fieldsOfSchema } from "./fields";
 
 const UPPER_BOUNDS = new Set<Operator>(["at_most", "below"]);
@@ -13,8 +13,8 @@ function forbidsNegatives(schema: Json | undefined): boolean {
 }
 
 /** The arguments that a condition bounds only from above, so that any negative number passes. */
-export function openBelow(when: string, tools: ToolPolicy[]): Reference[] {
-  const comparisons = (celToClauses(when) ?? []).filter((clause) => "subject" in clause);
+export function openBelow(clauses: Clause[] | undefined, tools: ToolPolicy[]): Reference[] {
+  const comparisons = (clauses ?? []).filter((clause) => "subject" in clause);
   return [...Map.groupBy(comparisons, ({ subject }) => writeReference(subject))].flatMap(([place, tests]) => {
     const subject = tests.find(({ operator }) => UPPER_BOUNDS.has(operator))?.subject;
     if (subject?.source !== "args" || tests.some(({ operator }) => LOWER_BOUNDS.has(operator))) return [];

@@ -4,7 +4,7 @@ import { pointerTo } from "@/lib/core/json/parse-with";
 import { type Policy, RULE_VARIABLES, type ToolPolicy, type Waiver } from "@/lib/core/schema/policy";
 import type { PolicyRemark } from "@/lib/core/schema/simulation";
 import { approvalOf } from "./compile";
-import { pathOf } from "./conditions";
+import { celToClauses, pathOf } from "./conditions";
 import { openBelow } from "./open-bounds";
 import { isPattern, toolsNamed } from "./tool-patterns";
 
@@ -48,7 +48,9 @@ function* warningsOn(policy: Policy, { id, tools, when }: Waiver): Generator<[pa
       yield [["tools", index], `${reasons[0]}, so “${id}” never applies to it`];
   }
   const named = toolsNamed(policy, tools);
-  const results = constantResults(when, named);
+  const clauses = celToClauses(when);
+  // Every clause reads the call, so only other conditions can be constant.
+  const results = clauses ? [] : constantResults(when, named);
   const [unbounded] = named[results.indexOf(true)] ?? [];
   if (unbounded)
     yield [
@@ -58,7 +60,7 @@ function* warningsOn(policy: Policy, { id, tools, when }: Waiver): Generator<[pa
   if (results.length > 0 && results.every((result) => result === false))
     yield [["when"], `This condition never holds for these tools, so “${id}” never applies`];
   for (const subject of openBelow(
-    when,
+    clauses,
     named.map(([, tool]) => tool),
   )) {
     const name = pathOf(subject);

@@ -16,7 +16,8 @@ export type DestinationRule = z.infer<typeof DestinationRule>;
 const Seconds = z.number().int().min(1);
 
 const Quorum = z.number().int().min(1).max(20);
-const Expression = z.string().trim().min(1, "Must not be empty").max(4000);
+export const EXPRESSION_LENGTH = 4000;
+const Expression = z.string().trim().min(1, "Must not be empty").max(EXPRESSION_LENGTH);
 
 /** What the `when` of a rule or a waiver can read. */
 export const RULE_VARIABLES = [

@@ -56,7 +56,8 @@ export async function readDocument<Value>(file: string, shape: z.ZodType<Value>)
     return parseWith(shape, parseYaml(text));
   } catch (error) {
     if (!isAppError(error)) throw error;
-    throw new CommandError(syntaxError(file, error), EXIT.invalid);
+    const message = error instanceof YamlError ? syntaxError(file, error) : `${file}: ${error.message}`;
+    throw new CommandError(message, EXIT.invalid);
   }
 }
 
