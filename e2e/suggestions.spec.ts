@@ -36,7 +36,7 @@ test("from an empty policy: observe an agent, accept suggestions, and enforce", 
   await page.goto("/policy/suggestions");
   await button("Add all 3 tools").click();
   const waiver = page.getByRole("listitem", { name: "Let credit run unasked" });
-  await expect(waiver).toContainText(/spared 6 reviews.*<b>team<\/b>.*at most 40.*only from observed calls/);
+  await expect(waiver).toContainText(/<b>team<\/b>.*at most 40.*spared 6 reviews.*only from observed calls/);
   await waiver.getByRole("button", { name: "Calls" }).click();
   await expect(waiver.getByRole("link")).toHaveCount(6);
   expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);

@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import { ChevronRight, Plus, TriangleAlert } from "lucide-react";
+import { ChevronRight, Eye, Plus, TriangleAlert } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { Badge } from "@/components/ui/badge";
@@ -75,6 +75,13 @@ function Terms({ suggestion }: { suggestion: Suggestion }): ReactNode {
   );
 }
 
+function headingOf(suggestion: Suggestion): [name: string, scope: string] {
+  const { tool } = suggestion;
+  if (suggestion.kind === "tool") return [tool, `for ${suggestion.agent}`];
+  if (suggestion.kind === "waiver") return [tool, "runs unasked when:"];
+  return [suggestion.entry.match, `for ${tool} by ${suggestion.entry.agent}`];
+}
+
 const PANELS = { calls: "Calls", yaml: "YAML" } as const;
 
 export function SuggestionRow({
@@ -86,20 +93,24 @@ export function SuggestionRow({
 }): ReactNode {
   const [open, setOpen] = useState<string>();
   const title = titleOf(suggestion);
+  const { evidence, cautions } = suggestion;
   const effect = suggestion.kind === "tool" && suggestion.definition?.effect;
+  const [name, scope] = headingOf(suggestion);
   return (
-    <li aria-label={title} className="flex flex-col gap-1.5 px-4 py-3 wrap-anywhere">
+    <li aria-label={title} className="flex flex-col gap-1 px-4 py-3 wrap-anywhere">
       <div className="flex items-start gap-3">
-        <div className="min-w-0 flex-1">
-          <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
-            <h3 className="font-semibold">
-              <OutsideText>{title}</OutsideText>
-            </h3>
-            {effect && <Badge>{EFFECTS[effect]}</Badge>}
-          </div>
-          <p className="text-muted">
-            {describeGain(suggestion)} {describeEvidence(suggestion)}
-          </p>
+        <div className="flex min-h-8 min-w-0 flex-1 flex-wrap items-center gap-x-2 gap-y-1">
+          <h3>
+            <span className="font-semibold">
+              <OutsideText>{name}</OutsideText>
+            </span>{" "}
+            <span className="text-muted">
+              <OutsideText>{scope}</OutsideText>
+            </span>
+          </h3>
+          {effect && <Badge tone={effect === "read" ? "warning" : "neutral"}>{EFFECTS[effect]}</Badge>}
+          {evidence.approved === 0 && evidence.observed > 0 && <Badge icon={Eye}>Observed only</Badge>}
+          {evidence.high_risk > 0 && <Badge tone="danger">{evidence.high_risk} high risk</Badge>}
         </div>
         <Button size="small" aria-label={`Add to draft: ${title}`} onClick={onAdd}>
           <Plus />
@@ -109,11 +120,14 @@ export function SuggestionRow({
         </Button>
       </div>
       <Terms suggestion={suggestion} />
-      {suggestion.cautions.length > 0 && (
-        <p className="flex gap-1.5 text-warning">
-          <TriangleAlert className="mt-[3px] size-3.5" />
+      <p className="text-muted">
+        {describeGain(suggestion)} {describeEvidence(suggestion)}
+      </p>
+      {cautions.length > 0 && (
+        <p className="flex gap-1.5 text-muted">
+          <TriangleAlert className="mt-[3px] size-3.5 text-warning" />
           <span className="min-w-0">
-            <OutsideText>{suggestion.cautions.join(" ")}</OutsideText>
+            <OutsideText>{cautions.join(" ")}</OutsideText>
           </span>
         </p>
       )}
@@ -132,14 +146,14 @@ export function SuggestionRow({
         ))}
       </div>
       {open === "calls" && (
-        <ul aria-label="Calls" className="divide-y overflow-clip rounded-lg border">
+        <ul aria-label="Calls" className="mt-1 max-h-72 divide-y overflow-y-auto rounded-lg border">
           {suggestion.calls.map((call) => (
             <CallRow key={call.id} call={call} />
           ))}
         </ul>
       )}
       {open === "yaml" && (
-        <pre className="rounded-lg border bg-canvas p-3 text-xs leading-5 whitespace-pre-wrap">
+        <pre className="mt-1 rounded-lg border bg-canvas p-3 text-xs leading-5 whitespace-pre-wrap">
           <OutsideText>{toYaml(additionOf(suggestion)).trimEnd()}</OutsideText>
         </pre>
       )}

@@ -42,7 +42,7 @@ function itemsOf({ value, path }: Argument): { value: Literal; path: string }[] 
   return items as { value: Literal; path: string }[];
 }
 
-function isVouched({ call, args }: Reading): boolean {
+export function isVouched({ call, args }: Reading): boolean {
   return args.every(
     (one) =>
       (one.role !== "choice" && one.role !== "range") ||

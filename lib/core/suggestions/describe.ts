@@ -1,4 +1,5 @@
 // A suggestion in words, for the console and the command line.
+import { membersOf } from "@/lib/core/json/pointer";
 import { counted } from "@/lib/core/schema/counted";
 import type { Limit, ToolPolicy } from "@/lib/core/schema/policy";
 import type { Suggestion } from "@/lib/core/schema/suggestion";
@@ -36,18 +37,23 @@ export function describeEvidence({ evidence: { calls, approved, observed, sessio
 
 export function describeDefinition(definition: ToolPolicy | undefined): string {
   if (!definition) return "The policy has this tool, and the agent lacks it.";
-  const { effect, destinations = [] } = definition;
-  if (effect === "read") return "Reads, with the arguments that were seen.";
-  const to = destinations.length > 0 ? ` to ${ALL_OF.format(destinations.map(({ path }) => path))}` : "";
-  return `${effect === "send" ? "Sends" : "Writes"}${to}, with the arguments that were seen, and always asks a person.`;
+  const { effect, args, destinations = [] } = definition;
+  const names = membersOf(args?.properties ?? null).map(([name]) => name);
+  return [
+    effect === "read" ? "It runs without a person." : "It always asks a person.",
+    `It takes ${ALL_OF.format(names) || "no arguments"}.`,
+    ...(destinations.length > 0
+      ? [`The allowlist applies to ${ALL_OF.format(destinations.map(({ path }) => path))}.`]
+      : []),
+  ].join(" ");
 }
 
 export function describeFree(free: string[]): string {
   return free.length > 0
     ? `The agent may put anything in ${ALL_OF.format(free)}.`
-    : "No argument is left free.";
+    : "Every argument is bounded.";
 }
 
 export function describeLimit({ max }: Limit): string {
-  return `It comes with a limit that asks after ${counted(max, "call")} a session in a day.`;
+  return `A limit comes with it: past ${counted(max, "call")} a day in one session, a person is asked.`;
 }

@@ -58,7 +58,7 @@ function repeatedDestinations(tool: string, calls: Evidence[]): Proposal<"entry"
     const urls = vouched.map((use) => use.value);
     const entry = !why && (kind === "url" ? narrowed(wide, urls) : wide);
     if (!entry) continue;
-    const cautions = kind === "url" ? ["It lists every path under this one, with any query."] : [];
+    const cautions = kind === "url" ? ["It lists every path under this one too, with any query."] : [];
     proposal.ideas.push({ change: { kind: "entry", entry: { ...entry, tool } }, evidence, cautions });
   }
   return proposal;

@@ -10,7 +10,7 @@ import { proposeTools } from "./tools";
 import { type Court, type Dossier, type Idea, Trial } from "./trial";
 import { proposeWaivers } from "./waivers";
 
-const MOST_CITED = 20;
+const MOST_CITED = 50;
 /** A waiver that spares fewer reviews is not worth an admin's reading. */
 const LEAST_SPARED = 2;
 
@@ -70,21 +70,23 @@ async function decisions(trial: Trial, ideas: Idea[], calls: Stopped[]): Promise
   return answers;
 }
 
-/** `freed` are the calls that run unasked with all of the ideas accepted. */
+/** `together` holds the answers with all of the ideas accepted. */
 async function measure(
   trial: Trial,
   idea: Idea,
   all: Idea[],
   stopped: Stopped[],
-  freed: Set<Stopped>,
+  together: Map<Stopped, Decision>,
 ): Promise<Suggestion> {
   const concerned = stopped.filter(concerns(idea));
-  const alone = await decisions(trial, [idea], concerned);
+  // What stays held with all of them accepted stays held with one, so it is not replayed again.
+  const moved = concerned.filter((one) => together.get(one) !== one.decision);
+  const alone = all.length > 1 ? await decisions(trial, [idea], moved) : together;
   const spared = concerned.filter((one) => alone.get(one) === "ALLOW");
   const admitted = concerned.filter(
     (one) => one.decision.startsWith("DENY") && alone.get(one) === "REQUIRE_HUMAN_APPROVAL",
   );
-  const withOthers = concerned.filter((one) => freed.has(one) && alone.get(one) !== "ALLOW");
+  const withOthers = concerned.filter((one) => together.get(one) === "ALLOW" && alone.get(one) !== "ALLOW");
   const without = await decisions(
     trial,
     all.filter((other) => other !== idea),
@@ -149,10 +151,9 @@ export async function suggestFor(court: Court, draft: CompiledPolicy, dossier: D
     tool && (await proposeWaivers(trial, tool, relisted(evidence, entries.ideas), entries.ideas));
   const proposals = [await proposeTools(trial), entries, ...(waivers ? [waivers] : [])];
   const ideas = proposals.flatMap((proposal): Idea[] => proposal.ideas);
-  const together = await decisions(trial, ideas, ideas.length > 1 ? stopped : []);
-  const freed = new Set(stopped.filter((one) => together.get(one) === "ALLOW"));
+  const together = await decisions(trial, ideas, ideas.length > 0 ? stopped : []);
   for (const idea of ideas) {
-    const suggestion = await measure(trial, idea, ideas, stopped, freed);
+    const suggestion = await measure(trial, idea, ideas, stopped, together);
     if (suggestion.kind !== "waiver" || suggestion.spared_together >= LEAST_SPARED)
       advice.data.push(suggestion);
   }

@@ -67,9 +67,7 @@ export async function proposeTools(trial: Trial): Promise<Proposal<"tool">> {
   if (lacking.length === 0) return proposal;
   const definition = draft.tools.has(tool) ? undefined : guessTool(dossier);
   const cautions =
-    definition?.effect === "read"
-      ? ["That it only reads is a guess from its name and arguments. It would run without a person."]
-      : [];
+    definition?.effect === "read" ? ["That it only reads is a guess from its name and arguments."] : [];
   for (const evidence of largestFirst(lacking, ({ agent }) => agent).slice(0, MOST_AGENTS)) {
     const [{ agent }] = evidence;
     const idea: Idea<"tool"> = { change: { kind: "tool", tool, agent, definition }, evidence, cautions };

@@ -4,7 +4,15 @@ import { nameWords } from "@/lib/core/policy/name-words";
 import { matchesTool } from "@/lib/core/policy/tool-patterns";
 import { counted } from "@/lib/core/schema/counted";
 import { type Limit, type Policy, Waiver } from "@/lib/core/schema/policy";
-import { type Bounds, findBounds, mostVaried, narrowings, type Reading, readCalls } from "./bounds";
+import {
+  type Bounds,
+  findBounds,
+  isVouched,
+  mostVaried,
+  narrowings,
+  type Reading,
+  readCalls,
+} from "./bounds";
 import { ENOUGH, type Evidence, isEvidence, type PastCall, support } from "./evidence";
 import { isCode, isGrave, isSecret } from "./names";
 import { isOpenToAnyone } from "./shared-hosts";
@@ -83,6 +91,8 @@ function whyUnbounded(readings: Reading[]): string {
   const [varied] = mostVaried(readings, "choice");
   if (unfit && isSecret(unfit.name))
     return `${unfit.name} is a secret, which no policy should hold or leave free`;
+  if (!unfit && readings.filter(isVouched).length * 2 < readings.length)
+    return "no user gave its values, and too few reviewers approved them";
   const loose = unfit ?? (varied && varied.values > 1 ? varied : undefined);
   if (loose) return `nothing bounds ${loose.name}, which may pick the target or carry the harm`;
   return "too few of its calls share a bound that would limit what it can do";

@@ -140,7 +140,9 @@ export async function openDossier(
   const totals = new ImaginedTotals(tx, control, new Date(earliest));
   const known = new Map<PastCall, ReturnType<Court["totals"]>>();
   const court: Court = {
-    examine(policy, call) {
+    async examine(policy, call) {
+      // A small task never waits for its turn, and thousands of them would hold the thread.
+      await yieldToOthers();
       const { row, family } = stores.get(call) as Stored;
       return examineCall(runtime, { control: { ...control, policy }, family, now: row.createdAt }, row);
     },

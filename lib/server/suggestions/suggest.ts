@@ -13,9 +13,9 @@ import { openDossier } from "./dossier";
 import { surveyCalls } from "./survey";
 
 /** No further tool is begun after this long. */
-const ANSWER_MS = 3000;
+const ANSWER_MS = 1500;
 const KEPT_MS = 300_000;
-const KINDS: Suggestion["kind"][] = ["tool", "entry", "waiver"];
+const KINDS: Suggestion["kind"][] = ["tool", "waiver", "entry"];
 
 /** By tool, its denials and what the draft says of it, so that accepting one suggestion replays only that tool. */
 const kept = perReplica(
