@@ -268,12 +268,13 @@ test("no choice of suggestions, in any number of rounds, lets a denied call thro
       amount: fc.constantFrom(5, 10, 20, 40),
       queue: often("main", "side"),
     }),
-    agent: often("bot", "other"),
+    agent: fc.constantFrom("bot", "other"),
     clean: fc.boolean(),
   });
   const draft = fc.record({
     approval: fc.constantFrom("always", "always", "never", undefined),
     unlisted: fc.constantFrom("ask", "deny"),
+    allow: fc.subarray([{ kind: "email", match: "*@acme.example" }]),
     agents: fc.subarray(["bot", "other"]),
     waiver: fc.constantFrom("false", "clean", "args.amount < 8"),
     rule: often("false", "args.amount > 30", "size(destinations) > 1 && destinations.all(d, d.listed)"),
@@ -284,7 +285,7 @@ test("no choice of suggestions, in any number of rounds, lets a denied call thro
     fc.array(call, { minLength: 10, maxLength: 14 }),
     fc.array(call, { minLength: 1, maxLength: 2 }),
     fc.iterator(often(true, false)),
-    async ({ approval, unlisted, agents, waiver, rule }, approved, refused, dice) => {
+    async ({ approval, unlisted, allow, agents, waiver, rule }, approved, refused, dice) => {
       const [calls, denied] = [approved, refused].map((some) =>
         some.map(({ args, ...more }) => past(args, more)),
       );
@@ -294,7 +295,7 @@ test("no choice of suggestions, in any number of rounds, lets a denied call thro
         // biome-ignore lint/suspicious/noThenProperty: a rule's field
         rules: [{ id: "own", when: rule, then: "ask" }],
         waivers: [{ id: "own", tools: ["pay"], when: waiver }],
-        egress: { unlisted },
+        egress: { unlisted, allow },
       };
       const stopped = denied.filter((one) => !runs(policy, "pay", one));
       for (let round = 0; round < 3; round++) {
@@ -307,6 +308,6 @@ test("no choice of suggestions, in any number of rounds, lets a denied call thro
       }
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? 60) });
+  await fc.assert(property, { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? 120) });
   expect(accepted.size).toBe(3);
 });

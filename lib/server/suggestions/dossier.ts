@@ -1,4 +1,5 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
+import { leavesOf } from "@/lib/core/json/leaves";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { Standing } from "@/lib/core/schema/suggestion";
 import type { PastCall } from "@/lib/core/suggestions/evidence";
@@ -19,6 +20,8 @@ const MIB = 1024 * 1024;
 /** What is read for one tool: of calls, and of their sessions' text. Past that, evidence is left out and a denial is unchecked. */
 const ROOM = { evidence: { calls: 4 * MIB, parts: 32 * MIB }, denials: { calls: 16 * MIB, parts: 64 * MIB } };
 const LARGEST_EVIDENCE_BYTES = 64 * 1024;
+/** Bounds are drawn from all values at once, which cannot be interrupted. */
+const EVIDENCE_VALUES = 8000;
 const CALLS_A_PAGE = 50;
 
 interface Stored {
@@ -132,9 +135,16 @@ export async function openDossier(
     if (stored.row.status === "denied") dossier.denied.push(pastCall(stored));
     await yieldToOthers();
   }
-  dossier.calls = recent
-    .filter(({ row }) => wasRefused(row) || row.status !== "denied")
-    .map((stored) => pastCall(stored));
+  let room = EVIDENCE_VALUES;
+  for (const stored of recent.filter(({ row }) => wasRefused(row) || row.status !== "denied")) {
+    const call = pastCall(stored);
+    const values = leavesOf(call.args).length + leavesOf(call.facts ?? {}).length;
+    if (values <= Math.min(room, EVIDENCE_VALUES / 10)) {
+      room -= values;
+      dossier.calls.push(call);
+    }
+    await yieldToOthers();
+  }
 
   const earliest = Math.min(Date.now(), ...recent.map(({ row }) => row.createdAt.getTime()));
   const totals = new ImaginedTotals(tx, control, new Date(earliest));
