@@ -45,6 +45,10 @@ test("from an empty policy: observe an agent, accept suggestions, and enforce", 
   await expect(page.getByText("Nothing to suggest")).toBeVisible();
   expect((await (await page.request.get("/api/v1/policy")).json()).policy.tools).toEqual({});
 
+  await openTab("Waivers");
+  await button("Edit send-email-as-usual").click();
+  await expect(page.getByRole("list", { name: "Conditions" }).getByRole("listitem")).toHaveCount(4);
+  await page.keyboard.press("Escape");
   await openTab("Agents");
   await button("Enforce: helper").click();
   await button("Review").click();

@@ -6,6 +6,7 @@ import { examine } from "@/lib/core/gate/examine";
 import { compilePolicy } from "@/lib/core/policy/compile";
 import { celToClauses } from "@/lib/core/policy/conditions";
 import { findProblems } from "@/lib/core/policy/find-problems";
+import { holds } from "@/test/support/properties";
 import { accept } from "./accept";
 import { suggestFor } from "./suggest";
 
@@ -308,6 +309,6 @@ test("no choice of suggestions, in any number of rounds, lets a denied call thro
       }
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? 120) });
+  await holds(property, 120);
   expect(accepted.size).toBe(3);
 });
