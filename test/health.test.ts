@@ -3,6 +3,7 @@ import { chmodSync, cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { startPostgresCluster } from "@/scripts/lib/postgres-cluster";
 import { ok } from "./support/client";
 import { freshStorage, runSql } from "./support/database";
 import { serveWorld } from "./support/serve-world";
@@ -89,16 +90,14 @@ async function serveFrom(disk: string) {
     await storage.dispose();
     return startServer({ COUNTERSIGN_DATA_DIR: disk });
   }
-  const [cluster, name] = [process.env.TEST_DATABASE_URL, `small_${process.pid}`];
+  // A full disk fails the checkpoints of a whole cluster, so other tests must not share this one.
+  const cluster = await startPostgresCluster();
+  onTestFinished(cluster.dispose);
   spawnSync("chown", ["postgres", disk]);
   chmodSync(disk, 0o700);
-  await runSql(cluster, `CREATE TABLESPACE ${name} LOCATION '${disk}'`);
-  await runSql(cluster, `CREATE DATABASE ${name} TABLESPACE ${name}`);
-  onTestFinished(async () => {
-    await runSql(cluster, `DROP DATABASE ${name} WITH (FORCE)`);
-    await runSql(cluster, `DROP TABLESPACE ${name}`);
-  });
-  return startServer({ DATABASE_URL: new URL(`/${name}`, cluster).href });
+  await runSql(cluster.url, `CREATE TABLESPACE small LOCATION '${disk}'`);
+  await runSql(cluster.url, "CREATE DATABASE small TABLESPACE small");
+  return startServer({ DATABASE_URL: new URL("/small", cluster.url).href });
 }
 
 test("a disk that is really full is unhealthy before any submit fails, until there is room", async ({
