@@ -159,10 +159,16 @@ test.describe("on a policy in use", () => {
 
     await describeMail("Mine again");
     await otherAdminSaves((policy) => Object.assign(policy.tools.send_email, { description: "Theirs" }));
-    await page.getByRole("button", { name: "Save as version" }).click();
-    await expect(page.getByRole("dialog").getByRole("alert")).toContainText(
-      "You both edited tools › send_email",
-    );
+    // The reload after the last save may have brought the other's version already.
+    const conflict = page
+      .getByRole("dialog")
+      .getByRole("alert")
+      .filter({ hasText: "You both edited tools › send_email" });
+    const saving = page.getByRole("button", { name: "Save as version" });
+    await expect(async () => {
+      if (!(await conflict.isVisible())) await saving.click({ timeout: 2000 });
+      await expect(conflict).toBeVisible({ timeout: 2000 });
+    }).toPass();
     expect((await current()).tools.send_email.description).toBe("Theirs");
     await button(page, "Keep mine").click();
     await save(page);

@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { savePolicy } from "@/components/data/save-policy";
 import { useChange } from "@/components/data/use-change";
@@ -45,8 +45,10 @@ function Review({ draft }: { draft: Draft }): ReactNode {
   const checked = useQuery({ queryKey: ["policy-check", json], queryFn: () => checkPolicy(json) });
   const check = checked.data ?? NO_REMARKS;
   const sound = checked.isSuccess && check.problems.length === 0;
+  const client = useQueryClient();
   const save = useChange("control", async () => {
-    await savePolicy(policy, saved.version);
+    // An edit made before the reload would be based on the old version, and conflict with this very save.
+    client.setQueryData(["control", "/policy"], await savePolicy(policy, saved.version));
     draft.discard();
   });
 
