@@ -164,6 +164,9 @@ function* idlePatternWarnings(policy: Policy): Generator<PolicyRemark> {
   }
 }
 
+/** Not a macro, as in `args.all(…)`, nor a field of something else, as in `facts.args.id`. */
+const ARGUMENT_READ = /(?<=(?<![\w.])args\.)\w+\b(?!\s*\()/g;
+
 /** A rule or limit that reads an argument which a tool's schema lacks would deny every call to that tool, and a waiver waive none. */
 function* absentArgumentWarnings(policy: Policy): Generator<PolicyRemark> {
   const readers = [
@@ -172,17 +175,19 @@ function* absentArgumentWarnings(policy: Policy): Generator<PolicyRemark> {
         // A condition that tests for presence or for the tool may well skip the argument.
         const names = /\bhas\(|\btool\b|\beffect\b| in args\b/.test(item.when)
           ? []
-          : item.when.match(/(?<=\bargs\.)\w+/g);
+          : item.when.match(ARGUMENT_READ);
         return { item, at: [section, index, "when"], names: names ?? [] };
       }),
     ),
-    ...(policy.limits ?? []).map((limit, index) => ({
-      item: limit,
-      at: ["limits", index, "sum"],
-      names: keysOf(limit.sum ?? "")
-        .slice(0, 1)
-        .filter((key) => key !== "*"),
-    })),
+    ...(policy.limits ?? []).flatMap((limit, index) =>
+      (["sum", "per"] as const).map((field) => ({
+        item: limit,
+        at: ["limits", index, field],
+        names: keysOf(limit[field]?.startsWith("/") ? limit[field] : "")
+          .slice(0, 1)
+          .filter((key) => key !== "*"),
+      })),
+    ),
   ];
   for (const { item, at, names } of readers) {
     for (const name of new Set(names)) {

@@ -25,6 +25,8 @@ test.each([
   ["refund", 'trigger != "external" && !tainted'],
   ["refund", "facts.age <= 30"],
   ["tip", "args.amount <= 100"],
+  ["tip", 'args.amount == 5 && args.all(key, key in ["amount"])'],
+  ["tip", "facts.args.id == principal.id"],
   ["git_*", "clean"],
   ["shop_*", 'tool == "shop_tip" && clean'],
 ])("a waiver for %s when %s", (tool, when, warning = undefined) => {
@@ -32,4 +34,14 @@ test.each([
     problems: [],
     warnings: warning ? [{ message: expect.stringContaining(warning) }] : [],
   });
+});
+
+test.each([
+  ["/amuont", [{ path: "/limits/0/per", message: expect.stringContaining("would deny each") }]],
+  ["/amount", []],
+  ["session", []],
+])("a limit per %s", (per, warnings) => {
+  // biome-ignore lint/suspicious/noThenProperty: a limit's field
+  const limits = [{ id: "l", tools: ["tip"], per, window: 60, max: 1, then: "ask" }];
+  expect(checkPolicy({ tools, agents: {}, limits })).toMatchObject({ problems: [], warnings });
 });
