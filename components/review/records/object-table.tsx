@@ -9,6 +9,9 @@ export const CELL_LENGTH = 100;
 const CHARACTER_WIDTH = 7.6;
 const CELL_PADDING = 16;
 const WIDEST_CELL = 32;
+/** A column of no more characters, such as a price, gets its width first, so that longer text wraps and numbers do not. */
+const SHORT_CELL = 12;
+const DIGIT_WIDTH = 9;
 
 export interface Cell {
   content: ReactNode;
@@ -37,13 +40,21 @@ export function ObjectTable({ columns, rows }: { columns: string[]; rows: TableR
   const widthOf = (column: string): number =>
     Math.min(WIDEST_CELL, Math.max(column.length, ...rows.map(({ cells }) => cells.get(column)?.width ?? 0)));
   const needed = columns.reduce((sum, column) => sum + widthOf(column) * CHARACTER_WIDTH + CELL_PADDING, 0);
+  const reserved = (width: number): number | undefined =>
+    width <= SHORT_CELL ? width * DIGIT_WIDTH + CELL_PADDING : undefined;
   return (
     <div className="@container overflow-clip rounded-md border" style={{ fontSize: needed / 4 }}>
       <table className="w-full text-left text-sm @max-[4em]:block">
-        <thead className="bg-sunken @max-[4em]:hidden">
+        {/* A source opens on its match, far down. The offset cancels the padding of the pane that scrolls. */}
+        <thead className="sticky -top-3 bg-sunken @max-[4em]:hidden">
           <tr>
             {columns.map((column) => (
-              <th key={column} scope="col" className="px-2 py-1 font-mono text-xs font-normal text-muted">
+              <th
+                key={column}
+                scope="col"
+                style={{ width: reserved(widthOf(column)) }}
+                className="px-2 py-1 font-mono text-xs font-normal text-muted"
+              >
                 <bdi className="wrap-anywhere">
                   <OutsideText>{column}</OutsideText>
                 </bdi>
