@@ -39,7 +39,11 @@ export const Email = z
   .max(254)
   .pipe(z.email({ pattern: z.regexes.html5Email }));
 
-export const Timestamp = z.iso.datetime({ offset: true });
+export const Timestamp = z.iso.datetime({
+  offset: true,
+  error: ({ input }) =>
+    input === undefined ? undefined : "Must be a date and a time with its zone, as in 2030-01-31T09:00:00Z",
+});
 
 export const PageQuery = z.object({
   cursor: z.uuid("Must be the `next_cursor` of an earlier page").optional(),
