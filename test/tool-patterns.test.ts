@@ -32,6 +32,7 @@ test("an exact name wins, then the longest pattern, and the confirmation is for 
   await setPolicy();
   const names = ["tracker_get_issue", "tracker_get_and_close", "tracker_close", "trackerXget_issue"];
   expect(await statusesOf(names)).toBe("approved,pending,pending,denied");
+  expect(await statusesOf(["tracker_get_AND_close", "tracker_get_and_close "])).toBe("denied,denied");
   const call = await submit("tracker_get_issue");
   const mailer = await world.newKey({ kind: "executor", tools: ["mail_*"] });
   expect((await world.redeem(call, {}, mailer)).body.code).toBe("invalid");

@@ -55,7 +55,7 @@ function Terms({ suggestion }: { suggestion: Suggestion }): ReactNode {
       </p>
     );
   }
-  const { bounds, free, limit } = suggestion;
+  const { bounds, free, limits } = suggestion;
   return (
     <>
       <ul aria-label="Bounds" className="list-disc pl-5 marker:text-muted">
@@ -69,7 +69,7 @@ function Terms({ suggestion }: { suggestion: Suggestion }): ReactNode {
         <span className={clsx(free.length > 0 && "font-medium")}>
           <OutsideText>{describeFree(free)}</OutsideText>
         </span>{" "}
-        {limit && describeLimit(limit)}
+        {limits.map((limit) => describeLimit(limit)).join(" ")}
       </p>
     </>
   );

@@ -1,4 +1,4 @@
-import { isPattern, matchesTool } from "@/lib/core/policy/tool-patterns";
+import { declaredAs, isPattern, matchesTool } from "@/lib/core/policy/tool-patterns";
 import type { KillScope, KillSwitch } from "@/lib/core/schema/kill-switch";
 import type { CompiledPolicy } from "./compiled-policy";
 
@@ -35,7 +35,9 @@ export function covers(scope: KillScope, policy: CompiledPolicy, call: KillTarge
   if (tenant) return call.tenant?.trim() === tenant;
   if (principal) return call.principalId.trim() === principal;
   // A tool's effect may have been changed since the call was submitted, so both count.
-  return !effect || (call.effect ?? effect) === effect || policy.tools.get(call.tool)?.effect === effect;
+  if (!effect || (call.effect ?? effect) === effect) return true;
+  const { tools } = policy.document;
+  return (policy.tools.get(call.tool) ?? tools[declaredAs(tools, call.tool) ?? ""])?.effect === effect;
 }
 
 export function isKilled(

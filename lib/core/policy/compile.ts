@@ -83,9 +83,15 @@ function compileTools(document: Policy, sections: Sections, data: CompiledData):
   );
   const names = new ToolSet(declared.keys());
   if (names.patterns.length === 0) return declared;
+  const restrictions = [...(document.rules ?? []), ...(document.limits ?? [])];
+  const spelt = new Set([...declared.keys(), ...restrictions.flatMap(({ tools = [] }) => tools)]);
+  const fold = (name: string): string => name.trim().toLowerCase();
+  const folded = new Set(spelt.values().map(fold));
   const matched = new LRUCache<string, { tool?: CompiledTool }>({
     max: MATCHED_TOOLS,
     memoMethod(name) {
+      // An executor may take another spelling for the tool itself, which has stricter terms than the pattern.
+      if (!spelt.has(name) && folded.has(fold(name))) return {};
       const entry = declared.get(names.find(name) ?? "");
       // A known tool's name is stored and sent to Slack as it is, so one that holds a secret stays unknown.
       if (!entry || maskText(name, data.patterns, []) !== name) return {};

@@ -43,8 +43,8 @@ export const Suggestion = z.discriminatedUnion("kind", [
   Common.extend({
     kind: z.literal("waiver"),
     waiver: Waiver,
-    /** Comes with the waiver, so that many small calls cannot do what one large call may not. */
-    limit: Limit.optional(),
+    /** They come with the waiver, so that many small calls cannot do what one large call may not. */
+    limits: z.array(Limit),
     /** The waiver's condition in words, a bound an item. */
     bounds: z.array(z.string()),
     /** The arguments whose content the waiver leaves to the agent. */

@@ -5,7 +5,7 @@ import type { EgressEntry, Limit, Policy, ToolPolicy, Waiver } from "@/lib/core/
 export interface Changes {
   tool: { kind: "tool"; tool: string; agent: string; definition?: ToolPolicy };
   entry: { kind: "entry"; entry: EgressEntry };
-  waiver: { kind: "waiver"; waiver: Waiver; limit?: Limit };
+  waiver: { kind: "waiver"; waiver: Waiver; limits: Limit[] };
 }
 export type Change = Changes[keyof Changes];
 
@@ -24,7 +24,9 @@ export function accept(policy: Policy, change: Change): Policy {
       egress: { ...policy.egress, allow: [...(policy.egress?.allow ?? []), change.entry] },
     };
   if (change.kind === "waiver") {
-    const limits = change.limit && { limits: withItem(policy.limits, change.limit) };
+    const limits = change.limits.length > 0 && {
+      limits: change.limits.reduce(withItem, policy.limits ?? []),
+    };
     return { ...policy, waivers: withItem(policy.waivers, change.waiver), ...limits };
   }
   const { agent, tool, definition } = change;

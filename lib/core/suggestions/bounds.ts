@@ -16,6 +16,8 @@ export interface Bounds {
   clauses: Clause[];
   /** The names of the arguments whose content no clause bounds. */
   free: string[];
+  /** The paths of the arguments that name a record of the principal's. */
+  records: string[];
   evidence: Evidence[];
 }
 
@@ -222,7 +224,10 @@ function boundsOf(tool: CompiledTool, readings: Reading[], whileClean: boolean):
   const unlisted = whileClean
     ? args.filter(({ role }) => role === "destination").map(({ name }) => name)
     : [];
-  return [{ clauses, free: [...unlisted, ...free], evidence: callsOf(readings) }];
+  const records = args.flatMap(({ ties, path }) =>
+    ties?.some(({ subject }) => subject.source === "facts") ? path : [],
+  );
+  return [{ clauses, free: [...unlisted, ...free], records, evidence: callsOf(readings) }];
 }
 
 /** Bounds for the commonest shapes of call. None leaves free an argument that picks a target, unless `whileClean`. */

@@ -90,7 +90,10 @@ describe("a waiver", () => {
   test("bounds an amount at both ends, by the facts, and for the principal's own records", async () => {
     const { data, lets, learnt } = await learn(draftWith("refund"), refunds(facts()));
     expect(data).toMatchObject([{ kind: "waiver", spared: 5, free: ["reason"], evidence: { approved: 5 } }]);
-    expect(learnt.limits).toMatchObject([{ per: "session", max: 1 }]);
+    expect(learnt.limits).toMatchObject([
+      { per: "session", max: 1 },
+      { per: "/order_id", max: 1 },
+    ]);
     expect(lets(refund(25), facts())).toBe(true);
     for (const args of [refund(51), refund(-5), refund("25"), refund(25, { to: "other" })])
       expect(lets(args, facts())).toBe(false);
@@ -102,6 +105,12 @@ describe("a waiver", () => {
     ])
       expect(lets(refund(25), more)).toBe(false);
     expect((await advise(learnt, "refund", refunds(facts()))).data).toEqual([]);
+  });
+
+  test("does not count a second refund of one order as spared", async () => {
+    const calls = refunds(facts());
+    const { data } = await learn(draftWith("refund"), [past(calls[1].args, facts()), ...calls]);
+    expect(data).toMatchObject([{ spared: 5, evidence: { approved: 6 } }]);
   });
 
   test("leaves a target free only in a clean session, and says so", async () => {

@@ -8,6 +8,7 @@ import type { Decision } from "@/lib/core/schema/call";
 import { counted } from "@/lib/core/schema/counted";
 import type { Policy } from "@/lib/core/schema/policy";
 import { accept, type Change, type Changes } from "./accept";
+import { fieldsOf } from "./arguments";
 import type { PastCall } from "./evidence";
 
 /** What the gate needs of the store. */
@@ -42,7 +43,21 @@ export interface Proposal<Kind extends Change["kind"]> {
   withheld: string[];
 }
 
+const DAY_MS = 86_400_000;
+
+/** The calls that had the same value at this path as one of the day before. */
+function repeatsAt(path: string, calls: PastCall[]): Set<PastCall> {
+  const sameRecord = Map.groupBy(calls, ({ args }) => fieldsOf(args).find((one) => one.path === path)?.value);
+  const follows = (call: PastCall, earlier: PastCall | undefined): boolean =>
+    earlier !== undefined && call.createdAt.getTime() - earlier.createdAt.getTime() < DAY_MS;
+  return new Set(
+    sameRecord.values().flatMap((same) => same.filter((call, at) => follows(call, same[at + 1]))),
+  );
+}
+
 export class Trial {
+  private readonly repeats = new Map<string, Set<PastCall>>();
+
   constructor(
     private readonly court: Court,
     readonly draft: CompiledPolicy,
@@ -80,6 +95,12 @@ export class Trial {
     return (await this.court.examine(policy, call)).findings;
   }
 
+  /** The calls before this one in a suggested limit: those of its session, or those of that day on its record. */
+  private ahead(call: PastCall, per: string | undefined): number {
+    if (!per?.startsWith("/")) return call.ahead;
+    return Number(this.repeats.getOrInsertComputed(per, () => repeatsAt(per, this.dossier.calls)).has(call));
+  }
+
   /** With each limit as it stood at the call's submit. */
   async judge(policy: CompiledPolicy, call: PastCall): Promise<{ decision: Decision; findings: Findings }> {
     const { question, findings } = await this.court.examine(policy, call);
@@ -87,7 +108,7 @@ export class Trial {
     const isOfDraft = ({ counter }: CompiledLimit): boolean =>
       this.draft.limits.some((limit) => limit.counter === counter);
     const counts = {
-      ...Object.fromEntries(limits.map(({ counter }) => [counter, String(call.ahead)])),
+      ...Object.fromEntries(limits.map(({ counter, per }) => [counter, String(this.ahead(call, per))])),
       ...(await this.court.totals(limits.filter(isOfDraft), call, findings)),
     };
     const control = { policy, killSwitches: [] };

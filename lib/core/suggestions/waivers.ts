@@ -28,13 +28,21 @@ function idFor(tool: string, suffix: string): string {
   return [...nameWords(tool)].slice(0, LONGEST_ID).join("").replaceAll(" ", "-").concat(`-${suffix}`);
 }
 
-/** As many calls as the busiest session made, unless the draft has a limit that names the tool. */
-function limitFor({ dossier }: Trial, tool: CompiledTool): Limit | undefined {
-  if (tool.limits().some(({ tools }) => tools)) return undefined;
-  const max = 1 + Math.max(...dossier.calls.filter(isEvidence).map(({ ahead }) => ahead));
-  const id = idFor(tool.name, "a-session");
-  // biome-ignore lint/suspicious/noThenProperty: a limit's field
-  return { id, tools: [tool.name], per: "session", window: DAY_SECONDS, max, then: "ask" };
+/** As many calls as the busiest session made, and one a day on each record. What the draft has already is left out. */
+function limitsFor({ dossier }: Trial, tool: CompiledTool, records: Bounds["records"]): Limit[] {
+  const limit = (suffix: string, per: string, max: number): Limit => {
+    // biome-ignore lint/suspicious/noThenProperty: a limit's field
+    return { id: idFor(tool.name, suffix), tools: [tool.name], per, window: DAY_SECONDS, max, then: "ask" };
+  };
+  const named = tool.limits().filter(({ tools }) => tools);
+  const busiest = 1 + Math.max(...dossier.calls.filter(isEvidence).map(({ ahead }) => ahead));
+  return [
+    ...(named.length > 0 ? [] : [limit("a-session", "session", busiest)]),
+    // Facts alone do not stop two calls that race, since both are stated before either has run.
+    ...records
+      .filter((path) => !named.some(({ per }) => per === path))
+      .map((path) => limit("a-record", path, 1)),
+  ];
 }
 
 /** The clauses on one subject. Two kinds that every waiver has read better in words of their own. */
@@ -50,7 +58,7 @@ function describeBound(clauses: Clause[]): string {
 function ideaFor(
   trial: Trial,
   tool: CompiledTool,
-  { clauses, free, evidence }: Bounds,
+  { clauses, free, records, evidence }: Bounds,
 ): Idea<"waiver"> | undefined {
   const isClean = clauses.some((clause) => "flag" in clause && clause.flag === "clean");
   const id = idFor(tool.name, isClean ? "while-clean" : "as-usual");
@@ -72,7 +80,7 @@ function ideaFor(
   const bounds = [...subjects.values()].map(describeBound);
   return (
     waiver && {
-      change: { kind: "waiver", waiver, limit: limitFor(trial, tool), bounds, free },
+      change: { kind: "waiver", waiver, limits: limitsFor(trial, tool, records), bounds, free },
       evidence,
       cautions,
     }
