@@ -1,24 +1,27 @@
+import { randomUUID } from "node:crypto";
 import { readdirSync, rmSync, statSync, unlinkSync } from "node:fs";
 import path from "node:path";
 import canonicalize from "canonicalize";
 import type { ToolUse } from "./event";
-import { HOOK_FOLDER, ifPresent, nameFor, readPrivate, writePrivate } from "./files";
+import { ifPresent, nameFor, readPrivate, writePrivate } from "./files";
 import type { ToolResult } from "./tool-result";
 
-const CONVERSATIONS = path.join(HOOK_FOLDER, "sessions");
 const KEPT_MS = 30 * 86_400_000;
 
 /** What the hook remembers of one Claude Code session: a file for each fact, so parallel hooks need no lock. */
 export class Conversation {
   readonly #folder: string;
 
-  constructor(readonly id: string) {
-    this.#folder = path.join(CONVERSATIONS, nameFor(id));
+  constructor(
+    stateFolder: string,
+    readonly id: string,
+  ) {
+    this.#folder = path.join(stateFolder, nameFor(id));
   }
 
-  static forgetIdle(): void {
-    for (const name of ifPresent(() => readdirSync(CONVERSATIONS)) ?? []) {
-      const folder = path.join(CONVERSATIONS, name);
+  static forgetIdle(stateFolder: string): void {
+    for (const name of ifPresent(() => readdirSync(stateFolder)) ?? []) {
+      const folder = path.join(stateFolder, name);
       const usedAt = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
       if (usedAt < Date.now() - KEPT_MS) rmSync(folder, { recursive: true, force: true });
     }
@@ -67,7 +70,7 @@ export class Conversation {
   }
 
   keepUnsent(result: ToolResult): void {
-    writePrivate(this.#file("unsent", `${Date.now()}-${process.pid}`), result);
+    writePrivate(this.#file("unsent", `${Date.now()}-${randomUUID()}`), result);
   }
 
   /** Oldest first. A result stays until `send` has succeeded, which it may do twice. */

@@ -8,6 +8,6 @@ export function readDeadline(text: string): number {
 }
 
 /** The wait for a person ends early enough to redeem, or to answer with the review link. */
-export function waitMsWithin(deadline: number): number {
-  return 1000 * (deadline - Math.min(10, deadline / 2)) - 1000 * process.uptime();
+export function endOfWait(deadline: number): number {
+  return deadline - Math.min(10_000, (deadline - Date.now()) / 2);
 }

@@ -7,6 +7,7 @@ const FOLDERS = envPaths("countersign", { suffix: "" });
 
 /** Holds the key, and what the hook remembers between its runs. */
 export const HOOK_FOLDER = path.join(FOLDERS.config, "hook");
+export const STATE_FOLDER = path.join(HOOK_FOLDER, "sessions");
 export const DEFAULT_DATA_FOLDER = FOLDERS.data;
 
 /** A file name for any outside text. */

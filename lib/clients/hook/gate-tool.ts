@@ -3,18 +3,14 @@ import { LIMITS } from "@/lib/core/limits";
 import type { Call, SubmittedCall } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { Redemption } from "@/lib/core/schema/confirmation";
+import type { HookContext } from "./context";
 import type { Conversation } from "./conversation";
-import { waitMsWithin } from "./deadline";
+import { endOfWait } from "./deadline";
 import type { ToolUse } from "./event";
-import { type Login, readLogin } from "./login";
+import type { Login } from "./login";
 import { findOffLimits } from "./off-limits";
 import { sendResults, sessionOf } from "./record";
 import { Refused, request } from "./request";
-
-export interface WaitLimits {
-  deadline: number;
-  signal: AbortSignal;
-}
 
 function answer(decision: "allow" | "deny", reason: string, more: JsonObject = {}): JsonObject {
   const verdict = { permissionDecision: decision, permissionDecisionReason: reason };
@@ -32,11 +28,12 @@ function whyNot(call: Call): string {
   return [`Countersign did not let this call run: it is ${state}.`, ...reasons, ...note].join(" ");
 }
 
-async function decided(login: Login, submitted: Call, { deadline, signal }: WaitLimits): Promise<Call> {
+async function decided(login: Login, submitted: Call, { deadline, signal }: HookContext): Promise<Call> {
+  const end = endOfWait(deadline);
   let call = submitted;
   try {
-    while (call.status === "pending" && waitMsWithin(deadline) > 0) {
-      const waitMs = Math.max(0, Math.ceil(Math.min(waitMsWithin(deadline), 1000 * LIMITS.waitSeconds)));
+    while (call.status === "pending" && Date.now() < end) {
+      const waitMs = Math.max(0, Math.ceil(Math.min(end - Date.now(), 1000 * LIMITS.waitSeconds)));
       call = await request(login, `GET /calls/${call.id}?wait=${waitMs / 1000}`, { waitMs, signal });
     }
     signal.throwIfAborted();
@@ -69,9 +66,9 @@ async function redeemApproved(login: Login, use: ToolUse, call: Call): Promise<J
 export async function gateTool(
   conversation: Conversation,
   use: ToolUse,
-  limits: WaitLimits,
+  context: HookContext,
 ): Promise<JsonObject> {
-  const login = readLogin();
+  const { login } = context;
   const offLimits = findOffLimits(use, login.dataDir);
   if (offLimits) return answer("deny", offLimits);
   const sessionId = sessionOf(conversation);
@@ -82,7 +79,7 @@ export async function gateTool(
   let call: Call | undefined;
   try {
     const submitted = await request<SubmittedCall>(login, `POST /sessions/${sessionId}/calls`, { body, key });
-    call = submitted.redemption ? submitted : await decided(login, submitted, limits);
+    call = submitted.redemption ? submitted : await decided(login, submitted, context);
     if (call.status === "pending") conversation.park(use, key);
     if (!submitted.redemption && call.status !== "approved") return answer("deny", whyNot(call));
     // `allow` would skip the user's own prompt, so the gate's yes is given as no opinion.
@@ -95,7 +92,7 @@ export async function gateTool(
       throw new Error("This session has ended or expired. Only a prompt that the user types starts another.");
     }
     // The call may be waiting on the server, where the retry should find it.
-    if (!(error instanceof Refused || limits.signal.aborted)) conversation.park(use, key);
+    if (!(error instanceof Refused || context.signal.aborted)) conversation.park(use, key);
     throw error;
   }
 }

@@ -1,11 +1,10 @@
 import { writeSync } from "node:fs";
-import type { JsonObject } from "@/lib/core/schema/common";
-import { Conversation } from "./conversation";
 import { DEFAULT_DEADLINE, readDeadline } from "./deadline";
-import { parseEvent, readToolUse, textField } from "./event";
-import { gateTool, type WaitLimits } from "./gate-tool";
+import { parseEvent } from "./event";
+import { STATE_FOLDER } from "./files";
+import { handleEvent } from "./handle-event";
+import { readLogin } from "./login";
 import { readText } from "./read-text";
-import { recordPrompt, recordResult } from "./record";
 
 /** How long a stopped hook may take to withdraw its call. */
 const WITHDRAW_MS = 2000;
@@ -37,25 +36,21 @@ function signalOnStop(): AbortSignal {
   return stop.signal;
 }
 
-/** The hook's answer. An event that it has no part in gets no opinion. */
-async function handleEvent(event: JsonObject, limits: WaitLimits): Promise<JsonObject> {
-  const name = textField(event, "hook_event_name");
-  const conversation = new Conversation(textField(event, "session_id"));
-  if (name === "PreToolUse") return gateTool(conversation, readToolUse(event), limits);
-  if (name === "UserPromptSubmit") await recordPrompt(conversation, event);
-  else if (name === "PostToolUse" || name === "PostToolUseFailure") await recordResult(conversation, event);
-  else if ("tool_input" in event) throw new Error(`It does not answer ${JSON.stringify(name)} events.`);
-  return {};
-}
-
 async function main(): Promise<void> {
   const deadline = deadlineIn(process.argv.slice(3));
   const late = `It had no answer within ${deadline} seconds.`;
-  setTimeout(block, 1000 * (deadline - process.uptime()), late);
+  const leftMs = 1000 * (deadline - process.uptime());
+  const due = Date.now() + leftMs;
+  setTimeout(block, leftMs, late);
   if (process.stdin.isTTY)
     throw new Error("It reads an event from Claude Code. See `countersign hook --help`.");
   const event = parseEvent(await readText(process.stdin));
-  const answer = await handleEvent(event, { deadline, signal: signalOnStop() });
+  const answer = await handleEvent(event, {
+    login: readLogin(),
+    stateFolder: STATE_FOLDER,
+    deadline: due,
+    signal: signalOnStop(),
+  });
   process.stdout.write(`${JSON.stringify(answer)}\n`, (error) => (error ? block(error) : process.exit(0)));
 }
 

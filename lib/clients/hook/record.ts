@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { PartInput } from "@/lib/core/schema/part";
 import type { OpenedSession } from "@/lib/core/schema/session";
+import type { HookContext } from "./context";
 import { Conversation } from "./conversation";
-import { type Login, readLogin } from "./login";
+import type { Login } from "./login";
 import { request } from "./request";
 import { resultParts } from "./tool-result";
 
@@ -18,10 +19,13 @@ const EARLIER: PartInput = {
   source: "hook",
 };
 
-export async function recordPrompt(conversation: Conversation, event: JsonObject): Promise<void> {
+export async function recordPrompt(
+  conversation: Conversation,
+  event: JsonObject,
+  { login, stateFolder, sandbox }: HookContext,
+): Promise<void> {
   if (typeof event.prompt !== "string") throw new Error("The event has no prompt.");
-  const login = readLogin();
-  const isTyped = event.source === "user";
+  const isTyped = !sandbox && event.source === "user";
   const turn = {
     intent: event.prompt.toWellFormed() || "(a prompt without text)",
     intent_id: randomUUID(),
@@ -33,7 +37,7 @@ export async function recordPrompt(conversation: Conversation, event: JsonObject
   const thread = { external_id: conversation.id, refresh_tools: true, ttl_seconds: SESSION_SECONDS };
   const body = { ...turn, ...thread, principal: login.principal };
   const { id } = await request<OpenedSession>(login, "POST /sessions", { body });
-  if (!known) Conversation.forgetIdle();
+  if (!known) Conversation.forgetIdle(stateFolder);
   else if (known !== id && !isTyped) throw new Error("This session has been ended.");
   else if (known !== id) conversation.keepUnsent({ parts: [EARLIER] });
   conversation.saveSessionId(id);
@@ -64,9 +68,13 @@ export async function sendResults(login: Login, conversation: Conversation): Pro
 }
 
 /** The result goes to disk first, so that whatever fails afterwards, the next call waits for it. */
-export async function recordResult(conversation: Conversation, event: JsonObject): Promise<void> {
+export async function recordResult(
+  conversation: Conversation,
+  event: JsonObject,
+  { login }: HookContext,
+): Promise<void> {
   const callId = conversation.takeRunning(String(event.tool_use_id));
   const outcome = callId ? { call_id: callId, ok: event.hook_event_name === "PostToolUse" } : undefined;
   conversation.keepUnsent({ parts: resultParts(event), outcome });
-  await sendResults(readLogin(), conversation);
+  await sendResults(login, conversation);
 }
