@@ -16,6 +16,11 @@ export interface CountersignOptions extends Connection {
   onWarning?: (error: Error) => void;
 }
 
+export interface SessionOptions {
+  /** You will open a session that `continues` this one once a call is refused as `full`. Until then, parts that do not fit are kept whole. */
+  rollsOver?: boolean;
+}
+
 export class Countersign {
   readonly #shared: Omit<Channel, "parts">;
   /** Every handle on a session shares one queue, so that no call overtakes another handle's parts. */
@@ -40,12 +45,17 @@ export class Countersign {
     return { ...this.#shared, parts };
   }
 
-  async openSession(body: OpenSession): Promise<Session> {
+  async openSession(body: OpenSession, { rollsOver = false }: SessionOptions = {}): Promise<Session> {
     const { transport } = this.#shared;
+    const earlier = body.continues ? this.#channel(body.continues).parts : undefined;
+    // Taken twice, since a part may be stored or added while the server copies the others.
+    const unsent = earlier?.unsent() ?? [];
     const opened = await transport.request<OpenedSession>("POST", "/sessions", { body });
     if (!opened.id) throw new Unreachable(transport.url, "the answer is not a session");
     const channel = this.#channel(opened.id);
     channel.parts.markStored(body.provenance ?? []);
+    channel.parts.rollsOver = rollsOver;
+    channel.parts.add([...unsent, ...(earlier?.unsent() ?? [])]);
     // A child is judged on its ancestors' parts too.
     if (body.parent_id) channel.parts.parent = this.#channel(body.parent_id).parts;
     return new Session(channel, opened);
@@ -60,7 +70,7 @@ export class Countersign {
     const call = await this.#shared.transport.request<Call>("GET", callPath(callId));
     const channel = this.#channel(call.session_id);
     // The session's next call may come from another process.
-    return runCall(channel, call, run, options).finally(() => channel.parts.flush().catch(channel.warn));
+    return runCall(channel, call, run, options).finally(() => channel.parts.flushOrWarn());
   }
 
   /** For the service that owns a tool: spends the confirmation, and only then acts and reports. */

@@ -20,6 +20,8 @@ function blamesContent(error: unknown): error is RequestRefused {
  */
 export class PartQueue {
   parent?: PartQueue;
+  /** Set if a full session will be continued, so that its parts wait for that instead of being described. */
+  rollsOver = false;
   readonly #queue: Queued[] = [];
   readonly #seen = new Set<string>();
   readonly #background: Background;
@@ -32,9 +34,17 @@ export class PartQueue {
     private readonly warn: Warn,
   ) {
     const warnUnlessEnded: Warn = (error) => {
-      if ((error as CountersignError).code !== "session_ended") warn(error);
+      if ((error as CountersignError).code !== "session_ended" && !this.#awaitsRollOver(error)) warn(error);
     };
     this.#background = new Background(() => this.flush(), warnUnlessEnded);
+  }
+
+  #awaitsRollOver(error: unknown): boolean {
+    return this.rollsOver && error instanceof RequestRefused && error.problem.reason === "full";
+  }
+
+  unsent(): PartInput[] {
+    return this.#queue.map(({ part }) => part);
   }
 
   markStored(parts: readonly PartInput[]): void {
@@ -59,6 +69,10 @@ export class PartQueue {
 
   async flush(): Promise<void> {
     await Promise.all([this.parent?.flush(), this.#storeUpTo(this.#storedCount + this.#queue.length)]);
+  }
+
+  flushOrWarn(): Promise<void> {
+    return this.flush().catch((error) => (this.#awaitsRollOver(error) ? undefined : this.warn(error)));
   }
 
   /** Makes a request that takes the queued parts along, or follows them if they cannot go with it. */
@@ -114,7 +128,7 @@ export class PartQueue {
     try {
       await this.#post(parts);
     } catch (error) {
-      if (!blamesContent(error)) throw error;
+      if (!blamesContent(error) || (parts.length === 1 && this.#awaitsRollOver(error))) throw error;
       if (parts.length > 1) {
         await this.#store(parts.slice(0, parts.length >> 1));
         return this.#store(parts.slice(parts.length >> 1));

@@ -46,6 +46,8 @@ export interface OpenSession extends OpenTurn {
   provenance?: PartInput[];
   tools?: string[];
   parent_id?: string;
+  /** A root session that is full or has expired, and that this one takes over from. */
+  continues?: string;
   /** Your id for the thread. Opening it again finds the same session. */
   external_id?: string;
   refresh_tools?: boolean;
@@ -149,7 +151,7 @@ export interface Problem {
   title: string;
   status: number;
   code: string;
-  /** For `session_ended`: `ended` by someone, or `expired`. */
+  /** For `session_ended`: `ended` by someone, or `expired`. For `too_large`: `full`, if the session is. */
   reason?: string;
   detail: string;
   request_id: string;

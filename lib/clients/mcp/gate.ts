@@ -38,8 +38,8 @@ function notRun(error: unknown): Outcome {
 /** Takes one user's requests through Countersign, and records what comes back. */
 export class Gate {
   readonly #sharedCalls = new SharedCalls<Outcome>();
-  /** The definition with which each held call was submitted. */
-  readonly #held = new Map<string, string | undefined>();
+  /** Each held call, and the definition with which it was submitted. */
+  readonly #held = new Map<string, { id: string; digest?: string }>();
 
   constructor(private readonly session: StandingSession) {}
 
@@ -71,7 +71,7 @@ export class Gate {
       ran = { final: true, notes };
       try {
         const waited = this.#held.has(key);
-        if (waited && this.#held.get(key) !== definition?.digest) throw new DefinitionChanged();
+        if (waited && this.#held.get(key)?.digest !== definition?.digest) throw new DefinitionChanged();
         const result = await request.run(approved, waited);
         await this.session.record(request.toParts(result, approved));
         ran = { final: true, notes, result, ranAt: new Date() };
@@ -83,13 +83,17 @@ export class Gate {
       // The call's outcome says so; the server's own words are recorded already.
       if (!ran.result || (ran.result as { isError?: boolean }).isError) throw new Error("The tool failed.");
     };
-    const onPending = (): void => {
-      if (!this.#held.has(key)) this.#held.set(key, definition?.digest);
+    const onPending = ({ id }: { id: string }): void => {
+      if (!this.#held.has(key)) this.#held.set(key, { id, digest: definition?.digest });
     };
     const outcome = await this.session
-      .use((session) =>
-        session.run({ tool, args, definition, key, waitMs, onPending, toParts: () => [] }, run),
-      )
+      .use((session) => {
+        const held = this.#held.get(key);
+        const options = { waitMs, onPending, toParts: () => [] };
+        return held
+          ? this.session.resume(held.id, run, options)
+          : session.run({ tool, args, definition, key, ...options }, run);
+      })
       .then(
         () => ran as Outcome,
         (error) => ran ?? notRun(error),

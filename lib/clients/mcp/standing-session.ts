@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { LIMITS } from "@/lib/core/limits";
+import type { JsonObject } from "@/lib/core/schema/common";
 import type { PartInput } from "@/lib/core/schema/part";
-import { type Countersign, RequestRefused, type Session } from "@/sdk/src";
+import { type Countersign, RequestRefused, type RunOptions, type Session, type Tool } from "@/sdk/src";
 
 export interface SessionTerms {
   countersign: Countersign;
@@ -11,18 +11,18 @@ export interface SessionTerms {
   externalId?: string;
 }
 
-function hasExpired(error: unknown): boolean {
-  return (
-    error instanceof RequestRefused && error.code === "session_ended" && error.problem.reason === "expired"
-  );
+/** Each round stores at least a request's worth of parts, so this is far more than any backlog needs. */
+const MOST_ROLL_OVERS = 20;
+
+function isUsedUp(error: unknown): boolean {
+  return error instanceof RequestRefused && ["expired", "full"].includes(error.problem.reason ?? "");
 }
 
-/** A Countersign session that is reopened when it expires, but not when someone has ended it. */
+/** A Countersign session that rolls over when it expires or is full, but not when someone has ended it. */
 export class StandingSession {
   #session?: Promise<Session>;
-  /** The model still holds these, so the next session starts with them. Oldest first. */
-  readonly #recent = new Map<string, PartInput>();
-  #recentBytes = 0;
+  /** Held until its successor has taken over the parts that it could not store. */
+  #usedUp?: Session;
 
   constructor(private readonly terms: SessionTerms) {}
 
@@ -36,43 +36,47 @@ export class StandingSession {
 
   async #open(): Promise<Session> {
     const { countersign, principal, intent, externalId } = this.terms;
-    const session = await countersign.openSession({
+    const body = {
       principal: { id: principal },
       intent,
       stated_by: "operator",
-      ...(externalId && { external_id: externalId, intent_id: randomUUID(), refresh_tools: true }),
-    });
-    session.addParts([...this.#recent.values()]);
-    return session;
+      refresh_tools: true,
+      continues: this.#usedUp?.id,
+      external_id: externalId,
+    } as const;
+    const open = (more: { intent_id?: string }): Promise<Session> =>
+      countersign.openSession({ ...body, ...more }, { rollsOver: true });
+    if (!externalId || this.#usedUp) return open({});
+    // A session that a restart finds full has no room for a new turn, and rolls over with its first call.
+    return open({ intent_id: randomUUID() }).catch((error) =>
+      isUsedUp(error) ? open({}) : Promise.reject(error),
+    );
   }
 
   async use<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
-    const used = this.current();
-    try {
-      return await work(await used);
-    } catch (error) {
-      if (!hasExpired(error)) throw error;
-      if (this.#session === used) this.#session = undefined;
-      return work(await this.current());
+    for (let rollOvers = 0; ; rollOvers++) {
+      const used = this.current();
+      const session = await used;
+      try {
+        return await work(session);
+      } catch (error) {
+        if (!isUsedUp(error) || rollOvers === MOST_ROLL_OVERS) throw error;
+        if (this.#session === used) [this.#session, this.#usedUp] = [undefined, session];
+      }
     }
+  }
+
+  /** Takes up a waiting call, which stays in the session that it was submitted to. */
+  resume(callId: string, run: Tool<JsonObject, void>, options: RunOptions<void, JsonObject>): Promise<void> {
+    return this.terms.countersign.resume(callId, run, options);
   }
 
   /** The parts reach the server no later than the next call does. */
   async record(parts: PartInput[]): Promise<void> {
-    for (const part of parts) {
-      if (!this.#recent.delete(part.id)) this.#recentBytes += Buffer.byteLength(part.content);
-      this.#recent.set(part.id, part);
-    }
-    // Half of the quota, so that the next session has room of its own.
-    for (const [id, { content }] of this.#recent) {
-      if (this.#recent.size <= LIMITS.sessionParts / 2 && this.#recentBytes <= LIMITS.sessionBytes / 2) break;
-      this.#recent.delete(id);
-      this.#recentBytes -= Buffer.byteLength(content);
-    }
     (await this.current()).addParts(parts);
   }
 
   async flush(): Promise<void> {
-    await this.#session?.then((session) => session.flush()).catch(() => {});
+    if (this.#session) await this.use((session) => session.flush()).catch(() => {});
   }
 }

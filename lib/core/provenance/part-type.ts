@@ -22,3 +22,10 @@ export function turnSaid(part: Part, openTurn: number): number | undefined {
   const isTheirs = part.trusted && part.authority === "user" && !isClarification(part);
   return isTheirs ? (part.turn ?? part.added_in_turn ?? openTurn) : undefined;
 }
+
+/** The type of the part with which a session that continues another says what it lacks. */
+export const EARLIER_SESSION = "earlier_session";
+
+export function isEarlierSessionNotice({ type, supplied_by }: Pick<Part, "type" | "supplied_by">): boolean {
+  return type === EARLIER_SESSION && supplied_by === "host";
+}

@@ -39,6 +39,8 @@ export const OpenSession = OpenTurn.extend({
     )
     .optional(),
   parent_id: z.uuid().optional(),
+  /** A root session that is full or has expired, and that this one takes over from. */
+  continues: z.uuid().optional(),
   external_id: Label.optional(),
   /** When resuming: take the tools that the policy now gives the agent, instead of only ever narrowing. */
   refresh_tools: z.boolean().optional(),

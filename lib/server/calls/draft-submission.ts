@@ -209,6 +209,7 @@ export function draftSubmission(view: View, examined: ExaminedSubmit, verdict: V
     id: newCallId(now),
     sessionId,
     rootId: session.rootId,
+    originId: session.originId,
     idempotencyKey: request.idempotencyKey ?? null,
     agent: session.agent,
     principalId: session.principalId,

@@ -2,6 +2,7 @@ import type { Actor } from "@/lib/server/actors/actor";
 import { SYSTEM } from "@/lib/server/actors/actor";
 import { lineage, sessionFor } from "@/lib/server/sessions/family";
 import { familyStep } from "@/lib/server/sessions/family-step";
+import { chainOf } from "@/lib/server/sessions/roll-over";
 import { commit, type Step } from "@/lib/server/store/commit";
 import { perReplica, type Runtime } from "@/lib/server/store/runtime";
 import { cancelCalls } from "./close-calls";
@@ -26,15 +27,33 @@ export async function endSessions(step: Step, sessionIds: string[]): Promise<voi
   if (ended.length > 0) await cancelCalls(step, "session_ended", { sessionIds });
 }
 
-/** With its descendants. */
-export function endSession(runtime: Runtime, actor: Actor, sessionId: string): Promise<void> {
-  return familyStep(runtime, { actor, sessionId }, (step, family) => {
-    sessionFor(actor, family, sessionId);
-    return endSessions(
+/** With its descendants. A root takes along the sessions that it continues and that continue it: they are one piece of work. */
+export async function endSession(runtime: Runtime, actor: Actor, sessionId: string): Promise<void> {
+  const chained = await familyStep(runtime, { actor, sessionId }, async (step, family) => {
+    const session = sessionFor(actor, family, sessionId);
+    if (!session.parentId && (session.originId || session.continuedBy)) return session;
+    await endSessions(
       step,
       [...family.sessions.keys()].filter((id) => lineage(family, id).has(sessionId)),
     );
+    return undefined;
   });
+  for (let isEnded = false; chained && !isEnded;) {
+    const families = await chainOf(runtime.db.prisma, chained);
+    isEnded = await commit(runtime, { actor, families }, async (step) => {
+      // It may have rolled over again before the locks were taken.
+      if ((await chainOf(step.tx, chained)).length > families.length) return false;
+      const members = await step.tx.session.findMany({
+        where: { rootId: { in: families } },
+        select: { id: true },
+      });
+      await endSessions(
+        step,
+        members.map(({ id }) => id),
+      );
+      return true;
+    });
+  }
 }
 
 /** How many revocations this replica's last complete sweep took in. */

@@ -119,7 +119,13 @@ async function imagine(runtime: Runtime, control: Control, call: ImaginedCall): 
   const { agent, tool, args, principal, trigger } = call;
   const { policy } = control;
   const [tx, now, id] = [runtime.db.prisma, new Date(), uuid()];
-  const spender = { rootId: id, agent, principalId: principal.id, tenant: principal.tenant ?? null };
+  const spender = {
+    rootId: id,
+    originId: null,
+    agent,
+    principalId: principal.id,
+    tenant: principal.tenant ?? null,
+  };
   const session = {
     ...spender,
     id,

@@ -15,7 +15,7 @@ const CALLS_A_PAGE = 250;
 const BYTES_A_PAGE = 512 * 1024;
 
 /** Whose calls a limit counts. */
-export type Spender = Pick<CallRow, "rootId" | "agent" | "principalId" | "tenant">;
+export type Spender = Pick<CallRow, "rootId" | "originId" | "agent" | "principalId" | "tenant">;
 
 /** A call as a limit counts it. `at` is when it was allowed or approved, in milliseconds. */
 export interface Entry {
@@ -28,14 +28,14 @@ export interface Entry {
 /** The same for all whose calls this limit counts together. Hashed, so that it fits an index. */
 export function spenderKey(
   { per = "principal" }: Limit,
-  { rootId, agent, principalId, tenant }: Spender,
+  { rootId, originId, agent, principalId, tenant }: Spender,
   amount: Amount | undefined,
 ): string {
   const names: Record<string, (string | null)[]> = {
     principal: [principalId, tenant],
     tenant: [tenant],
     agent: [agent],
-    session: [rootId],
+    session: [originId ?? rootId],
     all: [],
   };
   return sha256(JSON.stringify(names[per] ?? [amount?.value])).slice(0, 32);
@@ -65,7 +65,7 @@ export async function readCountedCalls(
     SELECT id FROM calls WHERE id > ${after}::uuid ORDER BY id OFFSET ${CALLS_LOOKED_AT} LIMIT 1`;
   const args = limit.sum || isByArgument(limit) ? Prisma.sql`args_json` : Prisma.sql`'{}'::text`;
   const rows = await tx.$queryRaw<Row[]>`
-    SELECT id, root_id AS "rootId", agent, principal_id AS "principalId", tenant, status, decided_at AS "decidedAt",
+    SELECT id, root_id AS "rootId", origin_id AS "originId", agent, principal_id AS "principalId", tenant, status, decided_at AS "decidedAt",
       CASE WHEN sum(octet_length(${args})) OVER (ORDER BY id) - octet_length(${args}) < ${BYTES_A_PAGE}
         THEN ${args} END AS "argsJson"
     FROM (

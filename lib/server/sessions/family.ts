@@ -59,12 +59,16 @@ export function sessionFor(actor: Actor, family: Family, id: string): Session {
   return session;
 }
 
-export function openSessionFor(actor: Actor, family: Family, id: string, { control, now }: Moment): Session {
-  const session = sessionFor(actor, family, id);
+export function refuseEnded(session: Session, { control }: Moment): void {
   if (hasEnded(session, control)) {
     throw new AppError("session_ended", "This session has been ended. Open a new one.", { reason: "ended" });
   }
-  if (session.expiresAt <= now) {
+}
+
+export function openSessionFor(actor: Actor, family: Family, id: string, at: Moment): Session {
+  const session = sessionFor(actor, family, id);
+  refuseEnded(session, at);
+  if (session.expiresAt <= at.now) {
     // Gateways of version 0.1.0 know an expired session by these very words.
     throw new AppError("session_ended", "This session has expired. Open a new one.", { reason: "expired" });
   }

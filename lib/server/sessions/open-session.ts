@@ -10,11 +10,20 @@ import { newCredential, SESSION_TOKEN_PREFIX, sha256 } from "@/lib/server/actors
 import { hasEnded, unknownCredential } from "@/lib/server/actors/key-index";
 import { commit, type Step } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { type Family, lineage, openSessionFor, type Session, toSession } from "./family";
+import {
+  type Family,
+  lineage,
+  openSessionFor,
+  refuseEnded,
+  type Session,
+  sessionFor,
+  toSession,
+} from "./family";
 import { families } from "./family-cache";
 import { familyStep, reviseFamily, storeParts } from "./family-step";
 import { intentPart, intentStartJson, lifetimeEnd } from "./intent";
 import { startTurn } from "./open-turn";
+import { carriedParts, handOver } from "./roll-over";
 
 export interface Opening {
   session: OpenedSession;
@@ -26,6 +35,8 @@ interface Request {
   actor: AppActor;
   input: OpenSession;
   principal: Principal;
+  /** The family that the new session continues. */
+  earlier?: Family;
 }
 
 function voucherOf({ control }: Step, actor: AppActor): string {
@@ -51,30 +62,34 @@ async function create(
   under?: { family: Family; parent: Session },
 ): Promise<Opening> {
   const { actor, input, principal } = request;
+  const earlier = request.earlier?.root;
   if (under && under.family.sessions.size >= LIMITS.familySessions) {
     throw new AppError(
       "too_large",
       `A session and its descendants are at most ${LIMITS.familySessions} sessions.`,
+      { reason: "full" },
     );
   }
   const id = uuid();
-  const tools = narrowTools(offeredTools(step, actor.agent, under?.parent), input.tools);
+  const bound = under?.parent ?? (input.refresh_tools ? undefined : earlier);
+  const tools = narrowTools(offeredTools(step, actor.agent, bound), input.tools);
   const session = toSession(
     await step.tx.session.create({
       data: {
         id,
         rootId: under?.parent.rootId ?? id,
         parentId: under?.parent.id,
+        originId: earlier ? (earlier.originId ?? earlier.id) : under?.parent.originId,
         keyId: actor.id,
-        vouchers: [...new Set([...(under?.parent.vouchers ?? []), voucherOf(step, actor)])],
+        vouchers: [...new Set([...((under?.parent ?? earlier)?.vouchers ?? []), voucherOf(step, actor)])],
         agent: actor.agent,
         principalId: principal.id,
         tenant: principal.tenant,
         principalJson: JSON.stringify(principal),
         tools,
-        externalId: input.external_id,
+        externalId: earlier ? earlier.externalId : input.external_id,
         turn: 1,
-        exposed: false,
+        exposed: earlier !== undefined,
         intentJson: intentStartJson(input),
         trigger: input.trigger,
         ttlSeconds: input.ttl_seconds,
@@ -92,18 +107,20 @@ async function create(
       principal: principal.id,
       parent_id: session.parentId,
       trigger: input.trigger,
+      ...(earlier && { continues: earlier.id }),
     },
   });
   const before = under?.family ?? { root: session, revision: 0, sessions: [], parts: [] };
   const family = { ...before, sessions: new Map([...before.sessions, [id, session]]) };
   const intent = intentPart(session, 1, input);
-  const staged = await storeParts(step, {
-    family,
-    session,
-    inputs: input.provenance ?? [],
-    path: "/provenance",
-    intent,
-  });
+  const inputs = input.provenance ?? [];
+  let staged = await storeParts(step, { family, session, inputs, path: "/provenance", intent });
+  if (request.earlier) {
+    const carried = carriedParts(request.earlier);
+    staged = await storeParts(step, { family: staged.family, session, inputs: carried, path: "/continues" });
+    await reviseFamily(step, id);
+    await handOver(step, request.earlier.root, id);
+  }
   await reviseFamily(step, session.rootId);
   step.afterCommit(() => families(request.runtime).remember(staged.family));
   return { session: await issueToken(step, actor.id, session, tools), resumed: false };
@@ -198,7 +215,31 @@ function openChild(
   });
 }
 
+/** A session has one successor, which a second caller resumes. */
+async function openSuccessor(request: Request, earlierId: string): Promise<Opening> {
+  const { runtime, actor, principal } = request;
+  const options = { actor, sessionId: earlierId, ignoresControl: true };
+  const opened = await familyStep(runtime, options, async (step, earlier) => {
+    const session = sessionFor(actor, earlier, earlierId);
+    if (session.parentId) throw fieldError("/continues", "Name the root session, not a child");
+    if (session.principalId !== principal.id || session.tenant !== (principal.tenant ?? null)) {
+      throw fieldError("/principal", "A session that continues another keeps its principal", "forbidden");
+    }
+    refuseEnded(session, step);
+    return session.continuedBy ?? create(step, { ...request, earlier });
+  });
+  return typeof opened === "string" ? resumeRoot(request, opened) : opened;
+}
+
+function resumeRoot(request: Request, sessionId: string): Promise<Opening> {
+  const { runtime, actor } = request;
+  return familyStep(runtime, { actor, sessionId, ignoresControl: true }, (step, family) =>
+    resume(step, request, family, sessionId),
+  );
+}
+
 export async function openSession(runtime: Runtime, actor: AppActor, input: OpenSession): Promise<Opening> {
+  if (input.parent_id && input.continues) throw fieldError("/continues", "Cannot be given with parent_id");
   if (input.parent_id) return openChild(runtime, actor, input, input.parent_id.toLowerCase());
   if (!input.principal) throw fieldError("/principal", "Required");
   if (!actsFor(actor, input.principal.id)) {
@@ -209,6 +250,7 @@ export async function openSession(runtime: Runtime, actor: AppActor, input: Open
     );
   }
   const request = { runtime, actor, input, principal: input.principal };
+  if (input.continues) return openSuccessor(request, input.continues.toLowerCase());
   // A thread has no family to lock until its session exists, so racing openers lock its name instead.
   const thread = input.external_id && uuidOfName(input.external_id, uuidOfName.URL);
   const opened = await commit(
@@ -216,8 +258,5 @@ export async function openSession(runtime: Runtime, actor: AppActor, input: Open
     { actor, families: thread ? [thread] : [], ignoresControl: true },
     async (step) => (await findOpen(step, request)) ?? create(step, request),
   );
-  if (typeof opened !== "string") return opened;
-  return familyStep(runtime, { actor, sessionId: opened, ignoresControl: true }, (step, family) =>
-    resume(step, request, family, opened),
-  );
+  return typeof opened === "string" ? resumeRoot(request, opened) : opened;
 }

@@ -53,8 +53,8 @@ function refuseClaims(input: PartInput, at: string): void {
     throw fieldError(`${at}/call_id`, "Only the app key can tie a part to a call", "forbidden");
 }
 
-export function tooManyParts(): AppError {
-  return new AppError("too_large", `A session holds at most ${LIMITS.sessionParts} parts.`);
+export function tooManyParts(reason?: "full"): AppError {
+  return new AppError("too_large", `A session holds at most ${LIMITS.sessionParts} parts.`, { reason });
 }
 
 function bytesOf(parts: HeldPart[]): number {
@@ -64,7 +64,7 @@ function bytesOf(parts: HeldPart[]): number {
 /** Both lists are of one supplier's parts. */
 function checkQuotas(inSession: HeldPart[], inFamily: HeldPart[]): void {
   const refuse = (message: string): never => {
-    throw new AppError("too_large", message);
+    throw new AppError("too_large", message, { reason: "full" });
   };
   if (bytesOf(inSession) > LIMITS.sessionBytes)
     refuse(`A session holds at most ${mebibytes(LIMITS.sessionBytes)} of parts.`);
@@ -106,7 +106,7 @@ export async function stageParts(staging: Staging): Promise<StagedParts> {
     stagedBefore.set(sent, held);
     added.push(held);
     note(held);
-    if (own.length > LIMITS.sessionParts) throw tooManyParts();
+    if (own.length > LIMITS.sessionParts) throw tooManyParts("full");
   };
   if (intent) add(intent, intent);
   const known = {
