@@ -3,7 +3,8 @@ import { execFile } from "node:child_process";
 import path from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { accept } from "@/lib/core/suggestions/accept";
+import { parse } from "yaml";
+import { accept, additionOf } from "@/lib/core/suggestions/accept";
 import { eraseOldContent } from "@/lib/server/retention/erase";
 import { packageRoot } from "@/lib/shared/package-root";
 import { ok } from "./support/client";
@@ -102,6 +103,16 @@ test("the command prints suggestions, and its key is shown no arguments", async 
   const env = { NODE_ENV: "production", COUNTERSIGN_URL: admin.url, COUNTERSIGN_KEY: key.key } as const;
   const { stdout } = await promisify(execFile)(process.execPath, [main, "policy", "suggest"], { env });
   expect(stdout).toMatch(/# Let grow run unasked\n# Would have spared 5 reviews\..*args\.amount <= 50/s);
+  expect(parse(stdout).waivers.flatMap(({ tools }) => tools)).toEqual(
+    expect.arrayContaining(["top_up", "grow"]),
+  );
+});
+
+test("an agent that has `*` is not given a tool again", async () => {
+  const draft = { tools: {}, agents: { "support-bot": { tools: ["*"] } } };
+  const { data } = await adviceOn("grow", draft as typeof POLICY);
+  expect(Object.keys(additionOf(...data))).toEqual(["tools"]);
+  expect(data.reduce(accept, draft).agents).toEqual(draft.agents);
 });
 
 test("a denial that was erased is not forgotten", async () => {

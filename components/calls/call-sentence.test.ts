@@ -47,3 +47,15 @@ test.each([
   const destinations = [to("c@other.test", "email", false)];
   expect(headlineText(callTitle({ call, destinations, headline }))).toBe(expected);
 });
+
+test.each([
+  ["Edit", { file_path: "/shop/cart.ts" }, 'Edit "/shop/cart.ts"'],
+  ["files__write_file", { path: "a" }, 'Write "a"'],
+  ["PowerShell", { command: "ls\npwd" }, 'Run "ls↵pwd"'],
+  ["command.outside", { command: "git push" }, 'Run "git push" outside the sandbox'],
+  ["Edit", { file_path: "/etc/hosts", path: "notes.txt" }, "Run Edit"],
+])("%s has a usual headline", (tool, args, expected) => {
+  const titled = { call: { tool, effect: "write", args }, destinations: [] };
+  expect(headlineText(callTitle(titled))).toBe(expected);
+  expect(callTitle({ ...titled, isSecret: true }).map(({ kind }) => kind)).toEqual(["words"]);
+});

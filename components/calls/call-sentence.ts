@@ -1,4 +1,5 @@
 import { fillHeadline, type HeadlinePiece } from "@/lib/core/policy/headline";
+import { nameWords } from "@/lib/core/policy/name-words";
 import type { Call, CheckedDestination } from "@/lib/core/schema/call";
 import type { Json } from "@/lib/core/schema/common";
 import { counted } from "@/lib/core/schema/counted";
@@ -69,15 +70,45 @@ export function isInTitle(title: HeadlinePiece[], path: string): boolean {
   );
 }
 
+const FILE = ["file_path", "notebook_path", "path"];
+
+/** For a tool without a headline: its name in words, the arguments of which it takes one, and the sentence. */
+const USUAL_HEADLINES: [name: RegExp, subjects: string[], sentence: string][] = [
+  [/^command outside$/, ["command"], "Run {} outside the sandbox"],
+  [/^network connect$/, ["url"], "Connect to {}"],
+  [
+    /^((run|exec|execute) )?(bash|(power )?shell|terminal|command)( command)?$/,
+    ["command", "cmd", "script"],
+    "Run {}",
+  ],
+  [/^((multi|notebook) )?edit( file)?$/, FILE, "Edit {}"],
+  [/^write( file)?$/, FILE, "Write {}"],
+  [/^read(( text)? file)?$/, FILE, "Read {}"],
+  [/^web fetch$/, ["url"], "Fetch {}"],
+  [/^web search$/, ["query"], "Search the web for {}"],
+];
+
+/** With two arguments that could be the subject, the agent might choose which one is shown, so neither is. */
+function usualHeadline({ tool, effect, args }: Described): string | undefined {
+  const words = nameWords(tool.split("__").at(-1) ?? tool);
+  const [, subjects = [], sentence] = USUAL_HEADLINES.find(([name]) => name.test(words)) ?? [];
+  const [subject, other] = subjects.filter((key) => Object.hasOwn(args, key));
+  return effect !== null && subject && !other ? sentence?.replace("{}", `{${subject}}`) : undefined;
+}
+
 interface Titled {
+  /** Leaves the arguments' values out. */
+  isSecret?: boolean;
   call: Described & Pick<Call, "erased">;
   destinations: CheckedDestination[];
   headline?: string;
 }
 
-/** The policy's headline if there is one. It cannot leave out an unlisted destination. */
-export function callTitle({ call, destinations, headline }: Titled): HeadlinePiece[] {
-  if (!headline || call.erased) return [{ kind: "words", text: callSentence(call, destinations) }];
+/** The policy's headline, or the usual one for such a tool. It cannot leave out an unlisted destination. */
+export function callTitle({ call, destinations, isSecret, ...given }: Titled): HeadlinePiece[] {
+  const headline = given.headline ?? usualHeadline(call);
+  if (!headline || call.erased || isSecret)
+    return [{ kind: "words", text: callSentence(call, destinations) }];
   const title = fillHeadline(headline, call.args);
   const places = describeDestinations(
     destinations.filter(({ path, listed }) => !listed && !isInTitle(title, path)),

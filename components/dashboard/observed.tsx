@@ -8,6 +8,7 @@ import { type Column, Table } from "@/components/ui/table";
 import type { NamedFigures, Stats } from "@/lib/core/schema/stats";
 import { formatBytes, formatShare } from "./format";
 import { callsHref, namedBy } from "./links";
+import { ObservedLeads } from "./observed-leads";
 import { amount, nameColumn } from "./tables";
 import { outOf, Tile } from "./tiles";
 
@@ -37,6 +38,7 @@ export function Observed({ stats: { totals, tools }, scope }: { stats: Stats; sc
         )
       }
     >
+      <ObservedLeads scope={scope} unknown={rows.find(({ name }) => name === null)?.observed ?? 0} />
       <div className="mb-1 grid grid-cols-2 gap-3 lg:grid-cols-4">
         {FATES.map((would) => (
           <Tile

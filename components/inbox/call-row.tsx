@@ -5,11 +5,15 @@ import { argumentLeaves } from "@/components/calls/argument-leaves";
 import { RiskBadge, StatusBadge, WouldBadge } from "@/components/calls/call-badges";
 import { callTitle, isInTitle } from "@/components/calls/call-sentence";
 import { CallTitle } from "@/components/calls/call-title";
+import { newTextPointer } from "@/components/calls/replacement-keys";
+import { sharedEnds } from "@/components/review/replacement/compare";
 import { OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
 import { isUnder } from "@/lib/core/json/pointer";
 import { type HeadlinePiece, headlineText } from "@/lib/core/policy/headline";
 import type { ListedCall } from "@/lib/core/schema/call";
+
+const CHANGE_LENGTH = 40;
 
 /** A checkbox with room around it for a thumb. */
 export function SelectBox({ label, ...rest }: ComponentProps<"input"> & { label: string }): ReactNode {
@@ -20,9 +24,30 @@ export function SelectBox({ label, ...rest }: ComponentProps<"input"> & { label:
   );
 }
 
-/** The first argument that is no destination and not in the title, to tell apart calls that have the same sentence. */
+/** The line in which two texts begin to differ, before and after. */
+function firstChange(old: string, next: string): string {
+  const [head] = sharedEnds(old, next);
+  const start = Math.max(old.slice(0, head).lastIndexOf("\n") + 1, head - CHANGE_LENGTH / 2);
+  const line = (text: string): string => {
+    const end = text.indexOf("\n", head + 1);
+    return text
+      .slice(start, end < 0 ? undefined : end)
+      .trimStart()
+      .slice(0, CHANGE_LENGTH)
+      .toWellFormed()
+      .replaceAll("\n", "↵");
+  };
+  return `${line(old)} → ${line(next)}`;
+}
+
+/** An edit's first change, or the first argument that is no destination and not in the title, to tell apart calls that have the same sentence. */
 function preview({ args, destinations }: ListedCall, title: HeadlinePiece[]): string {
-  const leaf = argumentLeaves(args).find(
+  const leaves = argumentLeaves(args);
+  const old = leaves.find(({ pointer }) => newTextPointer(pointer));
+  const next = old && leaves.find(({ pointer }) => pointer === newTextPointer(old.pointer));
+  if (typeof old?.value === "string" && typeof next?.value === "string")
+    return firstChange(old.value, next.value);
+  const leaf = leaves.find(
     ({ pointer }) => !isInTitle(title, pointer) && !destinations.some(({ path }) => isUnder(pointer, path)),
   );
   return leaf ? `${leaf.label}: ${JSON.stringify(leaf.value)}`.slice(0, 160) : "";
@@ -45,7 +70,8 @@ export function CallRow({ call, greyed, selected, onToggle, onFocus }: CallRowPr
   const title = callTitle({
     call,
     destinations: call.destinations,
-    headline: isSecret ? undefined : call.headline,
+    headline: call.headline,
+    isSecret,
   });
   return (
     <li

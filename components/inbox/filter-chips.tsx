@@ -14,6 +14,7 @@ const ONLY: Record<NonNullable<CallsQuery["only"]>, string> = {
   sensitive: "With sensitive data",
   data_stopped: "Sensitive data stopped",
   data_released: "Sensitive data released",
+  observed: "Let through while observed",
   data_observed: "Sensitive data sent while observed",
   unknown_tool: "Tool not in the policy",
   decided: "Decided by a person",

@@ -43,6 +43,17 @@ test("no table loses or repeats an argument", async () => {
   );
 });
 
+test("each edit in a list is a replacement, and no argument is lost or repeated", () => {
+  const edits = [
+    { new_string: "b", replace_all: true, old_string: "" },
+    { oldText: "c", newText: "d", replace_all: "yes" },
+    { old_string: 1, new_string: "e" },
+  ];
+  const blocks = argumentBlocks({ edits });
+  expect(blocks.map(({ fields, replacement }) => (replacement ? fields.length : 0))).toEqual([3, 2, 0, 0, 0]);
+  expect(pointers(blocks.flatMap(({ fields }) => fields))).toEqual(pointers(argumentLeaves({ edits })));
+});
+
 test("no form loses or repeats an argument", async () => {
   const key = fc.oneof(fc.constantFrom("to", "To", "body", "amount", "command", "cc"), fc.string());
   await fc.assert(

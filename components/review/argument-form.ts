@@ -1,4 +1,5 @@
 import { type ArgumentLeaf, argumentLeaves } from "@/components/calls/argument-leaves";
+import { newTextPointer } from "@/components/calls/replacement-keys";
 import { keysOf } from "@/lib/core/json/pointer";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { CELL_LENGTH, columnsFor } from "./records/object-table";
@@ -74,10 +75,18 @@ export interface ArgumentTable {
   rows: { index: number; cells: Map<string, ArgumentField> }[];
 }
 
-/** One leaf, or all the leaves of a table. */
+/** An old text, the new one, and the argument that says whether every occurrence is replaced. */
+export interface Replacement {
+  old: ArgumentField;
+  next: ArgumentField;
+  everywhere?: ArgumentField;
+}
+
+/** One leaf, or all the leaves of a table or a replacement. */
 export interface ArgumentBlock {
   fields: [ArgumentField, ...ArgumentField[]];
   table?: ArgumentTable;
+  replacement?: Replacement;
 }
 
 function tableOf(fields: ArgumentField[], list: string): ArgumentTable | undefined {
@@ -93,17 +102,42 @@ function tableOf(fields: ArgumentField[], list: string): ArgumentTable | undefin
   return columns && { label: list, columns, rows };
 }
 
-/** The fields in their order, with those of a list of like objects gathered into a table. */
+/** For each field that is part of a replacement, its block. */
+function replacementBlocks(fields: ArgumentField[]): Map<ArgumentField, ArgumentBlock> {
+  const byPointer = new Map(fields.map((field) => [field.pointer, field]));
+  const blocks = new Map<ArgumentField, ArgumentBlock>();
+  for (const old of fields) {
+    const next = byPointer.get(newTextPointer(old.pointer) ?? "");
+    if (typeof old.value !== "string" || typeof next?.value !== "string") continue;
+    const everywhere = ["replace_all", "replaceAll"]
+      .map((key) => byPointer.get(old.pointer.replace(/[^/]*$/, key)))
+      .find((field) => typeof field?.value === "boolean" && !blocks.has(field));
+    const block: ArgumentBlock = {
+      fields: everywhere ? [old, next, everywhere] : [old, next],
+      replacement: { old, next, everywhere },
+    };
+    for (const field of block.fields) blocks.set(field, block);
+  }
+  return blocks;
+}
+
+/** The fields in their order, with those of a replacement, or of a list of like objects, gathered. */
 export function argumentBlocks(args: JsonObject): ArgumentBlock[] {
+  const all = argumentFields(args);
+  const replacements = replacementBlocks(all);
   const runs: ArgumentBlock["fields"][] = [];
-  for (const field of argumentFields(args)) {
+  for (const field of all) {
     const run = runs.at(-1);
     if (field.list && field.list === run?.[0].list) run.push(field);
     else runs.push([field]);
   }
   return runs.flatMap((fields): ArgumentBlock[] => {
     const { list } = fields[0];
-    const table = list && tableOf(fields, list);
-    return table ? [{ fields, table }] : fields.map((field) => ({ fields: [field] }));
+    const table = list && !fields.some((field) => replacements.has(field)) && tableOf(fields, list);
+    if (table) return [{ fields, table }];
+    return fields.flatMap((field) => {
+      const block = replacements.get(field) ?? { fields: [field] };
+      return block.fields[0] === field ? block : [];
+    });
   });
 }

@@ -35,7 +35,7 @@ function diffLayers(text: string): Layer[] {
   ];
 }
 
-function valueLayers(values: InnerValue[]): Layer[] {
+export function valueLayers(values: InnerValue[]): Layer[] {
   const from = (...origins: InnerValue["origin"][]): InnerValue[] =>
     values.filter((value) => origins.includes(turnOf(value) ? "trusted" : value.origin));
   return [
@@ -47,7 +47,7 @@ function valueLayers(values: InnerValue[]): Layer[] {
 }
 
 /** Each once, and those that deserve a look first. */
-function InnerValues({ values }: { values: InnerValue[] }): ReactNode {
+export function InnerValues({ values }: { values: InnerValue[] }): ReactNode {
   const concern = ({ listed, origin }: InnerValue): number =>
     (origin === "trusted" ? 0 : 2) + (listed === false ? 1 : 0);
   const distinct = [...new Map(values.map((value) => [value.text, value])).values()];
@@ -56,7 +56,7 @@ function InnerValues({ values }: { values: InnerValue[] }): ReactNode {
       {(shown) => (
         <ul aria-label="Links, addresses and numbers in this text">
           {shown.map((value) => (
-            <li key={value.start} className="flex flex-wrap items-center justify-between gap-x-3 py-0.5">
+            <li key={value.text} className="flex flex-wrap items-center justify-between gap-x-3 py-0.5">
               <div className="min-w-0 font-mono text-xs">
                 <ExactValue text={value.text} />
               </div>
@@ -93,7 +93,7 @@ interface ShownArgument {
   badges: ComponentProps<typeof OriginBadges>;
 }
 
-function useArgument({ field, row, listed }: ArgumentProps): ShownArgument {
+export function useArgument({ field, row, listed }: ArgumentProps): ShownArgument {
   const { argument } = useGuide();
   const request = argument?.path === field.pointer ? argument : undefined;
   const element = useRef<HTMLDivElement>(null);
@@ -114,7 +114,7 @@ function useArgument({ field, row, listed }: ArgumentProps): ShownArgument {
   return { element, isSought: request !== undefined, isText, text, inner, badges };
 }
 
-const SOUGHT = "outline-2 outline-accent";
+export const SOUGHT = "outline-2 outline-accent";
 
 export function ArgumentRow(props: ArgumentProps): ReactNode {
   const { field } = props;

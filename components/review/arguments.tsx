@@ -10,6 +10,7 @@ import { ArgumentTable } from "./argument-table";
 import { useGuide } from "./guide";
 import { ExactValue } from "./marked-text";
 import { Paged } from "./pager";
+import { ReplacementRow } from "./replacement/replacement-row";
 import { useKeys } from "./use-keys";
 
 const ARGUMENTS_A_PAGE = 40;
@@ -57,8 +58,10 @@ function ArgumentList({ call: { args, trace }, destinations }: Review): ReactNod
   const list = (shown: ArgumentBlock[]): ReactNode =>
     shown.length > 0 && (
       <dl className="divide-y">
-        {shown.map(({ fields: [field], table }) =>
-          table ? (
+        {shown.map(({ fields: [field], table, replacement }) =>
+          replacement ? (
+            <ReplacementRow key={field.pointer} replacement={replacement} findings={findings} />
+          ) : table ? (
             <ArgumentTable key={field.pointer} table={table} findings={findings} />
           ) : (
             <ArgumentRow key={field.pointer} field={field} {...findings.about(field)} />

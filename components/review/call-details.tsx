@@ -4,17 +4,19 @@ import { type ReactNode, useMemo } from "react";
 import { Card, Section } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
+import { isEarlierSessionNotice } from "@/lib/core/provenance/part-type";
 import type { CallContext, Review } from "@/lib/core/schema/call";
 import { Arguments } from "./arguments";
 import { CallState } from "./call-state";
 import { Conversation, isConversation } from "./conversation";
 import { sourcesOf } from "./describe-part";
 import { EvidenceExcerpt } from "./evidence-excerpt";
-import { Facts } from "./facts";
+import { Facts, PathWarning } from "./facts";
 import { FlowGraph } from "./flow-graph";
 import { GuideContext, useNewGuide } from "./guide";
 import { Reasons } from "./reasons";
 import { ReviewHeader } from "./review-header";
+import { RunNotice } from "./run-notice";
 import { TrustedContext, UntrustedSources } from "./sources";
 import { useKeys } from "./use-keys";
 import { Warnings } from "./warnings";
@@ -32,7 +34,10 @@ export function CallDetails({ review, context }: { review: Review; context: Call
   useKeys({ s: () => guide.showPassages(evidence), i: () => router.push("/") });
   const turns = parts.filter((part) => part.turn !== undefined && part.turn <= turn);
   // An earlier request from outside is a source too.
-  const sources = parts.filter((part) => part.turn === undefined || (!part.trusted && part.turn !== turn));
+  const sources = parts.filter((part) =>
+    part.turn === undefined ? !isEarlierSessionNotice(part) : !part.trusted && part.turn !== turn,
+  );
+  const rollOver = parts.find(isEarlierSessionNotice);
   const untrusted = sources.filter((part) => !part.trusted);
   const trusted = <TrustedContext parts={sources.filter((part) => part.trusted)} turn={turn} />;
   // Beside the request stands what it must be compared with: a proposal with the arguments, unless a source is alarming.
@@ -41,7 +46,14 @@ export function CallDetails({ review, context }: { review: Review; context: Call
     <GuideContext value={guide}>
       <ReviewHeader review={review} context={context} />
       <CallState {...review} />
+      <RunNotice {...call} />
+      <PathWarning {...call} />
       <Warnings {...call} />
+      {rollOver && !call.erased && (
+        <Notice>
+          <OutsideText>{rollOver.content}</OutsideText>
+        </Notice>
+      )}
       {(call.masked || context.masked) && (
         <Notice>
           {call.masked

@@ -1,3 +1,4 @@
+import { clsx } from "clsx";
 import { Pencil } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Button } from "@/components/ui/button";
@@ -28,7 +29,11 @@ function LeafField({ field, onType }: { field: ArgumentField; onType: (text: str
       {typeof value === "string" ? (
         <Textarea
           rows={1}
-          className="field-sizing-content max-h-56"
+          spellCheck={field.look === "prose"}
+          className={clsx(
+            "field-sizing-content max-h-56",
+            !["prose", "subject"].includes(field.look) && "font-mono",
+          )}
           defaultValue={value}
           onChange={(event) => onType(event.target.value)}
         />

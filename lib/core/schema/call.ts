@@ -191,6 +191,7 @@ export const CallsQuery = PageQuery.extend({
       "data_stopped",
       "data_released",
       "data_observed",
+      "observed",
       "unknown_tool",
       "decided",
       "approved",

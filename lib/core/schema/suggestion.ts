@@ -38,7 +38,13 @@ const Common = z.object({
 
 export const Suggestion = z.discriminatedUnion("kind", [
   /** Without `definition`, the draft has the tool, and only the agent lacks it. */
-  Common.extend({ kind: z.literal("tool"), agent: z.string(), definition: ToolPolicy.optional() }),
+  Common.extend({
+    kind: z.literal("tool"),
+    agent: z.string(),
+    definition: ToolPolicy.optional(),
+    /** Set if a pattern in the agent's list covers the tool, so that only its definition is missing. */
+    already_given: z.boolean().optional(),
+  }),
   Common.extend({ kind: z.literal("entry"), entry: EgressEntry }),
   Common.extend({
     kind: z.literal("waiver"),

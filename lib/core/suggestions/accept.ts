@@ -3,7 +3,7 @@ import type { EgressEntry, Limit, Policy, ToolPolicy, Waiver } from "@/lib/core/
 
 /** What a suggestion adds to a policy. */
 export interface Changes {
-  tool: { kind: "tool"; tool: string; agent: string; definition?: ToolPolicy };
+  tool: { kind: "tool"; tool: string; agent: string; definition?: ToolPolicy; already_given?: boolean };
   entry: { kind: "entry"; entry: EgressEntry };
   waiver: { kind: "waiver"; waiver: Waiver; limits: Limit[] };
 }
@@ -37,16 +37,18 @@ export function accept(policy: Policy, change: Change): Policy {
       definition && !Object.hasOwn(policy.tools, tool)
         ? { ...policy.tools, [tool]: definition }
         : policy.tools,
-    agents: {
-      ...policy.agents,
-      [agent]: { ...settings, tools: [...new Set([...(settings?.tools ?? []), tool])] },
-    },
+    agents: change.already_given
+      ? policy.agents
+      : {
+          ...policy.agents,
+          [agent]: { ...settings, tools: [...new Set([...(settings?.tools ?? []), tool])] },
+        },
   };
 }
 
-/** Only what the change adds, under the keys that a policy has for it. */
-export function additionOf(change: Change): Partial<Policy> {
-  const { tools, agents, ...rest } = accept({ tools: {}, agents: {} }, change);
+/** Only what the changes add, under the keys that a policy has for it. */
+export function additionOf(...changes: Change[]): Partial<Policy> {
+  const { tools, agents, ...rest } = changes.reduce<Policy>(accept, { tools: {}, agents: {} });
   const named = Object.entries({ tools, agents }).filter(([, section]) => Object.keys(section).length > 0);
   return { ...Object.fromEntries(named), ...rest };
 }

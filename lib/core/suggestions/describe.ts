@@ -8,6 +8,8 @@ const ALL_OF = new Intl.ListFormat("en");
 
 export function titleOf(suggestion: Suggestion): string {
   const { tool } = suggestion;
+  if (suggestion.kind === "tool" && suggestion.already_given)
+    return `Define ${tool}, which ${suggestion.agent} calls`;
   if (suggestion.kind === "tool") return `Give ${tool} to ${suggestion.agent}`;
   if (suggestion.kind === "waiver") return `Let ${tool} run unasked`;
   return `List ${suggestion.entry.match} for ${tool} by ${suggestion.entry.agent}`;

@@ -70,7 +70,12 @@ export async function proposeTools(trial: Trial): Promise<Proposal<"tool">> {
     definition?.effect === "read" ? ["That it only reads is a guess from its name and arguments."] : [];
   for (const evidence of largestFirst(lacking, ({ agent }) => agent).slice(0, MOST_AGENTS)) {
     const [{ agent }] = evidence;
-    const idea: Idea<"tool"> = { change: { kind: "tool", tool, agent, definition }, evidence, cautions };
+    const given = draft.agents.get(agent)?.has(tool) && { already_given: true };
+    const idea: Idea<"tool"> = {
+      change: { kind: "tool", tool, agent, definition, ...given },
+      evidence,
+      cautions,
+    };
     const why = await whyNot(trial, idea);
     if (why) proposal.withheld.push(`Not suggested for ${agent}: ${why}.`);
     else proposal.ideas.push(idea);

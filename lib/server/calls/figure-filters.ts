@@ -15,6 +15,7 @@ const ONLY: Record<NonNullable<CallsQuery["only"]>, Prisma.CallWhereInput> = {
   sensitive: GATED_DATA,
   data_stopped: { ...GATED_DATA, status: { in: ["denied", "expired", "cancelled"] } },
   data_released: { ...GATED_DATA, status: "redeemed" },
+  observed: { would: { not: null } },
   data_observed: { sensitiveBytes: { gt: 0 }, status: "redeemed", would: { not: null } },
   unknown_tool: { effect: null },
   decided: { decision: "REQUIRE_HUMAN_APPROVAL", decidedAt: { not: null } },

@@ -10,7 +10,7 @@ import { load } from "./commands";
 
 const MOST_CALLS = 3;
 
-function print(suggestion: Suggestion): void {
+function printNotes(suggestion: Suggestion): void {
   const ids = suggestion.calls.slice(0, MOST_CALLS).map(({ id }) => id);
   const notes = [
     titleOf(suggestion),
@@ -20,7 +20,7 @@ function print(suggestion: Suggestion): void {
     `Calls: ${ids.join(", ")}`,
   ];
   for (const note of notes) say(`# ${note}`);
-  for (const line of toYaml(additionOf(suggestion)).split("\n")) say(line);
+  say("");
 }
 
 /** For the file, or without one for the policy in force. It changes neither. */
@@ -37,7 +37,8 @@ export async function suggest(
     before = answer.unfinished;
   if (options.json) return void console.log(JSON.stringify(answer, null, 2));
 
-  for (const suggestion of answer.data) print(suggestion);
+  for (const suggestion of answer.data) printNotes(suggestion);
+  if (answer.data.length > 0) for (const line of toYaml(additionOf(...answer.data)).split("\n")) say(line);
   for (const { tool, reason } of answer.withheld) say(`# ${tool}: ${reason}`);
   const left = answer.unfinished > 0 ? ` There was no time for ${counted(answer.unfinished, "tool")}.` : "";
   say(`# ${counted(answer.data.length, "suggestion")} from ${counted(answer.replayed, "call")}.${left}`);
