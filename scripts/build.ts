@@ -102,8 +102,11 @@ async function bundleCli(): Promise<void> {
   // One CommonJS file with its dependencies inside starts the quickest.
   await build({
     absWorkingDir: root,
-    entryPoints: ["lib/clients/hook/main.ts"],
-    outfile: "dist/hook.cjs",
+    entryPoints: { hook: "lib/clients/hook/main.ts", run: "lib/clients/sandbox/main.ts" },
+    outdir: "dist",
+    outExtension: { ".js": ".cjs" },
+    define: { "import.meta.url": "bundleUrl" },
+    banner: { js: '"use strict";const bundleUrl=require("node:url").pathToFileURL(__filename).href;' },
     minify: true,
     supported: { "dynamic-import": false },
     bundle: true,

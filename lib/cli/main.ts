@@ -69,6 +69,14 @@ addPolicyCommands(program);
 addAuditCommands(program);
 addMcpCommands(program);
 
+// Listed for the help alone: entry.ts hands it to a bundle of its own.
+program
+  .command("run <command...>")
+  .usage("[options] -- <command...>")
+  .description("run a program in a sandbox, where each new destination is a call to network.connect")
+  .option("--workspace <folder>", "where it may write (default: the current folder)")
+  .option("--env <name>", "pass in this variable, or set it with NAME=value; may be repeated");
+
 const hook = program
   .command("hook")
   .description("gate Claude Code's tools; with no command, answer the hook event on standard input");

@@ -9,6 +9,7 @@ export class Refused extends Error {
   constructor(
     readonly code: string,
     detail: string,
+    readonly reason?: string,
   ) {
     super(detail);
   }
@@ -37,7 +38,7 @@ export async function request<Answer>(
     ...(options.key && { "idempotency-key": options.key }),
   };
   let status = 0;
-  let answer: Answer & { code?: string; detail?: string };
+  let answer: Answer & { code?: string; detail?: string; reason?: string };
   try {
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
       const timeout = ANSWER_MS + (options.waitMs ?? 0);
@@ -54,5 +55,7 @@ export async function request<Answer>(
   }
   if (status >= 200 && status < 300) return answer;
   const detail = answer?.detail ?? `The server at ${target.origin} answered ${status}.`;
-  throw status < 500 && status !== 429 && answer?.code ? new Refused(answer.code, detail) : new Error(detail);
+  throw status < 500 && status !== 429 && answer?.code
+    ? new Refused(answer.code, detail, answer.reason)
+    : new Error(detail);
 }

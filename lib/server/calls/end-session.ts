@@ -4,6 +4,7 @@ import { lineage, sessionFor } from "@/lib/server/sessions/family";
 import { familyStep } from "@/lib/server/sessions/family-step";
 import { chainOf } from "@/lib/server/sessions/roll-over";
 import { commit, type Step } from "@/lib/server/store/commit";
+import { sessionsEnded } from "@/lib/server/store/notices";
 import { perReplica, type Runtime } from "@/lib/server/store/runtime";
 import { cancelCalls } from "./close-calls";
 
@@ -24,7 +25,9 @@ export async function endSessions(step: Step, sessionIds: string[]): Promise<voi
     SELECT id FROM ended`;
   for (const { id } of ended)
     step.audit({ action: "session.ended", resource: { type: "session", id }, sessionId: id });
-  if (ended.length > 0) await cancelCalls(step, "session_ended", { sessionIds });
+  if (ended.length === 0) return;
+  step.announce(sessionsEnded(ended.map(({ id }) => id)));
+  await cancelCalls(step, "session_ended", { sessionIds });
 }
 
 /** With its descendants. A root takes along the sessions that it continues and that continue it: they are one piece of work. */

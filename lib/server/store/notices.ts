@@ -3,15 +3,26 @@ import type { Database } from "@/lib/server/db/database";
 
 export const CHANNEL = "countersign";
 
-/** `calls` alone wakes only the inbox; `calls:a,b` also those who wait on a and b; `calls:*` all of them. */
-export type Notice = "control" | "calls" | `calls:${string}`;
-export type Topic = "control" | "calls" | `call:${string}`;
+/**
+ * `calls` alone wakes only the inbox; `calls:a,b` also those who wait on a and b; `calls:*` all of them.
+ * `sessions:` does the same for those who watch sessions that have ended.
+ */
+export type Notice = "control" | "calls" | `${"calls" | "sessions"}:${string}`;
+export type Topic = "control" | "calls" | `${"call" | "session"}:${string}`;
 
 /** A notification's payload holds 8,000 bytes. */
 const IDS_IN_A_NOTICE = 200;
 
+function listOf(ids: string[]): string {
+  return ids.length > IDS_IN_A_NOTICE ? "*" : ids.join(",");
+}
+
 export function callsChanged(ids: string[]): Notice {
-  return ids.length > IDS_IN_A_NOTICE ? "calls:*" : `calls:${ids.join(",")}`;
+  return `calls:${listOf(ids)}`;
+}
+
+export function sessionsEnded(ids: string[]): Notice {
+  return `sessions:${listOf(ids)}`;
 }
 
 /** Tells this replica's waiters to look again. A notice carries no state, so a repeated one does no harm. */
@@ -31,12 +42,13 @@ export class Notices {
       this.emitter.emit("control");
       return;
     }
-    this.emitter.emit("calls");
-    const ids = notice.slice("calls:".length);
+    const kind = notice.startsWith("sessions:") ? "session" : "call";
+    if (kind === "call") this.emitter.emit("calls");
+    const ids = notice.slice(`${kind}s:`.length);
     const topics =
       ids === "*"
-        ? this.emitter.eventNames().filter((topic) => String(topic).startsWith("call:"))
-        : ids.split(",").map((id) => `call:${id}`);
+        ? this.emitter.eventNames().filter((topic) => String(topic).startsWith(`${kind}:`))
+        : ids.split(",").map((id) => `${kind}:${id}`);
     for (const topic of topics) this.emitter.emit(topic);
   }
 

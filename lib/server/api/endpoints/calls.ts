@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { LIMITS } from "@/lib/core/limits";
 import { Call, CallsPage, CallsQuery, SubmitCall, SubmittedCall } from "@/lib/core/schema/call";
 import { listCalls } from "@/lib/server/calls/list-calls";
 import { shownCall } from "@/lib/server/calls/masking";
@@ -8,6 +7,7 @@ import { submitCall } from "@/lib/server/calls/submit-call";
 import { waitForCall } from "@/lib/server/calls/wait-for-call";
 import { withdrawCall } from "@/lib/server/calls/withdraw-call";
 import { type Endpoint, endpoint, PEOPLE, SESSION_HOLDERS } from "../endpoint";
+import { laneOfWait, Wait } from "../long-poll";
 import { IDEMPOTENCY_HEADER, idempotencyKey } from "../read-request";
 
 export const callEndpoints: Endpoint[] = [
@@ -44,9 +44,9 @@ export const callEndpoints: Endpoint[] = [
     path: "/calls/{id}",
     summary: "Read a call; with `wait`, answer the moment it stops being pending",
     who: [...SESSION_HOLDERS, ...PEOPLE],
-    query: z.object({ wait: z.coerce.number().min(0).max(LIMITS.waitSeconds).default(0) }),
+    query: z.object({ wait: Wait }),
     answer: Call,
-    lane: ({ search }) => (Number(new URLSearchParams(search).get("wait")) > 0 ? "waiting" : "working"),
+    lane: laneOfWait,
     async handle({ runtime, actor, id, query, request }) {
       const call = await waitForCall(runtime, actor, { id, seconds: query.wait, signal: request.signal() });
       return presentWithTrace(runtime, actor, call);

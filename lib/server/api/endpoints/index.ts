@@ -15,11 +15,13 @@ import { policyEndpoints } from "./policy";
 import { retentionEndpoints } from "./retention";
 import { reviewEndpoints } from "./reviews";
 import { sessionEndpoints } from "./sessions";
+import { standingEndpoints } from "./standing";
 import { statsEndpoints } from "./stats";
 import { statusEndpoints } from "./status";
 
 export const ENDPOINTS: readonly Endpoint[] = [
   ...sessionEndpoints,
+  ...standingEndpoints,
   ...callEndpoints,
   ...reviewEndpoints,
   ...grantEndpoints,

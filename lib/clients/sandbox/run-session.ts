@@ -1,0 +1,147 @@
+import { randomUUID } from "node:crypto";
+import { announce } from "@/lib/clients/hook/announce";
+import type { Login } from "@/lib/clients/hook/login";
+import { Refused, request } from "@/lib/clients/hook/request";
+import type { Call, Outcome, SubmittedCall } from "@/lib/core/schema/call";
+import type { JsonObject } from "@/lib/core/schema/common";
+import type { OpenedSession } from "@/lib/core/schema/session";
+
+/** Short enough for the idle limits of common proxies. */
+const POLL_SECONDS = 25;
+/** How long a run's exit waits for the server. */
+const FAREWELL_MS = 2000;
+const SHOWN_COMMAND_LENGTH = 2000;
+
+/** The gate or a person said no, or nobody said yes in time. */
+export class NotApproved extends Error {
+  constructor(readonly call: Call) {
+    const state = call.cancel_cause ? `${call.status} (${call.cancel_cause})` : call.status;
+    const advice = `The policy must give the agent "${call.agent}" the tool ${call.tool}, as the Claude Code starter does. Add it, and start the run again.`;
+    const sentences = [
+      `The call to ${call.tool} was ${state}.`,
+      ...call.reasons.map(({ message }) => message),
+      call.decision === "DENY_TOOL" && advice,
+      call.comment && `The reviewer's note: ${call.comment}`,
+    ];
+    super(sentences.filter(Boolean).join(" "));
+  }
+}
+
+export interface CallOptions {
+  /** Stated besides `run`. */
+  facts?: JsonObject;
+  /** Withdraws the call. */
+  signal?: AbortSignal;
+  /** Whether the caller will act on a reviewer's edit. Otherwise an edited call is withdrawn. */
+  editable?: boolean;
+  onPending?(call: Call): void;
+}
+
+/** One run as the server knows it. Its session is opened when first needed, and again when it has expired. */
+export class Run {
+  readonly id: string = randomUUID();
+  readonly command: string;
+  readonly #ending = new AbortController();
+  /** Aborted when the command has exited. */
+  readonly signal: AbortSignal = this.#ending.signal;
+  readonly #unfinished = new Set<Promise<unknown>>();
+  #session?: Promise<string>;
+
+  constructor(
+    readonly login: Login,
+    readonly workspace: string,
+    command: string,
+  ) {
+    const isLong = command.length > SHOWN_COMMAND_LENGTH;
+    this.command = isLong ? `${command.slice(0, SHOWN_COMMAND_LENGTH).toWellFormed()}…` : command;
+  }
+
+  /** The session's id. */
+  session(): Promise<string> {
+    const intent = `Run ${this.command} in ${this.workspace}`;
+    // Untrusted: a script may have put the command together, and a URL in trusted text would need no approval.
+    const body = { principal: this.login.principal, intent, trigger: "external" };
+    this.#session ??= request<OpenedSession>(this.login, "POST /sessions", { body }).then(
+      ({ id }) => id,
+      (error) => {
+        this.#session = undefined;
+        throw error;
+      },
+    );
+    return this.#session;
+  }
+
+  /** Tries again in a new session if this one has expired, but not if someone has ended it. */
+  async inSession<Result>(work: (sessionId: string) => Promise<Result>): Promise<Result> {
+    const used = this.session();
+    try {
+      return await work(await used);
+    } catch (error) {
+      if (!(error instanceof Refused && error.reason === "expired")) throw error;
+      if (this.#session === used) this.#session = undefined;
+      return work(await this.session());
+    }
+  }
+
+  /** Submits a call, waits for its decision and redeems it. It returns only if the call's `args` may be acted on now. */
+  call(tool: string, args: JsonObject, options: CallOptions = {}): Promise<Call> {
+    return this.#track(this.#obtain(tool, args, options));
+  }
+
+  /** Tells the audit log how a redeemed call went. */
+  report(call: Call, outcome: Outcome): void {
+    const body = { outcomes: [{ call_id: call.id, ...outcome }] };
+    this.#track(request(this.login, "POST /outcomes", { body })).catch(() => {});
+  }
+
+  /** Withdraws the calls that still wait, and ends the session. */
+  async end(): Promise<void> {
+    this.#ending.abort(new Error("The run has ended."));
+    const session = this.#session;
+    if (!session) return;
+    const farewell = async (): Promise<void> => {
+      await Promise.allSettled(this.#unfinished);
+      await request(this.login, `DELETE /sessions/${await session}`);
+    };
+    const late = new Promise((resolve) => setTimeout(resolve, FAREWELL_MS).unref());
+    await Promise.race([farewell().catch(() => {}), late]);
+  }
+
+  #track<Result>(work: Promise<Result>): Promise<Result> {
+    this.#unfinished.add(work);
+    return work.finally(() => this.#unfinished.delete(work));
+  }
+
+  async #obtain(tool: string, args: JsonObject, options: CallOptions): Promise<Call> {
+    const { login, id, command, workspace } = this;
+    const signal = AbortSignal.any([this.signal, ...(options.signal ? [options.signal] : [])]);
+    signal.throwIfAborted();
+    const facts = { ...options.facts, run: { id, command, workspace } };
+    const body = { tool, args, facts, redeem: randomUUID() };
+    // The signal does not cut this short: only its answer says which call to withdraw.
+    const submitted = await this.inSession((session) =>
+      request<SubmittedCall>(login, `POST /sessions/${session}/calls`, { body }),
+    );
+    if (submitted.redemption) return submitted;
+    let call: Call = submitted;
+    try {
+      if (call.status === "pending") {
+        announce(call, { stderr: true });
+        options.onPending?.(call);
+      }
+      while (call.status === "pending") {
+        const waitMs = 1000 * POLL_SECONDS;
+        call = await request(login, `GET /calls/${call.id}?wait=${POLL_SECONDS}`, { waitMs, signal });
+      }
+      signal.throwIfAborted();
+      if (call.status !== "approved") throw new NotApproved(call);
+      if (call.edited && !options.editable) throw new Error(`A call to ${tool} cannot be edited.`);
+      const redemption = { confirmation_id: call.confirmation_id, tool, args: call.args, facts };
+      await request(login, "POST /confirmations/redeem", { body: redemption, key: randomUUID() });
+      return call;
+    } catch (error) {
+      if (!(error instanceof NotApproved)) await request(login, `DELETE /calls/${call.id}`).catch(() => {});
+      throw error;
+    }
+  }
+}
