@@ -1,10 +1,12 @@
 import { execFile, spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
 import { buildSync } from "esbuild";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { CLAUDE, openClaude, prepareHome } from "@/test/support/claude-code";
+import { startMockModel } from "@/test/support/mock-model";
 import { asBody } from "./announce";
 
 const folder = mkdtempSync(path.join(tmpdir(), "announce-"));
@@ -66,6 +68,23 @@ describe.skipIf(!hasScript)("announcing, with util-linux's `script` for a termin
   test("nothing is drawn over a full-screen program, also from a hook with no terminal of its own", async () => {
     expect(await user().onTerminal(`stty raw; ${NODE}`, [call(1)], { LOG: "1" })).toBe(alert);
     expect(await user().onTerminal(`stty raw; CLAUDE_PID=$$ setsid -w ${NODE}; true`, [call(1)])).toBe(alert);
+  });
+
+  test.skipIf(!CLAUDE)("a hook of the real Claude Code reaches its terminal, and draws nothing", async () => {
+    const home = realpathSync(mkdtempSync(path.join(folder, "claude-")));
+    const model = await startMockModel({ tool: "Read", input: { file_path: program } }, "All read.");
+    onTestFinished(() => model.close());
+    const hooks = [{ type: "command", command: `${NODE}; exit 2` }];
+    prepareHome(home, home, { hooks: { PreToolUse: [{ hooks }] } });
+    const env = { CALLS: JSON.stringify([call(1)]), COUNTERSIGN_NOTIFIER: "/bin/true" };
+    const claude = await openClaude({ home, cwd: home, model, env });
+    onTestFinished(() => claude.stop());
+    let shown = "";
+    claude.child.stdout.on("data", (piece) => (shown += piece));
+    await claude.type("Read it");
+    await expect.poll(() => model.results.length, { timeout: 30_000 }).toBe(1);
+    expect(shown).toContain(alert);
+    expect(shown.replace(alert, "")).not.toContain(link(1));
   });
 
   test("the agent's text stays short text", async () => {
