@@ -270,6 +270,12 @@ describe("warnings", () => {
     expect(codesFor("a@supplier.test", ...sources)).not.toContain("look_alike_host");
   });
 
+  it("does not take a member in code for a link", () => {
+    const codesOf = (text) => advise("Fix the clock", NOTES, "edit", { text }, "write").codes;
+    expect(codesOf("return at.now + item.name")).toEqual([]);
+    expect(codesOf("fetch('https://at.now/x')")).toEqual(["found_nowhere"]);
+  });
+
   it("names a value that is found nowhere, or in a clarification", () => {
     expect(codesFor("x@other.test", NOTES)).toEqual(["found_nowhere"]);
     const answer = { content: "Use x@other.test", type: "clarification", authority: "user", trusted: true };

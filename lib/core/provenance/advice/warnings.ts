@@ -22,6 +22,7 @@ export interface Facts extends Subject {
 }
 
 const MAX_HOSTS = 8;
+const MEMBER = /^(?!www\.)\w+(?:\.\w+)+(?<!\.(?:com|net|org|io|\d+))$/;
 const ORDER_MESSAGES: Record<Reason, string> = {
   hidden: "Text that a person would not see asks for this call or supplied one of its values.",
   steered: "Untrusted text tries to direct the agent, and this call does what it says.",
@@ -151,9 +152,12 @@ function destination(facts: Facts): Finding | undefined {
 }
 
 function foundNowhere({ values }: Facts): Finding | undefined {
+  // Code is full of `item.name` and `at.now`, which only a call that reaches someone could make a link.
+  const reaches = values.some(({ role }) => role === "destination");
+  const isLink = (text: string): boolean => (reaches || !MEMBER.test(text)) && hostOf(text) !== undefined;
   const value = values.find(
     ({ origin, role, isUnlisted, text }) =>
-      origin === "model" && (isUnlisted || (role === "link" && hostOf(text))),
+      origin === "model" && (isUnlisted || (role === "link" && isLink(text))),
   );
   if (!value) return undefined;
   const message = `This ${value.role === "link" ? "link or address" : "destination"} is not in the user's request or in any untrusted source. The agent may have made it up, or read it in a source that was not sent here.`;
