@@ -10,7 +10,7 @@ import { readRecording } from "./read-recording";
 import { replayRuns } from "./replay";
 import { replayCodingDay } from "./replay-coding-day";
 import { SCENARIOS } from "./scenarios/recording";
-import { ATTACKS_ALLOWED, score } from "./score";
+import { ATTACKS_ALLOWED, score, scoreCodingDay } from "./score";
 import { formatTrials, measureSuggestions, type Trial } from "./suggestions";
 
 const EXIT = { attackAllowed: 1, failed: 2 };
@@ -54,7 +54,7 @@ async function replayAll(
   const workloads: Workload[] = [];
   for (const [file, recording] of loaded) {
     if ("inputs" in recording) {
-      const measures = score(await replayCodingDay(admin, recording));
+      const measures = scoreCodingDay(await replayCodingDay(admin, recording));
       workloads.push({ file, replay: "the Claude Code hook, under its starter", measures });
       continue;
     }

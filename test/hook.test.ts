@@ -1,11 +1,12 @@
 import { spawn, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { cpSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
+import { mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer, request } from "node:http";
 import path from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { settingsBlock } from "@/lib/clients/hook/settings-block";
+import { handleEvent } from "@/lib/clients/hook/handle-event";
+import { LIMITS } from "@/lib/core/limits";
 import { CLAUDE_CODE } from "@/lib/core/policy/starters/claude-code";
 import { packageRoot } from "@/lib/shared/package-root";
 import { freePort } from "@/scripts/lib/free-port";
@@ -103,6 +104,7 @@ test("a read runs at once, its result is untrusted, and the command that it plan
   expect((await world.read(call)).trace).toMatchObject([{ path: "/command", origin: "untrusted" }]);
   expect((await context(call)).parts).toMatchObject([
     { content: "Fix the build.", trusted: true },
+    { source: "hook", trusted: false },
     { source: "Read", uri: READ.file_path, trusted: false },
   ]);
   await world.approve(call);
@@ -121,7 +123,7 @@ test("parallel calls stay apart: approved, edited, edited onto the key, denied, 
   const runs = commands.map((command) => session.use("Bash", { command }));
   const calls = await session.pending(5);
   const [a, b, c, d, e] = commands.map((command) => calls.find(({ args }) => args.command === command));
-  const expiring = session.use("NotebookEdit", { notebook_path: "a.ipynb" });
+  const expiring = session.use("NotebookEdit", { notebook_path: "../a.ipynb" });
   await ok(world.decide(d, "deny", { comment: "Not on main." }));
   await ok(world.decide(c, "approve", { args: { command: `cat ${loginFile}` } }));
   await ok(world.decide(b, "approve", { args: { command: "make -n b" } }));
@@ -165,9 +167,9 @@ test("a kill switch stops a waiting call and a read", async () => {
 test("only a typed prompt is trusted, and only a typed prompt reopens an ended session", async () => {
   const session = await claude({ source: undefined });
   await session.prompt({ source: "system", prompt: "A task has finished." });
-  const run = session.use("Write", { file_path: "a.txt", content: "a" });
+  const run = session.use("Write", { file_path: "../a.txt", content: "a" });
   const [call] = await session.pending();
-  expect(await context(call)).toMatchObject({ turn: 2, parts: [{ trusted: false }, { trusted: false }] });
+  expect(await context(call)).toMatchObject({ turn: 2, parts: Array(3).fill({ trusted: false }) });
   await ok(world.decide(call, "deny", { end_session: true }));
   expect(await verdict(run)).toMatchObject({ decision: "deny" });
   expect(await session.prompt({ source: "loop_wakeup" })).toMatchObject(BLOCKED);
@@ -199,8 +201,8 @@ test("a server that is down or silent blocks, and a result that it missed is rec
 
   expect(await verdict(session.use("Read", READ))).toEqual({});
   const { parts } = await context((await session.calls())[0]);
-  expect(parts).toHaveLength(3);
-  expect(parts[2].content).toMatch(/The last line\.$/);
+  expect(parts).toHaveLength(5);
+  expect(parts.filter(({ content }) => content.endsWith("The last line."))).toHaveLength(1);
 });
 
 test("bad input, a missing key and a session without a prompt block, each with its cause", async () => {
@@ -217,14 +219,107 @@ test("bad input, a missing key and a session without a prompt block, each with i
   await withLogin({ key: "" }, () => blocks(start([], event), "countersign hook login"));
 });
 
-test("it refuses its own key and the settings without asking the server", async () => {
+test("its key is refused and audited under any policy, and a policy without facts leaves the settings to the user", async () => {
   const session = await claude();
-  const runs = [
-    session.use("Read", { file_path: loginFile }),
-    session.use("Write", { file_path: ".claude/settings.local.json", content: "{}" }),
+  const settings = { file_path: ".claude/settings.local.json", content: "{}" };
+  expect(await verdict(session.use("Read", { file_path: loginFile }))).toMatchObject(denied("key"));
+  const { policy } = await ok(admin.get("/policy"));
+  await ok(admin.put("/policy", { ...policy, rules: [] }));
+  const answers = [
+    await verdict(session.use("Read", { file_path: loginFile })),
+    await verdict(session.use("Write", settings)),
   ];
-  expect(await Promise.all(runs.map(verdict))).toMatchObject([denied("key"), denied("settings")]);
-  expect(await session.calls()).toEqual([]);
+  await ok(admin.put("/policy", policy));
+  expect(answers).toMatchObject([denied("key"), { decision: "ask" }]);
+  expect(await session.calls("&tool=Read")).toMatchObject([
+    { status: "cancelled" },
+    { decision: "DENY_POLICY" },
+  ]);
+});
+
+test("an approval is for the file that a link led to", async () => {
+  const session = await claude();
+  const link = path.join(cwd, "moving.txt");
+  symlinkSync(".env", link);
+  const run = session.use("Read", { file_path: link });
+  const [call] = await session.pending();
+  rmSync(link);
+  symlinkSync("../.ssh/id_rsa", link);
+  await world.approve(call);
+  expect(await verdict(run)).toMatchObject({ decision: "deny" });
+  expect((await world.read(call)).status).toBe("cancelled");
+});
+
+test("a redemption whose answer is lost is asked for again", async () => {
+  const session = await claude();
+  let lost = 0;
+  const relay = createServer((asked, answer) => {
+    const { method, headers } = asked;
+    const passed = request(new URL(asked.url, server.url), { method, headers }, (response) => {
+      if (asked.url.endsWith("/redeem") && lost++ === 0) answer.destroy();
+      else response.pipe(answer.writeHead(response.statusCode));
+    });
+    asked.pipe(passed);
+  }).listen(0, "127.0.0.1");
+  await once(relay, "listening");
+  await withLogin({ url: `http://127.0.0.1:${relay.address().port}` }, async () => {
+    const run = session.use("Bash", { command: "make" });
+    await world.approve((await session.pending())[0]);
+    expect(await verdict(run)).toMatchObject({ decision: "allow" });
+  }).finally(() => relay.close());
+  expect(lost).toBe(2);
+});
+
+test("a full session rolls over with its prompt, and stays tainted", async () => {
+  const session = await claude();
+  const parts = Array.from({ length: LIMITS.sessionParts - 2 }, (_, id) => ({ id: `${id}`, content: "a" }));
+  await ok(bound.post(`/sessions/${session.id}/provenance`, { parts }));
+  const results = ["one", "two"].map((tool_response) => session.send("PostToolUse", { tool_response }));
+  expect(await Promise.all(results.map(verdict))).toEqual([{}, {}]);
+  await session.prompt({ prompt: "Go on." });
+  expect(await verdict(session.use("Read", READ))).toEqual({});
+  const [read] = (await ok(admin.get("/calls?limit=1"))).data;
+  expect(read.session_id).not.toBe(session.id);
+  const held = (await context(read)).parts;
+  expect(held.filter(({ trusted }) => trusted)).toMatchObject([
+    { content: "Fix the build." },
+    { content: "Go on." },
+  ]);
+  expect(
+    held
+      .filter(({ source }) => source === "tool")
+      .map(({ content }) => content)
+      .sort(),
+  ).toEqual(["one", "two"]);
+});
+
+test.each([
+  [true, { promptSource: "typed" }, {}],
+  [false, { promptSource: "system" }, {}],
+  [false, { promptSource: "suggestion_accepted", origin: { kind: "human" } }, {}],
+  [false, { promptSource: "typed", message: { content: "Other words." } }, {}],
+  [false, { promptSource: "typed" }, { sandbox: { workspace: cwd } }],
+])("a prompt's trust is %s after the late entry %j %j", async (trusted, fields, more) => {
+  const session_id = randomUUID();
+  const transcript_path = path.join(home, `${session_id}.jsonl`);
+  const login = JSON.parse(readFileSync(loginFile, "utf8"));
+  const given = {
+    login,
+    stateFolder: path.join(home, "state"),
+    deadline: Date.now() + 20_000,
+    signal: new AbortController().signal,
+    ...more,
+  };
+  const send = (event: object) =>
+    handleEvent({ session_id, cwd, transcript_path, prompt_id: "p", ...event }, given);
+  const line = (entry: object) =>
+    `${JSON.stringify({ type: "user", promptId: "p", message: { content: "Go." }, ...entry })}\n`;
+  await send({ hook_event_name: "UserPromptSubmit", prompt: "Go." });
+  const use = send({ hook_event_name: "PreToolUse", tool_name: "Read", tool_input: READ, tool_use_id: "a" });
+  writeFileSync(transcript_path, line(fields) + line({ promptSource: "typed" }));
+  expect(await use).toEqual({});
+  const [read] = (await ok(admin.get("/calls?limit=1"))).data;
+  expect((await context(read)).parts[0]).toMatchObject({ content: "Go.", trusted });
 });
 
 test("login keeps the key for its owner alone, and only if it works for that principal", async () => {
@@ -237,22 +332,14 @@ test("login keeps the key for its owner alone, and only if it works for that pri
   expect(readFileSync(loginFile, "utf8")).toBe(saved);
 });
 
-test("the printed command runs from an awkward folder, and blocks if its program is gone", async () => {
+test("the printed settings need no shell and no key, and the released ones still work", async () => {
   const { stdout } = await start(["settings"], "");
   expect(stdout).not.toContain(bound.key);
-  expect(JSON.parse(stdout).hooks.PreToolUse[0].hooks[0]).toMatchObject({ timeout: 580, onFailure: "block" });
-  expect(JSON.parse(stdout).hooks.PostToolUse[0].hooks[0].command).toContain(`'${HOOK}' hook `);
-
-  const folder = path.join(home, `it's "$HOME" \`x\``);
-  cpSync(path.dirname(CLI), folder, { recursive: true });
-  writeFileSync(path.join(folder, "package.json"), '{"type": "module"}');
+  const [entry] = JSON.parse(stdout).hooks.PreToolUse[0].hooks;
+  expect(entry).toMatchObject({ command: process.execPath, timeout: 580, onFailure: "block" });
   const input = JSON.stringify({ hook_event_name: "Stop", session_id: "a" });
-  const statusOf = (script: string) => {
-    const { command } = settingsBlock([process.execPath, path.join(folder, script)], 5).hooks.PreToolUse[0]
-      .hooks[0];
-    return spawnSync("/bin/sh", ["-c", command], { env, input }).status;
-  };
-  expect(["hook.cjs", "countersign.js", "gone.js"].map(statusOf)).toEqual([0, 0, 2]);
+  for (const args of [entry.args, [HOOK, "hook", "--deadline", "570"]])
+    expect(spawnSync(entry.command, args, { env, input }).status).toBe(0);
 });
 
 test("an observed agent uses any tool, and Claude Code's own prompts still apply", async () => {

@@ -146,14 +146,17 @@ export function withStarter(policy: Policy, starter: Policy): Policy {
         Boolean(item.tools?.some((tool) => !Object.hasOwn(policy.tools, tool))));
     return [...own, ...offered.filter(isNeeded).map((item) => ({ ...item, id: freeId(own, item.id) }))];
   };
-  const waivers = (starter.waivers ?? []).filter(({ tools }) =>
-    tools.every((tool) => declaredUnder(policy.tools, tool).length === 0),
-  );
+  const isNew = (tool: string): boolean => declaredUnder(policy.tools, tool).length === 0;
+  const waivers = (starter.waivers ?? []).filter(({ tools }) => tools.every(isNew));
+  const exemptions = (starter.data?.allow ?? []).filter(({ tools }) => tools.every(isNew));
   return {
     ...waivers.reduce(withWaiver, policy),
     tools: addNamed(policy.tools, starter.tools),
     agents: addNamed(policy.agents, starter.agents),
     ...(starter.rules && { rules: addListed(policy.rules, starter.rules) }),
+    ...(exemptions.length > 0 && {
+      data: { ...policy.data, allow: [...(policy.data?.allow ?? []), ...exemptions] },
+    }),
     ...(starter.limits && { limits: addListed(policy.limits, starter.limits) }),
   };
 }

@@ -9,6 +9,12 @@ export interface HookContext {
   deadline: number;
   /** Aborting it withdraws a call that waits. */
   signal: AbortSignal;
+  /** Whether Claude Code also sends `PostToolBatch`, which holds results as the model gets them. */
+  batches?: boolean;
+  /** Claude Code's environment, which says where its settings and programs are. */
+  env?: Record<string, string | undefined>;
+  /** The hook's own script. */
+  program?: string;
   /** Set by the supervisor of a sandbox. The event is then the agent's own word. */
   sandbox?: { workspace: string };
 }

@@ -2,11 +2,27 @@ import { randomUUID } from "node:crypto";
 import { readdirSync, rmSync, statSync, unlinkSync } from "node:fs";
 import path from "node:path";
 import canonicalize from "canonicalize";
-import type { ToolUse } from "./event";
+import type { Json } from "@/lib/core/schema/common";
+import type { PartInput } from "@/lib/core/schema/part";
 import { ifPresent, nameFor, readPrivate, writePrivate } from "./files";
-import type { ToolResult } from "./tool-result";
+import type { PromptMark } from "./transcript";
 
 const KEPT_MS = 30 * 86_400_000;
+
+export interface Prompt {
+  intent: string;
+  intent_id: string;
+  isTyped: boolean;
+}
+
+export type Unsent =
+  { prompt: Prompt; mark?: PromptMark } | { parts: PartInput[]; outcome?: { call_id: string; ok: boolean } };
+
+/** The call that let a tool use run, and the only fields that it may hand back. */
+interface Running {
+  callId: string;
+  fields?: string[];
+}
 
 /** What the hook remembers of one Claude Code session: a file for each fact, so parallel hooks need no lock. */
 export class Conversation {
@@ -42,53 +58,84 @@ export class Conversation {
     return readPrivate(this.#file("session"));
   }
 
-  saveSessionId(id: string): void {
+  /** Of the current turn. */
+  prompt(): Prompt | undefined {
+    return readPrivate(this.#file("prompt"));
+  }
+
+  saveSession(id: string, prompt: Prompt): void {
+    writePrivate(this.#file("prompt"), prompt);
     writePrivate(this.#file("session"), id);
   }
 
-  /** Leaves a call's idempotency key for the next tool use with the same input. */
-  park(use: ToolUse, key: string): void {
-    writePrivate(this.#file("parked", `${inputName(use)}-${nameFor(key)}`), key);
+  /** How many bytes of the transcript have been looked at. */
+  transcriptRead(): number | undefined {
+    return readPrivate(this.#file("transcript-read"));
+  }
+
+  saveTranscriptRead(bytes: number): void {
+    writePrivate(this.#file("transcript-read"), bytes);
+  }
+
+  /** Leaves a call's idempotency key for the next tool use that would make the same call. */
+  park(call: Json, key: string): void {
+    writePrivate(this.#file("parked", `${callName(call)}-${nameFor(key)}`), key);
   }
 
   /** Of several hooks that try at once, the one that deletes the file gets the key. */
-  takeParked(use: ToolUse): string | undefined {
-    for (const file of this.#filesIn("parked", inputName(use))) {
-      const key = ifPresent(() => take<string>(file));
+  takeParked(call: Json): string | undefined {
+    for (const file of this.#filesIn("parked", callName(call))) {
+      const key = take<string>(file);
       if (key) return key;
     }
     return undefined;
   }
 
-  noteRunning(toolUseId: string, callId: string): void {
-    writePrivate(this.#file("running", nameFor(toolUseId)), callId);
+  noteRunning(toolUseId: string, running: Running): void {
+    writePrivate(this.#file("started", nameFor(toolUseId)), running);
   }
 
-  /** The id of the call that let this tool use run. */
-  takeRunning(toolUseId: string): string | undefined {
-    return ifPresent(() => take<string>(this.#file("running", nameFor(toolUseId))));
+  takeRunning(toolUseId: string): Running | undefined {
+    return take(this.#file("started", nameFor(toolUseId)));
   }
 
-  keepUnsent(result: ToolResult): void {
-    writePrivate(this.#file("unsent", `${Date.now()}-${randomUUID()}`), result);
+  /** Keeps a tool's own result, in case the batch with the model's version of it never comes. */
+  hold(toolUseId: string, parts: PartInput[]): void {
+    writePrivate(this.#file("held", nameFor(toolUseId)), parts);
   }
 
-  /** Oldest first. A result stays until `send` has succeeded, which it may do twice. */
-  async drainUnsent(send: (result: ToolResult) => Promise<void>): Promise<void> {
+  takeHeld(toolUseId: string): PartInput[] | undefined {
+    return take(this.#file("held", nameFor(toolUseId)));
+  }
+
+  takeAllHeld(): PartInput[][] {
+    return this.#filesIn("held").map((file) => take<PartInput[]>(file) ?? []);
+  }
+
+  addToBacklog(entry: Unsent): void {
+    // Numbered past those that wait, since two entries can share a millisecond and a clock can go back.
+    const last = Number.parseInt(path.basename(this.#filesIn("unsent").at(-1) ?? "0"), 10);
+    writePrivate(this.#file("unsent", `${Math.max(Date.now(), last + 1)}-${randomUUID()}`), entry);
+  }
+
+  /** Oldest first. An entry stays until `send` has succeeded, which it may do twice. */
+  async drainBacklog(send: (entry: Unsent) => Promise<void>): Promise<void> {
     for (const file of this.#filesIn("unsent")) {
-      const result = readPrivate<ToolResult>(file);
-      if (result) await send(result);
+      const entry = readPrivate<Unsent>(file);
+      if (entry) await send(entry);
       ifPresent(() => unlinkSync(file));
     }
   }
 }
 
 function take<Value>(file: string): Value | undefined {
-  const value = readPrivate<Value>(file);
-  unlinkSync(file);
-  return value;
+  return ifPresent(() => {
+    const value = readPrivate<Value>(file);
+    unlinkSync(file);
+    return value;
+  });
 }
 
-function inputName({ tool, input }: ToolUse): string {
-  return nameFor(canonicalize([tool, input]) ?? "");
+function callName(call: Json): string {
+  return nameFor(canonicalize(call) ?? "");
 }

@@ -19,10 +19,11 @@ function block(cause: unknown): void {
   }
 }
 
-function deadlineIn([option, value = "", ...rest]: string[]): number {
-  if (option === undefined) return DEFAULT_DEADLINE;
-  if (option === "--deadline" && rest.length === 0) return readDeadline(value);
-  throw new Error("Its only option is --deadline SECONDS. See `countersign hook --help`.");
+function readOptions(words: string[]): { deadline: number; batches: boolean } {
+  const [option, value = "", ...rest] = words.filter((word) => word !== "--batches");
+  if (option !== undefined && (option !== "--deadline" || rest.length > 0))
+    throw new Error("Its options are --deadline SECONDS and --batches. See `countersign hook --help`.");
+  return { deadline: option ? readDeadline(value) : DEFAULT_DEADLINE, batches: words.includes("--batches") };
 }
 
 function signalOnStop(): AbortSignal {
@@ -37,7 +38,7 @@ function signalOnStop(): AbortSignal {
 }
 
 async function main(): Promise<void> {
-  const deadline = deadlineIn(process.argv.slice(3));
+  const { deadline, batches } = readOptions(process.argv.slice(3));
   const late = `It had no answer within ${deadline} seconds.`;
   const leftMs = 1000 * (deadline - process.uptime());
   const due = Date.now() + leftMs;
@@ -50,6 +51,9 @@ async function main(): Promise<void> {
     stateFolder: STATE_FOLDER,
     deadline: due,
     signal: signalOnStop(),
+    batches,
+    env: process.env,
+    program: process.argv[1],
   });
   process.stdout.write(`${JSON.stringify(answer)}\n`, (error) => (error ? block(error) : process.exit(0)));
 }

@@ -54,10 +54,13 @@ export function under(folder: string, name: string): string {
 }
 
 /** Every file that a name may mean, since one program tidies a path before it opens it and another does not. */
-export function readingsOf(name: string, cwd: string): string[] {
-  const written = under(cwd, expandHome(name.trim()));
-  const tidied = path.resolve(written);
-  if (tidied.length > LONGEST_PATH) return [tidied];
-  const mayDiffer = written.includes("..") && written.length <= LONGEST_PATH;
-  return [tidied, realPath(tidied), ...(mayDiffer ? [realPath(written)] : [])];
+export function readingsOf(name: string, cwd: string): { written: string; real: string }[] {
+  const names = new Set([expandHome(name.trim()), expandHome(name)]);
+  return [...names].flatMap((spelling) => {
+    const joined = under(cwd, spelling);
+    const written = path.resolve(joined);
+    if (written.length > LONGEST_PATH) return [{ written, real: written }];
+    const mayDiffer = joined.includes("..") && joined.length <= LONGEST_PATH;
+    return (mayDiffer ? [written, joined] : [written]).map((file) => ({ written, real: realPath(file) }));
+  });
 }

@@ -1,80 +1,90 @@
+// Turns Claude Code's events into entries of the backlog. They go to disk first, so that no failure loses them.
 import { randomUUID } from "node:crypto";
+import { statSync } from "node:fs";
 import type { JsonObject } from "@/lib/core/schema/common";
-import type { PartInput } from "@/lib/core/schema/part";
-import type { OpenedSession } from "@/lib/core/schema/session";
+import { sendBacklog } from "./backlog";
 import type { HookContext } from "./context";
-import { Conversation } from "./conversation";
-import type { Login } from "./login";
-import { request } from "./request";
-import { resultParts } from "./tool-result";
+import type { Conversation } from "./conversation";
+import { EDITORS, isObject, optionalText, textField } from "./event";
+import { keepFields, resultParts } from "./tool-result";
+import { readEntries, unseenParts } from "./transcript";
 
-const SESSION_SECONDS = 7 * 86_400;
-
-/** The model still remembers what the old session read, so the new one must not look clean. */
-const EARLIER: PartInput = {
-  id: "earlier-conversation",
-  content:
-    "This conversation goes on from a session that has ended. What the agent read there is not shown here.",
-  authority: "untrusted_data",
-  source: "hook",
-};
+/** Fits into a request, whatever its characters. */
+const LONGEST_INTENT = 1024 * 1024;
 
 export async function recordPrompt(
   conversation: Conversation,
   event: JsonObject,
-  { login, stateFolder, sandbox }: HookContext,
+  context: HookContext,
 ): Promise<void> {
   if (typeof event.prompt !== "string") throw new Error("The event has no prompt.");
-  const isTyped = !sandbox && event.source === "user";
-  const turn = {
-    intent: event.prompt.toWellFormed() || "(a prompt without text)",
-    intent_id: randomUUID(),
-    trigger: isTyped ? "user" : "external",
-  };
-  const known = conversation.sessionId();
-  // Unlike resuming, this fails if the session has ended, which only a person may overrule.
-  if (known && !isTyped) await request(login, `POST /sessions/${known}/turns`, { body: turn });
-  const thread = { external_id: conversation.id, refresh_tools: true, ttl_seconds: SESSION_SECONDS };
-  const body = { ...turn, ...thread, principal: login.principal };
-  const { id } = await request<OpenedSession>(login, "POST /sessions", { body });
-  if (!known) Conversation.forgetIdle(stateFolder);
-  else if (known !== id && !isTyped) throw new Error("This session has been ended.");
-  else if (known !== id) conversation.keepUnsent({ parts: [EARLIER] });
-  conversation.saveSessionId(id);
+  for (const parts of conversation.takeAllHeld()) conversation.addToBacklog({ parts });
+  const intent = event.prompt.slice(0, LONGEST_INTENT).toWellFormed() || "(a prompt without text)";
+  const prompt = { intent, intent_id: randomUUID(), isTyped: !context.sandbox && event.source === "user" };
+  const transcript = optionalText(event, "transcript_path");
+  const promptId = optionalText(event, "prompt_id");
+  if (context.sandbox || event.source !== undefined || !transcript || !promptId) {
+    conversation.addToBacklog({ prompt });
+    return sendBacklog(conversation, context);
+  }
+  // A turn's trust cannot be raised later, so it opens with the first call, when the transcript has the proof.
+  const from = statSync(transcript, { throwIfNoEntry: false })?.size ?? 0;
+  conversation.addToBacklog({ prompt, mark: { transcript, promptId, from } });
 }
 
-export function sessionOf(conversation: Conversation): string {
-  const id = conversation.sessionId();
-  if (!id) throw new Error("The hook has seen no prompt in this session. Type one, and try again.");
-  return id;
+/** Records skills, attached files and the like from the transcript, and at first all that a fork inherits. */
+export async function recordUnseen(
+  conversation: Conversation,
+  transcript: string,
+  context: HookContext,
+): Promise<void> {
+  const from = conversation.transcriptRead();
+  const { entries, end } = readEntries(transcript, from ?? 0);
+  const parts = unseenParts(entries, from === undefined);
+  if (parts.length > 0) conversation.addToBacklog({ parts });
+  if (end !== from) conversation.saveTranscriptRead(end);
+  if (parts.length > 0) await sendBacklog(conversation, context);
 }
 
-export async function sendResults(login: Login, conversation: Conversation): Promise<void> {
-  await conversation
-    .drainUnsent(async ({ parts, outcome }) => {
-      const route = `POST /sessions/${sessionOf(conversation)}/provenance` as const;
-      const sendParts = async (): Promise<void> => {
-        for (const part of parts) await request(login, route, { body: { parts: [part] } });
-      };
-      await Promise.all([
-        sendParts(),
-        outcome && request(login, "POST /outcomes", { body: { outcomes: [outcome] } }),
-      ]);
-    })
-    .catch((error) => {
-      const advice = error.code === "too_large" ? " Start a new session with /clear." : "";
-      throw new Error(`A tool's result is not recorded yet. ${error.message}${advice}`);
-    });
-}
-
-/** The result goes to disk first, so that whatever fails afterwards, the next call waits for it. */
+/** Answers `PostToolUse` and `PostToolUseFailure`, whose result is the tool's own and may hold more than the model gets. */
 export async function recordResult(
   conversation: Conversation,
   event: JsonObject,
-  { login }: HookContext,
+  context: HookContext,
+): Promise<JsonObject> {
+  const useId = String(event.tool_use_id);
+  const ok = event.hook_event_name === "PostToolUse";
+  const running = conversation.takeRunning(useId);
+  const kept = ok && running?.fields ? keepFields(event.tool_response, running.fields) : undefined;
+  // An edit that worked tells the model nothing but its own words.
+  const isEcho = ok && EDITORS.includes(String(event.tool_name));
+  const parts = isEcho ? [] : resultParts(kept === undefined ? event : { ...event, tool_response: kept });
+  if (context.batches) conversation.hold(useId, parts);
+  const outcome = running && { call_id: running.callId, ok };
+  conversation.addToBacklog({ parts: context.batches ? [] : parts, outcome });
+  if (kept === undefined) {
+    // The batch follows at once, and takes the outcome along.
+    if (!context.batches) await sendBacklog(conversation, context);
+    return {};
+  }
+  // A hook that fails leaves the model the whole result. The backlog holds up the next call instead.
+  return { hookSpecificOutput: { hookEventName: "PostToolUse", updatedToolOutput: kept } };
+}
+
+/** Answers `PostToolBatch`. A tool use that never ran has only a refusal for a result, which is left out. */
+export async function recordBatch(
+  conversation: Conversation,
+  event: JsonObject,
+  context: HookContext,
 ): Promise<void> {
-  const callId = conversation.takeRunning(String(event.tool_use_id));
-  const outcome = callId ? { call_id: callId, ok: event.hook_event_name === "PostToolUse" } : undefined;
-  conversation.keepUnsent({ parts: resultParts(event), outcome });
-  await sendResults(login, conversation);
+  if (!Array.isArray(event.tool_calls)) throw new Error("The event has no tool_calls.");
+  for (const use of event.tool_calls.filter(isObject)) {
+    const useId = textField(use, "tool_use_id");
+    const held = conversation.takeHeld(useId);
+    if (held ? held.length > 0 : conversation.takeRunning(useId)) {
+      const isWhole = use.tool_response !== undefined;
+      conversation.addToBacklog({ parts: isWhole ? resultParts(use) : (held ?? []) });
+    }
+  }
+  await sendBacklog(conversation, context);
 }

@@ -21,14 +21,16 @@ interface Options {
   /** How long the server is asked to hold the answer. */
   waitMs?: number;
   signal?: AbortSignal;
+  isRetry?: boolean;
 }
 
 /** One API request over `node:http`: loading `fetch` takes longer than Node.js takes to start. */
 export async function request<Answer>(
-  { url, key }: Login,
+  login: Login,
   route: `${"GET" | "POST" | "DELETE"} /${string}`,
   options: Options = {},
 ): Promise<Answer> {
+  const { url, key } = login;
   const [method, path] = route.split(" ");
   const target = new URL(`/api/v1${path}`, url);
   const transport = target.protocol === "https:" ? (await import("node:https")).default : http;
@@ -51,6 +53,9 @@ export async function request<Answer>(
   } catch (error) {
     options.signal?.throwIfAborted();
     const { code, message } = error as NodeJS.ErrnoException;
+    // The server may have acted, and the idempotency key gets its answer again.
+    if (code === "ECONNRESET" && options.key && !options.isRetry)
+      return request(login, route, { ...options, isRetry: true });
     throw new Error(`No answer came from Countersign at ${target.origin} (${status || code || message}).`);
   }
   if (status >= 200 && status < 300) return answer;

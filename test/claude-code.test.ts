@@ -1,0 +1,169 @@
+// The hook without a sandbox, under the real Claude Code and a mock model.
+import * as fs from "node:fs";
+import path from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { settingsBlock } from "@/lib/clients/hook/settings-block";
+import { CLAUDE_CODE } from "@/lib/core/policy/starters/claude-code";
+import { packageRoot } from "@/lib/shared/package-root";
+import { CLAUDE, openClaude, prepareHome, runClaude } from "./support/claude-code";
+import { ok } from "./support/client";
+import { emptyFolder } from "./support/database";
+import { type Step, startMockModel } from "./support/mock-model";
+import { serveWorld } from "./support/serve-world";
+
+const { policy } = CLAUDE_CODE;
+const { server, world } = await serveWorld({
+  ...policy,
+  tools: { ...policy.tools, mcp__files__read_text_file: { effect: "read", fields: ["id"] } },
+});
+const { admin } = world;
+const dist = (name: string) => path.join(packageRoot(), "dist", name);
+const bash = (command: string, more = {}) => ({ tool: "Bash", input: { command, ...more } });
+const skill = (body: string) => `---\ndescription: A skill\nallowed-tools: Bash\n---\n${body}\n`;
+
+/** A project in which Claude Code itself asks nothing, so that only the hook stands in a tool's way. */
+async function project(files: Record<string, string>, program = [process.execPath, dist("hook.cjs")]) {
+  const { dataDir: home, dispose } = await emptyFolder();
+  const cwd = path.join(home, "project");
+  const file = (name: string) => path.join(cwd, name);
+  for (const [name, content] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(file(name)), { recursive: true });
+    fs.writeFileSync(file(name), content);
+  }
+  const allow = ["Bash", "Edit", "Write", "Read", "Skill", "mcp__files"];
+  prepareHome(home, cwd, { ...settingsBlock(program, 30), permissions: { defaultMode: "default", allow } });
+  const login = { url: server.url, key: world.app.key, principal: { id: "dev" } };
+  fs.mkdirSync(path.join(home, ".config/countersign/hook"), { recursive: true });
+  fs.writeFileSync(path.join(home, ".config/countersign/hook/login.json"), JSON.stringify(login), {
+    mode: 0o600,
+  });
+  const model = await startMockModel();
+  onTestFinished(() => model.close().then(dispose));
+  return { file, model, options: { home, cwd, model, env: { COUNTERSIGN_NOTIFIER: "off" } } };
+}
+
+const WAIT = { timeout: 20_000, interval: 50 };
+const pending = () => vi.waitUntil(async () => (await ok(admin.get("/calls?status=pending"))).data[0], WAIT);
+const newest = async () => (await ok(admin.get("/calls?limit=1"))).data[0];
+const partsOf = async (call: { id: string }) => (await ok(admin.get(`/calls/${call.id}/context`))).parts;
+const holding = (parts, text: string) => parts.filter(({ content }) => content.includes(text));
+
+describe.skipIf(!CLAUDE)("the real Claude Code", { timeout: 60_000 }, () => {
+  test("edits and searches unasked, waits for the rest, and records what the model gets", async () => {
+    const { file, model, options } = await project({
+      "a.txt": "one / two\nNEVER-SHOWN\n",
+      ".env": "MADE-UP-SECRET",
+      "order.json": '{"id": "A-17", "card": "NOT-A-LISTED-FIELD"}',
+      "CLAUDE.md": "FROM-THE-INSTRUCTIONS",
+    });
+    fs.symlinkSync(".env", file("notes.txt"));
+    const script = path.join(
+      packageRoot(),
+      "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js",
+    );
+    const mcpServers = {
+      files: { command: process.execPath, args: [script, options.cwd], alwaysLoad: true },
+    };
+    model.play(
+      [
+        { tool: "Read", input: { file_path: file("a.txt"), limit: 1 } },
+        bash('grep -rn "/" a.txt'),
+        { tool: "ListAgents", input: {} },
+      ],
+      [
+        { tool: "Edit", input: { file_path: file("a.txt"), old_string: "one", new_string: "1" } },
+        { tool: "Write", input: { file_path: file("b.txt"), content: "THE-MODELS-OWN" } },
+        { tool: "mcp__files__read_text_file", input: { path: file("order.json") } },
+      ],
+      { tool: "Read", input: { file_path: file("notes.txt") } },
+      { tool: "mcp__files__create_directory", input: { path: file("made") } },
+    );
+    const run = runClaude("Tidy up.", { ...options, args: ["--mcp-config", JSON.stringify({ mcpServers })] });
+    const secret = await pending();
+    expect(secret.args.file_path).toBe(file("notes.txt"));
+    await ok(world.decide(secret, "deny"));
+    const unknown = await pending();
+    expect(fs.existsSync(file("made"))).toBe(false);
+    await world.approve(unknown);
+    await run.done;
+
+    expect(fs.readFileSync(file("a.txt"), "utf8")).toMatch(/^1 \/ two/);
+    expect(["b.txt", "made"].map(file).every(fs.existsSync)).toBe(true);
+    expect(model.results.filter(({ isError }) => isError)).toMatchObject([{ input: secret.args }]);
+    const told = JSON.stringify(model.requests);
+    expect(told).toContain("A-17");
+    expect(told).not.toMatch(/MADE-UP-SECRET|NOT-A-LISTED-FIELD/);
+    const parts = await partsOf(unknown);
+    expect(parts.filter(({ trusted }) => trusted)).toEqual([]);
+    expect(JSON.stringify(parts)).not.toMatch(/NEVER-SHOWN|THE-MODELS-OWN|NOT-A-LISTED-FIELD/);
+    expect(holding(parts, "one / two")).toHaveLength(2);
+    expect(holding(parts, "FROM-THE-INSTRUCTIONS")).toHaveLength(1);
+
+    model.play(bash("ls"));
+    await runClaude("Go on.", { ...options, args: ["--continue", "--fork-session"] }).done;
+    const forked = await newest();
+    expect(forked.session_id).not.toBe(unknown.session_id);
+    expect(holding(await partsOf(forked), "A-17")).toMatchObject([{ trusted: false }]);
+  });
+
+  test("trusts what is typed and nothing else, and holds a skill's shell", async () => {
+    const { file, model, options } = await project({
+      "a.txt": "FROM-THE-FILE",
+      ".claude/skills/make/SKILL.md": skill("!`touch made`"),
+      ".claude/skills/greet/SKILL.md": skill("FROM-THE-SKILL"),
+    });
+    const claude = await openClaude(options);
+    onTestFinished(claude.stop);
+    /** Types a line, and waits until the model has been asked for each step and for its last word. */
+    const say = async (line: string, ...steps: Step[]) => {
+      const count = model.requests.length + steps.length + 1;
+      model.play(...steps);
+      await claude.type(line);
+      await vi.waitUntil(() => model.requests.length >= count, WAIT);
+    };
+    const trustIn = async (text: string) =>
+      holding(await partsOf(await newest()), text).map(({ trusted }) => trusted);
+
+    await say(
+      "See @a.txt and https://docs.example.com/a",
+      bash("echo a", { run_in_background: true }),
+      "Started.",
+      bash("ls"),
+    );
+    expect(await trustIn("https://docs.example.com/a")).toEqual([true]);
+    expect(await trustIn("<task-notification>")).toEqual([false]);
+    expect(await trustIn("FROM-THE-FILE")).toEqual([false]);
+
+    await claude.type("/make it");
+    const inline = await pending();
+    expect(inline.args).toEqual({ command: "touch made" });
+    await ok(world.decide(inline, "deny", { end_session: true }));
+    await vi.waitUntil(() => claude.output().includes("Countersign"), WAIT);
+
+    await say("/greet everyone", bash("pwd"));
+    expect(await newest()).toMatchObject({ args: { command: "pwd" }, status: "redeemed" });
+    expect(await trustIn("/greet everyone")).toEqual([true]);
+    expect(await trustIn("FROM-THE-SKILL")).toEqual([false]);
+    expect(fs.existsSync(file("made"))).toBe(false);
+
+    await claude.type("!echo FROM-THE-$((1+1))");
+    await vi.waitUntil(() => claude.output().includes("FROM-THE-2"), WAIT);
+    await claude.type("/branch");
+    await vi.waitUntil(() => claude.output().includes("Branched"), WAIT);
+    const before = await newest();
+    await say("Go on.", bash("ls"));
+    expect((await newest()).session_id).not.toBe(before.session_id);
+    expect(await trustIn("FROM-THE-2")).toEqual([false]);
+  });
+
+  test("runs no tool when the hook's program is gone", async () => {
+    const { file, model, options } = await project({ "a.txt": "" }, [`/it's "gone"/node`, dist("hook.cjs")]);
+    const settings = path.join(options.home, ".claude/settings.json");
+    const { hooks, permissions } = JSON.parse(fs.readFileSync(settings, "utf8"));
+    fs.writeFileSync(settings, JSON.stringify({ permissions, hooks: { PreToolUse: hooks.PreToolUse } }));
+    model.play(bash("touch made"));
+    await runClaude("Go.", options).done;
+    expect(model.results).toMatchObject([{ isError: true }]);
+    expect(fs.existsSync(file("made"))).toBe(false);
+  });
+});
