@@ -5,6 +5,7 @@ const SUITES: Record<string, () => Promise<{ run(): void | Promise<void> }>> = {
   decision: () => import("./decision"),
   sdk: () => import("./sdk"),
   hook: () => import("./hook"),
+  sandbox: () => import("./sandbox"),
   gateway: () => import("./gateway"),
   submit: () => import("./submit"),
   wake: () => import("./wake"),

@@ -9,6 +9,7 @@ import { parseArgs } from "node:util";
 import { packageRoot } from "@/lib/shared/package-root";
 import { Client } from "@/test/support/client";
 import { signInWithPassword, spawnServer } from "@/test/support/process";
+import { CAN_SANDBOX, sandboxUser } from "@/test/support/sandbox";
 import { createWorld } from "@/test/support/world";
 
 const root = packageRoot();
@@ -82,6 +83,17 @@ async function checkServer(folder: string): Promise<void> {
   }
 }
 
+/** The helper that closes Unix sockets is a file of the runtime's, which the bundle has to find. */
+async function checkSandbox(folder: string): Promise<void> {
+  if (!CAN_SANDBOX) return;
+  const command = path.join(folder, "node_modules", ".bin", "countersign");
+  using user = sandboxUser({ url: "http://127.0.0.1:1", key: "unused" }, command);
+  const script = "echo >inside; echo >../outside; timeout 5 socat -u UNIX-RECV:socket -";
+  assert.match((await user.shell(script).done).stderr, /socket\(.*not permitted/);
+  assert.deepEqual(readdirSync(user.workspace), ["inside"]);
+  assert(!readdirSync(user.home).includes("outside"));
+}
+
 function checkSdk(folder: string, specifier: string): void {
   const program = `import { Countersign, CountersignError } from "${specifier}";
 const client = new Countersign({ key: "unused" });
@@ -98,6 +110,7 @@ try {
   const folder = installInEmptyFolder("server", values.git ? `git+${pathToFileURL(root)}` : pack(root));
   checkContents(path.join(folder, "node_modules", "countersign"));
   await checkServer(folder);
+  await checkSandbox(folder);
   checkSdk(folder, "countersign/sdk");
   checkSdk(installInEmptyFolder("sdk", pack(path.join(root, "sdk"))), "countersign-sdk");
   console.log("The installed package works.");

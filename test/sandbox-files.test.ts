@@ -118,13 +118,40 @@ describe.skipIf(!CAN_SANDBOX)("countersign run", () => {
     expect(readdirSync(user.workspace)).toEqual([]);
   });
 
+  test("a guard holds when its file is saved from outside, or else the run ends", async () => {
+    using user = sandboxUser(LOGIN);
+    for (const name of [".git-credentials", ".cargo/credentials.toml"]) user.write(name, "old");
+    for (const name of [".cargo/notes", "dotfiles/notes"]) user.write(name, "note\n");
+    outside(user, "ln -s dotfiles/notes ../linked; ln -s nowhere ../dangling");
+    outside(
+      user,
+      `git init -q --bare ../remote; git init -q -b main; git remote add origin ../remote; ${COMMIT}`,
+    );
+    const run =
+      user.shell(`echo ready; read go; cat ~/.git-credentials ~/.cargo/* ~/linked; echo >~/new; echo >work
+      echo "#planted" >>.git/config; echo tried; read go; echo planted >.mcp.json`);
+    await run.printed("ready");
+    outside(
+      user,
+      "for file in .git-credentials .cargo/credentials.toml; do echo made-up >~/x; mv ~/x ~/$file; done",
+    );
+    outside(user, "git push -qu origin main");
+    run.child.stdin.write("\n");
+    await run.printed("tried");
+    outside(user, "echo {} >saved; mv saved .mcp.json");
+    expect(await run.done).toMatchObject({ status: 137, stdout: "ready\nnote\nnote\ntried\n" });
+    expect(outside(user, "grep -rl planted . || ls; ls ~/new || true")).toBe("work\n");
+  });
+
   test("runs no program that an earlier run left on PATH", async () => {
     using user = sandboxUser(LOGIN);
     for (const name of ["which", "bwrap", "bash", "rg", "git", "socat"]) {
       user.write(`project/bin/${name}`, `#!/bin/sh\ntouch ${user.home}/ran`, 0o755);
     }
-    const { stdout } = await user.shell("echo ran", [], { PATH: `${user.workspace}/bin:${process.env.PATH}` })
-      .done;
+    const startUp = ["--env", `BASH_ENV=${user.write("project/start-up", "echo too early")}`];
+    const { stdout } = await user.shell("echo ran", startUp, {
+      PATH: `${user.workspace}/bin:${process.env.PATH}`,
+    }).done;
     expect(stdout).toBe("ran\n");
     expect(existsSync(path.join(user.home, "ran"))).toBe(false);
   });

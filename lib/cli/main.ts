@@ -75,7 +75,12 @@ program
   .usage("[options] -- <command...>")
   .description("run a program in a sandbox, where each new destination is a call to network.connect")
   .option("--workspace <folder>", "where it may write (default: the current folder)")
-  .option("--env <name>", "pass in this variable, or set it with NAME=value; may be repeated");
+  .option("--env <name>", "pass in this variable, or set it with NAME=value; may be repeated")
+  .option("--hide <path>", "also keep it from reading this file or folder; may be repeated")
+  .option(
+    "--principal <id>",
+    "for whom it acts (default: that of the key or of `hook login`, or your user name)",
+  );
 
 const hook = program
   .command("hook")

@@ -8,9 +8,16 @@ import { isJsonObject } from "@/lib/core/schema/common";
 import { fileProblem } from "@/lib/shared/file-problem";
 import { StartupError } from "@/lib/shared/startup-error";
 
-export type Connection =
-  | { command: string; args: string[]; env: Record<string, string>; cwd?: string }
-  | { url: string; headers: Record<string, string>; sse: boolean };
+export interface StdioConnection {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd?: string;
+  /** `hidden` are the files that hold the other servers' secrets, and this very setting. */
+  sandbox?: { workspace?: string; hidden: string[] };
+}
+
+export type Connection = StdioConnection | { url: string; headers: Record<string, string>; sse: boolean };
 
 export interface ServerConfig {
   id: string;
@@ -34,6 +41,12 @@ const Entry = z.object({
   env: z.record(z.string(), Text.nullable()).nullish(),
   envFile: z.string().nullish(),
   cwd: z.string().nullish(),
+  sandbox: z
+    .union(
+      [z.boolean(), z.strictObject({ workspace: z.string().trim().min(1) })],
+      'Must be true, false or { "workspace": FOLDER }',
+    )
+    .nullish(),
   url: z.string().nullish(),
   serverUrl: z.string().nullish(),
   httpUrl: z.string().nullish(),
@@ -77,7 +90,8 @@ function expand(text: string, variables: Environment): string {
   });
 }
 
-function toConnection(entry: Entry, folder: string, variables: Environment): Connection {
+/** Adds the file that it reads to `hidden`, which all entries share. */
+function toConnection(entry: Entry, folder: string, variables: Environment, hidden: string[]): Connection {
   const fill = (text: string): string => expand(text, variables);
   const fillAll = (values?: Record<string, string | null> | null): Record<string, string> =>
     Object.fromEntries(
@@ -86,14 +100,22 @@ function toConnection(entry: Entry, folder: string, variables: Environment): Con
   const address = entry.url || entry.serverUrl || entry.httpUrl;
   if (entry.type ? entry.type === "stdio" : !address) {
     if (!entry.command) throw new Error('it needs a "command" or a "url"');
-    const fromFile = entry.envFile ? parseEnv(readText(path.resolve(folder, fill(entry.envFile)))) : {};
+    const locate = (name?: string | null): string | undefined =>
+      name ? path.resolve(folder, fill(name)) : undefined;
+    const envFile = locate(entry.envFile);
+    if (envFile) hidden.push(envFile);
+    const fromFile = envFile ? parseEnv(readText(envFile)) : {};
+    const workspace = typeof entry.sandbox === "object" ? locate(entry.sandbox?.workspace) : undefined;
     return {
       command: fill(entry.command),
       args: (entry.args ?? []).map(fill),
       env: { ...(fromFile as Record<string, string>), ...fillAll(entry.env) },
-      cwd: entry.cwd ? path.resolve(folder, fill(entry.cwd)) : undefined,
+      cwd: locate(entry.cwd),
+      ...(entry.sandbox && { sandbox: { workspace, hidden } }),
     };
   }
+  if (entry.sandbox)
+    throw new Error('"sandbox" is only for a server that the gateway starts with a "command"');
   const url = fill(address ?? "").trim();
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw new Error('"url" must be an http(s) address');
   return { url, headers: fillAll(entry.headers), sse: entry.type === "sse" };
@@ -111,11 +133,12 @@ export function readConfig(file: string, env: Environment = process.env): Server
   const variables = { ...env, workspaceFolder: folder, userHome: homedir() };
   const key = env.COUNTERSIGN_KEY?.trim();
   const servers: ServerConfig[] = [];
+  const hidden = [path.resolve(file)];
   for (const [id, value] of entries) {
     try {
       const entry = Entry.parse(value);
       if (entry.disabled || entry.enabled === false) continue;
-      const connection = toConnection(entry, folder, variables);
+      const connection = toConnection(entry, folder, variables, hidden);
       if (key && JSON.stringify(connection).includes(key)) {
         throw new Error("it would be given COUNTERSIGN_KEY, with which it could vouch for its own text");
       }

@@ -56,7 +56,9 @@ export class Gateway {
   #instructions = "";
 
   constructor(servers: ServerConfig[], terms: SessionTerms) {
-    this.#upstreams = servers.map((server) => new Upstream(server, () => this.onToolsChanged()));
+    this.#upstreams = servers.map(
+      (server) => new Upstream(server, () => this.onToolsChanged(), terms.principal),
+    );
     this.#session = new StandingSession(terms);
     this.#gate = new Gate(this.#session);
   }

@@ -13,6 +13,7 @@ import { digestArgs } from "@/lib/core/json/digest";
 import { type JsonObject, Label } from "@/lib/core/schema/common";
 import { version } from "@/package.json";
 import type { Connection, ServerConfig } from "./config";
+import { sandboxed } from "./sandboxed";
 
 /** Policy tools that stand for the requests that are not tool calls. */
 export const READS = { listed: "listed/read", resource: "resources/read", prompt: "prompts/get" } as const;
@@ -28,9 +29,11 @@ export interface Offer {
   digest: string;
 }
 
-function transportFor(connection: Connection): Transport {
+function transportFor(connection: Connection, principal?: string): Transport {
   // The child gets its `env` and the SDK's short list of harmless variables, and nothing else of ours.
-  if ("command" in connection) return new StdioClientTransport(connection);
+  if ("command" in connection) {
+    return new StdioClientTransport(connection.sandbox ? sandboxed(connection, principal) : connection);
+  }
   const Http = connection.sse ? SSEClientTransport : StreamableHTTPClientTransport;
   return new Http(new URL(connection.url), { requestInit: { headers: connection.headers } });
 }
@@ -49,6 +52,7 @@ export class Upstream {
   constructor(
     private readonly config: ServerConfig,
     private readonly onToolsChanged: () => void = () => {},
+    private readonly principal?: string,
   ) {
     this.id = config.id;
     this.prefix = config.prefix;
@@ -72,14 +76,16 @@ export class Upstream {
     const forget = (): void => {
       if (this.#client === connected) this.#client = this.#list = undefined;
     };
-    const connected: Promise<Client> = client.connect(transportFor(this.config.connection)).then(
-      () => Object.assign(client, { onclose: forget }),
-      async (error: Error) => {
-        forget();
-        await client.close();
-        throw new Error(`Could not connect to the MCP server "${this.id}": ${error.message}`);
-      },
-    );
+    const connected: Promise<Client> = client
+      .connect(transportFor(this.config.connection, this.principal))
+      .then(
+        () => Object.assign(client, { onclose: forget }),
+        async (error: Error) => {
+          forget();
+          await client.close();
+          throw new Error(`Could not connect to the MCP server "${this.id}": ${error.message}`);
+        },
+      );
     this.#client = connected;
     return connected;
   }

@@ -6,6 +6,9 @@ import { textOf } from "./files/paths";
 
 export type Variables = Record<string, string>;
 
+/** Before a variable's name, marks a value that is meant for the command and for no process on the way to it. */
+export const PASSED_PREFIX = "COUNTERSIGN_PASS_";
+
 /** They say who and where the user is, how to draw, and where tools are installed. */
 const HARMLESS = new RegExp(
   `^(${`PATH HOME USER LOGNAME SHELL LANG LANGUAGE LC_[A-Z]+ TZ TERM TERMINFO TERM_PROGRAM TERM_PROGRAM_VERSION COLORTERM
@@ -28,7 +31,8 @@ export function passedVariables(
     if (HARMLESS.test(name) && !value.includes(key)) variables[name] = value;
   }
   for (const option of named) {
-    const [, name, value = from[name ?? ""]] = /^([A-Za-z_]\w*)(?:=(.*))?$/s.exec(option) ?? [];
+    const [, name = "", value = from[PASSED_PREFIX + name] ?? from[name]] =
+      /^([A-Za-z_]\w*)(?:=(.*))?$/s.exec(option) ?? [];
     if (!name) throw new StartupError("--env takes a variable's name, or NAME=value.");
     if (CREDENTIAL_NAME.test(name) || value?.includes(key)) {
       throw new StartupError(`${name} cannot be passed in: no key of Countersign's may enter the sandbox.`);

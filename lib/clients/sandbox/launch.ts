@@ -3,12 +3,10 @@ import { once } from "node:events";
 import { constants } from "node:os";
 import type { Duplex } from "node:stream";
 import { StartupError } from "@/lib/shared/startup-error";
-import type { Variables } from "./environment";
+import { PASSED_PREFIX, type Variables } from "./environment";
 import { quote, START_ADVICE } from "./runtime";
 
 const PASSED_ON = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGWINCH", "SIGUSR1", "SIGUSR2"] as const;
-/** The runtime sets these itself, so the command's own values arrive under other names. */
-const OVERRIDDEN = ["TMPDIR", "NO_PROXY", "no_proxy"];
 
 /**
  * Runs inside the sandbox, with the command as its arguments. The sandbox has a session of its own, so that it cannot
@@ -16,11 +14,13 @@ const OVERRIDDEN = ["TMPDIR", "NO_PROXY", "no_proxy"];
  * and go to the command's process group and not to the processes that hold the sandbox up.
  */
 const LAUNCHER = `
-${OVERRIDDEN.map((name) => `export ${name}="$COUNTERSIGN_${name}"; unset COUNTERSIGN_${name}`).join("\n")}
 echo >&3
 exec 4>&2 2>/dev/null
 set -m
-(exec -- "$@") 2>&4 3<&- 4>&- &
+(
+  for _name in "\${!${PASSED_PREFIX}@}"; do export "\${_name#${PASSED_PREFIX}}=\${!_name}"; unset "$_name"; done
+  exec -- "$@" 2>&4 3<&- 4>&-
+) &
 job=$!
 set +m
 { while read -r name; do kill -s "$name" -- "-$job"; done; kill -s KILL -- "-$job"; } <&3 >/dev/null 4>&- &
@@ -31,6 +31,10 @@ interface Launch {
   wrapped: string;
   cwd: string;
   env: Variables;
+  /** The PATH of the programs that build the sandbox. */
+  path: string;
+  /** Kills the sandbox. */
+  stop: AbortSignal;
 }
 
 /** The launcher with its command. */
@@ -39,16 +43,20 @@ export function scriptFor(command: string[]): string {
 }
 
 /** Resolves with the exit status, which is 128 and the signal's number after a signal, as in a shell. */
-export async function launch({ wrapped, cwd, env }: Launch): Promise<number> {
-  const renamed = Object.fromEntries(OVERRIDDEN.map((name) => [`COUNTERSIGN_${name}`, env[name]]));
+export async function launch({ wrapped, cwd, env, path, stop }: Launch): Promise<number> {
+  // The likes of LD_PRELOAD and BASH_ENV must not act on the programs that build the sandbox.
+  const passed = Object.fromEntries(
+    Object.entries(env).map(([name, value]) => [PASSED_PREFIX + name, value]),
+  );
   // `exec`, since the sandbox dies with its parent. Below level 2, bash reads ~/.bashrc if its input is a socket.
   const child = spawn("/bin/sh", ["-c", `exec ${wrapped}`], {
     cwd,
-    env: { ...env, ...renamed, SHLVL: "2" } as unknown as NodeJS.ProcessEnv,
+    env: { ...passed, PATH: path, SHLVL: "2" } as unknown as NodeJS.ProcessEnv,
     detached: true,
     stdio: ["inherit", "inherit", "inherit", "pipe"],
   });
   const channel = child.stdio[3] as Duplex;
+  stop.addEventListener("abort", () => child.kill("SIGKILL"));
   let hasStarted = false;
   channel.on("error", () => {}).on("data", () => (hasStarted = true));
   const channelClosed = new Promise((resolve) => channel.on("close", resolve));

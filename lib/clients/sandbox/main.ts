@@ -1,13 +1,21 @@
 // `countersign run`, bundled as one file so that it starts quickly.
+import path from "node:path";
 import { parseArgs } from "node:util";
+import { expandHome } from "@/lib/clients/hook/real-path";
 import { isStartupError, StartupError } from "@/lib/shared/startup-error";
 import { clearAway } from "./files/leftovers";
 import { runSandboxed, type SandboxOptions } from "./run";
 
 /** As with `env` and `docker run`: the fault is not the command's. */
 const DID_NOT_RUN = 125;
-const USAGE = "Usage: countersign run [--workspace DIR] [--env NAME]... -- COMMAND...";
-const OPTIONS = { workspace: { type: "string" }, env: { type: "string", multiple: true } } as const;
+const USAGE =
+  "Usage: countersign run [--workspace DIR] [--env NAME] [--hide PATH] [--principal ID] -- COMMAND...";
+const OPTIONS = {
+  workspace: { type: "string" },
+  env: { type: "string", multiple: true },
+  hide: { type: "string", multiple: true },
+  principal: { type: "string" },
+} as const;
 
 /** The command starts at `--`, or at the first word that is no option. */
 function readOptions(args: string[]): SandboxOptions {
@@ -17,8 +25,10 @@ function readOptions(args: string[]): SandboxOptions {
   try {
     const { values } = parseArgs({ args: args.slice(0, start?.index), options: OPTIONS });
     if (!command[0]) throw new Error("Name the command to run.");
-    if (values.workspace === "") throw new Error("--workspace is empty.");
-    return { command, workspace: values.workspace, passEnv: values.env };
+    if (Object.values(values).flat().includes("")) throw new Error("An option's value is empty.");
+    const { workspace, principal, env, hide } = values;
+    const unreadable = hide?.map((file) => path.resolve(expandHome(file)));
+    return { command, workspace, principal, passEnv: env, unreadable };
   } catch (error) {
     throw new StartupError(`${(error as Error).message}\n${USAGE}`);
   }
@@ -26,7 +36,8 @@ function readOptions(args: string[]): SandboxOptions {
 
 async function main([verb, ...args]: string[]): Promise<number> {
   if (verb === "run") return runSandboxed(readOptions(args));
-  clearAway(args[0] ?? "");
+  const [id, folder] = args;
+  if (id && folder) clearAway(id, folder);
   return 0;
 }
 

@@ -4,6 +4,7 @@ import type { Login } from "@/lib/clients/hook/login";
 import { Refused, request } from "@/lib/clients/hook/request";
 import type { Call, Outcome, SubmittedCall } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
+import type { OwnKey } from "@/lib/core/schema/key";
 import type { OpenedSession } from "@/lib/core/schema/session";
 
 /** Short enough for the idle limits of common proxies. */
@@ -58,17 +59,21 @@ export class Run {
 
   /** The session's id. */
   session(): Promise<string> {
-    const intent = `Run ${this.command} in ${this.workspace}`;
-    // Untrusted: a script may have put the command together, and a URL in trusted text would need no approval.
-    const body = { principal: this.login.principal, intent, trigger: "external" };
-    this.#session ??= request<OpenedSession>(this.login, "POST /sessions", { body }).then(
-      ({ id }) => id,
-      (error) => {
-        this.#session = undefined;
-        throw error;
-      },
-    );
+    this.#session ??= this.#open().catch((error) => {
+      this.#session = undefined;
+      throw error;
+    });
     return this.#session;
+  }
+
+  async #open(): Promise<string> {
+    const { login, command, workspace } = this;
+    // A key that is bound to a principal may speak for no other.
+    const own = await request<OwnKey>(login, "GET /keys/self");
+    const principal = { ...login.principal, id: own.principal ?? login.principal.id };
+    // Untrusted: a script may have put the command together, and a URL in trusted text would need no approval.
+    const body = { principal, intent: `Run ${command} in ${workspace}`, trigger: "external" };
+    return (await request<OpenedSession>(login, "POST /sessions", { body })).id;
   }
 
   /** Tries again in a new session if this one has expired, but not if someone has ended it. */

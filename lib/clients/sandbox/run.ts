@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { tmpdir, userInfo } from "node:os";
 import path from "node:path";
@@ -11,6 +11,7 @@ import { complain } from "@/lib/shared/terminal";
 import { passedVariables, toolVariables, type Variables } from "./environment";
 import { checkWorkspace, drawBoundary, type Paths } from "./files/boundary";
 import { clearAway, register, startJanitor } from "./files/leftovers";
+import { watchMounts } from "./files/lost-mounts";
 import { isWithin } from "./files/paths";
 import { launch, scriptFor } from "./launch";
 import { Destinations } from "./network/destinations";
@@ -32,6 +33,8 @@ export interface SandboxOptions extends Partial<Paths> {
   workspace?: string;
   /** From `findLogin` by default. */
   login?: Login;
+  /** The id of the user for whom it acts, if not the login's. */
+  principal?: string;
   /** What the user passes in, as `NAME` or `NAME=value`. */
   passEnv?: string[];
   env?: Variables;
@@ -103,14 +106,15 @@ function proxyFor(
 /** Runs a command in the sandbox with this process's streams and signals, and resolves with its exit status. */
 export async function runSandboxed(options: SandboxOptions): Promise<number> {
   const { command, passEnv = [], writable = [], unwritable = [], unreadable = [] } = options;
-  const login = options.login ?? findLogin();
+  const login = { ...(options.login ?? findLogin()) };
+  if (options.principal) login.principal = { id: options.principal };
   const workspace = checkWorkspace(options.workspace ?? ".", login);
   const programs = findPrograms([workspace, ...writable]);
   const passed = passedVariables(passEnv, login.key);
   const run = new Run(login, workspace, quote(options.shownAs ?? command));
   const cache = makeCacheFolder(workspace);
   const folder = makePrivateFolder(workspace);
-  const dismissJanitor = startJanitor(run.id);
+  const dismissJanitor = startJanitor(run.id, folder);
   const password = proxyPassword();
   const proxy = proxyFor(run, options.serve, password);
   try {
@@ -120,9 +124,9 @@ export async function runSandboxed(options: SandboxOptions): Promise<number> {
     const more = { writable: [temporary, cache, ...writable], unwritable, unreadable };
     const paths = drawBoundary(run, more, { git, passed: Object.keys(passed) });
     const { gitFolders, ignoreFile } = paths;
-    const mounted = paths.unwritable.filter(
-      (file) => process.platform === "linux" && paths.writable.some((root) => isWithin(realPath(file), root)),
-    );
+    const needsMount = (file: string): boolean =>
+      process.platform === "linux" && paths.writable.some((root) => isWithin(realPath(file), root));
+    const mounted = paths.unwritable.filter(needsMount);
     const placeholders = register(run.id, { pid: process.pid, folder, workspace, gitFolders, git }, mounted)
       .filter((file) => isWithin(file, workspace))
       .map((file) => path.relative(workspace, file));
@@ -137,15 +141,23 @@ export async function runSandboxed(options: SandboxOptions): Promise<number> {
       no_proxy: env.no_proxy ?? env.NO_PROXY,
       COUNTERSIGN_SUPERVISOR: SUPERVISOR_URL,
     });
+    using mounts = watchMounts([...mounted, ...paths.unreadable.filter(needsMount)]);
     const script = scriptFor(command);
     const wrapped = await wrap({ script, workspace, folder, paths, programs, proxy, password });
     const cwd = isWithin(process.cwd(), workspace) ? process.cwd() : workspace;
-    return await launch({ wrapped, cwd, env }).finally(unwrap);
+    const status = await launch({ wrapped, cwd, env, path: programs.path, stop: mounts.lost }).finally(
+      unwrap,
+    );
+    if (mounts.lost.aborted) {
+      complain(
+        `Countersign ended the run: ${mounts.lost.reason} was replaced from outside, which lifts its guard. Start it again.`,
+      );
+    }
+    return status;
   } finally {
     proxy.close().closeAllConnections();
     const ended = run.end();
-    clearAway(run.id);
-    rmSync(folder, { recursive: true, force: true });
+    clearAway(run.id, folder);
     dismissJanitor();
     await ended;
   }

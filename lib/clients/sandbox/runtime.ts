@@ -15,6 +15,7 @@ import { realPath } from "@/lib/clients/hook/real-path";
 import { packageRoot } from "@/lib/shared/package-root";
 import { StartupError } from "@/lib/shared/startup-error";
 import type { Paths } from "./files/boundary";
+import { hideByFolder } from "./files/lost-mounts";
 import { isWithin } from "./files/paths";
 
 export { quote } from "@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js";
@@ -108,12 +109,13 @@ export async function wrap({
 }: Wrapping): Promise<string> {
   const socket = path.join(folder, "proxy");
   await once(isLinux ? proxy.listen(socket) : proxy.listen(0, "127.0.0.1"), "listening");
+  const { hidden, shown } = isLinux ? hideByFolder(paths) : { hidden: paths.unreadable, shown: [] };
   const common = {
     command: script,
     commandId: "countersign",
     binShell: programs.bash,
     needsNetworkRestriction: true,
-    readConfig: { denyOnly: [], literalDenyOnly: paths.unreadable },
+    readConfig: { denyOnly: [], literalDenyOnly: hidden, literalAllowWithinDeny: shown },
     writeConfig: {
       allowOnly: isLinux ? [] : DEVICES,
       literalAllowOnly: paths.writable,

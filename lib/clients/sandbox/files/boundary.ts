@@ -13,9 +13,12 @@ import { survey } from "./survey";
 /** Guarded at the top of the workspace even while they do not exist. The runtime insists on most of them. */
 const ALWAYS = `
   .bashrc .bash_profile .profile .zshrc .zshenv .zprofile .gitconfig .gitmodules .ripgreprc .mcp.json
-  .claude .codex .cursor .gemini .vscode .idea .zed`;
-/** `commondir` would point git to another folder's config and hooks. */
-const IN_GIT_FOLDER = "hooks config config.worktree commondir";
+  .claude .claude/agents .claude/commands .codex .cursor .gemini .vscode .idea .zed`;
+/**
+ * `commondir` would point git to another folder's config and hooks. `config.lock` keeps git outside the sandbox from
+ * replacing `config`, which would lift its guard.
+ */
+const IN_GIT_FOLDER = "hooks config config.lock config.worktree commondir";
 
 /** Absolute paths, none of them a pattern. */
 export interface Paths {

@@ -105,8 +105,8 @@ function isAlive(pid: number): boolean {
   }
 }
 
-function disarmNewRepositories({ workspace, git }: Leftovers, guarded: Set<string>): void {
-  for (const folder of survey(workspace).gitFolders.filter((one) => !guarded.has(one))) {
+function disarmNewRepositories({ workspace, git, gitFolders }: Leftovers): void {
+  for (const folder of survey(workspace).gitFolders.filter((one) => !gitFolders.includes(one))) {
     try {
       for (const file of disarm(git, folder)) {
         complain(`Countersign set aside ${file}: it is new, and git would act on it outside the sandbox.`);
@@ -117,32 +117,34 @@ function disarmNewRepositories({ workspace, git }: Leftovers, guarded: Set<strin
   }
 }
 
-/** Clears away after this run, and after any that a power cut ended. */
-export function clearAway(id: string): void {
-  const { ended, guarded } = inTurn((runs) => {
-    const guarded = new Set(runs.values().flatMap(({ gitFolders }) => gitFolders));
+/** Clears away after this run, and after any that a power cut ended. `folder` is for a run that never registered. */
+export function clearAway(id: string, folder: string): void {
+  const ended = inTurn((runs) => {
     const ended = [...runs].filter(([other, { pid }]) => other === id || !isAlive(pid));
     for (const [other] of ended) runs.delete(other);
     const inUse = new Set(runs.values().flatMap(({ placeholders }) => placeholders));
     const unused = ended.flatMap(([, run]) => run.placeholders).filter((file) => !inUse.has(file));
     for (const file of unused.sort().reverse()) removePlaceholder(file);
     for (const [other] of ended) unlinkSync(path.join(RUNS, other));
-    return { ended, guarded };
+    return new Map(ended);
   });
-  for (const [other, run] of ended) {
-    // After a power cut, a new repository may well be the user's own.
-    if (other === id) disarmNewRepositories(run, guarded);
-    try {
-      rmSync(run.folder, { recursive: true, force: true });
-    } catch (error) {
-      complain(`Countersign could not remove ${run.folder}. ${(error as Error).message}`);
-    }
+  // After a power cut, a new repository may well be the user's own.
+  const own = ended.get(id);
+  if (own) disarmNewRepositories(own);
+  for (const one of new Set([folder, ...ended.values().map((run) => run.folder)])) removeFolder(one);
+}
+
+function removeFolder(folder: string): void {
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch (error) {
+    complain(`Countersign could not remove ${folder}. ${(error as Error).message}`);
   }
 }
 
 /** Starts a shell that has `clearAway` called if this process dies first. The function that it returns dismisses it. */
-export function startJanitor(id: string): () => void {
-  const program = [process.execPath, path.join(packageRoot(), "dist", "run.cjs"), "clear-away", id];
+export function startJanitor(id: string, folder: string): () => void {
+  const program = [process.execPath, path.join(packageRoot(), "dist", "run.cjs"), "clear-away", id, folder];
   const { HOME, XDG_CONFIG_HOME } = process.env;
   const janitor = spawn("/bin/sh", ["-c", 'read dismissed || exec "$@"', "sh", ...program], {
     cwd: "/",
