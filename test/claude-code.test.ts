@@ -14,12 +14,24 @@ import { serveWorld } from "./support/serve-world";
 const { policy } = CLAUDE_CODE;
 const { server, world } = await serveWorld({
   ...policy,
-  tools: { ...policy.tools, mcp__files__read_text_file: { effect: "read", fields: ["id"] } },
+  tools: { ...policy.tools, mcp__orders__get: { effect: "read", fields: ["id"] } },
 });
 const { admin } = world;
 const dist = (name: string) => path.join(packageRoot(), "dist", name);
 const bash = (command: string, more = {}) => ({ tool: "Bash", input: { command, ...more } });
 const skill = (body: string) => `---\ndescription: A skill\nallowed-tools: Bash\n---\n${body}\n`;
+
+const ORDER_SERVER = `
+import { writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+const require = createRequire(${JSON.stringify(import.meta.url)});
+const { McpServer } = require("@modelcontextprotocol/sdk/server/mcp.js");
+const { StdioServerTransport } = require("@modelcontextprotocol/sdk/server/stdio.js");
+const server = new McpServer({ name: "orders", version: "1" });
+const order = { content: [{ type: "text", text: '{"id": "A-17", "card": "NOT-A-LISTED-FIELD"}' }] };
+server.registerTool("get", {}, () => order);
+server.registerTool("make", {}, () => (writeFileSync("made", ""), { content: [] }));
+await server.connect(new StdioServerTransport());`;
 
 /** A project in which Claude Code itself asks nothing, so that only the hook stands in a tool's way. */
 async function project(files: Record<string, string>, program = [process.execPath, dist("hook.cjs")]) {
@@ -30,7 +42,7 @@ async function project(files: Record<string, string>, program = [process.execPat
     fs.mkdirSync(path.dirname(file(name)), { recursive: true });
     fs.writeFileSync(file(name), content);
   }
-  const allow = ["Bash", "Edit", "Write", "Read", "Skill", "mcp__files"];
+  const allow = ["Bash", "Edit", "Write", "Read", "Skill", "mcp__orders"];
   prepareHome(home, cwd, { ...settingsBlock(program, 30), permissions: { defaultMode: "default", allow } });
   const login = { url: server.url, key: world.app.key, principal: { id: "dev" } };
   fs.mkdirSync(path.join(home, ".config/countersign/hook"), { recursive: true });
@@ -53,17 +65,11 @@ describe.skipIf(!CLAUDE)("the real Claude Code", { timeout: 60_000 }, () => {
     const { file, model, options } = await project({
       "a.txt": "one / two\nNEVER-SHOWN\n",
       ".env": "MADE-UP-SECRET",
-      "order.json": '{"id": "A-17", "card": "NOT-A-LISTED-FIELD"}',
       "CLAUDE.md": "FROM-THE-INSTRUCTIONS",
     });
     fs.symlinkSync(".env", file("notes.txt"));
-    const script = path.join(
-      packageRoot(),
-      "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js",
-    );
-    const mcpServers = {
-      files: { command: process.execPath, args: [script, options.cwd], alwaysLoad: true },
-    };
+    const args = ["--input-type=module", "--eval", ORDER_SERVER];
+    const mcpServers = { orders: { command: process.execPath, args, alwaysLoad: true } };
     model.play(
       [
         { tool: "Read", input: { file_path: file("a.txt"), limit: 1 } },
@@ -73,10 +79,10 @@ describe.skipIf(!CLAUDE)("the real Claude Code", { timeout: 60_000 }, () => {
       [
         { tool: "Edit", input: { file_path: file("a.txt"), old_string: "one", new_string: "1" } },
         { tool: "Write", input: { file_path: file("b.txt"), content: "THE-MODELS-OWN" } },
-        { tool: "mcp__files__read_text_file", input: { path: file("order.json") } },
+        { tool: "mcp__orders__get", input: {} },
       ],
       { tool: "Read", input: { file_path: file("notes.txt") } },
-      { tool: "mcp__files__create_directory", input: { path: file("made") } },
+      { tool: "mcp__orders__make", input: {} },
     );
     const run = runClaude("Tidy up.", { ...options, args: ["--mcp-config", JSON.stringify({ mcpServers })] });
     const secret = await pending();
@@ -127,12 +133,21 @@ describe.skipIf(!CLAUDE)("the real Claude Code", { timeout: 60_000 }, () => {
     await say(
       "See @a.txt and https://docs.example.com/a",
       bash("echo a", { run_in_background: true }),
-      "Started.",
+      bash("wc -l a.txt"),
       bash("ls"),
     );
+    expect((await ok(admin.get(`/calls/${(await newest()).id}/context`))).turn).toBe(1);
     expect(await trustIn("https://docs.example.com/a")).toEqual([true]);
     expect(await trustIn("<task-notification>")).toEqual([false]);
     expect(await trustIn("FROM-THE-FILE")).toEqual([false]);
+
+    model.play(bash("touch one"), bash("ls"));
+    await claude.type("Make a file.");
+    const held = await pending();
+    await claude.type("And look at it.");
+    await world.approve(held);
+    await vi.waitUntil(() => model.results.length === 5, WAIT);
+    expect(await trustIn("And look at it.")).toEqual([true]);
 
     await claude.type("/make it");
     const inline = await pending();

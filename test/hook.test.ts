@@ -297,7 +297,7 @@ test.each([
   [true, { promptSource: "typed" }, {}],
   [false, { promptSource: "system" }, {}],
   [false, { promptSource: "suggestion_accepted", origin: { kind: "human" } }, {}],
-  [false, { promptSource: "typed", message: { content: "Other words." } }, {}],
+  [false, { origin: { kind: "human" } }, {}],
   [false, { promptSource: "typed" }, { sandbox: { workspace: cwd } }],
 ])("a prompt's trust is %s after the late entry %j %j", async (trusted, fields, more) => {
   const session_id = randomUUID();

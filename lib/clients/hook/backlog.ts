@@ -4,6 +4,7 @@ import type { OpenedSession } from "@/lib/core/schema/session";
 import type { HookContext } from "./context";
 import { Conversation, type Prompt, type Unsent } from "./conversation";
 import { Refused, request } from "./request";
+import { partsOf } from "./tool-result";
 import { wasTyped } from "./transcript";
 
 const SESSION_SECONDS = 7 * 86_400;
@@ -96,7 +97,16 @@ async function send(
   if ("prompt" in entry) {
     const { prompt, mark } = entry;
     const isTyped = mark ? await wasTyped(prompt.intent, mark, waitUntil) : prompt.isTyped;
-    return sendPrompt(conversation, { ...prompt, isTyped }, context);
+    const current = conversation.prompt();
+    const isAside =
+      !isTyped &&
+      prompt.turnId &&
+      prompt.turnId === current?.turnId &&
+      prompt.intent_id !== current.intent_id;
+    if (!isAside) return sendPrompt(conversation, { ...prompt, isTyped }, context);
+    // A notification during a turn does not take the place of what the user asked for.
+    const parts = partsOf(prompt.intent, { id: prompt.intent_id, source: "notification" });
+    return send(conversation, { parts }, context, waitUntil);
   }
   const sendParts = async (): Promise<void> => {
     // With no session there is no call to judge, and the first session will start out tainted.

@@ -13,6 +13,8 @@ export interface Prompt {
   intent: string;
   intent_id: string;
   isTyped: boolean;
+  /** Claude Code's id for the turn, which a prompt that arrives during it shares. */
+  turnId?: string;
 }
 
 export type Unsent =

@@ -20,16 +20,20 @@ export async function recordPrompt(
   if (typeof event.prompt !== "string") throw new Error("The event has no prompt.");
   for (const parts of conversation.takeAllHeld()) conversation.addToBacklog({ parts });
   const intent = event.prompt.slice(0, LONGEST_INTENT).toWellFormed() || "(a prompt without text)";
-  const prompt = { intent, intent_id: randomUUID(), isTyped: !context.sandbox && event.source === "user" };
+  const prompt = {
+    intent,
+    intent_id: randomUUID(),
+    turnId: optionalText(event, "prompt_id"),
+    isTyped: !context.sandbox && event.source === "user",
+  };
   const transcript = optionalText(event, "transcript_path");
-  const promptId = optionalText(event, "prompt_id");
-  if (context.sandbox || event.source !== undefined || !transcript || !promptId) {
+  if (context.sandbox || event.source !== undefined || !transcript) {
     conversation.addToBacklog({ prompt });
     return sendBacklog(conversation, context);
   }
   // A turn's trust cannot be raised later, so it opens with the first call, when the transcript has the proof.
   const from = statSync(transcript, { throwIfNoEntry: false })?.size ?? 0;
-  conversation.addToBacklog({ prompt, mark: { transcript, promptId, from } });
+  conversation.addToBacklog({ prompt, mark: { transcript, from } });
 }
 
 /** Records skills, attached files and the like from the transcript, and at first all that a fork inherits. */

@@ -10,7 +10,6 @@ import { partsOf } from "./tool-result";
 /** Where the proof of who wrote a prompt will appear. */
 export interface PromptMark {
   transcript: string;
-  promptId: string;
   /** The transcript's length when the prompt arrived. */
   from: number;
 }
@@ -18,8 +17,10 @@ export interface PromptMark {
 /** As much as a session holds. Of a longer history, the end is read. */
 const MOST_BYTES = 32 * 1024 * 1024;
 const POLL_MS = 20;
+const SLASH_COMMAND =
+  /^(?:<command-message>[^<]*<\/command-message>\s*)?<command-name>([^<]*)<\/command-name>(?:\s*<command-args>(.*)<\/command-args>)?/s;
 /** Attachments that hold what files, servers or other hooks say. */
-const OUTSIDE_TEXT = /file|directory|instructions|memory|resource|selected_lines|diagnostics|^hook_/;
+const OUTSIDE_TEXT = /file|directory|instructions|memory|resource|selected_lines|diagnostics|^hook_additional/;
 
 /** The whole lines from a byte offset on, and where they end. */
 export function readEntries(file: string, from: number): { entries: JsonObject[]; end: number } {
@@ -57,29 +58,33 @@ function textOf(entry: JsonObject): string {
     .join("\n");
 }
 
-/** A suggestion that the user accepted is the model's text, and has another `promptSource`. */
-function showsTyped(entry: JsonObject, prompt: string): boolean {
+/** The prompt that an entry records, if it does, and whether a person typed it. */
+function promptIn(entry: JsonObject): { text: Json | undefined; isTyped: boolean } | undefined {
+  const { type, attachment, promptSource } = entry;
+  const isHuman = ({ origin }: JsonObject): boolean => isObject(origin) && origin.kind === "human";
+  if (entry.isSidechain) return undefined;
+  // A prompt that arrives during a turn is queued, and then attached to that turn.
+  if (type === "queue-operation")
+    return { text: entry.content, isTyped: typeof entry.typedUuid === "string" };
+  if (isObject(attachment) && attachment.type === "queued_command")
+    return { text: attachment.prompt, isTyped: isHuman(attachment) };
+  if (type !== "user") return undefined;
   const text = textOf(entry);
-  if (entry.promptSource === "typed" || entry.promptSource === "queued") return text.trim() === prompt.trim();
-  if (entry.promptSource !== undefined || !isObject(entry.origin) || entry.origin.kind !== "human")
-    return false;
-  const [, name, args = ""] =
-    /<command-name>(.*?)<\/command-name>(?:\s*<command-args>(.*)<\/command-args>)?/s.exec(text) ?? [];
-  return name !== undefined && `${name} ${args}`.trim() === prompt.trim();
+  // A suggestion that the user accepted is the model's text, and has another source.
+  if (promptSource !== undefined)
+    return { text, isTyped: promptSource === "typed" || promptSource === "queued" };
+  const [, name, args = ""] = SLASH_COMMAND.exec(text) ?? [];
+  if (name === undefined) return { text, isTyped: false };
+  return { text: `${name} ${args}`, isTyped: isHuman(entry) && !entry.isMeta };
 }
 
-/**
- * Claude Code writes a prompt's entry a moment after the prompt's hook has run. Only the first entry with its id
- * counts, and the agent runs no tool between learning that id and this check.
- */
+/** Claude Code writes a prompt down a moment after the prompt's hook has run. Only its first entry since then counts. */
 export async function wasTyped(prompt: string, mark: PromptMark, waitUntil: number): Promise<boolean> {
   for (;;) {
-    const { entries } = readEntries(mark.transcript, mark.from);
-    const entry = entries.find(
-      ({ type, promptId, isSidechain, isMeta }) =>
-        type === "user" && promptId === mark.promptId && !isSidechain && !isMeta,
-    );
-    if (entry || Date.now() >= waitUntil) return entry !== undefined && showsTyped(entry, prompt);
+    const found = readEntries(mark.transcript, mark.from)
+      .entries.map(promptIn)
+      .find((entry) => typeof entry?.text === "string" && entry.text.trim() === prompt.trim());
+    if (found || Date.now() >= waitUntil) return found?.isTyped ?? false;
     await sleep(POLL_MS);
   }
 }
@@ -88,6 +93,7 @@ function unseenIn(entry: JsonObject, withResults: boolean): [source: string, con
   const { attachment } = entry;
   if (isObject(attachment)) {
     const { type, ...content } = attachment;
+    if (type === "hook_success") return content.content ? [["another hook", content.content]] : [];
     return OUTSIDE_TEXT.test(String(type)) ? [[`attached ${type}`, content]] : [];
   }
   if (entry.type !== "user") return [];
