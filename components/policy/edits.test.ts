@@ -85,6 +85,18 @@ test("a starter overwrites nothing, brings its tool's rule, and is added once", 
   expect(withStarter(merged, starter)).toEqual(merged);
 });
 
+test("a newer starter brings its agent the new tools, and waivers for the tools that are still its own", () => {
+  const tools = { edit: { effect: "write", description: "Edit" }, run: { effect: "write", description: "Run" } };
+  const earlier = { tools: { ...tools, run: { ...tools.run, reviewers: { quorum: 2 } } }, agents: { bot: { tools: ["edit"] } } };
+  const waivers = ["edit", "run"].map((id) => ({ id, tools: [id], when: "clean" }));
+  const starter = { tools: { ...tools, more: {} }, agents: { bot: { tools: ["edit", "run", "more"] } }, waivers };
+  expect(withStarter(earlier, starter)).toEqual({
+    tools: { ...earlier.tools, more: {} },
+    agents: { bot: { tools: ["edit", "more"] } },
+    waivers: [waivers[0]],
+  });
+});
+
 test("a waiver is added once, and replaces none", () => {
   const waiver = { id: "small", tools: ["pay"], when: "clean" };
   const added = withWaiver(policy, waiver);

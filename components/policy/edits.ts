@@ -146,13 +146,25 @@ export function withStarter(policy: Policy, starter: Policy): Policy {
         Boolean(item.tools?.some((tool) => !Object.hasOwn(policy.tools, tool))));
     return [...own, ...offered.filter(isNeeded).map((item) => ({ ...item, id: freeId(own, item.id) }))];
   };
-  const isNew = (tool: string): boolean => declaredUnder(policy.tools, tool).length === 0;
-  const waivers = (starter.waivers ?? []).filter(({ tools }) => tools.every(isNew));
-  const exemptions = (starter.data?.allow ?? []).filter(({ tools }) => tools.every(isNew));
+  // A tool that an earlier version of this starter brought, and whose approval nobody has changed, is still the starter's.
+  const isStarters = (name: string): boolean => {
+    const [own, offered] = [policy.tools[name], starter.tools[name]];
+    if (!own?.description) return declaredUnder(policy.tools, name).length === 0;
+    return (["description", "effect", "approval", "reviewers"] as const).every((field) => isSame(own[field], offered?.[field]));
+  };
+  const waivers = (starter.waivers ?? []).filter(({ tools }) => tools.every(isStarters));
+  const exemptions = (starter.data?.allow ?? []).filter(
+    (offered) => offered.tools.every(isStarters) && !policy.data?.allow?.some((own) => isSame(own, offered)),
+  );
+  const agents = Object.entries(policy.agents).map(([name, agent]) => {
+    const added = starter.agents[name]?.tools.filter((tool) => !Object.hasOwn(policy.tools, tool)) ?? [];
+    const isItsAgent = agent.tools.some((tool) => Object.hasOwn(policy.tools, tool) && isStarters(tool));
+    return [name, isItsAgent ? { ...agent, tools: [...new Set([...agent.tools, ...added])] } : agent];
+  });
   return {
     ...waivers.reduce(withWaiver, policy),
     tools: addNamed(policy.tools, starter.tools),
-    agents: addNamed(policy.agents, starter.agents),
+    agents: addNamed(Object.fromEntries(agents), starter.agents),
     ...(starter.rules && { rules: addListed(policy.rules, starter.rules) }),
     ...(exemptions.length > 0 && {
       data: { ...policy.data, allow: [...(policy.data?.allow ?? []), ...exemptions] },

@@ -42,7 +42,7 @@ export function StartersDialog({ draft }: { draft: Draft }): ReactNode {
       wide
       trigger={<Button>Starters</Button>}
       title="Add a starter"
-      description="Its tools, agent, rules and limits join your draft. What you already have stays as it is."
+      description="Its tools, agent, rules, waivers and limits join your draft. What you already have stays as it is."
       open={open}
       onOpenChange={setOpen}
     >
