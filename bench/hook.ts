@@ -13,7 +13,7 @@ const WARM_UP = 10;
 const ROUNDS = 41;
 const CLI = path.join(packageRoot(), "dist", "countersign.js");
 /** As `hook settings` writes it. */
-const HOOK = [path.join(packageRoot(), "dist", "hook.cjs"), "hook"];
+const HOOK = [path.join(packageRoot(), "dist", "hook.cjs"), "hook", "--batches"];
 
 /** The kinds take turns, so that a busy machine slows them alike. */
 async function measure({ url, world }: Bench): Promise<void> {
@@ -27,6 +27,8 @@ async function measure({ url, world }: Bench): Promise<void> {
     if (code !== 0 || !expected.test(output)) throw new Error(`Exit code ${code}: ${output}`);
   };
   const use = { tool_name: "Read", tool_input: { file_path: "README.md" }, tool_use_id: "" };
+  const command = { tool_name: "Bash", tool_input: { command: "git log --oneline -10 | head -3" } };
+  const tool_response = "A line of the file.\n".repeat(200);
   const hook = (hook_event_name: string, fields: object): Promise<void> => {
     const event = { hook_event_name, session_id: "bench", cwd: path.join(home, "project"), ...fields };
     return node(HOOK, JSON.stringify(event), /^\{\}\n$/);
@@ -39,7 +41,9 @@ async function measure({ url, world }: Bench): Promise<void> {
       "node -e 0": () => node(["-e", "0"]),
       "a bare submit": () => session.submit(use.tool_name, use.tool_input),
       PreToolUse: () => hook("PreToolUse", use),
-      PostToolUse: () => hook("PostToolUse", { ...use, tool_response: "A line of the file.\n".repeat(200) }),
+      "PreToolUse, a command": () => hook("PreToolUse", { ...command, tool_use_id: randomUUID() }),
+      PostToolUse: () => hook("PostToolUse", { ...use, tool_response }),
+      PostToolBatch: () => hook("PostToolBatch", { tool_calls: [{ ...use, tool_response }] }),
     };
     const timed = Object.entries(kinds).map(([name, work]) => ({ name, work, samples: [] as number[] }));
     for (let round = -WARM_UP; round < ROUNDS; round++) {
@@ -56,7 +60,7 @@ async function measure({ url, world }: Bench): Promise<void> {
       median: `${median(samples).toFixed(1)} ms`,
       "÷ (node + submit)": (median(samples) / (startUp + submit)).toFixed(2),
     }));
-    printTable("The Claude Code hook, on an allowed read", rows);
+    printTable("The Claude Code hook, on allowed calls", rows);
   } finally {
     await dispose();
   }

@@ -171,6 +171,14 @@ describe.skipIf(!CLAUDE)("the real Claude Code", { timeout: 60_000 }, () => {
     expect(await trustIn("FROM-THE-2")).toEqual([false]);
   });
 
+  test("runs a skill's shell once it is approved", async () => {
+    const { file, options } = await project({ ".claude/skills/make/SKILL.md": skill("!`touch made`") });
+    const run = runClaude("/make", options);
+    await world.approve(await pending());
+    await run.done;
+    expect(fs.existsSync(file("made"))).toBe(true);
+  });
+
   test("runs no tool when the hook's program is gone", async () => {
     const { file, model, options } = await project({ "a.txt": "" }, [`/it's "gone"/node`, dist("hook.cjs")]);
     const settings = path.join(options.home, ".claude/settings.json");

@@ -124,6 +124,7 @@ test.each([
     "./ls",
     "ls 'a",
     "ls &",
+    "$(".repeat(5000) + ")".repeat(5000),
     "gh pr view 1 --repo other.example.com/a/b",
     `echo ${"a".repeat(20_000)}`,
     "",

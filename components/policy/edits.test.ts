@@ -86,10 +86,20 @@ test("a starter overwrites nothing, brings its tool's rule, and is added once", 
 });
 
 test("a newer starter brings its agent the new tools, and waivers for the tools that are still its own", () => {
-  const tools = { edit: { effect: "write", description: "Edit" }, run: { effect: "write", description: "Run" } };
-  const earlier = { tools: { ...tools, run: { ...tools.run, reviewers: { quorum: 2 } } }, agents: { bot: { tools: ["edit"] } } };
+  const tools = {
+    edit: { effect: "write", description: "Edit" },
+    run: { effect: "write", description: "Run" },
+  };
+  const earlier = {
+    tools: { ...tools, run: { ...tools.run, reviewers: { quorum: 2 } } },
+    agents: { bot: { tools: ["edit"] } },
+  };
   const waivers = ["edit", "run"].map((id) => ({ id, tools: [id], when: "clean" }));
-  const starter = { tools: { ...tools, more: {} }, agents: { bot: { tools: ["edit", "run", "more"] } }, waivers };
+  const starter = {
+    tools: { ...tools, more: {} },
+    agents: { bot: { tools: ["edit", "run", "more"] } },
+    waivers,
+  };
   expect(withStarter(earlier, starter)).toEqual({
     tools: { ...earlier.tools, more: {} },
     agents: { bot: { tools: ["edit", "more"] } },

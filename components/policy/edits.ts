@@ -150,7 +150,9 @@ export function withStarter(policy: Policy, starter: Policy): Policy {
   const isStarters = (name: string): boolean => {
     const [own, offered] = [policy.tools[name], starter.tools[name]];
     if (!own?.description) return declaredUnder(policy.tools, name).length === 0;
-    return (["description", "effect", "approval", "reviewers"] as const).every((field) => isSame(own[field], offered?.[field]));
+    return (["description", "effect", "approval", "reviewers"] as const).every((field) =>
+      isSame(own[field], offered?.[field]),
+    );
   };
   const waivers = (starter.waivers ?? []).filter(({ tools }) => tools.every(isStarters));
   const exemptions = (starter.data?.allow ?? []).filter(

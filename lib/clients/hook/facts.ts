@@ -64,6 +64,7 @@ function pathFacts(reached: Reached[], workspace: string, use: ToolUse, context:
   const folders = insideFolders(workspace, use, context);
   const later = EDITORS.includes(use.tool) ? runningLater(workspace, context) : [];
   const facts = new Map<string, PathFact>();
+  const below = new Map<string, string[]>();
   const add = (real: string, named: string): void => {
     const top = folders.find((folder) => isWithin(named, folder));
     const name = top ? path.relative(top, named) || "." : named;
@@ -75,7 +76,10 @@ function pathFacts(reached: Reached[], workspace: string, use: ToolUse, context:
     add(real, real);
     add(real, written);
     if (!reads || context.sandbox || !isWithin(real, workspace)) continue;
-    for (const file of credentialsBelow(real).filter(reads).slice(0, MOST_CREDENTIALS))
+    for (const file of below
+      .getOrInsertComputed(real, credentialsBelow)
+      .filter(reads)
+      .slice(0, MOST_CREDENTIALS))
       add(path.join(real, file), path.join(real, file));
   }
   const { root } = path.parse(workspace);

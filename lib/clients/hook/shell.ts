@@ -49,6 +49,11 @@ export function readShell(source: string): ShellReading {
       reading.isPlain = false;
     forEachChild(node, visit);
   };
-  if (reading.isPlain) visit(parse(source));
+  try {
+    if (reading.isPlain) visit(parse(source));
+  } catch {
+    // Nested too deeply for the stack.
+    reading.isPlain = false;
+  }
   return { ...reading, isPlain: reading.isPlain && reading.commands.length > 0 };
 }

@@ -20,7 +20,8 @@ const POLL_MS = 20;
 const SLASH_COMMAND =
   /^(?:<command-message>[^<]*<\/command-message>\s*)?<command-name>([^<]*)<\/command-name>(?:\s*<command-args>(.*)<\/command-args>)?/s;
 /** Attachments that hold what files, servers or other hooks say. */
-const OUTSIDE_TEXT = /file|directory|instructions|memory|resource|selected_lines|diagnostics|^hook_additional/;
+const OUTSIDE_TEXT =
+  /file|directory|instructions|memory|resource|selected_lines|diagnostics|^hook_additional/;
 
 /** The whole lines from a byte offset on, and where they end. */
 export function readEntries(file: string, from: number): { entries: JsonObject[]; end: number } {
@@ -28,7 +29,7 @@ export function readEntries(file: string, from: number): { entries: JsonObject[]
   if (descriptor === undefined) return { entries: [], end: 0 };
   try {
     const { size } = fstatSync(descriptor);
-    const start = Math.max(from > size ? 0 : from, size - MOST_BYTES);
+    const start = Math.max(Math.min(from, size), size - MOST_BYTES);
     const bytes = Buffer.alloc(size - start);
     readSync(descriptor, bytes, 0, bytes.length, start);
     const length = bytes.lastIndexOf("\n") + 1;

@@ -38,7 +38,11 @@ const TOOLS: Record<string, ToolPolicy> = {
   Bash: { effect: "write", description: "Run a shell command", ...titled("Run", "command") },
   PowerShell: { effect: "write", description: "Run a PowerShell command", ...titled("Run", "command") },
   Monitor: { effect: "write", description: "Watch a command or a socket in the background" },
-  Skill: local("write", "Load a skill, which can bring hooks of its own", titled("Load the skill", "skill")),
+  Skill: local(
+    "write",
+    "Load a skill, which can run commands as it loads",
+    titled("Load the skill", "skill"),
+  ),
   EnterWorktree: local("write", "Create or enter a git worktree"),
   ExitWorktree: local("write", "Leave a git worktree, and perhaps remove it"),
   WebFetch: {
