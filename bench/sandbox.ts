@@ -1,5 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import type { RequestListener } from "node:http";
+import { createServer } from "node:https";
+import type { AddressInfo } from "node:net";
 import { Readable } from "node:stream";
 import { ok } from "@/test/support/client";
 import { CAN_SANDBOX, CLI, CURL, NETWORK_POLICY, sandboxUser, startSite } from "@/test/support/sandbox";
@@ -8,7 +11,7 @@ import { type Bench, withServer } from "./server";
 import { printTable } from "./table";
 
 const WARM_UP = 3;
-const STARTS = 21;
+const STARTS = 15;
 const DOWNLOADS = 5;
 const MEGABYTE = Buffer.alloc(1_000_000, "x");
 const DOWNLOAD_MEGABYTES = 500;
@@ -45,27 +48,43 @@ async function measureStart(user: User, name: string): Promise<Record<string, st
   return { "": name, "node -e 0": ms(node), "run -- true": ms(run), added: ms(run - node) };
 }
 
+const sendDownload: RequestListener = (_request, response) => {
+  response.setHeader("content-length", DOWNLOAD_MEGABYTES * MEGABYTE.length);
+  Readable.from(Array(DOWNLOAD_MEGABYTES).fill(MEGABYTE)).pipe(response);
+};
+
 async function measureDownload(user: User, { world }: Bench): Promise<Record<string, string>[]> {
-  using site = await startSite((_request, response) => {
-    response.setHeader("content-length", DOWNLOAD_MEGABYTES * MEGABYTE.length);
-    Readable.from(Array(DOWNLOAD_MEGABYTES).fill(MEGABYTE)).pipe(response);
-  });
-  const allow = [site.url, `https://127.0.0.1:${site.port}`].map((match) => ({ kind: "url", match }));
-  await ok(world.admin.put("/policy", { ...NETWORK_POLICY, egress: { allow } }));
-  const curl = `${CURL} --fail --output /dev/null --write-out '%{speed_download}' ${site.url}`;
-  const commands = {
-    direct: ["sh", "-c", curl],
-    "a tunnel": inSandbox("sh", "-c", `${curl} --proxytunnel`),
-    "plain HTTP": inSandbox("sh", "-c", curl),
+  const selfSigned = "req -x509 -newkey ed25519 -nodes -subj /CN=bench -keyout - -out -";
+  const pem = await outputOf(user, ["openssl", ...selfSigned.split(" ")]);
+  await using secure = createServer({ key: pem, cert: pem }, sendDownload).listen(0, "127.0.0.1");
+  await once(secure, "listening");
+  using plain = await startSite(sendDownload);
+  const urls = {
+    HTTPS: `https://127.0.0.1:${(secure.address() as AddressInfo).port}`,
+    "plain HTTP": plain.url,
   };
-  const kinds = Object.values(commands).map(
-    (command) => async () => Number(await outputOf(user, command)) / 1e6,
-  );
-  const rates = await medians(DOWNLOADS, 1, kinds);
-  return Object.keys(commands).map((name, index) => {
-    const [direct = 0, rate = 0] = [rates[0], rates[index]];
-    return { "": name, rate: `${rate.toFixed(0)} MB/s`, "÷ direct": (rate / direct).toFixed(2) };
-  });
+  const allow = Object.values(urls).map((match) => ({ kind: "url", match }));
+  await ok(world.admin.put("/policy", { ...NETWORK_POLICY, egress: { allow } }));
+  const rows: Record<string, string>[] = [];
+  for (const [name, url] of Object.entries(urls)) {
+    const curl = [
+      "sh",
+      "-c",
+      `${CURL} --insecure --fail --output /dev/null --write-out '%{speed_download}' ${url}`,
+    ];
+    const kinds = [curl, inSandbox(...curl)].map(
+      (command) => async () => Number(await outputOf(user, command)) / 1e6,
+    );
+    const [direct = 0, through = 0] = await medians(DOWNLOADS, 1, kinds);
+    const rate = (value: number): string => `${value.toFixed(0)} MB/s`;
+    rows.push({
+      "": name,
+      direct: rate(direct),
+      "in the sandbox": rate(through),
+      "÷ direct": (through / direct).toFixed(2),
+    });
+  }
+  return rows;
 }
 
 async function measure(bench: Bench): Promise<void> {

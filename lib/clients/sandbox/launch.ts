@@ -14,6 +14,7 @@ const PASSED_ON = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGWINCH", "SIGUSR
  * and go to the command's process group and not to the processes that hold the sandbox up.
  */
 const LAUNCHER = `
+unset -f socat
 echo >&3
 exec 4>&2 2>/dev/null
 set -m

@@ -25,6 +25,7 @@ const isLinux = process.platform === "linux";
 const PACKAGES = isLinux
   ? { bash: "bash", bwrap: "bubblewrap", socat: "socat", rg: "ripgrep" }
   : { bash: "bash" };
+const RELAY_BYTES = 256 * 1024;
 const DEVICES = ["/dev/stdout", "/dev/stderr", "/dev/null", "/dev/tty", "/dev/dtracehelper"];
 
 export const START_ADVICE =
@@ -134,7 +135,8 @@ export async function wrap({
         httpSocketPath: socket,
         socksSocketPath: socket,
         bwrapPath: programs.bwrap,
-        socatPath: programs.socat,
+        // The runtime's relay copies 8 KB at a time, which would set the pace of a download. Bash reads this as a function.
+        setEnvVars: { "BASH_FUNC_socat%%": `() { command socat -b ${RELAY_BYTES} "$@"; }` },
         ripgrepConfig: { command: programs.rg ?? "rg" },
         // The survey of the workspace has gone deeper already.
         mandatoryDenySearchDepth: 1,

@@ -39,9 +39,15 @@ export function namedByGit(
   const top = topOf(workspace) ?? workspace;
   const all = readSettings(git, top).map((setting) => ({ ...setting, tree: top }));
   const ignoreFile = all.findLast(({ name }) => name === "core.excludesfile")?.value;
+  const pointers: string[] = [];
   for (const folder of gitFolders) {
     const config = path.join(folder, "config");
-    if (folder === path.join(top, ".git") || !/hookspath|include|fsmonitor/i.test(textOf(config))) continue;
+    const text = textOf(config);
+    // A submodule may lie deeper than the survey goes.
+    const [, checkout] = /^\s*worktree = ([^"\n]+)$/m.exec(text) ?? [];
+    const pointer = checkout && path.resolve(folder, checkout, ".git");
+    if (pointer && textOf(pointer)) pointers.push(pointer);
+    if (folder === path.join(top, ".git") || !/hookspath|include|fsmonitor/i.test(text)) continue;
     const settings = readSettings(git, "/", "--file", config, "--includes");
     const named = settings.findLast(({ name }) => name === "core.worktree")?.value;
     const tree = path.resolve(folder, named ?? (path.basename(folder) === ".git" ? ".." : "."));
@@ -54,7 +60,10 @@ export function namedByGit(
     const isProgram = name === "core.fsmonitor" && value.includes("/");
     return name === "core.hookspath" || isProgram ? path.resolve(tree, expandHome(value)) : source;
   });
-  return { files: [...new Set(files)], ignoreFile: ignoreFile && path.resolve(top, expandHome(ignoreFile)) };
+  return {
+    files: [...new Set([...files, ...pointers])],
+    ignoreFile: ignoreFile && path.resolve(top, expandHome(ignoreFile)),
+  };
 }
 
 function quoted(text: string): string {

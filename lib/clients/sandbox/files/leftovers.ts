@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { lstatSync, mkdirSync, rmdirSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { HOOK_FOLDER, readPrivate, writePrivate } from "@/lib/clients/hook/files";
+import { HOOK_FOLDER, ifPresent, readPrivate, writePrivate } from "@/lib/clients/hook/files";
 import { realPath } from "@/lib/clients/hook/real-path";
 import { packageRoot } from "@/lib/shared/package-root";
 import { complain } from "@/lib/shared/terminal";
@@ -55,7 +55,7 @@ function inTurn<Result>(work: (runs: Map<string, Leftovers>) => Result): Result 
     const ids = entriesOf(RUNS).flatMap(({ name }) => (name.startsWith(".") ? [] : name));
     return work(new Map(ids.map((id) => [id, readPrivate(path.join(RUNS, id)) as Leftovers])));
   } finally {
-    rmSync(LOCK, { recursive: true, force: true });
+    ifPresent(() => rmdirSync(LOCK));
   }
 }
 

@@ -10,7 +10,7 @@ const RUNS_LATER = new Set(
   ),
 );
 /** The walk is paid for at every start and exit, so it takes the folders nearest to the top. */
-export const MOST_FOLDERS = 3000;
+const MOST_FOLDERS = 500;
 
 export interface Survey {
   /** Files and folders with one of those names, and each `.git` that only points to a git folder. */
@@ -23,20 +23,27 @@ export interface Survey {
 export function survey(workspace: string): Survey {
   const found: Survey = { settings: [], gitFolders: [] };
   const queue = [workspace];
-  for (const folder of queue.values().take(MOST_FOLDERS)) {
+  const visit = (folder: string, isInGit: boolean): void => {
     const entries = entriesOf(folder);
     const has = (name: string): boolean => entries.some((entry) => entry.name === name);
+    const hasFolder = (name: string): boolean =>
+      entries.some((entry) => entry.name === name && entry.isDirectory());
     if (path.basename(folder) === ".git" || (has("HEAD") && (has("objects") || has("commondir")))) {
       found.gitFolders.push(folder);
-      queue.push(path.join(folder, "modules"), path.join(folder, "worktrees"));
-      if (folder !== workspace) continue;
+      // Submodules and worktrees do not wait their turn, so the limit leaves none out.
+      for (const name of ["modules", "worktrees"].filter(hasFolder)) visit(path.join(folder, name), true);
+      if (folder !== workspace) return;
     }
     for (const entry of entries) {
       const { name } = entry;
-      if (RUNS_LATER.has(name.toLowerCase()) || (name === ".git" && !entry.isDirectory())) {
+      if (isInGit) {
+        if (entry.isDirectory()) visit(path.join(folder, name), true);
+      } else if (RUNS_LATER.has(name.toLowerCase()) || (name === ".git" && !entry.isDirectory())) {
         found.settings.push(path.join(folder, name));
-      } else if (entry.isDirectory() && name !== "node_modules") queue.push(path.join(folder, name));
+      } else if (queue.length < MOST_FOLDERS && entry.isDirectory() && name !== "node_modules")
+        queue.push(path.join(folder, name));
     }
-  }
+  };
+  for (const folder of queue) visit(folder, false);
   return found;
 }
