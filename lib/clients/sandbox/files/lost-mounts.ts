@@ -23,10 +23,15 @@ export function hideByFolder({ unreadable, writable }: Paths): { hidden: string[
       .filter((folder) => ![...hidden].some((other) => isWithin(folder, other))),
   );
   for (const folder of folders) hidden.add(folder);
-  const shown = [...folders]
-    .flatMap((folder) => entriesOf(folder).map(({ name }) => path.join(folder, name)))
-    .filter((file) => !hidden.has(file));
-  return { hidden: [...hidden], shown };
+  const roots = writable.map((root) => realPath(root));
+  // A folder is shown read-only, which would cover a writable one below it. So its entries are shown in its place.
+  const shownIn = (folder: string): string[] =>
+    entriesOf(folder).flatMap(({ name }) => {
+      const file = path.join(folder, name);
+      if (hidden.has(file)) return [];
+      return !roots.includes(file) && roots.some((root) => isWithin(root, file)) ? shownIn(file) : file;
+    });
+  return { hidden: [...hidden], shown: [...folders].flatMap(shownIn) };
 }
 
 function identityOf(file: string): string | undefined {
