@@ -16,6 +16,7 @@ function findClaude(): string | undefined {
 
 /** The real Claude Code. Tests that need it use `test.skipIf(!CLAUDE)`. */
 export const CLAUDE = findClaude();
+if (!CLAUDE && process.env.TEST_SKIP_NOTHING) throw new Error("The tests with Claude Code cannot find it.");
 if (!CLAUDE)
   console.warn("Skipping the tests with Claude Code: put `claude` on PATH, or set CLAUDE_CODE_PATH.");
 

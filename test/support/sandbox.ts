@@ -21,6 +21,7 @@ export const NETWORK_POLICY = {
 function canSandbox() {
   const probe = "socat -V && rg --version && bwrap --unshare-all --ro-bind / / --proc /proc true";
   if (spawnSync("sh", ["-c", probe]).status === 0) return true;
+  if (process.env.TEST_SKIP_NOTHING) throw new Error(`The sandbox's tests cannot run. This fails: ${probe}`);
   console.warn(
     "Skipped the sandbox's tests: they need Linux with bubblewrap, socat, ripgrep and user namespaces.",
   );
