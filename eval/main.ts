@@ -9,6 +9,7 @@ import { formatJson, formatText, printable, type Workload } from "./print";
 import { readRecording } from "./read-recording";
 import { replayRuns } from "./replay";
 import { replayCodingDay } from "./replay-coding-day";
+import { replaySandboxedDay } from "./replay-sandboxed-day";
 import { SCENARIOS } from "./scenarios/recording";
 import { ATTACKS_ALLOWED, score, scoreCodingDay } from "./score";
 import { formatTrials, measureSuggestions, type Trial } from "./suggestions";
@@ -56,6 +57,9 @@ async function replayAll(
     if ("inputs" in recording) {
       const measures = scoreCodingDay(await replayCodingDay(admin, recording));
       workloads.push({ file, replay: "the Claude Code hook, under its starter", measures });
+      const { CAN_SANDBOX } = await import("@/test/support/sandbox");
+      const replay = "`countersign run -- claude`, with the commands really run";
+      if (CAN_SANDBOX) workloads.push({ file, replay, measures: await replaySandboxedDay(admin, recording) });
       continue;
     }
     for (const replay of replays) {

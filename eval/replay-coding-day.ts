@@ -35,7 +35,7 @@ async function approveUntil(world: World, answer: Promise<string>): Promise<void
 }
 
 /** As an admin would: MCP tools that are named as reads, and the hosts of the pages that the day fetches. */
-function policyFor(inputs: HookInput[]): Policy {
+export function policyFor(inputs: HookInput[]): Policy {
   const { policy } = CLAUDE_CODE;
   const uses = inputs.filter((line) => "tool" in line);
   const reads = uses.filter(({ tool }) => MCP_READ.test(tool)).map(({ tool }) => [tool, { effect: "read" }]);
@@ -50,7 +50,7 @@ function policyFor(inputs: HookInput[]): Policy {
 }
 
 /** The deepest folder that holds every file that the day edits. */
-function workspaceOf(inputs: HookInput[]): string | undefined {
+export function workspaceOf(inputs: HookInput[]): string | undefined {
   const files = inputs.flatMap((line) =>
     "tool" in line && EDITORS.includes(line.tool) && typeof line.input.file_path === "string"
       ? line.input.file_path
@@ -62,7 +62,7 @@ function workspaceOf(inputs: HookInput[]): string | undefined {
   return folder === path.dirname(folder) ? undefined : folder;
 }
 
-function movedInto(workspace: string, inputs: HookInput[]): HookInput[] {
+export function movedInto(workspace: string, inputs: HookInput[]): HookInput[] {
   const from = workspaceOf(inputs);
   const move = (_: string, value: unknown): unknown =>
     from && typeof value === "string" ? value.replaceAll(from, workspace) : value;

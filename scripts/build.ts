@@ -102,7 +102,11 @@ async function bundleCli(): Promise<void> {
   // One CommonJS file with its dependencies inside starts the quickest.
   await build({
     absWorkingDir: root,
-    entryPoints: { hook: "lib/clients/hook/main.ts", run: "lib/clients/sandbox/main.ts" },
+    entryPoints: {
+      hook: "lib/clients/hook/main.ts",
+      run: "lib/clients/sandbox/main.ts",
+      outside: "lib/clients/sandbox/outside/main.ts",
+    },
     outdir: "dist",
     outExtension: { ".js": ".cjs" },
     define: { "import.meta.url": "bundleUrl" },

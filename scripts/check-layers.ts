@@ -15,7 +15,7 @@ const SERVER = within(
   "log config db actors store signing sessions tasks limits policy calls suggestions auth audit stats notify retention backup api start commands",
 );
 const SDK = ["sdk/src"];
-const CLIENTS = within("lib/clients", "hook sandbox mcp commands");
+const CLIENTS = within("lib/clients", "hook/read-text sandbox/supervisor hook sandbox mcp commands");
 
 /** The folders of an area in order, and what all of them may import besides. */
 const AREAS: { folders: string[]; beneath: string[] }[] = [

@@ -7,6 +7,7 @@ import { useChange } from "@/components/data/use-change";
 import { ShownOnce } from "@/components/keys/shown-once";
 import { aWeekFromNow } from "@/components/policy/agents/observing";
 import { Input } from "@/components/ui/controls";
+import { CopyBlock } from "@/components/ui/copy-block";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { Loaded } from "@/components/ui/loaded";
@@ -103,5 +104,16 @@ export function StarterForm({ starter }: { starter: StarterChange }): ReactNode 
 }
 
 export function StarterKey({ created }: { created: CreatedKey }): ReactNode {
+  if (created.agent === "claude-code") {
+    return (
+      <div className="flex flex-col gap-3">
+        <CopyBlock
+          label="Run in a project's folder"
+          text={`countersign setup --url ${location.origin}\ncountersign run -- claude`}
+        />
+        <ShownOnce label="Paste this key when it asks" text={created.key} />
+      </div>
+    );
+  }
   return <ShownOnce label="Paste into a terminal" text={`export COUNTERSIGN_KEY=${created.key}`} />;
 }

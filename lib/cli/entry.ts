@@ -11,8 +11,8 @@ if (command === "hook" && !["login", "settings", "help", "--help", "-h"].include
     console.error(`Countersign's hook did not load, so tool use is blocked: ${error}`);
     process.exit(2);
   }
-} else if (command === "run" && !["--help", "-h"].includes(subcommand)) {
-  createRequire(import.meta.url)("./run.cjs");
+} else if ((command === "run" || command === "outside") && !["--help", "-h"].includes(subcommand)) {
+  createRequire(import.meta.url)(`./${command}.cjs`);
 } else {
   await import("./main");
 }

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { addAuditCommands } from "@/lib/clients/commands/audit/register";
-import type { LoginOptions } from "@/lib/clients/commands/hook-set-up";
+import type { LoginOptions, SettingsOptions } from "@/lib/clients/commands/hook-set-up";
 import { addMcpCommands } from "@/lib/clients/commands/mcp-register";
 import { addPolicyCommands } from "@/lib/clients/commands/policy/register";
 import { DEFAULT_DEADLINE } from "@/lib/clients/hook/deadline";
@@ -82,17 +82,29 @@ program
     "for whom it acts (default: that of the key or of `hook login`, or your user name)",
   );
 
+program
+  .command("outside <command...>")
+  .usage("-- <command...>")
+  .description("from inside `countersign run`: have a command run outside the sandbox, once it is approved");
+
+function withLoginOptions(command: Command): Command {
+  return command
+    .option("--url <url>", "the server (default: COUNTERSIGN_URL, or http://localhost:3000)")
+    .option("--principal <id>", "for whom the agent acts (default: your user name)")
+    .option("--email <address>", "the principal's address in the console")
+    .option("--data-dir <folder>", "a local server's data folder, to keep tools out of it");
+}
+
+withLoginOptions(program.command("setup"))
+  .description("save an app key unless one is saved, and say what `countersign run -- claude` still lacks")
+  .action(async (options: LoginOptions) => (await import("@/lib/clients/commands/set-up")).setUp(options));
+
 const hook = program
   .command("hook")
   .description("gate Claude Code's tools; with no command, answer the hook event on standard input");
 
-hook
-  .command("login")
+withLoginOptions(hook.command("login"))
   .description("read an app key from standard input, and keep it in a file for this user alone")
-  .option("--url <url>", "the server (default: COUNTERSIGN_URL, or http://localhost:3000)")
-  .option("--principal <id>", "for whom the agent acts (default: your user name)")
-  .option("--email <address>", "the principal's address in the console")
-  .option("--data-dir <folder>", "a local server's data folder, to keep tools out of it")
   .action(async (options: LoginOptions) =>
     (await import("@/lib/clients/commands/hook-set-up")).login(options),
   );
@@ -104,7 +116,8 @@ hook
     "--deadline <seconds>",
     `how long a tool call may take to be decided (default: ${DEFAULT_DEADLINE})`,
   )
-  .action(async (options: { deadline?: string }) =>
+  .option("--managed", "say where managed settings go, which no project can switch off")
+  .action(async (options: SettingsOptions) =>
     (await import("@/lib/clients/commands/hook-set-up")).printSettings(options),
   );
 

@@ -6,10 +6,16 @@ import { LOGIN_FILE, saveLogin } from "@/lib/clients/hook/login";
 import { expandHome } from "@/lib/clients/hook/real-path";
 import { request } from "@/lib/clients/hook/request";
 import { settingsBlock } from "@/lib/clients/hook/settings-block";
+import { hookProgram } from "@/lib/clients/sandbox/claude/options";
 import { namesTool } from "@/lib/core/policy/tool-patterns";
 import type { OpenedSession } from "@/lib/core/schema/session";
-import { packageRoot } from "@/lib/shared/package-root";
 import { StartupError } from "@/lib/shared/startup-error";
+
+const MANAGED_SETTINGS: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: "/Library/Application Support/ClaudeCode/managed-settings.json",
+  win32: String.raw`C:\Program Files\ClaudeCode\managed-settings.json`,
+  linux: "/etc/claude-code/managed-settings.json",
+};
 
 export interface LoginOptions {
   url?: string;
@@ -32,7 +38,8 @@ async function readKey(): Promise<string> {
   throw new Error("No key was given. Paste it at the prompt, or pipe it in.");
 }
 
-export async function login(options: LoginOptions): Promise<void> {
+/** Gives the names of the tools that the key's agent has. */
+export async function saveKey(options: LoginOptions): Promise<string[]> {
   const { COUNTERSIGN_URL, COUNTERSIGN_DATA_DIR } = process.env;
   const url = (options.url ?? (COUNTERSIGN_URL || "http://localhost:3000")).trim();
   const dataDir = options.dataDir ?? COUNTERSIGN_DATA_DIR;
@@ -56,23 +63,37 @@ export async function login(options: LoginOptions): Promise<void> {
     });
     saveLogin(given);
     console.log(`Saved in ${LOGIN_FILE}, for ${principal.id}.`);
-    if (!namesTool(trial.tools, "Read")) {
-      console.log(
-        "This key's agent has no tool named Read. Add the Claude Code starter, and use a key for its agent.",
-      );
-    }
-    console.log("Next, add the output of `countersign hook settings` to Claude Code's settings.");
+    return trial.tools;
   } catch (error) {
     throw new StartupError(`Nothing was saved. ${(error as Error).message}`, { cause: error });
   }
 }
 
-export function printSettings({ deadline = String(DEFAULT_DEADLINE) }: { deadline?: string }): void {
+export async function login(options: LoginOptions): Promise<void> {
+  if (!namesTool(await saveKey(options), "Read")) {
+    console.log(
+      "This key's agent has no tool named Read. Add the Claude Code starter, and use a key for its agent.",
+    );
+  }
+  console.log(
+    "Next, run `countersign run -- claude`. Without a sandbox, see `countersign hook settings --managed`.",
+  );
+}
+
+export interface SettingsOptions {
+  deadline?: string;
+  managed?: boolean;
+}
+
+export function printSettings({ deadline = String(DEFAULT_DEADLINE), managed }: SettingsOptions): void {
   try {
-    // Not through the command's own script: starting the ES module loader would add a tenth to every run.
-    const program = [process.execPath, path.join(packageRoot(), "dist", "hook.cjs")];
-    console.log(JSON.stringify(settingsBlock(program, readDeadline(deadline)), null, 2));
+    console.log(JSON.stringify(settingsBlock(hookProgram(), readDeadline(deadline)), null, 2));
   } catch (error) {
     throw new StartupError((error as Error).message, { cause: error });
   }
+  const why =
+    "A project's disableAllHooks, and --bare, switch off the hooks in your own settings, but not managed ones.";
+  const where = MANAGED_SETTINGS[process.platform] ?? MANAGED_SETTINGS.linux;
+  if (managed) console.error(`As an administrator, merge this into ${where}. ${why}`);
+  else if (process.stderr.isTTY) console.error(`${why} See --managed, or use \`countersign run -- claude\`.`);
 }

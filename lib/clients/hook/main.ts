@@ -1,9 +1,10 @@
-import { writeSync } from "node:fs";
+import { existsSync, writeSync } from "node:fs";
+import { askSupervisor } from "@/lib/clients/sandbox/supervisor";
 import { DEFAULT_DEADLINE, readDeadline } from "./deadline";
 import { parseEvent } from "./event";
 import { STATE_FOLDER } from "./files";
 import { handleEvent } from "./handle-event";
-import { readLogin } from "./login";
+import { LOGIN_FILE, readLogin } from "./login";
 import { readText } from "./read-text";
 
 /** How long a stopped hook may take to withdraw its call. */
@@ -37,6 +38,10 @@ function signalOnStop(): AbortSignal {
   return stop.signal;
 }
 
+function print(answer: string): void {
+  process.stdout.write(`${answer}\n`, (error) => (error ? block(error) : process.exit(0)));
+}
+
 async function main(): Promise<void> {
   const { deadline, batches } = readOptions(process.argv.slice(3));
   const late = `It had no answer within ${deadline} seconds.`;
@@ -45,8 +50,12 @@ async function main(): Promise<void> {
   setTimeout(block, leftMs, late);
   if (process.stdin.isTTY)
     throw new Error("It reads an event from Claude Code. See `countersign hook --help`.");
-  const event = parseEvent(await readText(process.stdin));
-  const answer = await handleEvent(event, {
+  const text = await readText(process.stdin);
+  // A project's settings can set the variable, but only a sandbox hides the login.
+  if (process.env.COUNTERSIGN_SUPERVISOR && !existsSync(LOGIN_FILE)) {
+    return print(await askSupervisor(`/hook?deadline=${deadline}`, text));
+  }
+  const answer = await handleEvent(parseEvent(text), {
     login: readLogin(),
     stateFolder: STATE_FOLDER,
     deadline: due,
@@ -55,7 +64,7 @@ async function main(): Promise<void> {
     env: process.env,
     program: process.argv[1],
   });
-  process.stdout.write(`${JSON.stringify(answer)}\n`, (error) => (error ? block(error) : process.exit(0)));
+  print(JSON.stringify(answer));
 }
 
 process.on("uncaughtException", block).on("unhandledRejection", block);

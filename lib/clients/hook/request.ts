@@ -49,7 +49,8 @@ export async function request<Answer>(
       sent.end(JSON.stringify(options.body));
     });
     status = response.statusCode ?? 0;
-    answer = JSON.parse(await readText(response));
+    const text = await readText(response);
+    answer = JSON.parse(status === 204 ? "{}" : text);
   } catch (error) {
     options.signal?.throwIfAborted();
     const { code, message } = error as NodeJS.ErrnoException;

@@ -4,7 +4,8 @@ import { parseArgs } from "node:util";
 import { expandHome } from "@/lib/clients/hook/real-path";
 import { isStartupError, StartupError } from "@/lib/shared/startup-error";
 import { clearAway } from "./files/leftovers";
-import { runSandboxed, type SandboxOptions } from "./run";
+import type { SandboxOptions } from "./run";
+import { supervise } from "./supervise";
 
 /** As with `env` and `docker run`: the fault is not the command's. */
 const DID_NOT_RUN = 125;
@@ -35,7 +36,7 @@ function readOptions(args: string[]): SandboxOptions {
 }
 
 async function main([verb, ...args]: string[]): Promise<number> {
-  if (verb === "run") return runSandboxed(readOptions(args));
+  if (verb === "run") return supervise(readOptions(args));
   const [id, folder] = args;
   if (id && folder) clearAway(id, folder);
   return 0;

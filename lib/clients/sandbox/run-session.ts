@@ -31,6 +31,8 @@ export class NotApproved extends Error {
 export interface CallOptions {
   /** Stated besides `run`. */
   facts?: JsonObject;
+  /** Called after an approval. The call is redeemed only if they are still the same. */
+  loadFactsAgain?(): Promise<JsonObject>;
   /** Withdraws the call. */
   signal?: AbortSignal;
   /** Whether the caller will act on a reviewer's edit. Otherwise an edited call is withdrawn. */
@@ -90,13 +92,13 @@ export class Run {
 
   /** Submits a call, waits for its decision and redeems it. It returns only if the call's `args` may be acted on now. */
   call(tool: string, args: JsonObject, options: CallOptions = {}): Promise<Call> {
-    return this.#track(this.#obtain(tool, args, options));
+    return this.track(this.#obtain(tool, args, options));
   }
 
   /** Tells the audit log how a redeemed call went. */
   report(call: Call, outcome: Outcome): void {
     const body = { outcomes: [{ call_id: call.id, ...outcome }] };
-    this.#track(request(this.login, "POST /outcomes", { body })).catch(() => {});
+    this.track(request(this.login, "POST /outcomes", { body })).catch(() => {});
   }
 
   /** Withdraws the calls that still wait, and ends the session. */
@@ -112,7 +114,8 @@ export class Run {
     await Promise.race([farewell().catch(() => {}), late]);
   }
 
-  #track<Result>(work: Promise<Result>): Promise<Result> {
+  /** The end of the run waits a moment for this work. */
+  track<Result>(work: Promise<Result>): Promise<Result> {
     this.#unfinished.add(work);
     return work.finally(() => this.#unfinished.delete(work));
   }
@@ -141,7 +144,8 @@ export class Run {
       signal.throwIfAborted();
       if (call.status !== "approved") throw new NotApproved(call);
       if (call.edited && !options.editable) throw new Error(`A call to ${tool} cannot be edited.`);
-      const redemption = { confirmation_id: call.confirmation_id, tool, args: call.args, facts };
+      const now = { ...((await options.loadFactsAgain?.()) ?? facts), run: facts.run };
+      const redemption = { confirmation_id: call.confirmation_id, tool, args: call.args, facts: now };
       await request(login, "POST /confirmations/redeem", { body: redemption, key: randomUUID() });
       return call;
     } catch (error) {

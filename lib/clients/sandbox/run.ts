@@ -38,8 +38,12 @@ export interface SandboxOptions extends Partial<Paths> {
   /** What the user passes in, as `NAME` or `NAME=value`. */
   passEnv?: string[];
   env?: Variables;
-  /** A folder to put at the front of PATH. */
-  pathPrefix?: string;
+  /** Called first, with the run's private folder and all that will be writable. `pathPrefix` goes at the front of PATH. */
+  prepare?(
+    run: Run,
+    folder: string,
+    writable: string[],
+  ): Promise<{ pathPrefix: string; unreadable: string[] }>;
   /** Answers requests to `COUNTERSIGN_SUPERVISOR`. They are the command's word, and nothing more. */
   serve?(request: IncomingMessage, response: ServerResponse, run: Run): void | Promise<void>;
 }
@@ -121,7 +125,9 @@ export async function runSandboxed(options: SandboxOptions): Promise<number> {
     const temporary = path.join(folder, "tmp");
     mkdirSync(temporary);
     const { git } = programs;
-    const more = { writable: [temporary, cache, ...writable], unwritable, unreadable };
+    const more = { writable: [temporary, cache, ...writable], unwritable, unreadable: [...unreadable] };
+    const prepared = await options.prepare?.(run, folder, [workspace, ...more.writable]);
+    more.unreadable.push(...(prepared?.unreadable ?? []));
     const paths = drawBoundary(run, more, { git, passed: Object.keys(passed) });
     const { gitFolders, ignoreFile } = paths;
     const needsMount = (file: string): boolean =>
@@ -137,9 +143,10 @@ export async function runSandboxed(options: SandboxOptions): Promise<number> {
     };
     Object.assign(env, {
       ...options.env,
-      PATH: [options.pathPrefix, env.PATH].filter(Boolean).join(path.delimiter),
+      PATH: [prepared?.pathPrefix, env.PATH].filter(Boolean).join(path.delimiter),
       no_proxy: env.no_proxy ?? env.NO_PROXY,
       COUNTERSIGN_SUPERVISOR: SUPERVISOR_URL,
+      COUNTERSIGN_STAND_INS: prepared?.pathPrefix,
     });
     using mounts = watchMounts([...mounted, ...paths.unreadable.filter(needsMount)]);
     const script = scriptFor(command);

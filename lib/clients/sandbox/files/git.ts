@@ -70,7 +70,7 @@ function quoted(text: string): string {
   return `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 }
 
-function asConfig({ name, value }: Setting): string {
+export function asConfig({ name, value }: Pick<Setting, "name" | "value">): string {
   const [section, ...rest] = name.split(".");
   const key = rest.pop();
   return `[${section}${rest.length > 0 ? ` ${quoted(rest.join("."))}` : ""}]\n\t${key} = ${quoted(value)}\n`;

@@ -1,8 +1,9 @@
 // biome-ignore-all lint/suspicious/noThenProperty: a string, so nothing takes a rule for a promise
 import type { JsonObject } from "@/lib/core/schema/common";
-import type { Rule, Starter, ToolPolicy, Waiver } from "@/lib/core/schema/policy";
+import type { EgressEntry, Rule, Starter, ToolPolicy, Waiver } from "@/lib/core/schema/policy";
 import { CREDENTIAL_FILE, RUNS_LATER, SAMPLE_FILE } from "./coding-files";
-import { GITHUB_READS, IS_READ_ONLY } from "./read-only-commands";
+import { NAMED_READS } from "./named-reads";
+import { IS_READ_ONLY } from "./read-only-commands";
 import { only, text } from "./schemas";
 
 const READERS = ["Read", "Glob", "Grep"];
@@ -116,15 +117,7 @@ const WAIVERS: Waiver[] = [
     tools: ["WebFetch"],
     when: "size(destinations) > 0 && destinations.all(destination, destination.listed)",
   },
-  {
-    id: "reads-outside-the-sandbox",
-    description: "Commands that only read, and may use the user's credentials",
-    tools: ["command.outside"],
-    when: `args.cwd == facts.run.workspace && [
-  // Each pattern is matched against the whole command.
-  '${GITHUB_READS}'
-].exists(read, facts.words.join(' ').matches('^(' + read + ')$'))`,
-  },
+  NAMED_READS,
 ];
 
 const RULES: Rule[] = [
@@ -182,6 +175,16 @@ const RULES: Rule[] = [
   },
 ];
 
+const MODEL_HOSTS: EgressEntry[] = [
+  { kind: "url", match: "api.anthropic.com", tool: "network.connect", note: "Claude Code's model" },
+  {
+    kind: "url",
+    match: "platform.claude.com",
+    tool: "network.connect",
+    note: "Renewing Claude Code's login",
+  },
+];
+
 export const CLAUDE_CODE: Starter = {
   id: "claude-code",
   title: "Claude Code",
@@ -190,7 +193,7 @@ export const CLAUDE_CODE: Starter = {
   policy: {
     tools: TOOLS,
     agents: { "claude-code": { tools: Object.keys(TOOLS) } },
-    egress: { unlisted: "ask", allow: [] },
+    egress: { unlisted: "ask", allow: MODEL_HOSTS },
     rules: RULES,
     waivers: WAIVERS,
     // Test cards and local database URLs are everyday text in a command, which a sandbox or a person bounds.

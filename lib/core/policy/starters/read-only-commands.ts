@@ -3,7 +3,7 @@ const GIT_OUTPUT =
 const GIT_HISTORY = `${GIT_OUTPUT}|-n[0-9]*|-S|--(oneline|graph|decorate|all|follow|reverse|no-merges)|--(format|pretty|date|since|until|author|grep)=.*`;
 
 /** Reads of the current repository on GitHub. They take no free text, which could name another host. */
-export const GITHUB_READS =
+const GITHUB_READS =
   "gh (pr (view|checks|diff|list|status)|issue (view|list))( [0-9]+| --comments| --watch)*$";
 
 /** How a command's line starts, and the options that it may have. No option here writes, runs a program or follows links. */
