@@ -165,7 +165,8 @@ test("the allowlist decides on connections, and only named reads step outside un
   expect(await submit("network.connect", { url: "https://docs.example.com" }, { run })).toBe("runs");
   expect(await submit("network.connect", { url: "https://other.example.com" }, { run })).toBe("waits");
   expect(await outside("gh pr view 1 --comments")).toBe("runs");
-  expect(await outside("gh pr view 1", `${cwd}/bare`)).toBe("waits");
+  // `gh` runs in a private copy of the run's repository, so the folder that asked does not matter.
+  expect(await outside("gh pr view 1 --json title,body", `${cwd}/src`)).toBe("runs");
   for (const command of ["gh pr view 1 --web", "gh pr merge 1", "git push"])
     expect(await outside(command)).toBe("waits");
 });
