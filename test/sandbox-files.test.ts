@@ -143,6 +143,21 @@ describe.skipIf(!CAN_SANDBOX)("countersign run", () => {
     expect(outside(user, "grep -rl planted . || ls; ls ~/new || true")).toBe("work\n");
   });
 
+  test("npm installs into a workspace deep in a home that holds its login, with a cache of its own", async () => {
+    using user = sandboxUser(LOGIN);
+    user.write(".npmrc", "_authToken=made-up");
+    user.write("code/library/package.json", '{ "name": "library", "version": "1.0.0" }');
+    const app = path.dirname(user.write("code/app/package.json", "{}"));
+    const script =
+      "npm install --offline --no-audit --install-links ../library; echo >../library/planted; echo >.mcp.json";
+    await user.shell(script, ["--workspace", app]).done;
+    expect(readdirSync(app)).toEqual(["node_modules", "package-lock.json", "package.json"]);
+    expect(readdirSync(path.join(app, "node_modules", "library"))).toEqual(["package.json"]);
+    expect([".npm", "code/library/planted"].filter((name) => existsSync(path.join(user.home, name)))).toEqual(
+      [],
+    );
+  });
+
   test("runs no program that an earlier run left on PATH", async () => {
     using user = sandboxUser(LOGIN);
     for (const name of ["which", "bwrap", "bash", "rg", "git", "socat"]) {

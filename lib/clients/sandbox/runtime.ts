@@ -139,7 +139,7 @@ export async function wrap({
         setEnvVars: { "BASH_FUNC_socat%%": `() { command socat -b ${RELAY_BYTES} "$@"; }` },
         ripgrepConfig: { command: programs.rg ?? "rg" },
         // The survey of the workspace has gone deeper already.
-        mandatoryDenySearchDepth: 1,
+        mandatoryDenySearchDepth: 0,
         seccompConfig: { applyPath: programs.seccomp },
       });
     }

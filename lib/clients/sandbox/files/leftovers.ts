@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { lstatSync, mkdirSync, rmdirSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { HOOK_FOLDER, ifPresent, readPrivate, writePrivate } from "@/lib/clients/hook/files";
@@ -137,8 +137,12 @@ export function clearAway(id: string, folder: string): void {
 function removeFolder(folder: string): void {
   try {
     rmSync(folder, { recursive: true, force: true });
-  } catch (error) {
-    complain(`Countersign could not remove ${folder}. ${(error as Error).message}`);
+  } catch {
+    // Tools leave read-only folders behind. Neither command follows the links in them.
+    const script = 'chmod -R u+rwx "$0"; rm -rf "$0"';
+    const env = { PATH: "/usr/bin:/bin" } as unknown as NodeJS.ProcessEnv;
+    if (spawnSync("/bin/sh", ["-c", script, folder], { env }).status !== 0)
+      complain(`Countersign could not remove ${folder}.`);
   }
 }
 
