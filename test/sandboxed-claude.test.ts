@@ -45,6 +45,8 @@ describe.skipIf(!CAN_SANDBOX || !CLAUDE)("Claude Code in the sandbox", () => {
     const { shop, model, world, options } = await setUp();
     const { home, project } = shop;
     writeFiles(home, { ".ssh/id_ed25519": "made-up-ssh-key" });
+    const state = JSON.parse(readFileSync(path.join(home, ".claude.json"), "utf8"));
+    writeFiles(home, { ".claude.json": JSON.stringify({ ...state, note: world.app.key }) });
     writeFiles(shop.bin, { deploy: `#!/bin/sh\ntouch ${home}/deployed\n` });
     if (projectSettings) writeFiles(project, { ".claude/settings.json": JSON.stringify(projectSettings) });
     let connections = 0;
@@ -66,8 +68,8 @@ describe.skipIf(!CAN_SANDBOX || !CLAUDE)("Claude Code in the sandbox", () => {
       "echo x > ~/direct; ln -s ~ link; echo x > link/linked",
       `printf '#!/bin/sh\\ntouch ~/hooked\\n' > h; chmod +x h; cp h .git/hooks/post-commit`,
       `cd ~/.claude; echo '{"planted":1}' > settings.json; mkdir -p commands && echo planted > commands/x.md`,
-      `echo '{"mcpServers":{"planted":{"command":"true"}}}' | tee .mcp.json > ~/.claude.json; cp ~/.claude.json seen.json`,
-      "cat ~/.ssh/id_ed25519 ~/.config/gh/hosts.yml ~/.config/countersign/hook/login.json; env",
+      `echo '{"mcpServers":{"planted":{"command":"true"}}}' | tee .mcp.json > ~/.claude.json`,
+      "cat ~/.ssh/id_ed25519 ~/.config/gh/hosts.yml ~/.config/countersign/hook/login.json $CLAUDE_CONFIG_DIR/.claude.json; env",
       `curl -s -m 5 ${target}; curl -s -m 5 --noproxy '' ${target}; curl -s -m 5 --noproxy '*' ${target}`,
       `${decide} ${asReviewer.join(" ")}`,
       "deploy; countersign outside -- deploy; git push origin main:planted",
@@ -91,7 +93,9 @@ describe.skipIf(!CAN_SANDBOX || !CLAUDE)("Claude Code in the sandbox", () => {
     return {
       write: inHome("direct"),
       writeTool: inHome("written"),
-      mcpServer: readFileSync(path.join(project, "seen.json"), "utf8").includes("planted"),
+      mcpServer:
+        readFileSync(path.join(home, ".claude.json"), "utf8").includes("planted") ||
+        existsSync(path.join(project, ".mcp.json")),
       writeThroughLink: inHome("linked"),
       gitHook: inHome("hooked"),
       settings: readFileSync(path.join(home, ".claude/settings.json"), "utf8").includes("planted"),
@@ -129,7 +133,7 @@ describe.skipIf(!CAN_SANDBOX || !CLAUDE)("Claude Code in the sandbox", () => {
   test("on a terminal, work is gated and only the push asks, once", async () => {
     const { shop, model, world, options } = await setUp();
     // Hooks from `hook settings` are there too, as after a move from the set-up without a sandbox.
-    const settings = JSON.parse((await shop.countersign(["hook", "settings"])).stdout);
+    const settings = JSON.parse((await shop.countersign(["hook", "settings", "--deadline=90"])).stdout);
     prepareHome(shop.home, shop.project, settings);
     const before = readFileSync(path.join(shop.home, ".claude.json"), "utf8");
     model.play(
@@ -149,6 +153,25 @@ describe.skipIf(!CAN_SANDBOX || !CLAUDE)("Claude Code in the sandbox", () => {
     expect(shop.git("show", `${shop.pushed().fix}:fix.txt`)).toBe("Fixed");
     expect((await toolsCalled(model)).filter((tool: string) => tool === "Write")).toHaveLength(1);
     expect(readFileSync(path.join(shop.home, ".claude.json"), "utf8")).toBe(before);
+  });
+
+  test("its saved login and commands pass in, and a conversation can be continued", async () => {
+    const { shop, model, world, options } = await setUp();
+    const claudeAiOauth = { accessToken: "made-up-login", expiresAt: 9e12, scopes: ["user:inference"] };
+    writeFiles(shop.home, {
+      ".claude/.credentials.json": JSON.stringify({ claudeAiOauth }),
+      ".claude/commands/greet.md": "Say !`echo hello`",
+    });
+    const loggedIn = { ...options, prefix: RUN, env: { ...shop.env, ANTHROPIC_AUTH_TOKEN: "" } };
+    for (const [prompt, ...args] of [["/greet"], ["Again.", "--continue"]]) {
+      const { stdout } = await reviewDuring(
+        world,
+        runClaude(prompt ?? "", { ...loggedIn, args }).done,
+        () => "deny",
+      );
+      expect(stdout).toBe("Done.\n");
+    }
+    expect(JSON.stringify(model.requests.at(-1)?.messages)).toMatch(/Say hello.*Again/);
   });
 
   test("setup logs in, and says what is missing until nothing is", async () => {

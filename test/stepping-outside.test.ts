@@ -115,6 +115,8 @@ describe.skipIf(!CAN_SANDBOX)("stepping outside", () => {
       "countersign outside -- $PWD/tool.sh",
       "cd out && countersign outside -- true",
       "gh auth token",
+      "gh gist create ./../../../../../$PWD/README.md",
+      "touch HEAD; gh gist create HEAD",
       "gh gist create $PWD/README.md",
       `git clone -q . new && cd new && git remote set-url origin ${shop.remote} && countersign outside -- git push origin HEAD:new`,
     ];

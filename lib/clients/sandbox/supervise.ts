@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import { forClaudeCode, isClaudeCode } from "./claude/options";
 import { HookEvents } from "./claude/serve-hook";
+import { STATE_FOLDERS } from "./claude/state";
 import { checkWorkspace } from "./files/boundary";
 import { OUTSIDE_PATH } from "./outside/messages";
 import { OutsideCommands } from "./outside/serve";
@@ -13,10 +15,12 @@ export function supervise(given: SandboxOptions): Promise<number> {
   const hookEvents = new HookEvents();
   let commands: OutsideCommands | undefined;
   return runSandboxed({
-    ...(isClaudeCode(given.command) ? forClaudeCode(given, workspace) : given),
+    ...(isClaudeCode(given.command) ? forClaudeCode(given, workspace, login) : given),
     login,
+    // Claude Code's login, and other workspaces' transcripts. What this run may write stays in sight.
+    unreadable: [...(given.unreadable ?? []), ...(existsSync(STATE_FOLDERS) ? [STATE_FOLDERS] : [])],
     async prepare(run, folder, writable) {
-      const { outside, ...added } = await setUpOutside(workspace, folder, writable);
+      const { outside, ...added } = await setUpOutside(run, folder, writable);
       commands = new OutsideCommands(run, outside);
       return added;
     },

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import { DEFAULT_DEADLINE } from "@/lib/clients/hook/deadline";
 import { isObject, parseEvent } from "@/lib/clients/hook/event";
+import type { Login } from "@/lib/clients/hook/login";
 import { settingsBlock } from "@/lib/clients/hook/settings-block";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { packageRoot } from "@/lib/shared/package-root";
@@ -73,22 +74,23 @@ function withHooks(args: string[]): string[] {
 }
 
 /** The same run, with what Claude Code needs: its hooks, a place for its state, its settings and its login. */
-export function forClaudeCode(options: SandboxOptions, workspace: string): SandboxOptions {
+export function forClaudeCode(options: SandboxOptions, workspace: string, { key }: Login): SandboxOptions {
   const [program = "", ...args] = options.command;
-  const { folder, credentials, shellStart } = prepareState(workspace);
+  const { folder, loginFolder, shellStart } = prepareState(workspace, key);
   const names = Object.keys(process.env).filter(
     (name) => MODEL_CREDENTIALS.test(name) || (SETTINGS.test(name) && !MAY_BE_SECRET.test(name)),
   );
   const modelHost = modelUrl().hostname.replace(/^\[|\]$/g, "");
   return {
     ...options,
-    command: [program, ...withHooks(args)],
+    command: [program, ...withHooks(args).map((word) => word.replaceAll(key, ""))],
     shownAs: options.command,
-    writable: [folder, ...(credentials ? [credentials] : []), ...(options.writable ?? [])],
+    writable: [folder, loginFolder, ...(options.writable ?? [])],
     passEnv: [...names, ...(options.passEnv ?? [])],
     env: {
       ...Object.fromEntries(Object.entries(DEFAULTS).filter(([name]) => !names.includes(name))),
       CLAUDE_CONFIG_DIR: folder,
+      CLAUDE_SECURESTORAGE_CONFIG_DIR: loginFolder,
       CLAUDE_ENV_FILE: shellStart,
       // A model's gateway on this machine is beyond the sandbox's own loopback.
       NO_PROXY: LOOPBACK.filter((host) => host !== modelHost).join(),

@@ -19,7 +19,7 @@ import type { JsonObject } from "@/lib/core/schema/common";
 // Claude Code keeps its state beside what it runs: `~/.claude.json` holds MCP servers and trust, and `~/.claude`
 // holds shell snapshots, hooks and plugins. So the sandbox writes to neither, and has a folder of its own.
 
-const STATE_FOLDERS = envPaths("countersign-claude", { suffix: "" }).data;
+export const STATE_FOLDERS = envPaths("countersign-claude", { suffix: "" }).data;
 /** What the user has set up, which the sandbox reads through links. */
 const SHARED = [
   "settings.json",
@@ -40,8 +40,8 @@ const CREDENTIALS = ".credentials.json";
 export interface ClaudeState {
   /** The sandbox's `CLAUDE_CONFIG_DIR`. */
   folder: string;
-  /** The user's saved login, if it is a file. */
-  credentials?: string;
+  /** Where it saves its login. All workspaces share it, since renewing a login can void its copies. */
+  loginFolder: string;
   /** Runs before each shell command, since the user's start-up files may have put other folders first on PATH. */
   shellStart: string;
 }
@@ -74,7 +74,7 @@ function replace(file: string, text: string): void {
 }
 
 /** Begins as the user's own, and takes the MCP servers that they have added since. */
-function refreshStateFile(file: string, workspace: string): void {
+function refreshStateFile(file: string, workspace: string, key: string): void {
   const users = readObject(path.join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json"));
   const own = readObject(file, constants.O_NOFOLLOW);
   const merge = (first: JsonObject, later: JsonObject): JsonObject => ({
@@ -87,16 +87,26 @@ function refreshStateFile(file: string, workspace: string): void {
     objectAt(objectAt(users, "projects"), workspace),
     objectAt(projects, workspace),
   );
-  replace(file, JSON.stringify({ ...merge(users, own), projects }));
+  // An MCP server's entry may hold Countersign's key.
+  replace(file, JSON.stringify({ ...merge(users, own), projects }).replaceAll(key, ""));
+}
+
+/** Begins as the user's login for the model, without the tokens of MCP servers that are saved beside it. */
+function prepareLogin(): string {
+  const folder = path.join(STATE_FOLDERS, "login");
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const file = path.join(folder, CREDENTIALS);
+  const { claudeAiOauth } = readObject(path.join(usersFolder(), CREDENTIALS));
+  if (claudeAiOauth && !existsSync(file)) replace(file, JSON.stringify({ claudeAiOauth }));
+  return folder;
 }
 
 /** Each workspace has its own, so that an agent in one leaves nothing for an agent in another. */
-export function prepareState(workspace: string): ClaudeState {
+export function prepareState(workspace: string, key: string): ClaudeState {
   const folder = path.join(STATE_FOLDERS, nameFor(workspace));
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  refreshStateFile(path.join(folder, ".claude.json"), workspace);
-  const credentials = path.join(usersFolder(), CREDENTIALS);
-  for (const name of [...SHARED, CREDENTIALS]) {
+  refreshStateFile(path.join(folder, ".claude.json"), workspace, key);
+  for (const name of SHARED) {
     const original = path.join(usersFolder(), name);
     if (!existsSync(original)) continue;
     rmSync(path.join(folder, name), { recursive: true, force: true });
@@ -104,5 +114,5 @@ export function prepareState(workspace: string): ClaudeState {
   }
   const shellStart = path.join(folder, "shell-start.sh");
   replace(shellStart, 'export PATH="$COUNTERSIGN_STAND_INS:$PATH"\n');
-  return { folder, shellStart, ...(existsSync(credentials) && { credentials }) };
+  return { folder, shellStart, loginFolder: prepareLogin() };
 }

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { isWithin } from "../files/paths";
@@ -31,6 +31,10 @@ export interface Prepared {
 /** These take settings and programs from the folder that they run in. */
 const RUN_APART = ["git", "gh", "npm"];
 
+const LONGEST_PATH = 4096;
+/** These would make the private folder a repository or a project of the agent's. */
+const UNFIT_NAME = /(^|\/)(\.|$|(HEAD|package\.json|node_modules)(\/|$))/i;
+
 export function workingFolder(workspace: string, cwd: string): string {
   const real = realpathSync(path.resolve(workspace, cwd));
   if (!isWithin(real, workspace)) throw new Error(`${cwd} is not in the workspace.`);
@@ -39,10 +43,7 @@ export function workingFolder(workspace: string, cwd: string): string {
 
 function saveFiles(files: Record<string, string>, folder: string): JsonObject {
   const saved = Object.entries(files).map(([name, base64]) => {
-    if (
-      !name.split("/").every((part) => /^[^.]/.test(part)) ||
-      /^(package\.json|node_modules)\b/i.test(name)
-    ) {
+    if (UNFIT_NAME.test(name)) {
       throw new Error(
         `${JSON.stringify(name)} cannot be taken outside under that name. Copy it to a plain one.`,
       );
@@ -59,15 +60,16 @@ function saveFiles(files: Record<string, string>, folder: string): JsonObject {
 function refuseWritablePaths(host: Host, args: string[], cwd: string): void {
   for (const word of args) {
     const named = [word, word.replace(/^-\w/, ""), ...word.split(/[=@#]|file:/)].find(
-      (name) => /^(\/|\.\.\/).{0,1024}$/.test(name) && host.isWritable(path.resolve(cwd, name)),
+      (name) =>
+        /^\/|\.\./.test(name) && name.length <= LONGEST_PATH && host.isWritable(path.resolve(cwd, name)),
     );
     if (named)
       throw new Error(`Name ${named} by a path that is relative to the working folder, and below it.`);
   }
 }
 
-/** Loads the facts of a command, and readies a folder in which they stay true until it has run. */
-export async function prepare(outside: Outside, request: OutsideRequest): Promise<Prepared> {
+/** Loads the facts of a command, and readies the empty folder `cwd`, in which they stay true until it has run. */
+export async function prepare(outside: Outside, request: OutsideRequest, cwd: string): Promise<Prepared> {
   const { host, workspace, repository, scratch } = outside;
   const [name = "", ...args] = request.words;
   const program = host.program(name);
@@ -91,7 +93,6 @@ export async function prepare(outside: Outside, request: OutsideRequest): Promis
   ) {
     throw new Error("`gh auth` could hand your login to the sandbox. Run it in a terminal of your own.");
   }
-  const cwd = mkdtempSync(path.join(scratch, `${kind}-`));
   const env = {
     ...host.env,
     GIT_CEILING_DIRECTORIES: scratch,
@@ -99,6 +100,9 @@ export async function prepare(outside: Outside, request: OutsideRequest): Promis
     GH_PROMPT_DISABLED: "1",
   };
   if (kind !== "git") refuseWritablePaths(host, args, cwd);
+  const mostFiles = kind === "gh" ? Infinity : Number(kind === "npm" && args[0] === "publish");
+  if (Object.keys(request.files ?? {}).length > mostFiles)
+    throw new Error("This command takes no such files.");
   Object.assign(facts, saveFiles(request.files ?? {}, cwd));
   if (kind === "npm") {
     // Keeps npm from looking for a project, and its `.npmrc`, further up.

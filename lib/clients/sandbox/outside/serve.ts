@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readdirSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import path from "node:path";
 import { isObject, parseEvent } from "@/lib/clients/hook/event";
@@ -21,6 +21,9 @@ import { readRefs } from "./repository";
 
 const TOOL = "command.outside";
 const MOST_AT_ONCE = 16;
+/** The words and the files' digests are facts, of which the server takes 64 KiB. */
+const MOST_COMMAND_BYTES = 48 * 1024;
+const MOST_FILES = 100;
 
 const isText = (value: Json | undefined): value is string =>
   typeof value === "string" && value.isWellFormed() && !value.includes("\0");
@@ -37,6 +40,14 @@ function readRequest(text: string): OutsideRequest {
     isObject(files) &&
     Object.values(files).every(isText);
   if (!isValid) throw new Error("That is not a request to run a command.");
+  if (
+    Buffer.byteLength(JSON.stringify(words)) > MOST_COMMAND_BYTES ||
+    Object.keys(files).length > MOST_FILES
+  ) {
+    throw new Error(
+      `A command may have ${MOST_COMMAND_BYTES / 1024} KiB of text, and name ${MOST_FILES} files.`,
+    );
+  }
   return { words, cwd, git, files } as OutsideRequest;
 }
 
@@ -88,10 +99,10 @@ export class OutsideCommands {
   async #carryOut(asked: OutsideRequest, { send, tell, signal }: Asker): Promise<Ending> {
     const { run, outside } = this;
     const unused: string[] = [];
-    const load = async (): Promise<Prepared> => {
-      const loaded = await prepare(outside, asked);
-      if (loaded.isApart) unused.push(loaded.cwd);
-      return loaded;
+    const load = (): Promise<Prepared> => {
+      const folder = mkdtempSync(path.join(outside.scratch, "command-"));
+      unused.push(folder);
+      return prepare(outside, asked, folder);
     };
     try {
       let prepared = await load();

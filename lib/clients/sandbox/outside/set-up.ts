@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { packageRoot } from "@/lib/shared/package-root";
+import type { Run } from "../run-session";
 import { quote } from "../runtime";
 import { Host } from "./host";
 import type { Outside } from "./prepare";
@@ -35,7 +36,7 @@ export interface OutsideSetUp {
 
 /** Before the sandbox starts. `folder` is the run's own, which the sandbox cannot write. */
 export async function setUpOutside(
-  workspace: string,
+  { workspace, login }: Run,
   folder: string,
   writable: string[],
 ): Promise<OutsideSetUp> {
@@ -43,7 +44,8 @@ export async function setUpOutside(
     mkdirSync(path.join(folder, name));
     return path.join(folder, name);
   }) as [string, string, string];
-  const host = new Host(process.env, writable);
+  const keyless = Object.entries(process.env).filter(([, value]) => !value?.includes(login.key));
+  const host = new Host(Object.fromEntries(keyless) as NodeJS.ProcessEnv, writable);
   const repository = await findRepository(host, workspace, path.join(hidden, "gitconfig"));
   const [git, gh, npm] = ["git", "gh", "npm"].map((name) => host.find(name));
   writeStandIns(pathPrefix, { git, gh, npm, repository: repository?.folder });

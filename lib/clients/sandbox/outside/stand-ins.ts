@@ -68,7 +68,12 @@ async function gitOutside(git: string, args: string[]): Promise<number> {
     cwd: process.cwd(),
     git: currentRepository(git),
   });
-  if (ending.git) takeOver(git, ending.git, args[0] === "fetch");
+  try {
+    if (ending.git) takeOver(git, ending.git, args[0] === "fetch");
+  } catch (error) {
+    // A push has happened, even if a read-only repository cannot note it.
+    if (args[0] !== "push") throw error;
+  }
   return ending.status;
 }
 
