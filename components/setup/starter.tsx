@@ -109,7 +109,7 @@ export function StarterKey({ created }: { created: CreatedKey }): ReactNode {
       <div className="flex flex-col gap-3">
         <CopyBlock
           label="Run in a project's folder"
-          text={`countersign setup --url ${location.origin}\ncountersign run -- claude`}
+          text={`countersign setup --url ${location.origin} &&\ncountersign run -- claude`}
         />
         <ShownOnce label="Paste this key when it asks" text={created.key} />
       </div>
