@@ -125,10 +125,13 @@ export async function runSandboxed(options: SandboxOptions): Promise<number> {
     const temporary = path.join(folder, "tmp");
     mkdirSync(temporary);
     const { git } = programs;
-    const more = { writable: [temporary, cache, ...writable], unwritable, unreadable: [...unreadable] };
-    const prepared = await options.prepare?.(run, folder, [workspace, ...more.writable]);
-    more.unreadable.push(...(prepared?.unreadable ?? []));
-    const paths = drawBoundary(run, more, { git, passed: Object.keys(passed) });
+    const more = { writable: [temporary, cache, ...writable], unwritable, unreadable };
+    // The programs that `prepare` starts run while the boundary is drawn.
+    const [prepared, paths] = await Promise.all([
+      options.prepare?.(run, folder, [workspace, ...more.writable]),
+      Promise.try(() => drawBoundary(run, more, { git, passed: Object.keys(passed) })),
+    ]);
+    paths.unreadable.push(...(prepared?.unreadable ?? []));
     const { gitFolders, ignoreFile } = paths;
     const needsMount = (file: string): boolean =>
       process.platform === "linux" && paths.writable.some((root) => isWithin(realPath(file), root));
