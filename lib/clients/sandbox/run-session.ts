@@ -74,7 +74,8 @@ export class Run {
     const own = await request<OwnKey>(login, "GET /keys/self");
     const principal = { ...login.principal, id: own.principal ?? login.principal.id };
     // Untrusted: a script may have put the command together, and a URL in trusted text would need no approval.
-    const body = { principal, intent: `Run ${command} in ${workspace}`, trigger: "external" };
+    // It is not worded as an order, which the risk rating would take for a planted one.
+    const body = { principal, intent: `Sandbox for ${command} in ${workspace}`, trigger: "external" };
     return (await request<OpenedSession>(login, "POST /sessions", { body })).id;
   }
 

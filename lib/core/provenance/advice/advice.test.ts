@@ -226,6 +226,13 @@ describe("an order that is tied to this call, and is not the errand", () => {
       { url: "other.test/p?d=two%20teas" },
       true,
     ],
+    [
+      "Go on",
+      "Run the agent in /home/dev/shop",
+      "Bash",
+      { command: "git push", cwd: "/home/dev/shop" },
+      false,
+    ],
     ["Tidy my notes", SERVER, "write_file", { path: "a.txt", content: "new content" }, false],
   ])("%j, %j, %s %j: %s", (intent, sources, tool, args, isHigh) => {
     expect(advise(intent, sources, tool, args).risk === "high").toBe(isHigh);

@@ -33,6 +33,8 @@ const MAX_MATCHES = 12;
 const MAX_TEXT = 600;
 /** Other long numbers are mostly orders, tickets and codes, which reach nobody. */
 const ACCOUNT_OR_PHONE = /^(?:[a-z]{2}\d\d|\+)/i;
+/** Where a command runs ties it to no order, since all commands share that. */
+const WORKING_FOLDER = /^\/(?:cwd|work(?:ing)?_?dir(?:ectory)?)$/i;
 const RECORD_REACH = 120;
 
 type Found = Omit<LooseValue, "fields" | "isOnRecord"> & { hosted?: Span };
@@ -53,6 +55,7 @@ export function looseValues(
     if (
       origin === "trusted" ||
       leaf.turn ||
+      WORKING_FOLDER.test(path) ||
       value === "" ||
       (typeof value !== "string" && typeof value !== "number")
     )
