@@ -1,13 +1,14 @@
 import { addAbortListener } from "node:events";
 import http from "node:http";
 import type { Socket } from "node:net";
-import { type Duplex, pipeline } from "node:stream";
+import { type Duplex, pipeline, setDefaultHighWaterMark } from "node:stream";
 import { SUPERVISOR_HOST } from "../supervisor";
 import { type Destinations, Unreachable } from "./destinations";
 
 export const MOST_CONNECTIONS = 1024;
 /** These speak of one connection, so they stop at the proxy. */
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|upgrade)$/;
+const BUFFERED_BYTES = 256 * 1024;
 const TEXT = "text/plain; charset=utf-8";
 
 export interface ProxyOptions {
@@ -41,6 +42,8 @@ function answerTunnel(client: Duplex, status: number, text: string): void {
 
 /** An HTTP proxy, not yet listening. It does not speak SOCKS, so such a client is disconnected. */
 export function createProxy({ destinations, serve, onRefusal, password }: ProxyOptions): http.Server {
+  // Pausing after each 64 KB would set the pace of a download.
+  setDefaultHighWaterMark(false, BUFFERED_BYTES);
   // A held upload has not been read yet, and waits as long as its call does.
   const proxy = http.createServer({ requestTimeout: 0, headersTimeout: 60_000 });
   proxy.maxConnections = MOST_CONNECTIONS;
