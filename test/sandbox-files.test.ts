@@ -235,7 +235,7 @@ describe.skipIf(!CAN_SANDBOX)("countersign run", () => {
       [["--env", "COUNTERSIGN_KEY"], {}, "cannot be passed in"],
       [["--env", "ALIAS"], { ALIAS: `Bearer ${LOGIN.key}` }, "cannot be passed in"],
       [["--wrokspace", "."], {}, "Unknown option"],
-      [[], { COUNTERSIGN_KEY: undefined }, "hook login"],
+      [[], { COUNTERSIGN_KEY: undefined }, "countersign setup"],
     ];
     for (const [options, env, cause] of cases) {
       const { status, stderr } = await user.shell("echo >ran", options, env).done;

@@ -1,6 +1,6 @@
 // Runs on one database
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import path from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -174,6 +174,15 @@ describe.skipIf(!CAN_SANDBOX || !CLAUDE)("Claude Code in the sandbox", () => {
     expect(JSON.stringify(model.requests.at(-1)?.messages)).toMatch(/Say hello.*Again/);
   });
 
+  test("with no terminal, the link to a held tool use goes to standard error", async () => {
+    const { shop, model, world, options } = await setUp();
+    model.play({ tool: "Write", input: { file_path: path.join(shop.home, "notes.txt"), content: "x" } });
+    const running = runClaude("Take notes.", { ...options, prefix: RUN }).done;
+    const { asked, stderr } = await reviewDuring(world, running, () => "deny");
+    expect(asked).toHaveLength(1);
+    expect(stderr).toContain(`/approvals/${asked[0]?.id}`);
+  });
+
   test("setup logs in, and says what is missing until nothing is", async () => {
     const { shop, model, world } = await setUp({ isModelListed: false });
     const env = { ANTHROPIC_BASE_URL: model.url, PATH: `${shop.env.PATH}:${path.dirname(CLAUDE ?? "")}` };
@@ -185,5 +194,12 @@ describe.skipIf(!CAN_SANDBOX || !CLAUDE)("Claude Code in the sandbox", () => {
     const second = await shop.countersign(["setup"], { env });
     expect(second.code, second.stdout).toBe(0);
     expect(second.stdout).toContain("countersign run -- claude");
+
+    // It checks the key that a run would use, whether or not another is saved.
+    const withKey = (key: string) =>
+      shop.countersign(["setup"], { env: { ...env, COUNTERSIGN_URL: server.url, COUNTERSIGN_KEY: key } });
+    expect((await withKey("unknown")).stdout).toMatch(/^missing .*key/);
+    rmSync(path.join(shop.home, ".config/countersign/hook/login.json"));
+    expect((await withKey(world.app.key)).code).toBe(0);
   });
 });

@@ -3,12 +3,14 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
-import { LOGIN_FILE, type Login, readLogin } from "@/lib/clients/hook/login";
+import { LOGIN_FILE, type Login } from "@/lib/clients/hook/login";
 import { request } from "@/lib/clients/hook/request";
 import { modelUrl } from "@/lib/clients/sandbox/claude/options";
+import { findLogin } from "@/lib/clients/sandbox/run";
 import { findProgram } from "@/lib/clients/sandbox/runtime";
 import { namesTool } from "@/lib/core/policy/tool-patterns";
 import type { Call } from "@/lib/core/schema/call";
+import type { OwnKey } from "@/lib/core/schema/key";
 import type { OpenedSession } from "@/lib/core/schema/session";
 import { packageRoot } from "@/lib/shared/package-root";
 import { type LoginOptions, saveKey } from "./hook-set-up";
@@ -67,11 +69,17 @@ function checkClaudeCode(): string {
   throw new Error("Claude Code is not on PATH. Install it: npm install --global @anthropic-ai/claude-code");
 }
 
+/** `countersign run` prefers it to a saved key. */
+function hasKeyVariable(): boolean {
+  return Boolean(process.env.COUNTERSIGN_KEY?.trim());
+}
+
 async function checkServer(): Promise<boolean> {
   let opened: [Login, OpenedSession] | undefined;
   await passes(async () => {
-    const login = readLogin();
-    const { principal, url } = login;
+    const login = findLogin();
+    const own = await request<OwnKey>(login, "GET /keys/self");
+    const principal = { ...login.principal, id: own.principal ?? login.principal.id };
     const body = {
       principal,
       intent: "Check the set-up of Claude Code.",
@@ -79,7 +87,7 @@ async function checkServer(): Promise<boolean> {
       ttl_seconds: 60,
     };
     opened = [login, await request<OpenedSession>(login, "POST /sessions", { body })];
-    return `The key works at ${url}, for ${principal.id}.`;
+    return `The key${hasKeyVariable() ? " in COUNTERSIGN_KEY" : ""} works at ${login.url}, for ${principal.id}.`;
   });
   if (!opened) return false;
   const [login, session] = opened;
@@ -93,7 +101,8 @@ async function checkServer(): Promise<boolean> {
 
 /** `countersign setup`: logs in unless that is done, then says what `countersign run -- claude` still lacks. */
 export async function setUp(options: LoginOptions): Promise<void> {
-  if (Object.keys(options).length > 0 || !existsSync(LOGIN_FILE)) await saveKey(options);
+  if (Object.keys(options).length > 0 || !(hasKeyVariable() || existsSync(LOGIN_FILE)))
+    await saveKey(options);
   const hasServer = await checkServer();
   const hasSandbox = await passes(checkSandbox);
   const hasClaudeCode = await passes(checkClaudeCode);

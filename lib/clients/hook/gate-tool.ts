@@ -47,10 +47,14 @@ function whyNot(call: Call): string {
   return [`Countersign did not let this call run: it is ${state}.`, ...reasons, ...note].join(" ");
 }
 
-async function decided(login: Login, submitted: Call, { deadline, signal }: HookContext): Promise<Call> {
+async function decided(
+  login: Login,
+  submitted: Call,
+  { deadline, signal, sandbox }: HookContext,
+): Promise<Call> {
   const end = endOfWait(deadline);
   let call = submitted;
-  if (call.status === "pending") announce(call);
+  if (call.status === "pending") announce(call, { stderr: Boolean(sandbox) });
   try {
     while (call.status === "pending" && Date.now() < end) {
       const waitMs = Math.max(0, Math.ceil(Math.min(end - Date.now(), 1000 * LIMITS.waitSeconds)));

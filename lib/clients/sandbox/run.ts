@@ -1,10 +1,10 @@
-import { mkdirSync, mkdtempSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { tmpdir, userInfo } from "node:os";
 import path from "node:path";
 import envPaths from "env-paths";
 import { nameFor } from "@/lib/clients/hook/files";
-import { type Login, readLogin } from "@/lib/clients/hook/login";
+import { LOGIN_FILE, type Login, readLogin } from "@/lib/clients/hook/login";
 import { realPath } from "@/lib/clients/hook/real-path";
 import { StartupError } from "@/lib/shared/startup-error";
 import { complain } from "@/lib/shared/terminal";
@@ -51,6 +51,11 @@ export interface SandboxOptions extends Partial<Paths> {
 /** From `COUNTERSIGN_URL` and `COUNTERSIGN_KEY`, or else from `hook login`. A saved key goes only to its own server. */
 export function findLogin(): Login {
   const key = process.env.COUNTERSIGN_KEY?.trim();
+  if (!key && !existsSync(LOGIN_FILE)) {
+    throw new StartupError(
+      "There is no key. Run `countersign setup`, or set COUNTERSIGN_URL and COUNTERSIGN_KEY.",
+    );
+  }
   let saved: Login | undefined;
   try {
     saved = readLogin();
