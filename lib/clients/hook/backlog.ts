@@ -78,6 +78,7 @@ async function sendPart(conversation: Conversation, part: PartInput, context: Ho
   const send = (id: string): Promise<unknown> =>
     request(context.login, `POST /sessions/${id}/provenance`, { body: { parts: [part] } });
   const id = sessionOf(conversation);
+  context.sandbox?.onRead?.(part);
   try {
     await send(id);
   } catch (error) {

@@ -1,3 +1,4 @@
+import type { PartInput } from "@/lib/core/schema/part";
 import type { Login } from "./login";
 
 /** All that answering an event needs besides the event. */
@@ -16,5 +17,5 @@ export interface HookContext {
   /** The hook's own script. */
   program?: string;
   /** Set by the supervisor of a sandbox. The event is then the agent's own word. */
-  sandbox?: { workspace: string };
+  sandbox?: { workspace: string; onRead?(part: PartInput): void };
 }

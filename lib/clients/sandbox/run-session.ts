@@ -5,6 +5,7 @@ import { Refused, request } from "@/lib/clients/hook/request";
 import type { Call, Outcome, SubmittedCall } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { OwnKey } from "@/lib/core/schema/key";
+import type { PartInput } from "@/lib/core/schema/part";
 import type { OpenedSession } from "@/lib/core/schema/session";
 
 /** Short enough for the idle limits of common proxies. */
@@ -12,6 +13,8 @@ const POLL_SECONDS = 25;
 /** How long a run's exit waits for the server. */
 const FAREWELL_MS = 2000;
 const SHOWN_COMMAND_LENGTH = 2000;
+/** How much of what the agent has read lately goes with a call. */
+const RECENT = { parts: 200, characters: 1_000_000 };
 
 /** The gate or a person said no, or nobody said yes in time. */
 export class NotApproved extends Error {
@@ -49,6 +52,7 @@ export class Run {
   readonly signal: AbortSignal = this.#ending.signal;
   readonly #unfinished = new Set<Promise<unknown>>();
   #session?: Promise<string>;
+  readonly #unsent: PartInput[] = [];
 
   constructor(
     readonly login: Login,
@@ -91,6 +95,26 @@ export class Run {
     }
   }
 
+  /** Keeps what the agent has read for the reviewer of the run's next call. It is never trusted, so it allows nothing. */
+  noteRead({ content, source, type }: PartInput): void {
+    const unsent = this.#unsent;
+    unsent.push({ id: randomUUID(), content, source, type, authority: "untrusted_data" });
+    let characters = unsent.reduce((sum, part) => sum + part.content.length, 0);
+    while (unsent.length > RECENT.parts || (characters > RECENT.characters && unsent.length > 1))
+      characters -= unsent.shift()?.content.length ?? 0;
+  }
+
+  /** Sources only inform the reviewer, so a session that is full goes on without them. */
+  async #sendSources(): Promise<void> {
+    const body = { parts: this.#unsent.splice(0) };
+    if (body.parts.length === 0) return;
+    await this.inSession((session) =>
+      request(this.login, `POST /sessions/${session}/provenance`, { body }),
+    ).catch((error) => {
+      if (!(error instanceof Refused)) throw error;
+    });
+  }
+
   /** Submits a call, waits for its decision and redeems it. It returns only if the call's `args` may be acted on now. */
   call(tool: string, args: JsonObject, options: CallOptions = {}): Promise<Call> {
     return this.track(this.#obtain(tool, args, options));
@@ -127,6 +151,7 @@ export class Run {
     signal.throwIfAborted();
     const facts = { ...options.facts, run: { id, command, workspace } };
     const body = { tool, args, facts, redeem: randomUUID() };
+    await this.#sendSources();
     // The signal does not cut this short: only its answer says which call to withdraw.
     const submitted = await this.inSession((session) =>
       request<SubmittedCall>(login, `POST /sessions/${session}/calls`, { body }),

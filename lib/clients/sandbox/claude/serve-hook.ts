@@ -47,7 +47,7 @@ export class HookEvents {
           signal: AbortSignal.any([left.signal, run.signal]),
           batches: true,
           env: process.env,
-          sandbox: { workspace: run.workspace },
+          sandbox: { workspace: run.workspace, onRead: (part) => run.noteRead(part) },
         });
         return withoutSecondPrompt(event, given);
       } finally {
