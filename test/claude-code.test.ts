@@ -1,6 +1,8 @@
 // The hook without a sandbox, under the real Claude Code and a mock model.
+
 import * as fs from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { settingsBlock } from "@/lib/clients/hook/settings-block";
 import { CLAUDE_CODE } from "@/lib/core/policy/starters/claude-code";
@@ -120,12 +122,17 @@ describe.skipIf(!CLAUDE)("the real Claude Code", { timeout: 60_000 }, () => {
     });
     const claude = await openClaude(options);
     onTestFinished(claude.stop);
-    /** Types a line, and waits until the model has been asked for each step and for its last word. */
+    /** While it works, it keeps drawing. A late request of an earlier turn would take the next turn's steps. */
+    const untilIdle = async () => {
+      for (let drawn = -1; drawn !== claude.output().length; await sleep(700)) drawn = claude.output().length;
+    };
+    /** Types a line, and waits until the model has the result of each step. */
     const say = async (line: string, ...steps: Step[]) => {
-      const count = model.requests.length + steps.length + 1;
+      await untilIdle();
+      const count = model.results.length + steps.length;
       model.play(...steps);
       await claude.type(line);
-      await vi.waitUntil(() => model.requests.length >= count, WAIT);
+      await vi.waitUntil(() => model.results.length >= count, WAIT);
     };
     const trustIn = async (text: string) =>
       holding(await partsOf(await newest()), text).map(({ trusted }) => trusted);
@@ -149,11 +156,13 @@ describe.skipIf(!CLAUDE)("the real Claude Code", { timeout: 60_000 }, () => {
     await vi.waitUntil(() => model.results.length === 5, WAIT);
     expect(await trustIn("And look at it.")).toEqual([true]);
 
+    await untilIdle();
     await claude.type("/make it");
     const inline = await pending();
     expect(inline.args).toEqual({ command: "touch made" });
+    const drawn = claude.output().length;
     await ok(world.decide(inline, "deny", { end_session: true }));
-    await vi.waitUntil(() => claude.output().includes("Countersign"), WAIT);
+    await vi.waitUntil(() => claude.output().includes("Countersign", drawn), WAIT);
 
     await say("/greet everyone", bash("pwd"));
     expect(await newest()).toMatchObject({ args: { command: "pwd" }, status: "redeemed" });
@@ -161,8 +170,10 @@ describe.skipIf(!CLAUDE)("the real Claude Code", { timeout: 60_000 }, () => {
     expect(await trustIn("FROM-THE-SKILL")).toEqual([false]);
     expect(fs.existsSync(file("made"))).toBe(false);
 
+    await untilIdle();
     await claude.type("!echo FROM-THE-$((1+1))");
     await vi.waitUntil(() => claude.output().includes("FROM-THE-2"), WAIT);
+    await untilIdle();
     await claude.type("/branch");
     await vi.waitUntil(() => claude.output().includes("Branched"), WAIT);
     const before = await newest();
