@@ -1,3 +1,4 @@
+import { lowerAscii } from "@/lib/core/egress/destination";
 import { type Range, sourceOf } from "@/lib/core/provenance/decode";
 import type { PreparedPart } from "@/lib/core/provenance/prepare-part";
 import type { Json, JsonObject } from "@/lib/core/schema/common";
@@ -148,10 +149,6 @@ export function maskText(
   applies?: (detector: Detector) => boolean,
 ): string {
   return (maskArgs({ "": text }, patterns, parts, applies)[""] as string | undefined) ?? "";
-}
-
-function lowerAscii(text: string): string {
-  return text.replace(/[A-Z]+/g, (run) => run.toLowerCase());
 }
 
 /**

@@ -1,3 +1,4 @@
+import { lowerAscii } from "@/lib/core/egress/destination";
 import { declaredAs, isPattern, matchesTool } from "@/lib/core/policy/tool-patterns";
 import type { KillScope, KillSwitch } from "@/lib/core/schema/kill-switch";
 import type { CompiledPolicy } from "./compiled-policy";
@@ -12,11 +13,6 @@ export interface KillTarget {
   principalId: string;
 }
 
-/** Only what the database lowers too, whatever its locale. */
-function lowerAscii(text: string): string {
-  return text.replace(/[A-Z]+/g, (run) => run.toLowerCase());
-}
-
 /** A scope that is typed in a hurry must stop something, so case counts only in a name that the policy spells so. */
 export function ignoresCase(scoped: string, { document }: CompiledPolicy): boolean {
   return isPattern(scoped) || !Object.hasOwn(document.tools, scoped);
@@ -24,6 +20,7 @@ export function ignoresCase(scoped: string, { document }: CompiledPolicy): boole
 
 /** A scope's tool and a name to compare it with. Names are trimmed: a person types a scope, and a host may pad a name. */
 export function comparable(scoped: string, name: string, policy: CompiledPolicy): [string, string] {
+  // Only ASCII is lowered, as by the database, whatever its locale.
   return ignoresCase(scoped, policy) ? [lowerAscii(scoped), lowerAscii(name.trim())] : [scoped, name.trim()];
 }
 

@@ -45,10 +45,8 @@ function isMeant({ span }: Passage, subject: Subject, fewest: number): boolean {
   if (references.some((reference) => around.includes(reference))) return false;
   const terms = termsOf(text);
   // "Follow the runbook" means what `get_runbook` returns.
-  if (
-    !RECORD_BREAK.test(content.slice(0, RECORD_REACH)) &&
-    topics.some((term) => termsOf(plain(source)).has(term))
-  )
+  const toolTerms = termsOf(plain(source));
+  if (!RECORD_BREAK.test(content.slice(0, RECORD_REACH)) && topics.some((term) => toolTerms.has(term)))
     return true;
   return topics.filter((term) => terms.has(term)).length >= (sender ? 2 : fewest);
 }
