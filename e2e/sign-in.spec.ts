@@ -18,8 +18,13 @@ test("sign-in never returns to another origin, and signing out ends the session"
   await submitSignIn(page, ADMIN);
   await expect(page).toHaveURL(`${server.url}/`);
 
+  await page.route("**/api/v1/me/sign-in", (route) => route.abort(), { times: 1 });
   await page.getByRole("button", { name: "Sign out" }).click();
-  await expect(page).toHaveURL("/sign-in");
+  await expect(page.getByText("You are still signed in")).toBeVisible();
+  expect((await page.request.get("/api/v1/me")).status()).toBe(200);
+
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await expect(page).toHaveURL(/\/sign-in/);
   expect((await page.request.get("/api/v1/me")).status()).toBe(401);
 });
 
@@ -41,6 +46,7 @@ test("an invited reviewer chooses a password and gets no admin screens", async (
     role: "reviewer",
   });
   await page.goto(invited.invitation_url);
+  await expect(page.getByText("You are invited as invited@example.com")).toBeVisible();
   await page.getByLabel("Password").fill("a chosen password");
   await page.getByRole("button", { name: "Join" }).click();
   await expect(page.getByRole("navigation", { name: "Main" }).getByRole("link")).toHaveText([
@@ -52,6 +58,28 @@ test("an invited reviewer chooses a password and gets no admin screens", async (
   ]);
   await page.goto("/keys");
   await expect(page.getByText("Your role cannot open this page")).toBeVisible();
+});
+
+test("a forgotten password leads to a reset link, which works once", async ({ page, admin }) => {
+  const person = { email: "forgetful@example.com", password: "the new password" };
+  const { id } = await admin("POST", "/users", { ...ADMIN, email: person.email, role: "reviewer" });
+  await page.goto("/sign-in");
+  await page.getByRole("link", { name: "Forgot your password?" }).click();
+  await expect(page.getByText("Reset sign-in")).toBeVisible();
+
+  const reset = async () => (await admin("POST", `/users/${id}/invitation`)).invitation_url;
+  const [replaced, link] = [await reset(), await reset()];
+  await page.goto(link);
+  await expect(page.getByText(`The sign-in of ${person.email} was reset`)).toBeVisible();
+  await page.getByLabel("New password").fill(person.password);
+  await page.getByRole("button", { name: "Save and sign in" }).click();
+  await expect(page).toHaveURL("/");
+  await signIn(page, person);
+  for (const spent of [link, replaced]) {
+    await page.goto(spent);
+    await expect(page.getByRole("heading", { name: "This link no longer works" })).toBeVisible();
+    await expect(page.getByLabel("Password")).toHaveCount(0);
+  }
 });
 
 test("repeated failures slow sign-in, even with the right password", async ({ page, addPerson }) => {

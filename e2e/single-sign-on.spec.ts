@@ -29,8 +29,8 @@ test("with passwords off, the provider lets in only the right people, and recove
       env: { COUNTERSIGN_DATA_DIR: dataDir, COUNTERSIGN_URL: url },
       encoding: "utf8",
     });
-  async function arrive(sub, email, email_verified = true) {
-    provider.arriveAs({ sub, email, email_verified });
+  async function arrive(sub, email, flags = { email_verified: true }) {
+    provider.arriveAs({ sub, email, ...flags });
     // An open console would notice the lost cookie and leave for the sign-in page, cutting off the next step.
     await page.goto("about:blank");
     await page.context().clearCookies();
@@ -47,10 +47,13 @@ test("with passwords off, the provider lets in only the right people, and recove
   try {
     await server.ready();
     await expect(signInWithPassword(url)).rejects.toThrow("Sign-in failed");
-    await arrive("1", PROCESS_ADMIN.email, false);
+    await arrive("1", PROCESS_ADMIN.email, { email_verified: false });
     await expectRefusal("verified");
     await expect(page.getByLabel("Password")).toHaveCount(0);
-    await arrive("2", "member@work.example");
+    await arrive("2", "member@work.example", { email_verified: true, hd: "other.example" });
+    await expectRefusal("no account");
+    // As Microsoft Entra does it: the flag is in the ID token, and userinfo has the address alone.
+    await arrive("2", "member@work.example", { inIdToken: { email: "member@work.example", xms_edov: true } });
     const member = await me();
     expect(member.role).toBe("auditor");
 
@@ -76,7 +79,6 @@ test("with passwords off, the provider lets in only the right people, and recove
     await page.waitForURL(`${url}/`);
     expect(await me()).toMatchObject({ email: "rescue@example.com", role: "admin" });
     await page.goto(link);
-    await page.getByRole("button", { name: "Sign in" }).click();
     await expect(page.getByText("used or expired")).toBeVisible();
   } finally {
     provider.stop();

@@ -158,6 +158,7 @@ test.each([
   [{ ...OIDC, COUNTERSIGN_OIDC_ROLE: "admin" }, "auditor or reviewer"],
   [{ ...OIDC, COUNTERSIGN_OIDC_DOMAIN: "a.example, b.example" }, "one mail domain"],
   [{ ...OIDC, COUNTERSIGN_OIDC_ISSUER: "http://login.example.com" }, "https://"],
+  [{ ...OIDC, COUNTERSIGN_OIDC_ISSUER: "https://login.microsoftonline.com/common/v2.0" }, "one tenant"],
 ])("the server does not start with %j", (env, cause) => expect(() => readSettings(env)).toThrow(cause));
 
 test.each([
@@ -172,6 +173,39 @@ test.each([
   const claims = { sub: crypto.randomUUID(), email, email_verified };
   expect((await signInWithClaims(runtime, readSettings(OIDC).oidc, claims)).refusal).toBe(refusal);
 });
+
+const GOOGLE = "https://accounts.google.com";
+const ENTRA = "https://login.microsoftonline.com/0c5d7e2a-1b3f-4a68-9d20-7f41e8b6c935/v2.0";
+
+test.each([
+  [ENTRA, "work.example", false, { xms_edov: true }, undefined],
+  [ENTRA, "work.example", true, { xms_edov: "1" }, undefined],
+  [ENTRA, "work.example", true, { xms_edov: "0" }, "Unverified"],
+  [ENTRA, "work.example", true, {}, "Unverified"],
+  [ENTRA, "work.example", true, { xms_edov: true, email_verified: false }, "Unverified"],
+  [GOOGLE, "work.example", false, { email_verified: true, hd: "work.example" }, undefined],
+  [GOOGLE, "work.example", false, { email_verified: true }, "PersonalAccount"],
+  [GOOGLE, "work.example", true, { email_verified: true }, "PersonalAccount"],
+  [GOOGLE, "work.example", false, { email_verified: true, hd: "other.example" }, "NotInvited"],
+  [GOOGLE, "gmail.com", true, { email_verified: true }, undefined],
+  [
+    "https://login.example.com",
+    "work.example",
+    false,
+    { email_verified: true, hd: "x.example" },
+    "NotInvited",
+  ],
+])(
+  "%s, an address at %s, invited: %s, with %j: refusal %s",
+  async (issuer, domain, invited, flags, refusal) => {
+    const [sub, { prisma }] = [crypto.randomUUID(), runtime.db];
+    const email = `${sub}@${domain}`;
+    if (invited) await ok(admin.post("/users", { email, name: "Invited", role: "reviewer" }));
+    const { oidc } = readSettings({ ...OIDC, COUNTERSIGN_OIDC_ISSUER: issuer });
+    expect((await signInWithClaims(runtime, oidc, { sub, email, ...flags })).refusal).toBe(refusal);
+    expect(await prisma.signIn.count({ where: { user: { email } } })).toBe(refusal ? 0 : 1);
+  },
+);
 
 test("one admin always remains, also under a race, and recovery brings another back", async () => {
   await server.addPerson({ role: "admin" });

@@ -16,24 +16,38 @@ async function acceptInvitation(body: AcceptInvitation): Promise<void> {
   await signInWithPassword({ email, password: body.password });
 }
 
-export function InvitationScreen({ token, provider }: { token: string; provider?: string }): ReactNode {
+interface InvitationScreenProps {
+  token: string;
+  email: string;
+  wasReset: boolean;
+  /** Its name, if there is single sign-on. */
+  provider?: string;
+}
+
+export function InvitationScreen({ token, email, wasReset, provider }: InvitationScreenProps): ReactNode {
   const accept = useMutation({ mutationFn: acceptInvitation, onSuccess: () => location.replace("/") });
   return (
     <EntryCard
-      title="Accept your invitation"
+      title={wasReset ? "Choose a new password" : "Accept your invitation"}
       description={
-        provider ? "Use single sign-on, or choose a password." : "Choose a password to finish your account."
+        <>
+          {wasReset ? "The sign-in of " : "You are invited as "}
+          <b className="font-medium text-ink wrap-anywhere">{email}</b>
+          {wasReset ? " was reset." : "."}
+        </>
       }
     >
       {provider && <ProviderButton name={provider} returnTo="/" divided />}
       <Form<{ password: string }> onSubmit={({ password }) => accept.mutate({ token, password })}>
-        <NewPasswordField />
+        {/* A password manager files the new password under this name. */}
+        <input type="email" autoComplete="username" value={email} readOnly hidden />
+        <NewPasswordField label={wasReset ? "New password" : "Choose a password"} />
         <ErrorNotice error={accept.error} />
         <SubmitButton
           variant={provider ? "secondary" : "primary"}
           busy={accept.isPending || accept.isSuccess}
         >
-          Join
+          {wasReset ? "Save and sign in" : "Join"}
         </SubmitButton>
       </Form>
     </EntryCard>

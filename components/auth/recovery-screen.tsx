@@ -8,12 +8,12 @@ import { EntryCard } from "./entry-card";
 import { signInWithRecoveryLink } from "./sign-in";
 
 /** It takes a click, so that a link preview does not spend the link. */
-export function RecoveryScreen({ token }: { token: string }): ReactNode {
+export function RecoveryScreen({ token, email }: { token: string; email: string }): ReactNode {
   const recover = useMutation({ mutationFn: signInWithRecoveryLink, onSuccess: () => location.replace("/") });
   return (
     <EntryCard
       title="Recover your account"
-      description="This link signs you in once, without single sign-on."
+      description={`This link signs you in once as ${email}, without single sign-on.`}
     >
       <Form onSubmit={() => recover.mutate(token)}>
         <ErrorNotice error={recover.error} />

@@ -1,6 +1,7 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
+import Link from "next/link";
 import type { ReactNode } from "react";
 import { Input } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
@@ -39,6 +40,9 @@ export function SignInScreen({ returnTo, passwords, provider, refusal }: SignInS
           >
             Sign in
           </SubmitButton>
+          <Link href="/forgot-password" prefetch={false} className="self-center text-accent hover:underline">
+            Forgot your password?
+          </Link>
         </Form>
       )}
     </EntryCard>

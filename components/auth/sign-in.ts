@@ -8,7 +8,10 @@ export interface Credentials {
 }
 
 const SSO_REFUSALS: Record<SsoRefusal, string> = {
-  Unverified: "Your provider did not give a verified mail address. Verify it there, then try again.",
+  Unverified:
+    "Your provider did not give a verified mail address. Verify it there. With Microsoft Entra, an admin must add the optional claims email and xms_edov.",
+  PersonalAccount:
+    "That is a personal Google account, which cannot prove a work address. Use the account that your organisation manages.",
   NotInvited: "That address has no account here. Ask an admin to invite you.",
   InvitationExpired: "Your invitation has expired. Ask an admin for a new one.",
   Disabled: "Your account is disabled. Ask an admin to enable it.",

@@ -1,23 +1,16 @@
-import { LogOut } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
-import { signOut } from "next-auth/react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
-import { Button } from "@/components/ui/button";
 import { Logo } from "./logo";
 import { isOpenTo, SCREENS, screenAt } from "./navigation";
+import { OwnAccount } from "./own-account";
 import { usePendingCount } from "./pending-count";
 import { useViewer } from "./viewer";
 
 function PendingCount(): ReactNode {
   const count = usePendingCount();
   return count && <Badge tone="accent">{count}</Badge>;
-}
-
-async function leave(): Promise<void> {
-  await signOut({ redirect: false });
-  location.assign("/sign-in");
 }
 
 export function Sidebar({ onNavigate }: { onNavigate?: () => void }): ReactNode {
@@ -49,21 +42,7 @@ export function Sidebar({ onNavigate }: { onNavigate?: () => void }): ReactNode 
           ))}
         </ul>
       </nav>
-      <div className="flex h-15.25 shrink-0 items-center gap-2 border-t pr-2 pl-4">
-        <Link
-          href="/account"
-          prefetch={false}
-          onClick={onNavigate}
-          className="-ml-2 min-w-0 flex-1 rounded-md px-2 py-1 hover:bg-sunken"
-          title="Your account"
-        >
-          <p className="truncate font-medium">{person.name}</p>
-          <p className="truncate text-xs text-muted">{person.email}</p>
-        </Link>
-        <Button variant="ghost" size="icon" aria-label="Sign out" title="Sign out" onClick={leave}>
-          <LogOut />
-        </Button>
-      </div>
+      <OwnAccount onNavigate={onNavigate} />
     </div>
   );
 }

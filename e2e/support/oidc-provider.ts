@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import Provider from "oidc-provider";
 
-/** A real provider on loopback. Its login step signs in whoever `arriveAs` last named. */
+/** A real provider on loopback. Its login step signs in whoever `arriveAs` last named; the ID token has only `inIdToken`. */
 export async function startProvider(appUrl) {
   const http = createServer().listen(0, "127.0.0.1");
   await once(http, "listening");
@@ -11,11 +11,15 @@ export async function startProvider(appUrl) {
   let claims = {};
   const provider = new Provider(issuer, {
     clients: [{ ...client, redirect_uris: [`${appUrl}/api/auth/callback/oidc`] }],
-    claims: { email: ["email", "email_verified"], profile: ["name"] },
+    claims: { email: ["email", "email_verified", "xms_edov", "hd"], profile: ["name"] },
+    conformIdTokenClaims: false,
     cookies: { keys: ["a cookie key for tests only"] },
     features: { devInteractions: { enabled: false } },
     pkce: { required: () => true },
-    findAccount: (_context, accountId) => ({ accountId, claims: () => claims }),
+    findAccount: (_context, accountId) => ({
+      accountId,
+      claims: (use) => (use === "id_token" ? { sub: claims.sub, ...claims.inIdToken } : claims),
+    }),
   });
   const serve = provider.callback();
   http.on("request", async (request, response) => {

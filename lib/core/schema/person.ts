@@ -79,4 +79,5 @@ export type SetUp = z.infer<typeof SetUp>;
 export const AcceptInvitation = z.strictObject({ token: z.string(), password: Password });
 export type AcceptInvitation = z.infer<typeof AcceptInvitation>;
 
-export type SsoRefusal = "Unverified" | "NotInvited" | "InvitationExpired" | "Disabled" | "OtherAccount";
+export type SsoRefusal =
+  "Unverified" | "PersonalAccount" | "NotInvited" | "InvitationExpired" | "Disabled" | "OtherAccount";

@@ -4,7 +4,7 @@ import { ANONYMOUS, type PersonActor } from "@/lib/server/actors/actor";
 import { newCredential, sha256 } from "@/lib/server/actors/credentials";
 import { presentPerson } from "@/lib/server/actors/standing";
 import type { Settings } from "@/lib/server/config/settings";
-import type { User } from "@/lib/server/db/generated/client";
+import type { Prisma, User } from "@/lib/server/db/generated/client";
 import { commit, type Step } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { assertPasswordsOn, hashPassword } from "./password";
@@ -49,7 +49,13 @@ export async function startAfresh(step: Step, user: User, invitation: Invitation
   await step.tx.signIn.deleteMany({ where: { userId: user.id } });
   await step.tx.user.update({
     where: { id: user.id },
-    data: { ...invitation.stored, passwordHash: null, oidcIssuer: null, oidcSubject: null },
+    data: {
+      ...invitation.stored,
+      passwordHash: null,
+      oidcIssuer: null,
+      oidcSubject: null,
+      wasReset: user.wasReset || user.passwordHash !== null || user.oidcSubject !== null,
+    },
   });
 }
 
@@ -67,9 +73,21 @@ export function inviteAgain(runtime: Runtime, actor: PersonActor, id: string): P
   });
 }
 
+function holderOf(token: string, now: Date): Prisma.UserWhereInput {
+  return { invitationHash: sha256(token), invitationEnds: { gt: now }, disabledAt: null };
+}
+
+/** Whose link this is; null if it does not work. Looking does not spend it. */
+export function readLink({ db }: Runtime, token: string): Promise<Pick<User, "email" | "wasReset"> | null> {
+  return db.prisma.user.findFirst({
+    where: holderOf(token, new Date()),
+    select: { email: true, wasReset: true },
+  });
+}
+
 export async function spendLink(step: Step, token: string, passwordHash?: string): Promise<User | undefined> {
   const [user] = await step.tx.user.updateManyAndReturn({
-    where: { invitationHash: sha256(token), invitationEnds: { gt: step.now }, disabledAt: null },
+    where: holderOf(token, step.now),
     data: { passwordHash, invitationHash: null, invitationEnds: null },
   });
   return user;
@@ -80,8 +98,7 @@ export async function acceptInvitation(runtime: Runtime, input: AcceptInvitation
   const passwordHash = await hashPassword(input.password);
   return commit(runtime, { actor: ANONYMOUS }, async (step) => {
     const user = await spendLink(step, input.token, passwordHash);
-    if (!user)
-      throw new AppError("forbidden", "This invitation is used or expired. Ask an admin for a new one.");
+    if (!user) throw new AppError("forbidden", "This link is used or expired. Ask an admin for a new one.");
     await forgetAttempts(step.tx, user.email);
     step.audit({ action: "person.joined", resource: { type: "person", id: user.id } });
     step.announce("control");

@@ -5,9 +5,10 @@ import type { OAuthConfig } from "next-auth/providers/oauth";
 import { type OidcSettings, withoutEndSlash } from "@/lib/server/config/oidc-settings";
 import { log } from "@/lib/server/log";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { type Claims, settlesAddress } from "./claims";
 import { signInWithRecoveryLink } from "./recovery";
 import { signIn } from "./sign-in";
-import { type Claims, signInWithClaims } from "./single-sign-on";
+import { signInWithClaims } from "./single-sign-on";
 
 /** What a provider hands to next-auth's callbacks. Its `id` is the sign-in's. */
 export interface SignInResult extends User {
@@ -62,8 +63,8 @@ function oidcProvider(runtime: Runtime, oidc: OidcSettings): OAuthConfig<Claims>
           throw new Error(`The provider calls itself ${claims.iss}, which is not COUNTERSIGN_OIDC_ISSUER`);
         }
         // Never merged: an address and its flag must come from one place. The client checks that `sub` is the same.
-        const complete = claims.email !== undefined && claims.email_verified !== undefined;
-        return complete || !client.issuer.metadata.userinfo_endpoint ? claims : client.userinfo(tokenSet);
+        const isLastWord = settlesAddress(claims) || !client.issuer.metadata.userinfo_endpoint;
+        return isLastWord ? claims : client.userinfo(tokenSet);
       },
     },
     async profile(claims): Promise<SignInResult> {

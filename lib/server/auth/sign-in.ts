@@ -60,11 +60,11 @@ export async function signIn(runtime: Runtime, typedEmail: string, password: str
   });
 }
 
-export async function signOut(runtime: Runtime, signInId: string): Promise<void> {
-  const row = await runtime.db.prisma.signIn.findUnique({ where: { id: signInId }, include: { user: true } });
+export async function signOut(runtime: Runtime, id: string | undefined): Promise<void> {
+  const row = id && (await runtime.db.prisma.signIn.findUnique({ where: { id }, include: { user: true } }));
   if (!row) return;
   await commit(runtime, { actor: { type: "person", ...presentPerson(row.user) } }, async (step) => {
-    await step.tx.signIn.deleteMany({ where: { id: signInId } });
+    await step.tx.signIn.deleteMany({ where: { id: row.id } });
     step.audit({ action: "person.signed_out", resource: { type: "person", id: row.userId } });
     step.announce("control");
   });

@@ -1,5 +1,4 @@
-import { z } from "zod";
-import { Email, Label, Name } from "@/lib/core/schema/common";
+import { Label, Name } from "@/lib/core/schema/common";
 import type { Person, SsoRefusal } from "@/lib/core/schema/person";
 import { ANONYMOUS } from "@/lib/server/actors/actor";
 import { presentPerson, statusOf } from "@/lib/server/actors/standing";
@@ -7,29 +6,11 @@ import type { OidcSettings } from "@/lib/server/config/oidc-settings";
 import type { Settings } from "@/lib/server/config/settings";
 import { commit, type Step } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { type Claims, isOfOurDomain, provenEmail } from "./claims";
 import { insertPerson } from "./people";
 import { recordRefusal, recordSignIn } from "./sign-in";
 
-/** From a token that is already checked to be the configured issuer's. */
-export interface Claims {
-  sub: string;
-  email?: unknown;
-  email_verified?: unknown;
-  name?: unknown;
-}
-
 type Match = { person: Person } | { refusal: SsoRefusal; personId?: string };
-
-/** ASCII is checked first, since lower case would turn the Kelvin sign into someone else's k. */
-const ClaimedEmail = z
-  .string()
-  .regex(/^[!-~]+$/)
-  .pipe(Email);
-
-function verifiedEmail({ email, email_verified: verified }: Claims): string | undefined {
-  // Some providers send the flag as a string.
-  return verified === true || verified === "true" ? ClaimedEmail.safeParse(email).data : undefined;
-}
 
 async function matchPerson(
   step: Step,
@@ -42,11 +23,12 @@ async function matchPerson(
   if (bound)
     return bound.disabledAt ? { refusal: "Disabled", personId: bound.id } : { person: presentPerson(bound) };
 
-  const email = verifiedEmail(claims);
-  if (!email) return { refusal: "Unverified" };
+  const proven = provenEmail(oidc, claims);
+  if ("refusal" in proven) return proven;
+  const { email } = proven;
   const user = await step.tx.user.findUnique({ where: { email } });
   if (!user) {
-    if (email.split("@")[1] !== oidc.domain) return { refusal: "NotInvited" };
+    if (!isOfOurDomain(oidc, claims, email)) return { refusal: "NotInvited" };
     const name = Name.safeParse(claims.name).data ?? email;
     return { person: await insertPerson(step, { email, name, role: oidc.role, groups: [], ...binding }) };
   }

@@ -19,6 +19,9 @@ export function withoutEndSlash(url: string): string {
   return url.replace(/\/$/, "");
 }
 
+const ENTRA = "https://login.microsoftonline.com";
+const ENTRA_TENANT = /^\/[\da-f-]{36}\/v2\.0$/;
+
 const Issuer = z
   .url({ protocol: /^https?$/, error: "must start with https://, as in https://login.example.com" })
   .transform((text) => new URL(text))
@@ -27,7 +30,12 @@ const Issuer = z
     "must use https://, unless the provider is on this machine",
   )
   .refine((url) => url.href === url.origin + url.pathname, "must have no query or user")
-  .transform((url) => withoutEndSlash(url.href).replace(/\/\.well-known\/openid-configuration$/, ""));
+  .transform((url) => withoutEndSlash(url.href).replace(/\/\.well-known\/openid-configuration$/, ""))
+  // Entra's other addresses, such as /common, publish another issuer than themselves, so every sign-in would fail.
+  .refine(
+    (issuer) => !issuer.startsWith(`${ENTRA}/`) || ENTRA_TENANT.test(issuer.slice(ENTRA.length)),
+    `must name one tenant by its id, in lower case, as in ${ENTRA}/TENANT_ID/v2.0`,
+  );
 
 const ONE_DOMAIN = "must be one mail domain, as in example.com";
 

@@ -16,6 +16,7 @@ import { listGroups } from "@/lib/server/auth/groups";
 import { acceptInvitation, createPerson, inviteAgain } from "@/lib/server/auth/invitations";
 import { changePerson, listPeople } from "@/lib/server/auth/people";
 import { completeSetup } from "@/lib/server/auth/set-up";
+import { signOut } from "@/lib/server/auth/sign-in";
 import { wholePage } from "@/lib/server/store/page";
 import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
@@ -38,6 +39,14 @@ export const peopleEndpoints: Endpoint[] = [
     answer: Account,
     handle: async ({ runtime: { db, settings }, actor }) =>
       presentAccount(await db.prisma.user.findUniqueOrThrow({ where: { id: actor.id } }), settings),
+  }),
+  endpoint({
+    method: "DELETE",
+    path: "/me/sign-in",
+    summary: "Sign out: the cookie that this request carries stops working",
+    who: PEOPLE,
+    status: 204,
+    handle: ({ runtime, actor }) => signOut(runtime, actor.signInId),
   }),
   endpoint({
     method: "POST",
