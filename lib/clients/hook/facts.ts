@@ -1,11 +1,11 @@
 import path from "node:path";
 import type { HookContext } from "./context";
 import { EDITORS, type ToolUse } from "./event";
+import { isWithin } from "./paths";
 import {
   credentialsBelow,
   hookFiles,
   insideFolders,
-  isWithin,
   keyFolders,
   mayBeWithin,
   runningLater,

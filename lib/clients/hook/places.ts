@@ -1,11 +1,13 @@
 // The files and folders on this machine that mean something to the gate, by their real paths.
-import { type Dirent, readdirSync, readFileSync } from "node:fs";
+
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import { CREDENTIAL_FILE, SAMPLE_FILE } from "@/lib/core/policy/starters/coding-files";
 import type { HookContext } from "./context";
 import type { ToolUse } from "./event";
 import { DEFAULT_DATA_FOLDER, HOOK_FOLDER } from "./files";
+import { entriesOf, isWithin } from "./paths";
 import { expandHome, realPath } from "./real-path";
 
 const START_UP_FILES =
@@ -15,10 +17,6 @@ const MOST_ENTRIES = 20_000;
 
 function real(names: (string | undefined)[], from = ""): string[] {
   return [...new Set(names)].flatMap((name) => (name ? realPath(path.resolve(from, expandHome(name))) : []));
-}
-
-export function isWithin(file: string, folder: string): boolean {
-  return file === folder || file.startsWith(folder.endsWith(path.sep) ? folder : folder + path.sep);
 }
 
 /** As `isWithin`, on a file system that may ignore case. */
@@ -55,15 +53,6 @@ export function userSettings(context: HookContext): string[] {
 export function hookFiles(workspace: string, use: ToolUse, { program }: HookContext): string[] {
   const folder = program && path.dirname(realPath(program));
   return real([".claude/settings.json", ".claude/settings.local.json", folder, use.transcript], workspace);
-}
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // Not a folder, or out of this user's reach, and so of the tool's.
-    return [];
-  }
 }
 
 function hooksPathsIn(config: string): string[] {

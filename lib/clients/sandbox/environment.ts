@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
+import { textOf } from "@/lib/clients/hook/paths";
 import { StartupError } from "@/lib/shared/startup-error";
-import { textOf } from "./files/paths";
 
 export type Variables = Record<string, string>;
 

@@ -11,12 +11,12 @@ import {
   cleanupBwrapMountPoints,
   wrapCommandWithSandboxLinux,
 } from "@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js";
+import { isWithin } from "@/lib/clients/hook/paths";
 import { realPath } from "@/lib/clients/hook/real-path";
 import { packageRoot } from "@/lib/shared/package-root";
 import { StartupError } from "@/lib/shared/startup-error";
 import type { Paths } from "./files/boundary";
 import { hideByFolder } from "./files/lost-mounts";
-import { isWithin } from "./files/paths";
 
 export { quote } from "@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js";
 

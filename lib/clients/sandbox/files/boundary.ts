@@ -2,11 +2,11 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import type { Login } from "@/lib/clients/hook/login";
+import { entriesOf, isWithin, namesUnder } from "@/lib/clients/hook/paths";
 import { realPath } from "@/lib/clients/hook/real-path";
 import { packageRoot } from "@/lib/shared/package-root";
 import { StartupError } from "@/lib/shared/startup-error";
 import { namedByGit } from "./git";
-import { entriesOf, isWithin, namesUnder } from "./paths";
 import { credentialStores, ownFolders } from "./secrets";
 import { survey } from "./survey";
 

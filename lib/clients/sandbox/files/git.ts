@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, lstatSync, renameSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { entriesOf, textOf } from "@/lib/clients/hook/paths";
 import { expandHome } from "@/lib/clients/hook/real-path";
-import { entriesOf, textOf } from "./paths";
 
 interface Setting {
   file: string;

@@ -2,11 +2,11 @@ import { spawn, spawnSync } from "node:child_process";
 import { lstatSync, mkdirSync, rmdirSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { HOOK_FOLDER, ifPresent, readPrivate, writePrivate } from "@/lib/clients/hook/files";
+import { entriesOf, textOf } from "@/lib/clients/hook/paths";
 import { realPath } from "@/lib/clients/hook/real-path";
 import { packageRoot } from "@/lib/shared/package-root";
 import { complain } from "@/lib/shared/terminal";
 import { disarm } from "./git";
-import { entriesOf, textOf } from "./paths";
 import { survey } from "./survey";
 
 const RUNS = path.join(path.dirname(HOOK_FOLDER), "runs");

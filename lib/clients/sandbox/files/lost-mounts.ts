@@ -2,9 +2,9 @@
 import { lstatSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
+import { entriesOf, isWithin } from "@/lib/clients/hook/paths";
 import { realPath } from "@/lib/clients/hook/real-path";
 import type { Paths } from "./boundary";
-import { entriesOf, isWithin } from "./paths";
 
 const CHECK_MS = 200;
 

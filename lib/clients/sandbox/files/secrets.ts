@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import path from "node:path";
 import { DEFAULT_DATA_FOLDER, HOOK_FOLDER } from "@/lib/clients/hook/files";
 import type { Login } from "@/lib/clients/hook/login";
-import { entriesOf, namesUnder, textOf } from "./paths";
+import { entriesOf, namesUnder, textOf } from "@/lib/clients/hook/paths";
 
 const IN_HOME = `
   .ssh .gnupg .netrc .git-credentials .git-credential-cache .password-store .pki .Xauthority

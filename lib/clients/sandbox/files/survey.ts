@@ -1,5 +1,5 @@
 import path from "node:path";
-import { entriesOf } from "./paths";
+import { entriesOf } from "@/lib/clients/hook/paths";
 
 /** Read by a shell, an editor, an agent or a manager of git hooks, which then runs what they say. */
 const RUNS_LATER = new Set(

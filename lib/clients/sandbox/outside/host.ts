@@ -2,8 +2,8 @@ import { execFile } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
+import { isWithin } from "@/lib/clients/hook/paths";
 import { realPath } from "@/lib/clients/hook/real-path";
-import { isWithin } from "../files/paths";
 
 /** Countersign's own settings, and those that would point git at another repository. */
 const WITHHELD =

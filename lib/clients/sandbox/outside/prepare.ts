@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { isWithin } from "@/lib/clients/hook/paths";
 import type { JsonObject } from "@/lib/core/schema/common";
-import { isWithin } from "../files/paths";
 import { gitFacts, readGitCommand, repositoryFacts } from "./git-facts";
 import type { Host } from "./host";
 import type { OutsideRequest } from "./messages";
