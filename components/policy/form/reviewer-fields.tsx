@@ -41,6 +41,12 @@ export function ReviewerFields({ at, value, onChange }: ReviewerFieldsProps): Re
         value={value.exclude_principal}
         onChange={(exclude_principal) => onChange({ exclude_principal })}
       />
+      <CheckField
+        label="Passkey"
+        hint="Each approval needs the reviewer's passkey, so being signed in is not enough."
+        value={value.passkey}
+        onChange={(passkey) => onChange({ passkey })}
+      />
     </>
   );
 }

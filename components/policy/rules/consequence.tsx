@@ -7,7 +7,12 @@ import { ReviewerFields } from "../form/reviewer-fields";
 import type { OwnFieldsProps } from "./section-tab";
 
 const OUTCOMES: Record<Consequence["then"], string> = { ask: "Ask a person", deny: "Deny the call" };
-const NO_REVIEWERS = { group: undefined, quorum: undefined, exclude_principal: undefined };
+const NO_REVIEWERS = {
+  group: undefined,
+  quorum: undefined,
+  exclude_principal: undefined,
+  passkey: undefined,
+};
 
 export const WITH_CONSEQUENCE = {
   removal: "It will no longer hold or deny any call.",

@@ -1,4 +1,4 @@
-import { distinctRequirements, type Reviewer, stillNeeded } from "@/lib/core/gate/requirements";
+import { type Approver, distinctRequirements, stillNeeded } from "@/lib/core/gate/requirements";
 import type { Verdict } from "@/lib/core/gate/types";
 import type { Requirement } from "@/lib/core/schema/call";
 import type { Principal } from "@/lib/core/schema/session";
@@ -8,7 +8,7 @@ export interface Approvals {
   /** What was asked of a waiting call so far. A newer verdict can add to that, and never takes any away. */
   asked: Requirement[];
   /** Different people who approved the arguments that the call has now. */
-  approvers: Reviewer[];
+  approvers: Approver[];
   principal: Principal;
 }
 

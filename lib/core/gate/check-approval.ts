@@ -1,5 +1,6 @@
 import type { Reason } from "@/lib/core/schema/call";
 import type { TriedWaiver } from "@/lib/core/schema/simulation";
+import { needsEachReview } from "./requirements";
 import type { Case, Findings, Objection } from "./types";
 import { ruleVariables } from "./variables";
 
@@ -22,7 +23,7 @@ function whyAsked({ tool, whyUngrounded }: Case): Reason | undefined {
 /** Notes each waiver that it tries. One that errors waives nothing. */
 function isWaived(call: Case, tried: TriedWaiver[]): boolean {
   const waivers = call.tool.waivers();
-  if (waivers.length === 0 || call.tool.requirement.quorum > 1) return false;
+  if (waivers.length === 0 || needsEachReview(call.tool.requirement)) return false;
   const variables = ruleVariables(call);
   return waivers.some(({ id, condition }) => {
     const result = condition(variables, call.budget);

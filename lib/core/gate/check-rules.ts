@@ -14,7 +14,12 @@ export function consequence(tool: CompiledTool, then: Consequence, reason: Reaso
   return {
     effect: "ask",
     reason,
-    requirement: { group, quorum: then.quorum ?? 1, exclude_principal: excludePrincipal },
+    requirement: {
+      group,
+      quorum: then.quorum ?? 1,
+      exclude_principal: excludePrincipal,
+      ...(then.passkey && { passkey: true }),
+    },
   };
 }
 

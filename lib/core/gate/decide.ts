@@ -4,7 +4,7 @@ import { checkLimits } from "./check-limits";
 import type { CompiledPolicy, CompiledTool } from "./compiled-policy";
 import { isKilled } from "./kill-scope";
 import { isObserved } from "./observing";
-import { distinctRequirements, needsPrincipalEmail } from "./requirements";
+import { distinctRequirements, needsEachReview, needsPrincipalEmail } from "./requirements";
 import type { Findings, History, Hold, Objection, Question, Verdict } from "./types";
 
 /** An examined call, and what can change from one moment to the next. */
@@ -51,7 +51,7 @@ function hold({ question, findings, history }: Docket, { requirement }: Compiled
       requirements: [],
     };
   }
-  const rememberable = requirement.quorum === 1 && holds.every((one) => one.rememberable);
+  const rememberable = !needsEachReview(requirement) && holds.every((one) => one.rememberable);
   const grantId = rememberable && findings.grantIds.find((id) => history.grantIds.includes(id));
   if (grantId) {
     const reasons = [{ code: "remembered", message: "A reviewer approved such a call for this session." }];

@@ -7,6 +7,23 @@ export const PRINCIPAL_GROUP = "principal";
 
 export type Reviewer = Pick<Person, "id" | "email" | "role" | "groups">;
 
+/** Someone who has approved a call, and whether with a passkey that still stands. */
+export type Approver = Reviewer & { passkey?: boolean };
+
+export function needsPasskey(requirements: Requirement[]): boolean {
+  return requirements.some(({ passkey }) => passkey);
+}
+
+/** Whether only a person's own look at each call meets this, and no waiver or remembered approval. */
+export function needsEachReview({ quorum, passkey }: Requirement): boolean {
+  return quorum > 1 || passkey === true;
+}
+
+/** Where a passkey is needed, an approval without one is no approval, and its giver may vote again. */
+export function counting<One extends Approver>(approvers: One[], requirements: Requirement[]): One[] {
+  return needsPasskey(requirements) ? approvers.filter(({ passkey }) => passkey) : approvers;
+}
+
 export function needsPrincipalEmail(requirement: Requirement): boolean {
   return requirement.exclude_principal || requirement.group === PRINCIPAL_GROUP;
 }
@@ -34,6 +51,7 @@ function groupKey({ group }: Requirement): string | undefined {
 function implies(strict: Requirement, loose: Requirement): boolean {
   return (
     strict.quorum >= loose.quorum &&
+    (strict.passkey || !loose.passkey) &&
     (strict.exclude_principal || !loose.exclude_principal) &&
     (loose.group === null || groupKey(loose) === groupKey(strict))
   );
@@ -62,12 +80,14 @@ export function whyBarred(
 /** The requirements that these different people do not meet, each with the number of approvals that it lacks. */
 export function stillNeeded(
   requirements: Requirement[],
-  approvers: Reviewer[],
+  approvers: Approver[],
   principal: Principal,
 ): Requirement[] {
   const lacking = binding(requirements).map((requirement) => ({
     ...requirement,
-    quorum: requirement.quorum - approvers.filter((person) => !whyNot(person, requirement, principal)).length,
+    quorum:
+      requirement.quorum -
+      counting(approvers, requirements).filter((person) => !whyNot(person, requirement, principal)).length,
   }));
   return lacking.filter(({ quorum }) => quorum > 0);
 }
@@ -83,18 +103,18 @@ function describeReviewers({ group, quorum, exclude_principal }: Requirement, ha
 }
 
 export function describeMissing(missing: Requirement[], hasSome: boolean): string {
-  return `It needs the approval of ${missing.map((one) => describeReviewers(one, hasSome)).join(", and of ")}.`;
+  return `It needs the approval of ${missing.map((one) => describeReviewers(one, hasSome)).join(", and of ")}${needsPasskey(missing) ? ", with a passkey" : ""}.`;
 }
 
 /** Why this person's approval would bring the call no closer; null if it would, or would complete it. */
 export function whyNotNeeded(
   person: Reviewer,
   missing: Requirement[],
-  approvers: Reviewer[],
+  approvers: Approver[],
   principal: Principal,
 ): string | null {
   if (missing.length === 0) return null;
-  if (approvers.some(({ id }) => id === person.id))
+  if (counting(approvers, missing).some(({ id }) => id === person.id))
     return `You have already approved this call. ${describeMissing(missing, true)}`;
   return (
     whyBarred(person, missing, principal) &&
@@ -102,7 +122,9 @@ export function whyNotNeeded(
   );
 }
 
+/** If one asks for a passkey, all do: it is a demand on each approval of the call, and gives nobody a part. */
 export function distinctRequirements(requirements: Requirement[]): Requirement[] {
   const keyOf = (one: Requirement): string => JSON.stringify([one.group, one.quorum, one.exclude_principal]);
-  return [...new Map(requirements.map((one) => [keyOf(one), one])).values()];
+  const distinct = [...new Map(requirements.map((one) => [keyOf(one), one])).values()];
+  return needsPasskey(requirements) ? distinct.map((one) => ({ ...one, passkey: true })) : distinct;
 }

@@ -68,6 +68,7 @@ function compileTool(name: string, tool: ToolPolicy, sections: Sections): Compil
       group: tool.reviewers?.group ?? null,
       quorum: tool.reviewers?.quorum ?? 1,
       exclude_principal: tool.reviewers?.exclude_principal ?? false,
+      ...(tool.reviewers?.passkey && { passkey: true }),
     },
     expires_in: tool.expires_in ?? DEFAULT_WAIT_SECONDS,
     redeem_within: tool.redeem_within ?? DEFAULT_REDEEM_SECONDS,

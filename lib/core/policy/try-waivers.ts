@@ -1,9 +1,11 @@
 // For the playground. The gate itself stops at the first refusal, and at the first waiver that applies.
+
 import { compileCondition } from "@/lib/core/gate/condition";
 import { caseOf } from "@/lib/core/gate/examine";
+import { needsEachReview } from "@/lib/core/gate/requirements";
 import type { Material, Question, Verdict } from "@/lib/core/gate/types";
 import { ruleVariables } from "@/lib/core/gate/variables";
-import type { Reason } from "@/lib/core/schema/call";
+import type { Reason, Requirement } from "@/lib/core/schema/call";
 import { RULE_VARIABLES } from "@/lib/core/schema/policy";
 import type { TriedWaiver } from "@/lib/core/schema/simulation";
 import { celToClauses, clausesToCel, describeClauses } from "./conditions";
@@ -16,13 +18,15 @@ export interface JudgedQuestion {
 /** What became of a waiver whose condition holds. */
 function fateOf(
   id: string,
-  quorum: number,
+  requirement: Requirement,
   { decision, reasons, waivedBy }: JudgedQuestion["verdict"],
 ): TriedWaiver {
   if (decision === "ALLOW") return { id, result: waivedBy === id ? "applies" : "not_needed" };
-  const message = `The tool needs ${quorum} approvals, which no waiver lifts.`;
-  const isQuorum = decision === "REQUIRE_HUMAN_APPROVAL" && quorum > 1;
-  const by: Reason[] = isQuorum ? [{ code: "quorum", message }] : reasons;
+  const [code, need] =
+    requirement.quorum > 1 ? ["quorum", `${requirement.quorum} approvals`] : ["passkey", "a passkey"];
+  const message = `The tool needs ${need}, which no waiver lifts.`;
+  const isUnwaivable = decision === "REQUIRE_HUMAN_APPROVAL" && needsEachReview(requirement);
+  const by: Reason[] = isUnwaivable ? [{ code, message }] : reasons;
   return { id, result: "overruled", by };
 }
 
@@ -33,7 +37,7 @@ export function tryWaivers(material: Material, { question, verdict }: JudgedQues
   const variables = ruleVariables(caseOf(material, question, tool));
   return tool.waivers().map(({ id, when, condition }) => {
     const result = condition(variables, material.budget);
-    if (result === true) return fateOf(id, tool.requirement.quorum, verdict);
+    if (result === true) return fateOf(id, tool.requirement, verdict);
     if (result instanceof Error) return { id, result: "error", detail: result.message };
     const unmet = celToClauses(when)
       ?.filter(

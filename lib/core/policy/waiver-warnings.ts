@@ -35,9 +35,10 @@ function constantResults(when: string, tools: [string, ToolPolicy][]): (boolean 
 }
 
 function whyUnwaivable([name, tool]: [string, ToolPolicy]): string | undefined {
-  const { quorum = 1 } = tool.reviewers ?? {};
+  const { quorum = 1, passkey } = tool.reviewers ?? {};
   if (approvalOf(tool) === "never")
     return `“${name}” already runs without a person, within these bounds or not`;
+  if (passkey) return `“${name}” needs a passkey, which no waiver lifts`;
   return quorum > 1 ? `“${name}” needs ${quorum} approvals, which no waiver lifts` : undefined;
 }
 

@@ -50,6 +50,8 @@ export const Requirement = z.object({
   group: z.string().nullable(),
   quorum: z.number().int(),
   exclude_principal: z.boolean(),
+  /** Set if only approvals made with a passkey count. */
+  passkey: z.literal(true).optional(),
 });
 export type Requirement = z.infer<typeof Requirement>;
 

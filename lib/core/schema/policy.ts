@@ -63,6 +63,7 @@ export const ToolPolicy = z.strictObject({
       group: Name.optional(),
       quorum: Quorum.optional(),
       exclude_principal: z.boolean().optional(),
+      passkey: z.boolean().optional(),
     })
     .optional(),
   expires_in: Seconds.max(30 * 86_400).optional(),
@@ -104,6 +105,7 @@ const Consequence = z.strictObject({
   quorum: Quorum.optional(),
   group: Name.optional(),
   exclude_principal: z.boolean().optional(),
+  passkey: z.boolean().optional(),
 });
 export type Consequence = z.infer<typeof Consequence>;
 

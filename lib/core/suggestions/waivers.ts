@@ -1,4 +1,5 @@
 import type { CompiledTool } from "@/lib/core/gate/compiled-policy";
+import { needsEachReview } from "@/lib/core/gate/requirements";
 import { type Clause, clausesToCel, describeClauses } from "@/lib/core/policy/conditions";
 import { nameWords } from "@/lib/core/policy/name-words";
 import { matchesTool } from "@/lib/core/policy/tool-patterns";
@@ -125,7 +126,7 @@ export async function proposeWaivers(
 ): Promise<Proposal<"waiver">> {
   const proposal: Proposal<"waiver"> = { ideas: [], withheld: [] };
   const none = (why: string): Proposal<"waiver"> => ({ ideas: [], withheld: [`No waiver: ${why}.`] });
-  if (tool.approval === "never" || tool.requirement.quorum > 1 || support(calls) < ENOUGH.waiver)
+  if (tool.approval === "never" || needsEachReview(tool.requirement) || support(calls) < ENOUGH.waiver)
     return proposal;
   if (isGrave(tool.name)) return none("by its name it destroys something or changes who has access");
 

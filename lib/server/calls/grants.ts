@@ -1,6 +1,7 @@
 import { v7 as uuid } from "uuid";
 import { fieldError, notFound } from "@/lib/core/errors";
 import { pinOf, type UsableGrant, whyNotFree } from "@/lib/core/gate/grants";
+import { needsEachReview } from "@/lib/core/gate/requirements";
 import type { Verdict } from "@/lib/core/gate/types";
 import type { Page } from "@/lib/core/schema/common";
 import type { Grant, GrantsQuery, Remember } from "@/lib/core/schema/grant";
@@ -23,7 +24,7 @@ interface Approval {
 
 /** Whether “approve and remember” could stand in for this pending call's review next time. */
 export function canRemember(call: CallRow, verdict: Verdict): boolean {
-  return verdict.rememberable === true && recordOf(call).requirements.every(({ quorum }) => quorum === 1);
+  return verdict.rememberable === true && !recordOf(call).requirements.some(needsEachReview);
 }
 
 export async function createGrant(step: Step, approval: Approval, remember: Remember): Promise<void> {

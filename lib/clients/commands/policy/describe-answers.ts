@@ -11,8 +11,8 @@ import type { Answer, Explanation, Preview } from "@/lib/core/schema/simulation"
 
 function describeAnswer({ decision, requirements, waived_by, observed }: Answer): string {
   const notes = requirements.map(
-    ({ quorum, group, exclude_principal }) =>
-      `${quorum} of ${group ?? "anyone"}${exclude_principal ? " but the principal" : ""}`,
+    ({ quorum, group, exclude_principal, passkey }) =>
+      `${quorum} of ${group ?? "anyone"}${exclude_principal ? " but the principal" : ""}${passkey ? " with a passkey" : ""}`,
   );
   if (waived_by) notes.push(`waived by ${waived_by}`);
   if (observed && decision !== "ALLOW") notes.push("only observed, so it runs");
