@@ -73,14 +73,21 @@ test("the database allows the moves of the table, and no others", async () => {
   for (const from of CallStatus.options) {
     for (const to of CallStatus.options) {
       const isMove = Object.values(MOVES).some((move) => move.to === to && move.from.includes(from));
-      expect([from, to, await isTaken({ status: from }, `status = '${to}'`)]).toEqual([
+      const takeBacks = from === "approved" && to === "pending" ? 1 : null;
+      expect([
         from,
         to,
-        isMove || from === to,
-      ]);
+        await isTaken({ status: from }, `status = '${to}', take_backs = ${takeBacks}`),
+      ]).toEqual([from, to, isMove || from === to]);
     }
     expect(await isTaken({ status: from }, "args_digest = 'other'")).toBe(MOVES.edit.from.includes(from));
     expect(await isTaken({ status: from, decision: "DENY_DATA" }, "comment = ''")).toBe(from === "denied");
   }
   expect(await isTaken({ status: "approved" }, "decision = 'ALLOW'")).toBe(false);
+  // A call waits again only as its confirmation ends, and nothing revives that confirmation.
+  expect(await isTaken({ status: "approved" }, "status = 'pending'")).toBe(false);
+  expect(await isTaken({ status: "approved", decision: "ALLOW" }, "status = 'pending', take_backs = 1")).toBe(
+    false,
+  );
+  expect(await isTaken({ status: "approved", take_backs: 1 }, "take_backs = NULL")).toBe(false);
 });

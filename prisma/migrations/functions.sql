@@ -222,13 +222,14 @@ BEGIN
   WITH news AS MATERIALIZED (
     SELECT id, at, resource_type, resource_id, details_json,
       CASE
-        WHEN action = 'call.submitted' THEN 'call.held'
+        WHEN action IN ('call.submitted', 'call.taken_back') THEN 'call.held'
         WHEN action = 'confirmation.redeemed' THEN 'call.redeemed'
         WHEN resource_type = 'call' THEN 'call.decided'
         ELSE action
       END AS event
     FROM new_events
     WHERE (action = 'call.submitted' AND result = 'REQUIRE_HUMAN_APPROVAL')
+      OR (action = 'call.taken_back' AND result = 'approval')
       OR action IN ('call.approved', 'call.denied', 'call.expired', 'call.cancelled', 'confirmation.redeemed',
         'kill_switch.engaged', 'kill_switch.released')
   ), wanted AS MATERIALIZED (

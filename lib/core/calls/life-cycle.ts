@@ -8,6 +8,8 @@ export const MOVES = {
   edit: { from: ["pending"], to: "pending" },
   approve: { from: ["pending"], to: "approved" },
   deny: { from: ["pending"], to: "denied" },
+  /** Only of a held call, and it raises `take_backs`, which ends the confirmation. */
+  takeBack: { from: ["approved"], to: "pending" },
   redeem: { from: ["approved"], to: "redeemed" },
   cancel: { from: OPEN, to: "cancelled" },
   expire: { from: OPEN, to: "expired" },

@@ -245,6 +245,7 @@ export function draftSubmission(view: View, examined: ExaminedSubmit, verdict: V
     redemptionKey: null,
     sensitiveBytes: verdict.sensitive?.bytes ?? null,
     outcomeJson: null,
+    takeBacks: null,
     erased: null,
   };
   if (gatedStatus === "denied") {
