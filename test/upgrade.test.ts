@@ -76,7 +76,8 @@ describe.each(readdirSync(RELEASES))("what release %s wrote", (release) => {
     expect(await redeem(calls.spent)).toBe("already_used");
     expect(await redeem(calls.withdrawn)).toBe("revoked");
     expect(await redeem(calls.ofRevokedKey)).toBe("revoked");
-    for (const name of ["denied", "refused", "expired"])
+    expect((await approve(calls.refused, "second")).status).toBe(404);
+    for (const name of ["denied", "expired"])
       expect((await approve(calls[name], "second")).status, name).toBe(409);
 
     await ok(approve(calls.waiting, "second"));

@@ -6,6 +6,7 @@ import { OwnedKeys } from "./owned-keys";
 
 const ROLE_HINTS: Record<Role, string> = {
   reviewer: "Approves and denies calls, and can engage the kill switch.",
+  requester: "Confirms what their own agents ask of them, and can stop those agents. Sees nobody else's calls.",
   auditor: "Reads calls and the audit log, and decides nothing.",
   admin: "Reviews, and manages the policy, keys and people.",
 };
@@ -30,6 +31,7 @@ export function PersonFields({ person }: { person?: Account }): ReactNode {
       <Field label="Role" hint={ROLE_HINTS[role]}>
         <Select name="role" value={role} onChange={(event) => setRole(event.target.value as Role)}>
           <option value="reviewer">Reviewer</option>
+          <option value="requester">Requester</option>
           <option value="auditor">Auditor</option>
           <option value="admin">Admin</option>
         </Select>

@@ -66,7 +66,7 @@ DECLARE
   family record;
   admitted uuid[];
   stored uuid[];
-  any_pending boolean;
+  for_people uuid[];
 BEGIN
   FOR family IN
     SELECT uuid_hash(g.root_id) AS key, bool_or(g.revises OR g.pending_room IS NOT NULL OR g.repeat_key IS NOT NULL) AS alone
@@ -100,9 +100,10 @@ BEGIN
       jsonb_populate_record(NULL::calls, fields || jsonb_build_object('args_json', line)) AS call
     WHERE call.id = ANY(admitted)
     ON CONFLICT (session_id, idempotency_key) DO NOTHING
-    RETURNING id, status
+    RETURNING id, status, grant_id
   )
-  SELECT array_agg(id), bool_or(status = 'pending') INTO stored, any_pending FROM inserted;
+  SELECT array_agg(id), array_agg(id) FILTER (WHERE status = 'pending' OR grant_id IS NOT NULL)
+  INTO stored, for_people FROM inserted;
   IF stored IS NULL THEN
     RETURN '{}';
   END IF;
@@ -126,10 +127,23 @@ BEGIN
   LOOP
     UPDATE sessions SET revision = revision + 1, exposed = exposed OR family.exposes WHERE id = family.root_id;
   END LOOP;
-  PERFORM append_events(events);
-  IF any_pending THEN
-    PERFORM pg_notify(channel, 'calls');
+  IF for_people IS NOT NULL THEN
+    INSERT INTO call_readers (call_id, session_id, name, without)
+    SELECT g.id, g.session_id, reader.name, reader.without
+    FROM jsonb_to_recordset(guards) AS g(id uuid, session_id uuid, readers jsonb),
+      jsonb_to_recordset(g.readers) AS reader(name text, without text)
+    WHERE g.id = ANY(for_people)
+    UNION ALL
+    -- A call that a remembered approval allowed is its giver's, also as the principal if that is how they gave it.
+    SELECT g.id, g.session_id, given.name, ''
+    FROM jsonb_to_recordset(guards) AS g(id uuid, session_id uuid, grant_id uuid)
+    JOIN grants ON grants.id = g.grant_id JOIN users ON users.id = grants.user_id
+    JOIN call_readers given
+      ON given.call_id = grants.call_id AND given.name IN ('person:' || users.id, 'principal:' || users.email)
+    WHERE g.id = ANY(for_people);
+    PERFORM pg_notify(channel, 'calls:' || id) FROM unnest(for_people) AS id;
   END IF;
+  PERFORM append_events(events);
   RETURN stored::text[];
 END $$;
 
@@ -244,6 +258,16 @@ BEGIN
   INSERT INTO deliveries (target_id, event, subject, data_json, at, due_at)
   SELECT target_id, event, coalesce(resource_id, resource_type), data_json, at, date_trunc('milliseconds', now())
   FROM wanted WHERE data_json IS NOT NULL ORDER BY id;
+  RETURN NULL;
+END $$;
+
+-- The trigger on votes. Whoever has voted on a call can read it from then on, even if the vote is discarded.
+CREATE OR REPLACE FUNCTION record_voter() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO call_readers (call_id, session_id, name, without)
+  SELECT id, session_id, 'person:' || NEW.user_id, '' FROM calls WHERE id = NEW.call_id
+  ON CONFLICT DO NOTHING;
   RETURN NULL;
 END $$;
 

@@ -37,6 +37,7 @@ function whyNot(person: Reviewer, requirement: Requirement, principal: Principal
   if (requirement.group === PRINCIPAL_GROUP) {
     return isPrincipal ? null : "Only the person that the agent acts for can decide this call.";
   }
+  if (person.role === "requester") return "This call needs a reviewer.";
   const group = requirement.group?.toLowerCase();
   if (group === undefined || person.groups.some((own) => own.toLowerCase() === group)) return null;
   return `This call is for the group “${requirement.group}”, and you are not in it.`;
@@ -53,7 +54,8 @@ function implies(strict: Requirement, loose: Requirement): boolean {
     strict.quorum >= loose.quorum &&
     (strict.passkey || !loose.passkey) &&
     (strict.exclude_principal || !loose.exclude_principal) &&
-    (loose.group === null || groupKey(loose) === groupKey(strict))
+    // The principal may be a requester, who does not count for “anyone”.
+    (loose.group === null ? strict.group !== PRINCIPAL_GROUP : groupKey(loose) === groupKey(strict))
   );
 }
 

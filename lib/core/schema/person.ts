@@ -1,8 +1,13 @@
 import { z } from "zod";
 import { Email, Name } from "./common";
 
-export const Role = z.enum(["admin", "reviewer", "auditor"]);
+export const Role = z.enum(["admin", "reviewer", "requester", "auditor"]);
 export type Role = z.infer<typeof Role>;
+
+/** The others reach only the calls that they may decide or have decided. */
+export function readsEverything(role: Role): boolean {
+  return role === "admin" || role === "auditor";
+}
 
 export const Password = z.string().min(8, "Must have at least 8 characters").max(1024);
 

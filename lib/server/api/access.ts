@@ -19,6 +19,7 @@ export const AUDIENCE_NAMES: Record<Audience, string> = {
   session_token: "a session token",
   admin: "a signed-in admin",
   reviewer: "a signed-in reviewer",
+  requester: "a signed-in requester",
   auditor: "a signed-in auditor",
 };
 

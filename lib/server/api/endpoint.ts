@@ -21,6 +21,7 @@ interface Audiences {
   session_token: TokenActor;
   admin: PersonActor;
   reviewer: PersonActor;
+  requester: PersonActor;
   auditor: PersonActor;
 }
 
@@ -28,7 +29,8 @@ interface Audiences {
 export type Audience = keyof Audiences;
 
 export const ADMINS = ["admin", "admin_key"] as const;
-export const PEOPLE = ["admin", "reviewer", "auditor"] as const;
+export const PEOPLE = ["admin", "reviewer", "requester", "auditor"] as const;
+export const DECIDERS = ["admin", "reviewer", "requester"] as const;
 export const SESSION_HOLDERS = ["app_key", "session_token"] as const;
 
 export interface Context<Who extends Audience, Body, Query> {

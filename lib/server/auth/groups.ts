@@ -36,7 +36,7 @@ export async function listGroups(runtime: Runtime): Promise<Group[]> {
     if (quorum > (groups.get(key)?.quorum ?? 0)) groups.set(key, { name, quorum, members: 0 });
   }
   for (const person of await listPeople(runtime)) {
-    if (person.status !== "active" || person.role === "auditor") continue;
+    if (person.status !== "active" || !["admin", "reviewer"].includes(person.role)) continue;
     for (const key of [null, ...person.groups.map((name) => name.toLowerCase())]) {
       const group = groups.get(key);
       if (group) group.members++;

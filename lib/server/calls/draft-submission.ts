@@ -5,6 +5,7 @@ import { isAppError } from "@/lib/core/errors";
 import { decide } from "@/lib/core/gate/decide";
 import type { UsableGrant } from "@/lib/core/gate/grants";
 import { isSetAside } from "@/lib/core/gate/observing";
+import { readersOf } from "@/lib/core/gate/readers";
 import { type History, NO_HISTORY, type Verdict } from "@/lib/core/gate/types";
 import { EXCERPT_LENGTH } from "@/lib/core/limits";
 import { DEFAULT_REDEEM_SECONDS } from "@/lib/core/policy/compile";
@@ -282,6 +283,7 @@ export function draftSubmission(view: View, examined: ExaminedSubmit, verdict: V
     revision: view.family.revision,
     repeatKey: status === "denied" || isRepeat ? undefined : examined.findings.repeatKey,
     call,
+    readers: status === "pending" ? readersOf(requirements, session.principal) : undefined,
     parts: staged.rows,
     events: happened.map((event) => eventRow(event, by)),
     exposes,

@@ -7,6 +7,7 @@ import type { SealedArgs } from "./args";
 import { type Examined, examineStored, traceOf, type View } from "./judge";
 import { newDestinationWarnings } from "./known-destinations";
 import { moveCall } from "./move-calls";
+import { recordDecider, recordReaders } from "./need-to-know";
 import { analysisColumns, type CallRecord, callEvent, recordOf } from "./record";
 
 /** Arguments that a reviewer would run in place of a pending call's. */
@@ -44,6 +45,8 @@ export async function storeEdit(
     submittedArgs: before.submittedArgs ?? JSON.parse(call.argsJson),
   };
   await step.tx.vote.deleteMany({ where: { callId: call.id } });
+  await recordReaders(step, call, verdict.requirements);
+  await recordDecider(step, call);
   step.audit(
     callEvent(call, "call.edited", "ok", { from_digest: call.argsDigest, args_digest: sealed.argsDigest }),
   );

@@ -1,3 +1,4 @@
+import type { Reader } from "@/lib/core/gate/readers";
 import { LIMITS } from "@/lib/core/limits";
 import type { Tx } from "@/lib/server/db/database";
 import type { Call as CallRow, Part as PartRow } from "@/lib/server/db/generated/client";
@@ -16,6 +17,8 @@ export interface Submission {
   /** Set if the call ends its family's cleanness. */
   exposes: boolean;
   call: CallRow;
+  /** Set if the call is held. */
+  readers?: Reader[];
   parts: PartRow[];
   events: EventRow[];
 }
@@ -31,7 +34,7 @@ const STORE = `SELECT store_submissions(
 
 function parameters(batch: Submission[]): string[] {
   const heldAhead = new Map<string, number>();
-  const guards = batch.map(({ epoch, revision, repeatKey, exposes, call, parts }) => {
+  const guards = batch.map(({ epoch, revision, repeatKey, exposes, call, readers, parts }) => {
     let pendingRoom: number | null = null;
     if (call.status === "pending") {
       const ahead = heldAhead.get(call.sessionId) ?? 0;
@@ -50,6 +53,8 @@ function parameters(batch: Submission[]): string[] {
       pendingRoom,
       turn,
       repeatKey,
+      readers,
+      grantId: call.grantId,
     };
   });
   const tagged = (rowsOf: (submission: Submission) => object[]): string =>

@@ -12,6 +12,7 @@ import { addParts } from "@/lib/server/sessions/add-parts";
 import { sessionFor } from "@/lib/server/sessions/family";
 import { families } from "@/lib/server/sessions/family-cache";
 import type { Step } from "@/lib/server/store/commit";
+import { callsChanged } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { type SealedArgs, type SealedFacts, sealArgs, sealFacts } from "./args";
 import { expireSomeCalls } from "./close-calls";
@@ -55,7 +56,7 @@ export interface Submitted {
 
 function stored(runtime: Runtime, draft: Draft): Submitted {
   families(runtime).remember(draft.family);
-  if (draft.call.status === "pending") runtime.notices.deliver("calls");
+  if (draft.call.status === "pending") runtime.notices.deliver(callsChanged([draft.call.id]));
   return { call: draft.call, replayed: false, redemption: draft.redemption };
 }
 

@@ -2,7 +2,7 @@ import { Call, CallContext, Decide, DeniedCalls, DenyCalls, Review } from "@/lib
 import { decideCall, denyCalls } from "@/lib/server/calls/decide-call";
 import { presentWithTrace } from "@/lib/server/calls/present";
 import { callContext, reviewCall } from "@/lib/server/calls/review";
-import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
+import { DECIDERS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
 export const reviewEndpoints: Endpoint[] = [
   endpoint({
@@ -25,7 +25,7 @@ export const reviewEndpoints: Endpoint[] = [
     method: "POST",
     path: "/calls/{id}/decision",
     summary: "Approve or deny the arguments with this digest",
-    who: ["admin", "reviewer"],
+    who: DECIDERS,
     body: Decide,
     answer: Call,
     handle: async ({ runtime, actor, id, body }) =>
@@ -35,7 +35,7 @@ export const reviewEndpoints: Endpoint[] = [
     method: "POST",
     path: "/denials",
     summary: "Deny several calls",
-    who: ["admin", "reviewer"],
+    who: DECIDERS,
     body: DenyCalls,
     answer: DeniedCalls,
     handle: ({ runtime, actor, body }) => denyCalls(runtime, actor, body),
