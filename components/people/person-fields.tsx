@@ -6,7 +6,8 @@ import { OwnedKeys } from "./owned-keys";
 
 const ROLE_HINTS: Record<Role, string> = {
   reviewer: "Approves and denies calls, and can engage the kill switch.",
-  requester: "Confirms what their own agents ask of them, and can stop those agents. Sees nobody else's calls.",
+  requester:
+    "Confirms what their own agents ask of them, and can stop those agents. Sees nobody else's calls.",
   auditor: "Reads calls and the audit log, and decides nothing.",
   admin: "Reviews, and manages the policy, keys and people.",
 };

@@ -12,6 +12,7 @@ const NO_REVIEWERS = {
   quorum: undefined,
   exclude_principal: undefined,
   passkey: undefined,
+  escalate: undefined,
 };
 
 export const WITH_CONSEQUENCE = {

@@ -9,6 +9,7 @@ import { ruleVariables } from "./variables";
 export function consequence(tool: CompiledTool, then: Consequence, reason: Reason): Objection {
   if (then.then === "deny") return { effect: "DENY_POLICY", reason };
   const group = then.group ?? tool.requirement.group;
+  const escalate = then.escalate ?? (then.group ? undefined : tool.requirement.escalate);
   const excludePrincipal =
     group !== PRINCIPAL_GROUP && (then.exclude_principal || tool.requirement.exclude_principal);
   return {
@@ -19,6 +20,7 @@ export function consequence(tool: CompiledTool, then: Consequence, reason: Reaso
       quorum: then.quorum ?? 1,
       exclude_principal: excludePrincipal,
       ...(then.passkey && { passkey: true }),
+      ...(escalate && { escalate }),
     },
   };
 }

@@ -1,7 +1,7 @@
 // `whyBarred`, in a form that an index can hold: a person may read a call if they have the name of one of its readers.
 import type { Requirement } from "@/lib/core/schema/call";
 import type { Principal } from "@/lib/core/schema/session";
-import { binding, PRINCIPAL_GROUP, type Reviewer } from "./requirements";
+import { binding, escalatedTo, PRINCIPAL_GROUP, type Reviewer } from "./requirements";
 
 export interface Reader {
   /** `anyone`, `group:NAME`, `principal:EMAIL`, or `person:ID` for someone who has decided the call. */
@@ -25,7 +25,11 @@ function readersFor({ group, exclude_principal }: Requirement, { email }: Princi
 
 /** Those whose approval can count for a call with these requirements. Each name comes once. */
 export function readersOf(requirements: Requirement[], principal: Principal): Reader[] {
-  const readers = binding(requirements).flatMap((requirement) => readersFor(requirement, principal));
+  const readers = binding(requirements).flatMap((requirement) =>
+    [requirement.group, escalatedTo(requirement)].flatMap((group) =>
+      group === undefined ? [] : readersFor({ ...requirement, group }, principal),
+    ),
+  );
   return [...Map.groupBy(readers, ({ name }) => name).values()].flatMap(
     (same) => same.find(({ without }) => without === "") ?? same.slice(0, 1),
   );

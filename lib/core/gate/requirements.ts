@@ -1,5 +1,6 @@
 import type { Requirement } from "@/lib/core/schema/call";
 import type { Person } from "@/lib/core/schema/person";
+import type { Escalation } from "@/lib/core/schema/policy";
 import type { Principal } from "@/lib/core/schema/session";
 
 /** The group whose one member is the person that the agent acts for. */
@@ -28,12 +29,34 @@ export function needsPrincipalEmail(requirement: Requirement): boolean {
   return requirement.exclude_principal || requirement.group === PRINCIPAL_GROUP;
 }
 
+export function isSameGroup(one: string, other: string): boolean {
+  return one.toLowerCase() === other.toLowerCase();
+}
+
+/** Whether an escalation lets in the same group as `other`, and no later. */
+export function comesBy(escalation: Escalation | undefined, other: Escalation): boolean {
+  return (
+    escalation !== undefined && escalation.after <= other.after && isSameGroup(escalation.group, other.group)
+  );
+}
+
+/** The second group that counts for a requirement, once it has escalated. */
+export function escalatedTo({ escalate, escalated }: Requirement): string | undefined {
+  return escalated && escalate?.group;
+}
+
+function isEscalatedTo({ role, groups }: Reviewer, requirement: Requirement): boolean {
+  const group = escalatedTo(requirement);
+  return group !== undefined && role !== "requester" && groups.some((own) => isSameGroup(own, group));
+}
+
 function whyNot(person: Reviewer, requirement: Requirement, principal: Principal): string | null {
   if (person.role === "auditor") return "Auditors can read calls but not decide them.";
   const isPrincipal = person.email === principal.email;
   if (requirement.exclude_principal && (isPrincipal || !principal.email)) {
     return "The agent acts for you, so someone else must approve this call.";
   }
+  if (isEscalatedTo(person, requirement)) return null;
   if (requirement.group === PRINCIPAL_GROUP) {
     return isPrincipal ? null : "Only the person that the agent acts for can decide this call.";
   }
@@ -48,6 +71,12 @@ function groupKey({ group }: Requirement): string | undefined {
   return group === PRINCIPAL_GROUP ? "" : group?.toLowerCase();
 }
 
+/** Whether `loose` lets in the group that `strict` escalates to, whenever `strict` does. */
+function escalatesAlong(strict: Requirement, loose: Requirement): boolean {
+  if (!strict.escalate) return true;
+  return comesBy(loose.escalate, strict.escalate) && (loose.escalated || !strict.escalated);
+}
+
 /** Whether any approvals that meet `strict` also meet `loose`. */
 function implies(strict: Requirement, loose: Requirement): boolean {
   return (
@@ -55,7 +84,9 @@ function implies(strict: Requirement, loose: Requirement): boolean {
     (strict.passkey || !loose.passkey) &&
     (strict.exclude_principal || !loose.exclude_principal) &&
     // The principal may be a requester, who does not count for “anyone”.
-    (loose.group === null ? strict.group !== PRINCIPAL_GROUP : groupKey(loose) === groupKey(strict))
+    (loose.group === null
+      ? strict.group !== PRINCIPAL_GROUP
+      : groupKey(loose) === groupKey(strict) && escalatesAlong(strict, loose))
   );
 }
 
@@ -95,13 +126,16 @@ export function stillNeeded(
 }
 
 /** As in “2 people in finance”. */
-function describeReviewers({ group, quorum, exclude_principal }: Requirement, hasSome: boolean): string {
-  if (group === PRINCIPAL_GROUP) return "the person that the agent acts for";
+function describeReviewers(requirement: Requirement, hasSome: boolean): string {
+  const { group, quorum, exclude_principal } = requirement;
+  const other = escalatedTo(requirement);
+  if (group === PRINCIPAL_GROUP)
+    return `the person that the agent acts for${other ? ` or someone in ${other}` : ""}`;
   const people =
     quorum === 1
       ? `one ${hasSome ? "more " : ""}person`
       : `${quorum} ${hasSome ? "more" : "different"} people`;
-  return `${people}${group ? ` in ${group}` : ""}${exclude_principal ? ", not counting the person that the agent acts for" : ""}`;
+  return `${people}${group ? ` in ${group}${other ? ` or ${other}` : ""}` : ""}${exclude_principal ? ", not counting the person that the agent acts for" : ""}`;
 }
 
 export function describeMissing(missing: Requirement[], hasSome: boolean): string {
@@ -126,7 +160,8 @@ export function whyNotNeeded(
 
 /** If one asks for a passkey, all do: it is a demand on each approval of the call, and gives nobody a part. */
 export function distinctRequirements(requirements: Requirement[]): Requirement[] {
-  const keyOf = (one: Requirement): string => JSON.stringify([one.group, one.quorum, one.exclude_principal]);
+  const keyOf = (one: Requirement): string =>
+    JSON.stringify([one.group, one.quorum, one.exclude_principal, one.escalate?.after, one.escalate?.group]);
   const distinct = [...new Map(requirements.map((one) => [keyOf(one), one])).values()];
   return needsPasskey(requirements) ? distinct.map((one) => ({ ...one, passkey: true })) : distinct;
 }

@@ -2,6 +2,7 @@ import { isAppError } from "@/lib/core/errors";
 import { parseWith } from "@/lib/core/json/parse-with";
 import { Policy } from "@/lib/core/schema/policy";
 import type { PolicyCheck } from "@/lib/core/schema/simulation";
+import { escalationWarnings } from "./check-escalations";
 import { findObservingProblems, findProblems } from "./find-problems";
 import { findGroupWarnings, findWarnings } from "./find-warnings";
 
@@ -17,5 +18,6 @@ export function checkPolicy(document: unknown, reviewers?: string[][], inForce?:
   const problems = [...findProblems(policy), ...findObservingProblems(policy, new Date(), inForce)];
   const faulty = new Set(problems.map(({ path }) => path));
   const warnings = [...findWarnings(policy), ...(reviewers ? findGroupWarnings(policy, reviewers) : [])];
+  warnings.push(...escalationWarnings(policy, reviewers));
   return { problems, warnings: warnings.filter(({ path }) => !faulty.has(path)) };
 }

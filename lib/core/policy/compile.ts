@@ -69,6 +69,7 @@ function compileTool(name: string, tool: ToolPolicy, sections: Sections): Compil
       quorum: tool.reviewers?.quorum ?? 1,
       exclude_principal: tool.reviewers?.exclude_principal ?? false,
       ...(tool.reviewers?.passkey && { passkey: true }),
+      ...(tool.reviewers?.escalate && { escalate: tool.reviewers.escalate }),
     },
     expires_in: tool.expires_in ?? DEFAULT_WAIT_SECONDS,
     redeem_within: tool.redeem_within ?? DEFAULT_REDEEM_SECONDS,

@@ -15,6 +15,7 @@ import {
 } from "@/lib/core/schema/policy";
 import type { PolicyRemark } from "@/lib/core/schema/simulation";
 import { compileArgsSchema } from "./args-schema";
+import { escalationProblems } from "./check-escalations";
 import { parseHeadline } from "./headline";
 import { declaredUnder, isUndeclared } from "./tool-patterns";
 
@@ -123,6 +124,7 @@ function* problemsOf(policy: Policy): Generator<PolicyRemark> {
   for (const [name, agent] of Object.entries(policy.agents))
     yield* unknownTools(policy, ["agents", name], agent.tools);
   yield* dataProblems(policy);
+  yield* escalationProblems(policy);
   yield* consequenceProblems(policy, "rules", policy.rules);
   yield* consequenceProblems(policy, "limits", policy.limits);
   yield* consequenceProblems(policy, "waivers", policy.waivers);

@@ -3,7 +3,7 @@ import { JsonObject, Label, Note, PageQuery, Timestamp } from "./common";
 import { Redemption } from "./confirmation";
 import { Remember } from "./grant";
 import { Part, PartInput } from "./part";
-import { DestinationKind, Effect } from "./policy";
+import { DestinationKind, Effect, Escalation } from "./policy";
 import { Principal, Trigger } from "./session";
 import { Analysis, Risk } from "./trace";
 
@@ -52,6 +52,9 @@ export const Requirement = z.object({
   exclude_principal: z.boolean(),
   /** Set if only approvals made with a passkey count. */
   passkey: z.literal(true).optional(),
+  escalate: Escalation.optional(),
+  /** Set once that has happened. Its group then counts like `group`. */
+  escalated: z.literal(true).optional(),
 });
 export type Requirement = z.infer<typeof Requirement>;
 

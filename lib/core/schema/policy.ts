@@ -16,6 +16,11 @@ export type DestinationRule = z.infer<typeof DestinationRule>;
 const Seconds = z.number().int().min(1);
 
 const Quorum = z.number().int().min(1).max(20);
+
+/** After a call has waited `after` seconds, `group` may decide it too. */
+export const Escalation = z.strictObject({ after: Seconds.max(30 * 86_400), group: Name });
+export type Escalation = z.infer<typeof Escalation>;
+
 export const EXPRESSION_LENGTH = 4000;
 const Expression = z.string().trim().min(1, "Must not be empty").max(EXPRESSION_LENGTH);
 
@@ -64,6 +69,7 @@ export const ToolPolicy = z.strictObject({
       quorum: Quorum.optional(),
       exclude_principal: z.boolean().optional(),
       passkey: z.boolean().optional(),
+      escalate: Escalation.optional(),
     })
     .optional(),
   expires_in: Seconds.max(30 * 86_400).optional(),
@@ -106,6 +112,7 @@ const Consequence = z.strictObject({
   group: Name.optional(),
   exclude_principal: z.boolean().optional(),
   passkey: z.boolean().optional(),
+  escalate: Escalation.optional(),
 });
 export type Consequence = z.infer<typeof Consequence>;
 

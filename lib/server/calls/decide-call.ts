@@ -117,7 +117,7 @@ async function remember(
   if (!mayRemember)
     throw fieldError(
       "/remember",
-      "A remembered approval cannot stand in for a rule, a data hold or a quorum",
+      "A remembered approval cannot stand in for a rule, an escalation, a data hold or a quorum",
     );
   await createGrant(
     step,

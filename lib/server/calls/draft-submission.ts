@@ -3,6 +3,7 @@ import type { MaskedCall } from "@/lib/core/calls/mask-call";
 import { maskRemark } from "@/lib/core/dlp/mask-source";
 import { isAppError } from "@/lib/core/errors";
 import { decide } from "@/lib/core/gate/decide";
+import { nextEscalation } from "@/lib/core/gate/escalation";
 import type { UsableGrant } from "@/lib/core/gate/grants";
 import { isSetAside } from "@/lib/core/gate/observing";
 import { readersOf } from "@/lib/core/gate/readers";
@@ -240,6 +241,7 @@ export function draftSubmission(view: View, examined: ExaminedSubmit, verdict: V
     comment: null,
     createdAt: now,
     expiresAt: deadline(now, seconds ?? 0, session),
+    escalatesAt: status === "pending" ? nextEscalation(requirements, now) : null,
     decidedAt: status === "pending" ? null : now,
     redeemedAt: null,
     redeemedBy: null,

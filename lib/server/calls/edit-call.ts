@@ -1,3 +1,4 @@
+import { nextEscalation } from "@/lib/core/gate/escalation";
 import type { Verdict } from "@/lib/core/gate/types";
 import type { Analysis } from "@/lib/core/schema/trace";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
@@ -54,6 +55,7 @@ export async function storeEdit(
     ...sealed,
     ...analysisColumns(analysis),
     recordJson: JSON.stringify(record),
+    escalatesAt: nextEscalation(record.requirements, call.createdAt),
     sensitiveBytes: verdict.sensitive?.bytes ?? null,
   });
 }

@@ -24,7 +24,9 @@ interface Approval {
 
 /** Whether “approve and remember” could stand in for this pending call's review next time. */
 export function canRemember(call: CallRow, verdict: Verdict): boolean {
-  return verdict.rememberable === true && !recordOf(call).requirements.some(needsEachReview);
+  // Later calls have not waited, so the group that this one escalated to has no say in them.
+  const isSingular = recordOf(call).requirements.some((one) => needsEachReview(one) || one.escalated);
+  return verdict.rememberable === true && !isSingular;
 }
 
 export async function createGrant(step: Step, approval: Approval, remember: Remember): Promise<void> {

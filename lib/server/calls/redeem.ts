@@ -136,6 +136,7 @@ async function spendJudged(runtime: Runtime, request: RedeemRequest, id: string)
       const verdict = await verdictOn(step, call, examined);
       const { answer } = mayProceed(verdict, {
         asked: [],
+        stored: recordOf(call).requirements,
         approvers: await approversOf(step.tx, call),
         principal: examined.question.session.principal,
       });

@@ -48,6 +48,7 @@ async function standingOf(
   const isPending = call.status === "pending";
   const { answer, requirements, missing } = mayProceed(verdict, {
     asked: isPending ? recorded : [],
+    stored: recorded,
     approvers,
     principal,
   });

@@ -76,7 +76,15 @@ function remindersFor(calls: HeldCall[], now: Date): Omit<Delivery, "id" | "atte
     .map(({ subject, due }) => {
       if (due - shared > REMINDER_SLACK_MS) shared = due;
       const dueAt = new Date(shared);
-      return { targetId: SLACK_TARGET.id, event: REMINDER, subject, dataJson: "{}", at: dueAt, dueAt };
+      return {
+        targetId: SLACK_TARGET.id,
+        event: REMINDER,
+        subject,
+        audience: "",
+        dataJson: "{}",
+        at: dueAt,
+        dueAt,
+      };
     });
 }
 

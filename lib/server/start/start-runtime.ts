@@ -4,6 +4,7 @@ import { prepareFirstRun } from "@/lib/server/auth/set-up";
 import { forgetOldSignIns } from "@/lib/server/auth/sign-in";
 import { expireCalls } from "@/lib/server/calls/close-calls";
 import { endRevokedSessions } from "@/lib/server/calls/end-session";
+import { escalateCalls } from "@/lib/server/calls/escalate-calls";
 import { readSettings, type Settings } from "@/lib/server/config/settings";
 import { countNewLimits, pruneCounters } from "@/lib/server/limits/counters";
 import { startDelivering } from "@/lib/server/notify/deliver";
@@ -59,6 +60,7 @@ export async function startRuntime(settings: Settings): Promise<StartedRuntime> 
   }
   const stopJobs = startJobs([
     { name: "expire calls", everyMs: 1000, run: () => expireCalls(runtime) },
+    { name: "escalate calls", everyMs: 500, run: () => escalateCalls(runtime) },
     { name: "end revoked sessions", everyMs: 1000, run: () => endRevokedSessions(runtime) },
     { name: "count new limits", everyMs: 1000, run: () => countNewLimits(runtime) },
     { name: "prune the counters of limits", everyMs: 3_600_000, run: () => pruneCounters(runtime) },
