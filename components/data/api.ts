@@ -1,10 +1,19 @@
 import { signInPath } from "@/components/auth/return-path";
+import type { FieldError } from "@/lib/core/errors";
 import type { Problem } from "@/lib/core/schema/common";
+import { aboutField, fieldWords } from "./field-words";
+
+/** A dialog stays open while its change is under way, so the wait must end. */
+const CHANGE_TIMEOUT_MS = 60_000;
+
+export function describeErrors(errors: FieldError[]): string {
+  return errors.map(({ path, message }) => aboutField(fieldWords(path), message)).join(" ");
+}
 
 export class ApiError extends Error {
   constructor(readonly problem: Problem) {
     // `detail` names fields by JSON Pointer, which means nothing beside a form.
-    super(problem.errors?.map(({ message }) => message).join(" ") || problem.detail);
+    super(describeErrors(problem.errors ?? []) || problem.detail);
   }
 }
 
@@ -29,8 +38,10 @@ export async function api<Answer>(path: string, request: ApiRequest = {}): Promi
     method,
     headers: json === undefined ? headers : { "Content-Type": "application/json", ...headers },
     body: json,
+    signal: method === "GET" ? undefined : AbortSignal.timeout(CHANGE_TIMEOUT_MS),
   }).catch((cause: unknown) => {
-    throw new Error("The server could not be reached.", { cause });
+    const doubt = method === "GET" ? "" : " Check whether this went through before you try again.";
+    throw new Error(`The server could not be reached.${doubt}`, { cause });
   });
   if (response.status === 401 && !anonymous) location.assign(signInPath(location.pathname + location.search));
   if (response.status === 204) return undefined as Answer;

@@ -26,10 +26,9 @@ export function MintDialog<Values>(props: MintDialogProps<Values>): ReactNode {
       trigger={props.trigger}
       title={mint.data ? (props.shown?.title ?? "Copy your key") : props.title}
       description={mint.data ? (props.shown?.description ?? "Send it as a bearer token.") : props.description}
+      showsOnce={mint.isSuccess}
       open={open}
       onOpenChange={(next) => {
-        // Closing now would lose a key that is shown only once.
-        if (mint.isPending) return;
         mint.reset();
         setOpen(next);
       }}

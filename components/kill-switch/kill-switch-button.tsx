@@ -31,6 +31,7 @@ export function KillSwitchButton(): ReactNode {
           Kill switch
         </Button>
       }
+      meaning="engage"
       title={`${action}?`}
       description="New calls in the scope are refused. Those that are waiting, or approved and not yet run, are cancelled for good. Only an admin can release the switch."
       confirm={action}

@@ -47,6 +47,7 @@ export function LinkDialog<Values>(props: LinkDialogProps<Values>): ReactNode {
       description={
         invited ? `Send it to ${invited.email} yourself. It is good for 7 days.` : props.description
       }
+      showsOnce={invite.isSuccess}
       open={open}
       onOpenChange={toggle}
     >

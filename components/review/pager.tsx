@@ -39,6 +39,7 @@ export function Pager({ paging, unit }: { paging: Paging; unit: string }): React
         <Button
           variant="ghost"
           size="icon"
+          repeats
           aria-label={`Earlier ${unit}`}
           disabled={start === 0}
           onClick={() => moveTo(Math.max(0, start - size))}
@@ -56,6 +57,7 @@ export function Pager({ paging, unit }: { paging: Paging; unit: string }): React
         <Button
           variant="ghost"
           size="icon"
+          repeats
           aria-label={`Later ${unit}`}
           disabled={end === total}
           onClick={() => moveTo(end)}

@@ -2,6 +2,7 @@ import { clsx } from "clsx";
 import { LoaderCircle } from "lucide-react";
 import Link from "next/link";
 import type { ComponentProps, ReactNode } from "react";
+import { raiseShield } from "./pointer-shield";
 
 const VARIANTS = {
   primary: "bg-accent-solid text-white shadow-xs hover:brightness-110",
@@ -29,13 +30,19 @@ function buttonClasses({ variant = "secondary", size = "regular", className }: L
   );
 }
 
-export type ButtonProps = ComponentProps<"button"> & Look & { busy?: boolean };
+export type ButtonProps = ComponentProps<"button"> &
+  Look & {
+    busy?: boolean;
+    /** For a button that people click several times in a row, such as a pager's. Others take a double click as one. */
+    repeats?: boolean;
+  };
 
 export function Button({
   variant,
   size,
   className,
   busy,
+  repeats,
   disabled,
   children,
   ...rest
@@ -45,6 +52,10 @@ export function Button({
       type="button"
       className={buttonClasses({ variant, size, className })}
       disabled={disabled || busy}
+      onClickCapture={(event) => repeats || raiseShield(event.nativeEvent)}
+      onKeyDownCapture={(event) => {
+        if (!repeats && event.repeat && event.key === "Enter") event.preventDefault();
+      }}
       {...rest}
     >
       {busy && <LoaderCircle className="animate-spin" />}

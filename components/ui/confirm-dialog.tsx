@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import type { Topic } from "@/components/data/queries";
 import { useChange } from "@/components/data/use-change";
 import { Dialog, DialogActions } from "./dialog";
@@ -8,6 +8,8 @@ import { ErrorNotice } from "./notice";
 interface ConfirmDialogProps<Values> {
   trigger: ReactNode;
   title: string;
+  /** What it is for, where the title follows what is chosen in it. */
+  meaning?: string;
   description: ReactNode;
   confirm: string;
   variant?: "primary" | "danger";
@@ -17,10 +19,19 @@ interface ConfirmDialogProps<Values> {
   children?: ReactNode;
 }
 
-/** Asks before a change, and stays open with the cause if it is refused. */
+/**
+ * Asks before a change, and stays open with the cause if it is refused. Its title is its meaning: if that changes
+ * while it is open, as from "Enable" to "Disable", it goes on asking and doing what it was opened for.
+ */
 export function ConfirmDialog<Values>(props: ConfirmDialogProps<Values>): ReactNode {
-  const { confirm, variant = "danger", topic, onConfirm, children, ...dialog } = props;
   const [open, setOpen] = useState(false);
+  const last = useRef(props);
+  const meaningOf = ({ meaning, title }: typeof props): string => meaning ?? title;
+  const meant = open && meaningOf(last.current) !== meaningOf(props) ? last.current : props;
+  useLayoutEffect(() => {
+    last.current = meant;
+  });
+  const { confirm, variant = "danger", topic, onConfirm, children, ...dialog } = meant;
   const change = useChange(topic, onConfirm);
 
   function toggle(next: boolean): void {
@@ -29,7 +40,7 @@ export function ConfirmDialog<Values>(props: ConfirmDialogProps<Values>): ReactN
   }
 
   return (
-    <Dialog {...dialog} open={open} onOpenChange={toggle}>
+    <Dialog {...dialog} trigger={props.trigger} open={open} onOpenChange={toggle}>
       <Form<Values> onSubmit={(values) => change.mutate(values, { onSuccess: () => setOpen(false) })}>
         {children}
         <ErrorNotice error={change.error} />

@@ -4,7 +4,7 @@ import type { ComponentProps, ReactNode } from "react";
 
 // 16px on phones: iOS zooms in on anything smaller.
 const CONTROL =
-  "block w-full min-w-0 rounded-md border border-line-strong bg-surface px-3 text-base shadow-xs placeholder:text-muted/80 focus-visible:-outline-offset-1 disabled:opacity-50 sm:text-sm";
+  "block w-full min-w-0 rounded-md border border-line-strong bg-surface px-3 text-base shadow-xs placeholder:text-muted/80 focus-visible:-outline-offset-1 disabled:opacity-50 aria-invalid:border-danger aria-invalid:outline-danger sm:text-sm";
 
 export function Input({ className, ...rest }: ComponentProps<"input">): ReactNode {
   return <input className={clsx(CONTROL, "h-10 sm:h-9", className)} {...rest} />;

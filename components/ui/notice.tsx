@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
 import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { useUnplacedMessage } from "./field-errors";
 import { TONE_CLASSES, type Tone } from "./tone";
 
 const ICONS: Record<Tone, LucideIcon> = {
@@ -34,12 +35,20 @@ export function Notice({ tone = "neutral", title, role, children }: NoticeProps)
   );
 }
 
+function showInDialog(notice: HTMLElement | null): void {
+  if (notice?.closest("[role=dialog]")) notice.scrollIntoView({ block: "nearest" });
+}
+
+/** Says why something failed. Inside a `Form`, what is about one field is shown at that `Field` instead. */
 export function ErrorNotice({ error }: { error: Error | null }): ReactNode {
+  const message = useUnplacedMessage(error);
   return (
-    error && (
-      <Notice tone="danger" role="alert">
-        {error.message}
-      </Notice>
+    message !== "" && (
+      <div ref={showInDialog} className="col-span-full scroll-mb-24">
+        <Notice tone="danger" role="alert">
+          {message}
+        </Notice>
+      </div>
     )
   );
 }
