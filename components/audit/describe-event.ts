@@ -4,7 +4,20 @@ import type { AuditEvent } from "@/lib/core/schema/audit";
 
 /** The filter's choices. An action that is missing here is still shown, and can be put in the address. */
 export const ACTIONS: Record<string, string[]> = {
-  call: ["submitted", "voted", "approved", "denied", "edited", "expired", "cancelled", "completed"],
+  call: [
+    "submitted",
+    "voted",
+    "approved",
+    "denied",
+    "edited",
+    "taken",
+    "released",
+    "passed",
+    "taken_back",
+    "expired",
+    "cancelled",
+    "completed",
+  ],
   confirmation: ["redeemed", "refused"],
   grant: ["created", "used", "revoked"],
   session: ["opened", "resumed", "ended", "erased"],

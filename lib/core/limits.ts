@@ -50,3 +50,6 @@ export function mebibytes(bytes: number): string {
 
 /** An approval that comes this soon after the call was submitted is a sign of rubber-stamping. */
 export const QUICK_APPROVAL_SECONDS = 5;
+
+/** How often an open review page says that its reader is still there. */
+export const VIEW_RENEWAL_SECONDS = 15;

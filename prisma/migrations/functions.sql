@@ -236,16 +236,19 @@ BEGIN
   WITH news AS MATERIALIZED (
     SELECT id, at, resource_type, resource_id, details_json,
       CASE
-        WHEN action IN ('call.submitted', 'call.taken_back') THEN 'call.held'
+        WHEN action = 'call.submitted' THEN 'call.held'
         WHEN action = 'confirmation.redeemed' THEN 'call.redeemed'
         WHEN resource_type = 'call' THEN 'call.decided'
         ELSE action
       END AS event
     FROM new_events
     WHERE (action = 'call.submitted' AND result = 'REQUIRE_HUMAN_APPROVAL')
-      OR (action = 'call.taken_back' AND result = 'approval')
       OR action IN ('call.approved', 'call.denied', 'call.expired', 'call.cancelled', 'confirmation.redeemed',
         'kill_switch.engaged', 'kill_switch.released')
+    UNION ALL
+    -- Whoever heard of the approval hears that it is gone, and whoever follows the waiting calls has one more.
+    SELECT id, at, resource_type, resource_id, details_json, unnest(ARRAY['call.decided', 'call.held'])
+    FROM new_events WHERE action = 'call.taken_back' AND result = 'approval'
   ), wanted AS MATERIALIZED (
     SELECT news.*, target.id AS target_id,
       CASE WHEN resource_type <> 'call' THEN details_json ELSE (

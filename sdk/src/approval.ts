@@ -76,6 +76,19 @@ async function waitForDecision(transport: Transport, held: Call, options: WaitOp
   }
 }
 
+/** The call as it is now, if its redemption failed because a person took the approval back. */
+async function afterTakeBack(
+  transport: Transport,
+  call: Call,
+  refusal: unknown,
+  signal: AbortSignal | undefined,
+): Promise<Call | undefined> {
+  const isRevoked = refusal instanceof RequestRefused && refusal.code === "revoked";
+  if (!isRevoked || call.decision !== "REQUIRE_HUMAN_APPROVAL") return undefined;
+  const now = await transport.request<Call>("GET", callPath(call.id), { signal }).catch(() => call);
+  return now.decided_at === call.decided_at ? undefined : now;
+}
+
 /** Waits for the call's decision and redeems it. It returns only if the tool may run now. */
 export async function obtainApproval(
   { transport, warn }: { transport: Transport; warn: Warn },
@@ -84,25 +97,38 @@ export async function obtainApproval(
 ): Promise<{ call: Call; redemption: Spent }> {
   const { signal, waitMs = Number.POSITIVE_INFINITY } = options;
   const waitEnd = Date.now() + waitMs;
-  const isHeld = submitted.status === "pending";
+  let isHeld = false;
   let call = submitted;
   try {
-    signal?.throwIfAborted();
-    if (isHeld) {
-      (async () => options.onPending?.(submitted))().catch(warn);
-      call = await waitForDecision(transport, call, options);
+    for (;;) {
+      signal?.throwIfAborted();
+      if (call.status === "pending") {
+        if (!isHeld) (async () => options.onPending?.(call))().catch(warn);
+        call = await waitForDecision(transport, call, {
+          signal,
+          waitMs: isHeld ? waitEnd - Date.now() : waitMs,
+        });
+        isHeld = true;
+      }
+      const { confirmation_id, tool, args } = call;
+      if (!call.reasons) throw new Unreachable(transport.url, "the answer is not a call");
+      if (call.status !== "approved" || !confirmation_id) throw new NotApproved(call);
+      if (call.facts && !options.facts) {
+        const message =
+          "This call was submitted with facts, so taking it up needs the same `facts` function.";
+        throw new CountersignError("bad_facts", message);
+      }
+      // A person's approval should outlast a restart, as the wait for it did.
+      const until = isHeld ? Math.min(Date.parse(call.expires_at), waitEnd) : undefined;
+      try {
+        const request = { confirmation_id, tool, args };
+        return { call, redemption: await spend(transport, request, options, { signal, until }) };
+      } catch (error) {
+        const renewed = await afterTakeBack(transport, call, error, signal);
+        if (!renewed) throw error;
+        call = renewed;
+      }
     }
-    const { confirmation_id, tool, args } = call;
-    if (!call.reasons) throw new Unreachable(transport.url, "the answer is not a call");
-    if (call.status !== "approved" || !confirmation_id) throw new NotApproved(call);
-    if (call.facts && !options.facts) {
-      const message = "This call was submitted with facts, so taking it up needs the same `facts` function.";
-      throw new CountersignError("bad_facts", message);
-    }
-    // A person's approval should outlast a restart, as the wait for it did.
-    const until = isHeld ? Math.min(Date.parse(call.expires_at), waitEnd) : undefined;
-    const redemption = await spend(transport, { confirmation_id, tool, args }, options, { signal, until });
-    return { call, redemption };
   } catch (error) {
     if (signal?.aborted) {
       if (call.status !== "redeemed") await transport.request("DELETE", callPath(call.id)).catch(warn);

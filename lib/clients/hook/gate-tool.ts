@@ -136,10 +136,21 @@ async function judge(
   let call: Call | undefined;
   try {
     const submitted = await request<SubmittedCall>(login, `POST /sessions/${sessionId}/calls`, { body, key });
-    call = submitted.redemption ? submitted : await decided(login, submitted, context);
-    if (call.status === "pending") conversation.park(asked, key);
-    if (!submitted.redemption && call.status !== "approved") return verdict("deny", whyNot(call));
-    const redemption = submitted.redemption ?? (await redeem(event, use, call, context));
+    let { redemption } = submitted;
+    if (redemption) call = submitted;
+    for (let latest: Call = submitted; !call || !redemption;) {
+      call = await decided(login, latest, context);
+      if (call.status === "pending") conversation.park(asked, key);
+      if (call.status !== "approved") return verdict("deny", whyNot(call));
+      try {
+        redemption = await redeem(event, use, call, context);
+      } catch (error) {
+        if (!(error instanceof Refused && error.code === "revoked")) throw error;
+        // An approval that was taken back leaves the call waiting again.
+        latest = await request<Call>(login, `GET /calls/${call.id}`);
+        if (latest.decided_at === call.decided_at) throw error;
+      }
+    }
     const { fields } = redemption;
     if (fields && !use.tool.startsWith("mcp__")) {
       // Claude Code would pass over a result of another shape, and hand the model the whole one.

@@ -1,4 +1,4 @@
-import { binding, type Reviewer, stillNeeded, whyBarred } from "@/lib/core/gate/requirements";
+import { binding, counting, type Reviewer, stillNeeded, whyBarred } from "@/lib/core/gate/requirements";
 import type { Approvals } from "./may-proceed";
 
 /** A waiting call, as far as the queue cares. */
@@ -16,7 +16,7 @@ export function wouldHelp(person: Reviewer, { asked, approvers, principal }: App
   const missing = stillNeeded(asked, approvers, principal);
   // The approvals can come to suffice as people change groups. Someone must then still complete the call.
   if (missing.length === 0) return !whyBarred(person, binding(asked), principal);
-  return !isAmong(approvers, person) && !whyBarred(person, missing, principal);
+  return !isAmong(counting(approvers, asked), person) && !whyBarred(person, missing, principal);
 }
 
 /** A taker who has voted, or may no longer decide, keeps the call from nobody. */
@@ -30,12 +30,24 @@ export function needs(person: Reviewer, call: Queued): boolean {
   const takers = standingTakers(call);
   if (takers.length === 0 || isAmong(takers, person)) return true;
   const { asked, approvers, principal } = call;
-  return !whyBarred(person, stillNeeded(asked, [...approvers, ...takers], principal), principal);
+  const expected = [...counting(approvers, asked), ...takers.map((taker) => ({ ...taker, passkey: true }))];
+  return !whyBarred(person, stillNeeded(asked, expected, principal), principal);
 }
 
 /** As in “1 of 2”. One person may count towards several requirements, so `needed` is the most that it can take. */
 export function progressOf({ asked, approvers, principal }: Approvals): { given: number; needed: number } {
   const lacking = stillNeeded(asked, approvers, principal).reduce((sum, { quorum }) => sum + quorum, 0);
-  const given = approvers.filter((person) => !whyBarred(person, binding(asked), principal)).length;
+  const given = counting(approvers, asked).filter(
+    (person) => !whyBarred(person, binding(asked), principal),
+  ).length;
   return { given, needed: given + lacking };
+}
+
+/** The call as it would be if these people put it back. */
+export function without<Call extends Queued>(call: Call, takerIds: string[]): Call {
+  return { ...call, takers: call.takers.filter(({ id }) => !takerIds.includes(id)) };
+}
+
+export function mayPass(person: Reviewer, { asked, principal }: Approvals): boolean {
+  return person.role === "admin" || !whyBarred(person, binding(asked), principal);
 }

@@ -4,6 +4,7 @@ import { Redemption } from "./confirmation";
 import { Remember } from "./grant";
 import { Part, PartInput } from "./part";
 import { DestinationKind, Effect, Escalation } from "./policy";
+import { QueueState } from "./queue";
 import { Principal, Trigger } from "./session";
 import { Analysis, Risk } from "./trace";
 
@@ -145,6 +146,8 @@ export const ListedCall = Call.extend({
   trigger: Trigger,
   destinations: z.array(CheckedDestination),
   headline: Headline,
+  /** For people only. */
+  queue: QueueState.optional(),
 });
 export type ListedCall = z.infer<typeof ListedCall>;
 

@@ -140,18 +140,23 @@ async function findGrant(runtime: Runtime, id: string): Promise<Grant> {
   return grant;
 }
 
-/** Also cancels the calls that the grant allowed and that have not run yet. */
+/** Also cancels the calls that the grant allowed and that have not run yet. The step holds its family. */
+export async function endGrant(
+  step: Step,
+  { id, sessionId }: Pick<GrantRow, "id" | "sessionId">,
+): Promise<void> {
+  const { count } = await step.tx.grant.updateMany({
+    where: { id, revokedAt: null },
+    data: { revokedAt: step.now },
+  });
+  if (count === 0) return;
+  step.audit({ action: "grant.revoked", resource: { type: "grant", id }, sessionId });
+  step.announce("calls");
+  await cancelCalls(step, "grant_revoked", { sessionIds: [sessionId], grantId: id });
+}
+
 export async function revokeGrant(runtime: Runtime, actor: AdminActor, id: string): Promise<Grant> {
   const { session_id: sessionId } = await findGrant(runtime, id);
-  await familyStep(runtime, { actor, sessionId }, async (step) => {
-    const { count } = await step.tx.grant.updateMany({
-      where: { id, revokedAt: null },
-      data: { revokedAt: step.now },
-    });
-    if (count === 0) return;
-    step.audit({ action: "grant.revoked", resource: { type: "grant", id }, sessionId });
-    step.announce("calls");
-    await cancelCalls(step, "grant_revoked", { sessionIds: [sessionId], grantId: id });
-  });
+  await familyStep(runtime, { actor, sessionId }, (step) => endGrant(step, { id, sessionId }));
   return findGrant(runtime, id);
 }

@@ -24,7 +24,7 @@ export const REFUSALS = {
   expired: "The confirmation has expired.",
   already_used: "The confirmation has been used.",
   revoked:
-    "The call was withdrawn, its session was ended, the policy no longer allows it, or a backup was restored.",
+    "The call was withdrawn, its approval was taken back, its session was ended, the policy no longer allows it, or a backup was restored.",
   resource_denied: "There is no such resource, or it is not this principal's.",
   stale:
     "The call was submitted with facts, and they are missing here or have changed since. Submit it again.",
@@ -39,7 +39,7 @@ export interface RedeemRequest
     SealedArgs,
     Pick<CallRow, "factsDigest"> {
   /** Those of a verified confirmation, or the id of a call that this very request has submitted. */
-  claims: { call_id: string; kid?: string } | null;
+  claims: { call_id: string; kid?: string; take_backs?: number } | null;
   /** Recognises a call that is stored masked. */
   keyedDigest(): string;
 }
@@ -58,6 +58,7 @@ export interface LockedCall
       | "basisJson"
       | "factsDigest"
       | "submittedDigest"
+      | "takeBacks"
     >,
     Pick<SessionRow, "endedAt" | "vouchers" | "principalJson"> {
   /** Those of the session's tools that may cover this one. */
@@ -77,7 +78,7 @@ export async function lockCalls({ tx }: Step, requests: RedeemRequest[]): Promis
       c.principal_id AS "principalId", c.tenant, c.args_digest AS "argsDigest",
       CASE WHEN c.id || c.args_digest = ANY(${brought}::text[]) THEN c.args_json ELSE '' END AS "argsJson",
       c.grant_id AS "grantId", c.decision, c.would, c.submitted_digest AS "submittedDigest", c.status, c.cancel_cause AS "cancelCause", c.expires_at AS "expiresAt",
-      c.redeemed_by AS "redeemedBy", c.redemption_key AS "redemptionKey", c.record_json AS "recordJson",
+      c.take_backs AS "takeBacks", c.redeemed_by AS "redeemedBy", c.redemption_key AS "redemptionKey", c.record_json AS "recordJson",
       c.basis_json AS "basisJson", c.facts_digest AS "factsDigest", s.ended_at AS "endedAt", s.vouchers, s.principal_json AS "principalJson",
       CASE WHEN c.tool = ANY(s.tools) THEN ARRAY[c.tool]
         ELSE ARRAY(SELECT name FROM unnest(s.tools) AS name WHERE strpos(name, '*') > 0) END AS "sessionTools"
@@ -135,6 +136,7 @@ export async function findRefusal(
 ): Promise<Refusal | "needs_judging" | undefined> {
   if (!canRun(request.actor, call)) return "invalid";
   if (!isSameCall(call, request)) return "mismatch";
+  if ((request.claims?.take_backs ?? null) !== call.takeBacks) return "revoked";
   if (call.status === "redeemed" && !isRetry(call, request)) return "already_used";
   if (call.cancelCause === "restored") return "revoked";
   if (call.cancelCause === "killed" || isKilled(step.control, { ...call, tool: request.tool }))

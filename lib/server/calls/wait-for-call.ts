@@ -4,6 +4,7 @@ import { assertStanding } from "@/lib/server/actors/standing";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { findCall } from "./find-call";
+import { noteWait } from "./presence";
 
 /** Answers when the call stops being pending, or after `seconds`. It holds no connection while it waits. */
 export async function waitForCall(
@@ -16,11 +17,13 @@ export async function waitForCall(
     actor.type === "person" ? [`call:${id}`, "control"] : [`call:${id}`],
     signal,
   );
+  let endWait: (() => void) | undefined;
   try {
     for (;;) {
       const call = await findCall(runtime.db.prisma, actor, id);
       // A confirmation follows: the waiter's key may have lapsed, or the signing key changed, since it asked.
       if (call.status === "approved") assertStillValid(actor, await runtime.control.fresh());
+      if (call.status === "pending" && actor.type !== "person") endWait ??= noteWait(runtime, id);
       const left = Math.min(giveUpAt - performance.now(), call.expiresAt.getTime() - Date.now());
       if (call.status !== "pending" || left <= 0) return call;
       await subscription.next(left);
@@ -28,6 +31,7 @@ export async function waitForCall(
       await assertStanding(runtime.db.prisma, actor);
     }
   } finally {
+    endWait?.();
     subscription.close();
   }
 }

@@ -13,6 +13,7 @@ export function confirmationFor(runtime: Runtime, call: CallRow): string | null 
     session_id: call.sessionId,
     tool: call.tool,
     args_digest: call.argsDigest,
+    take_backs: call.takeBacks ?? undefined,
     iat: Math.floor(call.decidedAt.getTime() / 1000),
     exp: Math.ceil(call.expiresAt.getTime() / 1000),
   });
@@ -22,7 +23,7 @@ export function confirmationFor(runtime: Runtime, call: CallRow): string | null 
 export async function readConfirmation(
   runtime: Runtime,
   token: string,
-): Promise<{ call_id: string; kid: string } | null> {
+): Promise<ReturnType<typeof verifyClaims>> {
   const verify = ({ signingKeys }: Control): ReturnType<typeof verifyClaims> =>
     verifyClaims(
       runtime.secret,

@@ -8,6 +8,8 @@ export interface Claims {
   session_id: string;
   tool: string;
   args_digest: string;
+  /** Left out until an approval of the call is taken back. */
+  take_backs?: number;
   iat: number;
   exp: number;
 }

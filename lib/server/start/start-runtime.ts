@@ -5,6 +5,7 @@ import { forgetOldSignIns } from "@/lib/server/auth/sign-in";
 import { expireCalls } from "@/lib/server/calls/close-calls";
 import { endRevokedSessions } from "@/lib/server/calls/end-session";
 import { escalateCalls } from "@/lib/server/calls/escalate-calls";
+import { STORE_WAITS_MS, storeWaits, tidyQueue } from "@/lib/server/calls/presence";
 import { readSettings, type Settings } from "@/lib/server/config/settings";
 import { countNewLimits, pruneCounters } from "@/lib/server/limits/counters";
 import { startDelivering } from "@/lib/server/notify/deliver";
@@ -62,6 +63,8 @@ export async function startRuntime(settings: Settings): Promise<StartedRuntime> 
     { name: "expire calls", everyMs: 1000, run: () => expireCalls(runtime) },
     { name: "escalate calls", everyMs: 500, run: () => escalateCalls(runtime) },
     { name: "end revoked sessions", everyMs: 1000, run: () => endRevokedSessions(runtime) },
+    { name: "store the waits of agents", everyMs: STORE_WAITS_MS, run: () => storeWaits(runtime) },
+    { name: "tidy the queue", everyMs: 600_000, run: () => tidyQueue(runtime) },
     { name: "count new limits", everyMs: 1000, run: () => countNewLimits(runtime) },
     { name: "prune the counters of limits", everyMs: 3_600_000, run: () => pruneCounters(runtime) },
     { name: "roll up figures", everyMs: 2000, run: () => rollUp(runtime) },

@@ -3,6 +3,7 @@ import { Call, CallsPage, CallsQuery, SubmitCall, SubmittedCall } from "@/lib/co
 import { listCalls } from "@/lib/server/calls/list-calls";
 import { shownCall } from "@/lib/server/calls/masking";
 import { presentCall, presentWithTrace } from "@/lib/server/calls/present";
+import { withQueueStates } from "@/lib/server/calls/queue-state";
 import { submitCall } from "@/lib/server/calls/submit-call";
 import { waitForCall } from "@/lib/server/calls/wait-for-call";
 import { withdrawCall } from "@/lib/server/calls/withdraw-call";
@@ -37,7 +38,10 @@ export const callEndpoints: Endpoint[] = [
     who: ["app_key", ...PEOPLE],
     query: CallsQuery,
     answer: CallsPage,
-    handle: ({ runtime, actor, query }) => listCalls(runtime, actor, query),
+    async handle({ runtime, actor, query }) {
+      const page = await listCalls(runtime, actor, query);
+      return actor.type === "person" ? withQueueStates(runtime, actor, page) : page;
+    },
   }),
   endpoint({
     method: "GET",

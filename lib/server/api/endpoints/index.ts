@@ -12,6 +12,7 @@ import { killSwitchEndpoints } from "./kill-switch";
 import { notificationEndpoints } from "./notifications";
 import { peopleEndpoints } from "./people";
 import { policyEndpoints } from "./policy";
+import { queueEndpoints } from "./queue";
 import { retentionEndpoints } from "./retention";
 import { reviewEndpoints } from "./reviews";
 import { sessionEndpoints } from "./sessions";
@@ -24,6 +25,7 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...standingEndpoints,
   ...callEndpoints,
   ...reviewEndpoints,
+  ...queueEndpoints,
   ...grantEndpoints,
   ...confirmationEndpoints,
   ...policyEndpoints,
