@@ -31,6 +31,7 @@ const ACCESS = {
   "admin reviewer auditor": [
     "GET /calls/{id}/review",
     "GET /calls/{id}/context",
+    "GET /calls/{id}/queue",
     "GET /grants",
     "GET /sessions",
     "GET /sessions/{id}",
@@ -39,7 +40,17 @@ const ACCESS = {
     "GET /me",
     "POST /me/password",
   ],
-  "admin reviewer": ["POST /calls/{id}/decision", "POST /denials"],
+  "admin reviewer": [
+    "POST /calls/{id}/decision",
+    "DELETE /calls/{id}/approval",
+    "POST /calls/{id}/take",
+    "DELETE /calls/{id}/take",
+    "GET /calls/{id}/pass",
+    "POST /calls/{id}/pass",
+    "PUT /calls/{id}/viewer",
+    "DELETE /calls/{id}/viewer",
+    "POST /denials",
+  ],
   "admin adminKey reviewer": ["PUT /kill-switch", "DELETE /grants/{id}"],
   "admin adminKey reviewer auditor": [
     "GET /stats",

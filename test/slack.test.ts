@@ -67,6 +67,15 @@ test("the environment alone gives one message a call, updated once decided, and 
   expect((await state()).last_delivered_at).not.toBeNull();
 });
 
+test("a message says that its call waits again once the approval is taken back", async () => {
+  const call = await hold();
+  const message = await posted(call);
+  await world.approve(call);
+  await updatedTo(message, "Approved");
+  await ok(admin.delete(`/calls/${call.id}/approval`));
+  await updatedTo(message, "Waiting for review");
+});
+
 test("a group's call goes to its channel, where an admin's names stay text", async () => {
   await ok(admin.put("/notifications/slack", { group_channels: { " finance ": " #Money " } }));
   const host = await world.newKey({ kind: "app", agent: LOUD_AGENT });

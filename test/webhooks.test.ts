@@ -178,3 +178,14 @@ test.each([
   expect(answer.body.errors).toMatchObject([{ path }]);
   expect((await ok(admin.get("/notifications"))).webhooks).toEqual([]);
 });
+
+test("a receiver that heard of an approval hears that it was taken back", async () => {
+  const { seen, drained } = await receiver(["call.decided"]);
+  const call = await world.approve(await hold());
+  await ok(admin.delete(`/calls/${call.id}/approval`));
+  await drained();
+  expect(seen.filter(({ data }) => data.call_id === call.id).map(({ data }) => data.status)).toEqual([
+    "approved",
+    "pending",
+  ]);
+});

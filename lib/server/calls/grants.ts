@@ -11,6 +11,7 @@ import type { Call as CallRow, Grant as GrantRow, User } from "@/lib/server/db/g
 import type { Session } from "@/lib/server/sessions/family";
 import { familyStep, reviseFamily } from "@/lib/server/sessions/family-step";
 import type { Step } from "@/lib/server/store/commit";
+import { callsChanged } from "@/lib/server/store/notices";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { cancelCalls } from "./close-calls";
@@ -143,7 +144,7 @@ async function findGrant(runtime: Runtime, id: string): Promise<Grant> {
 /** Also cancels the calls that the grant allowed and that have not run yet. The step holds its family. */
 export async function endGrant(
   step: Step,
-  { id, sessionId }: Pick<GrantRow, "id" | "sessionId">,
+  { id, sessionId, callId }: Pick<GrantRow, "id" | "sessionId" | "callId">,
 ): Promise<void> {
   const { count } = await step.tx.grant.updateMany({
     where: { id, revokedAt: null },
@@ -151,12 +152,12 @@ export async function endGrant(
   });
   if (count === 0) return;
   step.audit({ action: "grant.revoked", resource: { type: "grant", id }, sessionId });
-  step.announce("calls");
+  step.announce(callsChanged([callId]));
   await cancelCalls(step, "grant_revoked", { sessionIds: [sessionId], grantId: id });
 }
 
 export async function revokeGrant(runtime: Runtime, actor: AdminActor, id: string): Promise<Grant> {
-  const { session_id: sessionId } = await findGrant(runtime, id);
-  await familyStep(runtime, { actor, sessionId }, (step) => endGrant(step, { id, sessionId }));
+  const { session_id: sessionId, call_id: callId } = await findGrant(runtime, id);
+  await familyStep(runtime, { actor, sessionId }, (step) => endGrant(step, { id, sessionId, callId }));
   return findGrant(runtime, id);
 }

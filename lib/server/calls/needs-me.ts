@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { needs, type Queued } from "@/lib/core/calls/queue";
+import type { Approver } from "@/lib/core/gate/requirements";
 import type { Requirement } from "@/lib/core/schema/call";
 import type { Person } from "@/lib/core/schema/person";
 import type { Principal } from "@/lib/core/schema/session";
@@ -19,6 +20,13 @@ interface Row {
   /** Changes with each change to the row. */
   version: string;
   principalJson: string;
+}
+
+/** A person's vote on a call, or their taking of it. */
+interface Mark {
+  callId: string;
+  userId: string;
+  passkey?: boolean;
 }
 
 /** A record can be large, and the queue needs only its requirements. */
@@ -61,16 +69,19 @@ export async function waitingCalls(
   if (rows.length === 0) return [];
   const asked = await requirementsOf(runtime, tx, rows);
   // `OFFSET 0` keeps the planner from scanning every vote ever cast.
-  const votes = await tx.$queryRaw<{ callId: string; userId: string }[]>`
-    SELECT c.id AS "callId", v.user_id AS "userId" FROM calls c, LATERAL (
-      SELECT user_id FROM votes WHERE call_id = c.id AND args_digest = c.args_digest AND decision = 'approve' OFFSET 0) v
+  const votes = await tx.$queryRaw<Mark[]>`
+    SELECT c.id AS "callId", v.user_id AS "userId", v.passkey_id IS NOT NULL AS passkey FROM calls c, LATERAL (
+      SELECT user_id, passkey_id FROM votes WHERE call_id = c.id AND args_digest = c.args_digest AND decision = 'approve' OFFSET 0) v
     WHERE ${isWaiting}`;
   const takings = await tx.callTaker.findMany({ where: { until: { gt: now }, callId: ids && { in: ids } } });
   const userIds = [...new Set([...votes, ...takings].map(({ userId }) => userId))];
   const users = await tx.user.findMany({ where: { id: { in: userIds }, disabledAt: null } });
   const people = new Map(users.map((user) => [user.id, presentPerson(user)]));
-  const peopleOf = (marks: { userId: string }[] = []): Person[] =>
-    marks.flatMap(({ userId }) => people.get(userId) ?? []);
+  const peopleOf = (marks: Mark[] = []): Approver[] =>
+    marks.flatMap(({ userId, passkey }) => {
+      const person = people.get(userId);
+      return person ? { ...person, passkey } : [];
+    });
   const votesOf = Map.groupBy(votes, ({ callId }) => callId);
   const takingsOf = Map.groupBy(takings, ({ callId }) => callId);
   return rows.map(({ id, principalJson }) => ({

@@ -27,7 +27,7 @@ async function reopen(step: Step, call: CallRow): Promise<CallRow> {
     decidedAt: null,
     comment: null,
     basisJson: null,
-    expiresAt: endOfWait > call.expiresAt ? endOfWait : call.expiresAt,
+    expiresAt: new Date(Math.max(endOfWait.getTime(), call.expiresAt.getTime())),
   });
 }
 

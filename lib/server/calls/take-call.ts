@@ -83,7 +83,10 @@ async function recipients(
     throw new AppError("forbidden", "Only an admin, or someone who may decide this call, can pass it on.");
   const users = await tx.user.findMany({ where: { id: { not: person.id } }, orderBy: { name: "asc" } });
   return users
-    .filter((user) => statusOf(user, settings) === "active" && wouldHelp(presentPerson(user), waiting))
+    .filter(
+      (user) =>
+        ["active", "invited"].includes(statusOf(user, settings)) && wouldHelp(presentPerson(user), waiting),
+    )
     .map(({ id, name, email }) => ({ id, name, email }));
 }
 
