@@ -26,9 +26,9 @@ const ACCESS = {
   "app token": ["POST /sessions/{id}/provenance", "POST /sessions/{id}/calls", "DELETE /calls/{id}"],
   "app executor": ["POST /confirmations/redeem", "POST /calls/{id}/outcome", "POST /outcomes"],
   "app admin adminKey": ["DELETE /sessions/{id}"],
-  "app admin reviewer auditor": ["GET /calls"],
-  "app token admin reviewer auditor": ["GET /calls/{id}"],
-  "admin reviewer auditor": [
+  "app admin reviewer requester auditor": ["GET /calls"],
+  "app token admin reviewer requester auditor": ["GET /calls/{id}"],
+  "admin reviewer requester auditor": [
     "GET /calls/{id}/review",
     "GET /calls/{id}/context",
     "GET /calls/{id}/queue",
@@ -38,9 +38,10 @@ const ACCESS = {
     "GET /sessions/{id}/timeline",
     "GET /events",
     "GET /me",
+    "DELETE /me/sign-in",
     "POST /me/password",
   ],
-  "admin reviewer": [
+  "admin reviewer requester": [
     "POST /calls/{id}/decision",
     "DELETE /calls/{id}/approval",
     "POST /calls/{id}/take",
@@ -51,14 +52,14 @@ const ACCESS = {
     "DELETE /calls/{id}/viewer",
     "POST /denials",
   ],
-  "admin adminKey reviewer": ["PUT /kill-switch", "DELETE /grants/{id}"],
-  "admin adminKey reviewer auditor": [
-    "GET /stats",
+  "admin adminKey reviewer requester": ["PUT /kill-switch", "DELETE /grants/{id}"],
+  "admin adminKey reviewer requester auditor": [
     "GET /observing",
     "GET /kill-switch",
     "GET /kill-switch/reach",
   ],
   "admin adminKey auditor": [
+    "GET /stats",
     "GET /retention",
     "GET /audit",
     "GET /audit/export",
@@ -130,6 +131,7 @@ const VALID = {
   monitor: await world.newKey({ kind: "monitor" }),
   admin: server.admin,
   reviewer: await server.addPerson({ role: "reviewer" }),
+  requester: await server.addPerson({ role: "requester" }),
   auditor: await server.addPerson({ role: "auditor" }),
 };
 const INVALID = {
@@ -159,7 +161,9 @@ test.each(rows)("%s is for %s", async (route, who) => {
     return response.status === 401 || response.status === 403 ? response.status : "in";
   }
   const isOpen = who.includes("anyone");
-  for (const [name, { headers }] of Object.entries(VALID)) {
+  for (const [name, client] of Object.entries(VALID)) {
+    const signsOut = route === "DELETE /me/sign-in" && "person" in client;
+    const { headers } = signsOut ? await server.signedIn(client.person.email) : client;
     expect(await door(headers), name).toBe(isOpen || who.includes(name) ? "in" : 403);
   }
   for (const [name, { headers }] of Object.entries(INVALID))

@@ -154,7 +154,6 @@ const OIDC = {
 test.each([
   [{ COUNTERSIGN_PASSWORDS: "Off" }, "no way to sign in"],
   [{ ...OIDC, COUNTERSIGN_OIDC_CLIENT_ID: "" }, "CLIENT_ID"],
-  [{ ...OIDC, COUNTERSIGN_OIDC_ROLE: "" }, "also needs COUNTERSIGN_OIDC_ROLE"],
   [{ ...OIDC, COUNTERSIGN_OIDC_ROLE: "admin" }, "auditor or reviewer"],
   [{ ...OIDC, COUNTERSIGN_OIDC_DOMAIN: "a.example, b.example" }, "one mail domain"],
   [{ ...OIDC, COUNTERSIGN_OIDC_ISSUER: "http://login.example.com" }, "https://"],

@@ -5,7 +5,7 @@ import { REQUESTED_PATH_HEADER, signInPath } from "@/components/auth/return-path
 import { Shell } from "@/components/shell/shell";
 import { presentPerson } from "@/lib/server/actors/standing";
 import { personFromCookies } from "@/lib/server/auth/person-from-cookies";
-import { observedNow } from "@/lib/server/policy/versions";
+import { observedFor } from "@/lib/server/calls/own-agents";
 import { getRuntime } from "@/lib/server/start/start-runtime";
 
 export default async function ConsoleLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
@@ -15,7 +15,7 @@ export default async function ConsoleLayout({ children }: { children: ReactNode 
   if (!person) redirect(signInPath(request.get(REQUESTED_PATH_HEADER) ?? "/"));
   const viewer = { person: presentPerson(person), publicUrl: runtime.settings.url };
   return (
-    <Shell viewer={viewer} observed={await observedNow(runtime)}>
+    <Shell viewer={viewer} observed={await observedFor(runtime, person)}>
       {children}
     </Shell>
   );

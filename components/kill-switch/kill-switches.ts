@@ -27,5 +27,7 @@ export function coversEverything(scope: KillScope): boolean {
 }
 
 export function describeScope(scope: KillScope): string {
-  return coversEverything(scope) ? "all agents" : Object.entries(scope).flat().join(" ");
+  const { email, ...named } = scope;
+  const what = Object.entries(named).flat().join(" ");
+  return email ? `${what || "agents"} of ${email}` : what || "all agents";
 }

@@ -9,7 +9,7 @@ import type { KillReach, KillScope } from "@/lib/core/schema/kill-switch";
 
 /** `by` is empty for everything. */
 export interface ScopeChoice {
-  by: keyof KillScope | "";
+  by: Exclude<keyof KillScope, "email"> | "";
   value: string;
 }
 

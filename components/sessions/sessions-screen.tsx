@@ -4,6 +4,7 @@ import { Activity } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useLiveList } from "@/components/data/queries";
 import { usePolling } from "@/components/data/use-polling";
+import { useReadsEverything } from "@/components/shell/viewer";
 import { Card } from "@/components/ui/card";
 import { Input, Select } from "@/components/ui/controls";
 import { EmptyState } from "@/components/ui/empty-state";
@@ -26,9 +27,17 @@ export function SessionsScreen(): ReactNode {
   const [filters, setFilters] = useState<Filters>({});
   const query = useLiveList<ListedSession>("calls", "/sessions", filters);
   usePolling(query);
+  const readsEverything = useReadsEverything();
 
   return (
-    <Page title="Sessions" description="Which agent is acting for whom, and on what request.">
+    <Page
+      title="Sessions"
+      description={
+        readsEverything
+          ? "Which agent is acting for whom, and on what request."
+          : "The sessions that hold a call which you may decide or have decided."
+      }
+    >
       <Form<Filters>
         className="grid grid-cols-2 gap-2 sm:grid-cols-[1fr_1fr_9rem_auto]"
         onSubmit={(values) => setFilters(filledIn(values))}
@@ -53,7 +62,9 @@ export function SessionsScreen(): ReactNode {
               >
                 {filters.agent || filters.principal
                   ? "The filters match whole names, case included."
-                  : "A session appears when an application opens one for its agent."}
+                  : readsEverything
+                    ? "A session appears when an application opens one for its agent."
+                    : "A session appears once one of its calls needs you."}
               </EmptyState>
             </Card>
           )

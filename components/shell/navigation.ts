@@ -32,7 +32,7 @@ export const SCREENS: Screen[] = [
   { label: "Inbox", href: "/", icon: Inbox, alsoAt: "/approvals" },
   { label: "History", href: "/history", icon: History },
   { label: "Sessions", href: "/sessions", icon: Activity },
-  { label: "Dashboard", href: "/dashboard", icon: ChartColumn },
+  { label: "Dashboard", href: "/dashboard", icon: ChartColumn, roles: ["admin", "auditor"] },
   { label: "Remembered", href: "/grants", icon: BookmarkCheck },
   { label: "Audit log", href: "/audit", icon: ScrollText, roles: ["admin", "auditor"] },
   { label: "Policy", href: "/policy", icon: Scale, group: "Manage", roles: ["admin"] },

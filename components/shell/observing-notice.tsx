@@ -8,6 +8,7 @@ import { OutsideText } from "@/components/ui/outside-text";
 import { useHydrated } from "@/components/ui/use-hydrated";
 import type { Page } from "@/lib/core/schema/common";
 import type { ObservedAgent } from "@/lib/core/schema/policy";
+import { useReadsEverything } from "./viewer";
 
 const [SOONEST_MS, LATEST_MS] = [1000, 60_000];
 
@@ -29,6 +30,7 @@ export function ObservingNotice({ atLoad }: { atLoad: ObservedAgent[] }): ReactN
   const observed = useObserved(atLoad);
   // The server does not know the reader's time zone.
   const isHydrated = useHydrated();
+  const hasDashboard = useReadsEverything();
   const [first, second] = observed;
   if (!first) return null;
   const week = new URLSearchParams({ range: "7d", ...(!second && { agent: first.agent }) });
@@ -54,9 +56,15 @@ export function ObservingNotice({ atLoad }: { atLoad: ObservedAgent[] }): ReactN
             </Fragment>
           ))}
         </p>
-        <Link href={`/dashboard?${week}`} prefetch={false} className="text-ink underline underline-offset-2">
-          What the gate would have done
-        </Link>
+        {hasDashboard && (
+          <Link
+            href={`/dashboard?${week}`}
+            prefetch={false}
+            className="text-ink underline underline-offset-2"
+          >
+            What the gate would have done
+          </Link>
+        )}
       </div>
     </section>
   );

@@ -9,6 +9,7 @@ import { useLiveUpdates } from "@/components/data/use-live-updates";
 import { KillSwitchBanner } from "@/components/kill-switch/kill-switch-banner";
 import { KillSwitchButton } from "@/components/kill-switch/kill-switch-button";
 import { RestoreNotice } from "@/components/kill-switch/restore-notice";
+import { StopOwnAgents } from "@/components/kill-switch/stop-own-agents";
 import { EmptyState } from "@/components/ui/empty-state";
 import type { ObservedAgent } from "@/lib/core/schema/policy";
 import { Logo } from "./logo";
@@ -57,7 +58,7 @@ export function Shell({ viewer: atLoad, observed, children }: ShellProps): React
             </div>
             <LiveIndicator />
             <KillSwitchBanner />
-            <KillSwitchButton />
+            {viewer.person.role === "requester" ? <StopOwnAgents /> : <KillSwitchButton />}
           </div>
         </header>
         <ObservingNotice atLoad={observed} />

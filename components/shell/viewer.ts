@@ -1,5 +1,5 @@
 import { createContext, use } from "react";
-import type { Person } from "@/lib/core/schema/person";
+import { type Person, readsEverything } from "@/lib/core/schema/person";
 
 export interface Viewer {
   person: Person;
@@ -17,4 +17,9 @@ export function useViewer(): Viewer {
 /** Auditors only read. The API enforces this; the console only spares them a refusal. */
 export function useCanDecide(): boolean {
   return useViewer().person.role !== "auditor";
+}
+
+/** False for reviewers and requesters, who reach only the calls that they may decide or have decided. */
+export function useReadsEverything(): boolean {
+  return readsEverything(useViewer().person.role);
 }

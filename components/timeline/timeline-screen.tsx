@@ -6,9 +6,11 @@ import { hasStatus } from "@/components/data/api";
 import { useLiveList, useLiveQuery } from "@/components/data/queries";
 import { usePolling } from "@/components/data/use-polling";
 import { EndSession, SessionLink, SessionParties } from "@/components/sessions/session-columns";
+import { useReadsEverything } from "@/components/shell/viewer";
 import { ButtonLink } from "@/components/ui/button";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Loaded, LoadMore } from "@/components/ui/loaded";
+import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Countdown, RelativeTime } from "@/components/ui/time";
 import type { ListedSession } from "@/lib/core/schema/session";
@@ -54,6 +56,7 @@ export function TimelineScreen({ sessionId }: { sessionId: string }): ReactNode 
   const { data: session, error } = useLiveQuery<ListedSession>("calls", path);
   const timeline = useLiveList<TimelineEntry>("calls", `${path}/timeline`, { limit: "100" });
   usePolling(timeline);
+  const readsEverything = useReadsEverything();
 
   if (hasStatus(error, 404)) {
     return (
@@ -62,7 +65,9 @@ export function TimelineScreen({ sessionId }: { sessionId: string }): ReactNode 
         title="Session not found"
         action={<ButtonLink href="/sessions">Go to sessions</ButtonLink>}
       >
-        There is no session at this address. The link may have been cut short.
+        {readsEverything
+          ? "There is no session at this address. The link may have been cut short."
+          : "There is no session at this address, or it holds no call that is yours to decide."}
       </EmptyState>
     );
   }
@@ -83,6 +88,9 @@ export function TimelineScreen({ sessionId }: { sessionId: string }): ReactNode 
         )
       }
     >
+      {!readsEverything && (
+        <Notice>This shows only your calls, and what the agent had read before them.</Notice>
+      )}
       <Loaded query={timeline}>
         {(entries) => (
           <ol aria-label="Timeline">

@@ -4,7 +4,7 @@ import { checkLimits } from "./check-limits";
 import type { CompiledPolicy, CompiledTool } from "./compiled-policy";
 import { isKilled } from "./kill-scope";
 import { isObserved } from "./observing";
-import { distinctRequirements, needsEachReview, needsPrincipalEmail } from "./requirements";
+import { distinctRequirements, needsEachReview, needsPrincipalEmail, PRINCIPAL_GROUP } from "./requirements";
 import type { Findings, History, Hold, Objection, Question, Verdict } from "./types";
 
 /** An examined call, and what can change from one moment to the next. */
@@ -31,6 +31,7 @@ function objectionsAt(stage: GateStage, docket: Docket, tool: CompiledTool | und
       effect,
       tenant: principal.tenant ?? null,
       principalId: principal.id,
+      principal,
     };
     const reason = { code: "kill_switch", message: "A kill switch that covers this call is engaged." };
     return isKilled(control, call) ? [{ effect: "DENY_KILL_SWITCH", reason }] : [];
@@ -42,7 +43,12 @@ function objectionsAt(stage: GateStage, docket: Docket, tool: CompiledTool | und
 }
 
 function hold({ question, findings, history }: Docket, { requirement }: CompiledTool, holds: Hold[]): Answer {
-  const requirements = distinctRequirements([requirement, ...holds.flatMap((one) => one.requirement ?? [])]);
+  const asked = distinctRequirements([requirement, ...holds.flatMap((one) => one.requirement ?? [])]);
+  // A tool that names no reviewers brings in no reviewer when only rules hold its call, and only for the principal.
+  const isOwn = holds.every((one) => one.requirement?.group === PRINCIPAL_GROUP);
+  const requirements = asked.filter(
+    (one) => !isOwn || one.group !== null || one.quorum > 1 || one.exclude_principal,
+  );
   if (!question.session.principal.email && requirements.some(needsPrincipalEmail)) {
     const message = "Who may review this call depends on the principal's email, and the session states none.";
     return {

@@ -11,6 +11,7 @@ export interface KillTarget {
   effect: string | null;
   tenant: string | null;
   principalId: string;
+  principal: { email?: string };
 }
 
 /** A scope that is typed in a hurry must stop something, so case counts only in a name that the policy spells so. */
@@ -26,7 +27,8 @@ export function comparable(scoped: string, name: string, policy: CompiledPolicy)
 
 /** `scopeSql` says the same of stored calls. */
 export function covers(scope: KillScope, policy: CompiledPolicy, call: KillTarget): boolean {
-  const { agent, tool, effect, tenant, principal } = scope;
+  const { agent, tool, effect, tenant, principal, email } = scope;
+  if (email && call.principal.email !== email) return false;
   if (agent) return call.agent.trim() === agent;
   if (tool) return matchesTool(...comparable(tool, call.tool, policy));
   if (tenant) return call.tenant?.trim() === tenant;

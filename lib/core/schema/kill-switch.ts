@@ -1,11 +1,21 @@
 import { z } from "zod";
-import { Name, Note, Timestamp } from "./common";
+import { Email, Name, Note, Timestamp } from "./common";
 import { Effect } from "./policy";
 
 export const KillScope = z
-  .strictObject({ agent: Name, tool: Name, effect: Effect, tenant: Name, principal: Name })
+  .strictObject({
+    agent: Name,
+    tool: Name,
+    effect: Effect,
+    tenant: Name,
+    principal: Name,
+    email: Email.describe("Narrows the scope to the sessions whose principal has this address"),
+  })
   .partial()
-  .refine((scope) => Object.keys(scope).length <= 1, "Name one of agent, tool, effect, tenant and principal");
+  .refine(
+    ({ email: _, ...named }) => Object.keys(named).length <= 1,
+    "Name one of agent, tool, effect, tenant and principal",
+  );
 export type KillScope = z.infer<typeof KillScope>;
 
 export const SetKillSwitch = z.strictObject({

@@ -68,7 +68,8 @@ function auditChanges(step: Step, before: User, after: User): void {
 function hasLessSay(before: User, after: User): boolean {
   const kept = new Set(after.groups.map((group) => group.toLowerCase()));
   const leftGroup = before.groups.some((group) => !kept.has(group.toLowerCase()));
-  return leftGroup || after.disabledAt !== null || after.role === "auditor";
+  const isDemoted = after.role === "requester" && before.role !== "requester";
+  return leftGroup || isDemoted || after.disabledAt !== null || after.role === "auditor";
 }
 
 async function revokeGrantsOf(step: Step, userId: string): Promise<void> {

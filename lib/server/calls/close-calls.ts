@@ -24,15 +24,20 @@ interface Selection {
   sessionIds?: string[];
   grantId?: string;
   scope?: KillScope;
+  among?: Prisma.Sql;
 }
 
-function unexpired({ control, now }: Moment, { id, sessionIds, grantId, scope = {} }: Selection): Prisma.Sql {
+function unexpired(
+  { control, now }: Moment,
+  { id, sessionIds, grantId, scope = {}, among }: Selection,
+): Prisma.Sql {
   const conditions = [
     Prisma.sql`expires_at > ${now}`,
     id && Prisma.sql`id = ${id}::uuid`,
     sessionIds && Prisma.sql`session_id = ANY(${sessionIds}::uuid[])`,
     grantId && Prisma.sql`grant_id = ${grantId}::uuid`,
     scopeSql(scope, control.policy),
+    among,
   ];
   return Prisma.join(conditions.filter(Boolean), " AND ");
 }

@@ -32,6 +32,7 @@ import {
   verdictOn,
 } from "./judge";
 import { moveCall } from "./move-calls";
+import { recordReaders } from "./need-to-know";
 import { callEvent, deadline, recordOf } from "./record";
 import { approversOf } from "./votes";
 
@@ -168,6 +169,7 @@ async function approve(
     prospectWith([...approvers.filter(({ id }) => id !== person.id), person]).answer === "yes";
   await remember(deciding, call, isComplete && canRemember(call, verdict));
   if (!isComplete) {
+    await recordReaders(step, call, before.requirements);
     await castVote(deciding, call, "call.voted", "pending");
     return call;
   }

@@ -43,6 +43,7 @@ export async function storeEdit(
     destinations: verdict.destinations,
     reasons: verdict.decision === "ALLOW" ? before.reasons : verdict.reasons,
     requirements: verdict.requirements,
+    alsoAsked: undefined,
     submittedArgs: before.submittedArgs ?? JSON.parse(call.argsJson),
   };
   await step.tx.vote.deleteMany({ where: { callId: call.id } });

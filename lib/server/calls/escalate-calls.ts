@@ -6,7 +6,7 @@ import { commit, type Step } from "@/lib/server/store/commit";
 import { callsChanged } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { recordReaders } from "./need-to-know";
-import { callEvent, recordOf } from "./record";
+import { askedNow, callEvent, recordOf } from "./record";
 
 /** A kill switch may have to wait for so many. */
 const BATCH = 50;
@@ -25,7 +25,7 @@ async function escalate(step: Step, call: Omit<CallRow, "argsJson" | "analysisJs
     escalatesAt: nextEscalation(requirements, call.createdAt),
   };
   await step.tx.call.updateMany({ where: { id: call.id }, data });
-  await recordReaders(step, call, requirements);
+  await recordReaders(step, call, askedNow({ ...record, requirements }));
   const told = escalationsMade(record.requirements).map(({ group }) => group);
   for (const { group, after } of escalationsMade(requirements)) {
     if (told.some((other) => isSameGroup(other, group))) continue;

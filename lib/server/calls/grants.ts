@@ -15,6 +15,7 @@ import { callsChanged } from "@/lib/server/store/notices";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { cancelCalls } from "./close-calls";
+import { readableWhere } from "./need-to-know";
 import { callEvent, deadline, factsOf, recordOf } from "./record";
 
 interface Approval {
@@ -102,6 +103,7 @@ function statusOf(grant: GrantRow & { session: { endedAt: Date | null }; user: U
 
 export async function listGrants(
   runtime: Runtime,
+  actor: AdminActor,
   query: GrantsQuery & { id?: string },
 ): Promise<Page<Grant>> {
   const active = {
@@ -111,7 +113,12 @@ export async function listGrants(
     session: { endedAt: null },
   };
   const rows = await runtime.db.prisma.grant.findMany({
-    where: { id: query.id ?? { lt: query.cursor }, sessionId: query.session_id, ...(query.active && active) },
+    where: {
+      id: query.id ?? { lt: query.cursor },
+      sessionId: query.session_id,
+      call: readableWhere(actor),
+      ...(query.active && active),
+    },
     include: { session: true, user: true, call: { select: { argsJson: true } } },
     orderBy: { id: "desc" },
     take: query.limit + 1,
@@ -135,8 +142,8 @@ export async function listGrants(
   return toPage(grants, query.limit);
 }
 
-async function findGrant(runtime: Runtime, id: string): Promise<Grant> {
-  const [grant] = (await listGrants(runtime, { id, limit: 1 })).data;
+async function findGrant(runtime: Runtime, actor: AdminActor, id: string): Promise<Grant> {
+  const [grant] = (await listGrants(runtime, actor, { id, limit: 1 })).data;
   if (!grant) throw notFound("grant");
   return grant;
 }
@@ -157,7 +164,7 @@ export async function endGrant(
 }
 
 export async function revokeGrant(runtime: Runtime, actor: AdminActor, id: string): Promise<Grant> {
-  const { session_id: sessionId, call_id: callId } = await findGrant(runtime, id);
+  const { session_id: sessionId, call_id: callId } = await findGrant(runtime, actor, id);
   await familyStep(runtime, { actor, sessionId }, (step) => endGrant(step, { id, sessionId, callId }));
-  return findGrant(runtime, id);
+  return findGrant(runtime, actor, id);
 }

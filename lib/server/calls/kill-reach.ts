@@ -2,10 +2,13 @@ import type { CompiledPolicy } from "@/lib/core/gate/compiled-policy";
 import { comparable } from "@/lib/core/gate/kill-scope";
 import { declaredUnder, overlaps } from "@/lib/core/policy/tool-patterns";
 import type { KillReach, KillReachQuery } from "@/lib/core/schema/kill-switch";
+import type { Actor } from "@/lib/server/actors/actor";
 import { Prisma } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { countOpenCalls } from "./close-calls";
 import { trimmed } from "./kill-scope-sql";
+import { readableSql } from "./need-to-know";
+import { ownSessionSql } from "./own-agents";
 
 const SUGGESTIONS = 20;
 
@@ -24,10 +27,14 @@ function reaches(name: string, by: "tool" | "effect", value: string, policy: Com
   return name === "*" || declaredUnder(tools, name).some((key) => tools[key]?.effect === value);
 }
 
-/** What a switch would stop now. A session matches a tool or an effect if it may call such a tool. */
-export async function killReach(runtime: Runtime, { by, value = "" }: KillReachQuery): Promise<KillReach> {
+/** What a switch would stop now, of what the actor may know. A session matches a tool or an effect if it may call such a tool. */
+export async function killReach(
+  runtime: Runtime,
+  actor: Actor,
+  { by, value = "" }: KillReachQuery,
+): Promise<KillReach> {
   const at = { tx: runtime.db.prisma, control: await runtime.control.fresh(), now: new Date() };
-  const live = Prisma.sql`ended_at IS NULL AND expires_at > ${at.now}`;
+  const live = Prisma.sql`ended_at IS NULL AND expires_at > ${at.now} AND ${ownSessionSql(actor)}`;
   const scope = by ? { [by]: value } : {};
   const names = by && NAMES[by === "effect" ? "tool" : by];
   let wanted = [value];
@@ -49,7 +56,7 @@ export async function killReach(runtime: Runtime, { by, value = "" }: KillReachQ
       : [];
   return {
     live_sessions: sessions?.count ?? 0,
-    open_calls: by && !value ? 0 : await countOpenCalls(at, { scope }),
+    open_calls: by && !value ? 0 : await countOpenCalls(at, { scope, among: readableSql(actor) }),
     suggestions: suggested.map(({ name }) => name),
   };
 }

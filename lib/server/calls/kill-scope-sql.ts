@@ -10,7 +10,7 @@ import { likeTool } from "@/lib/server/db/like";
 const SPACES =
   " \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff";
 
-export function trimmed(field: keyof KillTarget): Prisma.Sql {
+export function trimmed(field: Exclude<keyof KillTarget, "principal">): Prisma.Sql {
   return Prisma.sql`btrim(${Prisma.raw(field === "principalId" ? "principal_id" : field)}, ${SPACES})`;
 }
 
@@ -28,8 +28,17 @@ function declaredWith(effect: Effect, { document: { tools } }: CompiledPolicy): 
     ) END`;
 }
 
+/** The sessions whose principal has this address. PostgreSQL reads no JSON that holds NUL or half a surrogate pair. */
+export function actsForSql(email: string): Prisma.Sql {
+  return Prisma.sql`CASE WHEN strpos(principal_json, ${JSON.stringify(email)}) = 0 THEN false ELSE
+    regexp_replace(principal_json, ${String.raw`\\u(0000|d[89a-f][0-9a-f]{2})`}, ${String.raw`\\ufffd`}, 'g')::json ->> 'email' = ${email} END`;
+}
+
 /** The stored calls that a scope `covers`. */
-export function scopeSql(scope: KillScope, policy: CompiledPolicy): Prisma.Sql {
+export function scopeSql({ email, ...scope }: KillScope, policy: CompiledPolicy): Prisma.Sql {
+  if (email) {
+    return Prisma.sql`${scopeSql(scope, policy)} AND (SELECT ${actsForSql(email)} FROM sessions WHERE id = calls.session_id)`;
+  }
   const { agent, tool, effect, tenant, principal } = scope;
   if (agent) return Prisma.sql`${trimmed("agent")} = ${agent}`;
   if (tenant) return Prisma.sql`${trimmed("tenant")} = ${tenant}`;

@@ -7,13 +7,14 @@ import { commit } from "@/lib/server/store/commit";
 import { loadKillSwitches } from "@/lib/server/store/control";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { cancelCalls, startKilling, sweepKilledCalls } from "./close-calls";
+import { permittedScope, switchesFor } from "./own-agents";
 
 function present(switches: KillSwitch[]): KillSwitches {
   return { engaged: switches.length > 0, switches };
 }
 
-export async function killSwitches(runtime: Runtime): Promise<KillSwitches> {
-  return present((await runtime.control.fresh()).killSwitches);
+export async function killSwitches(runtime: Runtime, actor: AdminActor): Promise<KillSwitches> {
+  return present(await switchesFor(runtime.db.prisma, actor, (await runtime.control.fresh()).killSwitches));
 }
 
 /** `Send_Email`, typed in a hurry, must stop `send_email` rather than look engaged and stop nothing. */
@@ -22,8 +23,8 @@ function inPolicySpelling(scope: KillScope, policy: CompiledPolicy): KillScope {
     known.includes(typed)
       ? typed
       : (known.find((name) => name.toLowerCase() === typed.toLowerCase()) ?? typed);
-  if (scope.tool) return { tool: spell(scope.tool, [...policy.tools.keys()]) };
-  return scope.agent ? { agent: spell(scope.agent, [...policy.agents.keys()]) } : scope;
+  if (scope.tool) return { ...scope, tool: spell(scope.tool, [...policy.tools.keys()]) };
+  return scope.agent ? { ...scope, agent: spell(scope.agent, [...policy.agents.keys()]) } : scope;
 }
 
 /** Each scope is a switch of its own: releasing one leaves the others engaged. */
@@ -37,8 +38,9 @@ export async function setKillSwitch(
   }
   const { reason } = input;
   if (!input.engaged) await sweepKilledCalls(runtime);
-  return commit(runtime, { actor, changesControl: true }, async (step) => {
-    const typed = input.scope ?? {};
+  // Outside the step, since every submit waits for that one.
+  const typed = await permittedScope(runtime.db.prisma, actor, input.scope ?? {});
+  const switches = await commit(runtime, { actor, changesControl: true }, async (step) => {
     const isEngaged = step.control.killSwitches.some((engaged) => isDeepStrictEqual(engaged.scope, typed));
     const scope = isEngaged && !input.engaged ? typed : inPolicySpelling(typed, step.control.policy);
     const scopeJson = JSON.stringify(scope);
@@ -53,6 +55,7 @@ export async function setKillSwitch(
       await cancelCalls(step, "killed", { scope });
       step.audit({ action: "kill_switch.released", resource, details: { scope, reason } });
     }
-    return present(await loadKillSwitches(step.tx));
+    return loadKillSwitches(step.tx);
   });
+  return present(await switchesFor(runtime.db.prisma, actor, switches));
 }

@@ -19,10 +19,33 @@ function ownRows(person: PersonActor): Prisma.CallReaderWhereInput {
 
 /** Whether need to know lets the actor reach any of these calls. It limits no key: see `canSee`. */
 export async function mayRead(tx: Tx, actor: Actor, ...callIds: string[]): Promise<boolean> {
+  return (await readableAmong(tx, actor, callIds)).size > 0;
+}
+
+/** Those of these calls that the actor may read. */
+export async function readableAmong(tx: Tx, actor: Actor, callIds: string[]): Promise<Set<string>> {
   const person = confined(actor);
-  if (!person) return true;
+  if (!person) return new Set(callIds);
   const where = { callId: { in: callIds }, ...ownRows(person) };
-  return (await tx.callReader.findFirst({ where, select: { callId: true } })) !== null;
+  return new Set(
+    (await tx.callReader.findMany({ where, select: { callId: true } })).map((row) => row.callId),
+  );
+}
+
+/** The newest call that the person may read in each of these sessions that has one. */
+export async function newestReadableIn(
+  tx: Tx,
+  person: PersonActor,
+  sessionIds: string[],
+): Promise<Map<string, Pick<CallRow, "id" | "partsHeld">>> {
+  const rows = await tx.$queryRaw<Pick<CallRow, "id" | "sessionId" | "partsHeld">[]>`
+    SELECT DISTINCT ON (reader.session_id) reader.call_id AS id, reader.session_id AS "sessionId",
+      (SELECT parts_held FROM calls WHERE id = reader.call_id) AS "partsHeld"
+    FROM call_readers reader
+    WHERE reader.session_id = ANY(${sessionIds}::uuid[]) AND reader.name = ANY(${readerNames(person)}::text[])
+      AND reader.without <> ${person.email}
+    ORDER BY reader.session_id, "partsHeld" DESC, id DESC`;
+  return new Map(rows.map((row) => [row.sessionId, row]));
 }
 
 /** A filter for calls that something else has already narrowed, such as the pending ones or one session's. */
@@ -31,38 +54,46 @@ export function readableWhere(actor: Actor): Prisma.CallWhereInput {
   return person ? { readers: { some: ownRows(person) } } : {};
 }
 
+function hasReader(person: PersonActor, where: Prisma.Sql): Prisma.Sql {
+  // OFFSET keeps it a look-up for each row, which the planner might otherwise turn into a scan of a group's history.
+  return Prisma.sql`EXISTS (
+    SELECT FROM call_readers reader
+    WHERE ${where} AND reader.name = ANY(${readerNames(person)}::text[]) AND reader.without <> ${person.email} OFFSET 0)`;
+}
+
 /** The same filter in SQL, on the column that holds a call's id. */
 export function readableSql(actor: Actor, callId: Prisma.Sql = Prisma.sql`calls.id`): Prisma.Sql {
   const person = confined(actor);
-  if (!person) return Prisma.sql`true`;
-  // OFFSET keeps it a look-up for each call, which the planner might otherwise turn into a scan of a group's history.
-  return Prisma.sql`EXISTS (
-    SELECT FROM call_readers reader
-    WHERE reader.call_id = ${callId} AND reader.name = ANY(${readerNames(person)}::text[])
-      AND reader.without <> ${person.email} OFFSET 0)`;
+  return person ? hasReader(person, Prisma.sql`reader.call_id = ${callId}`) : Prisma.sql`true`;
 }
 
-/** Ids from `gte` and below `lt`. */
+/** Whether a row of `sessions` holds a call of this person's. */
+export function readableSessionSql(person: PersonActor): Prisma.Sql {
+  return hasReader(person, Prisma.sql`reader.session_id = sessions.id`);
+}
+
+/** Ids from `gte` and below `lt`. `where` is a condition on `reader.call_id` or `reader.session_id`. */
 interface Newest {
   size: number;
+  where?: Prisma.Sql;
   gte?: string;
   lt?: string;
 }
 
 /**
  * A query for the `id` of each of a person's newest calls, or of the sessions that hold them, newest first.
- * Its cost depends on `size` alone.
+ * Without `where`, its cost depends on `size` alone.
  */
 export function newestReadableSql(
   person: PersonActor,
-  { size, gte, lt }: Newest,
+  { size, gte, lt, where = Prisma.sql`true` }: Newest,
   of: "call" | "session" = "call",
 ): Prisma.Sql {
   const id = Prisma.raw(`${of}_id`);
   return Prisma.sql`
     SELECT DISTINCT own.id FROM unnest(${readerNames(person)}::text[]) AS names(name), LATERAL (
       SELECT DISTINCT ${id} AS id FROM call_readers reader
-      WHERE reader.name = names.name AND reader.without <> ${person.email}
+      WHERE reader.name = names.name AND reader.without <> ${person.email} AND ${where}
         ${gte ? Prisma.sql`AND ${id} >= ${gte}::uuid` : Prisma.empty}
         ${lt ? Prisma.sql`AND ${id} < ${lt}::uuid` : Prisma.empty}
       ORDER BY 1 DESC LIMIT ${size}

@@ -8,7 +8,7 @@ import { presentPerson } from "@/lib/server/actors/standing";
 import type { Tx } from "@/lib/server/db/database";
 import { type CallTaker, Prisma } from "@/lib/server/db/generated/client";
 import { perReplica, type Runtime } from "@/lib/server/store/runtime";
-import { recordOf } from "./record";
+import { askedNow, recordOf } from "./record";
 
 export interface WaitingCall extends Queued {
   id: string;
@@ -48,7 +48,7 @@ async function requirementsOf(runtime: Runtime, tx: Tx, rows: Row[]): Promise<Ma
   const records = await tx.$queryRaw<{ id: string; version: string; recordJson: string }[]>`
     SELECT id, xmin::text AS version, record_json AS "recordJson" FROM calls WHERE id = ANY(${[...unknown.keys()]}::uuid[])`;
   for (const record of records) {
-    const { requirements } = recordOf(record);
+    const requirements = askedNow(recordOf(record));
     cache.set(record.id + record.version, requirements);
     found.set(record.id, requirements);
   }

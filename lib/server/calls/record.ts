@@ -1,7 +1,9 @@
 import type { MaskedField } from "@/lib/core/calls/mask-call";
 import type { Basis } from "@/lib/core/gate/basis";
+import { escalationsMade, withEscalations } from "@/lib/core/gate/escalation";
+import { distinctRequirements } from "@/lib/core/gate/requirements";
 import type { Verdict } from "@/lib/core/gate/types";
-import type { ToolDefinition } from "@/lib/core/schema/call";
+import type { Requirement, ToolDefinition } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { type Analysis, Risk } from "@/lib/core/schema/trace";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
@@ -11,6 +13,8 @@ import type { NewEvent } from "@/lib/server/store/event";
 export interface CallRecord extends Pick<Verdict, "reasons" | "destinations" | "requirements" | "waivedBy"> {
   /** The start of the turn's intent, for the inbox and its search. */
   intent: string;
+  /** What the gate has come to ask of a waiting call besides. Unlike `requirements`, it can be taken away again. */
+  alsoAsked?: Requirement[];
   rationale?: string;
   definition?: ToolDefinition;
   /** Kept once a reviewer has edited the arguments. */
@@ -50,6 +54,14 @@ export function storedAnalysis({ analysisJson }: Pick<CallRow, "analysisJson">):
 
 export function recordOf(call: Pick<CallRow, "recordJson">): CallRecord {
   return JSON.parse(call.recordJson);
+}
+
+/** All that is asked of a waiting call, as of the last time that it was judged. */
+export function askedNow({ requirements, alsoAsked = [] }: CallRecord): Requirement[] {
+  return distinctRequirements([
+    ...requirements,
+    ...withEscalations(alsoAsked, escalationsMade(requirements)),
+  ]);
 }
 
 export function factsOf({ factsJson }: Pick<CallRow, "factsJson">): JsonObject | undefined {

@@ -9,6 +9,7 @@ import { readConfirmation } from "@/lib/server/signing/confirmations";
 import { keysInUse } from "@/lib/server/signing/signing-keys";
 import { Batcher } from "@/lib/server/store/batcher";
 import { commit, type Step } from "@/lib/server/store/commit";
+import { callsChanged } from "@/lib/server/store/notices";
 import { perReplica, type Runtime } from "@/lib/server/store/runtime";
 import { runTask } from "@/lib/server/tasks/run-task";
 import { sealArgs, sealFacts } from "./args";
@@ -53,7 +54,8 @@ async function storeSpent(step: Step, spent: LockedCall[]): Promise<void> {
     sent.filter(({ would }) => !would),
   );
   await noteEntryUses(step, sent);
-  if (spent.some((call) => call.decision !== "ALLOW")) step.announce("calls");
+  const held = spent.flatMap(({ id, decision }) => (decision === "ALLOW" ? [] : id));
+  if (held.length > 0) step.announce(callsChanged(held));
 }
 
 /**

@@ -3,6 +3,7 @@ import type { Outcome, ReportedOutcome, ReportedOutcomes, ReportOutcomes } from 
 import { type AppActor, canRun, type ExecutorActor } from "@/lib/server/actors/actor";
 import { type Call as CallRow, Prisma } from "@/lib/server/db/generated/client";
 import { commit } from "@/lib/server/store/commit";
+import { callsChanged } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { type AuditedCall, callEvent } from "./record";
 
@@ -48,7 +49,7 @@ function storeOutcomes(
       if (refusal || call?.outcomeJson !== null) continue;
       fresh.set(id, outcomeJson);
       step.audit(callEvent(call, "call.completed", outcome.ok ? "ok" : "failed"));
-      if (call.decision !== "ALLOW") step.announce("calls");
+      if (call.decision !== "ALLOW") step.announce(callsChanged([id]));
     }
     await step.tx.$executeRaw`
       UPDATE calls SET outcome_json = given.json

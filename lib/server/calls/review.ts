@@ -10,12 +10,13 @@ import { heldBy } from "@/lib/server/sessions/family";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { maskSources } from "@/lib/server/tasks/mask-sources";
 import { findCall } from "./find-call";
+import { followRequirements } from "./follow-requirements";
 import { canRemember } from "./grants";
 import { examineStored, freshView, untilCurrent, type View, verdictOn } from "./judge";
 import { shownCall } from "./masking";
 import { headlineOf, presentWithTrace } from "./present";
 import { recordOf } from "./record";
-import { sourceCalls } from "./source-calls";
+import { sourceCalls, withoutSiblings } from "./source-calls";
 import { approversOf, listVotes } from "./votes";
 
 type Standing = Omit<Review, "call" | "destinations" | "votes" | "submitted_args">;
@@ -53,6 +54,8 @@ async function standingOf(
     principal,
   });
   if (!isPending) return { ...settled, refusals: answer === "yes" ? [] : verdict.reasons };
+  // The clock or a limit's total may have brought in another group.
+  await followRequirements(runtime, view, call, verdict);
   const barred = whyBarred(person, binding(requirements), principal);
   const canApprove = !barred && answer !== "refused" && !whyNotNeeded(person, missing, approvers, principal);
   return {
@@ -91,7 +94,8 @@ export async function callContext(runtime: Runtime, actor: PersonActor, id: stri
     },
     select: { id: true },
   });
-  const stored = heldBy(family, call.sessionId, call.partsHeld).map(({ prepared }) => prepared.part);
+  const held = heldBy(family, call.sessionId, call.partsHeld).map(({ prepared }) => prepared.part);
+  const stored = await withoutSiblings(runtime.db.prisma, actor, held);
   const masking = refusal ? "numbers" : "credentials";
   const parts = await maskSources(runtime, stored, masking);
   return {

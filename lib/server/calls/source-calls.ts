@@ -2,8 +2,11 @@ import type { Masking } from "@/lib/core/dlp/mask-source";
 import type { CallContext } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { Part } from "@/lib/core/schema/part";
+import type { PersonActor } from "@/lib/server/actors/actor";
+import type { Tx } from "@/lib/server/db/database";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { maskSources } from "@/lib/server/tasks/mask-sources";
+import { readableAmong } from "./need-to-know";
 
 /** A session may hold thousands of results, so larger arguments are not even read. */
 const ARGS_BYTES = 4096;
@@ -18,6 +21,16 @@ function tellingArguments(args: JsonObject): JsonObject {
       (typeof value === "string" && value !== "" && value.length <= VALUE_LENGTH && !value.includes("\n")),
   );
   return Object.fromEntries(telling.slice(0, MOST_ARGUMENTS));
+}
+
+/** A source is shown without the call that it is the result of, unless the person may read that call too. */
+export async function withoutSiblings(tx: Tx, actor: PersonActor, parts: Part[]): Promise<Part[]> {
+  const readable = await readableAmong(tx, actor, [...new Set(parts.flatMap((part) => part.call_id ?? []))]);
+  return parts.map((part) =>
+    !part.call_id || readable.has(part.call_id)
+      ? part
+      : { ...part, call_id: undefined, call_args: undefined },
+  );
 }
 
 /** The calls of this family that these parts are the results of. A refused call has no result. */

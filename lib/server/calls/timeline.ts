@@ -1,9 +1,11 @@
 import { EXCERPT_SEARCHED } from "@/lib/core/dlp/mask-source";
+import { notFound } from "@/lib/core/errors";
 import type { Page } from "@/lib/core/schema/common";
 import type { Part } from "@/lib/core/schema/part";
 import type { PartSummary, TimelineEntry, TimelineQuery } from "@/lib/core/schema/timeline";
 import { Risk } from "@/lib/core/schema/trace";
 import type { PersonActor } from "@/lib/server/actors/actor";
+import type { Tx } from "@/lib/server/db/database";
 import { type Family, type HeldPart, sessionFor } from "@/lib/server/sessions/family";
 import { families } from "@/lib/server/sessions/family-cache";
 import { turnStatedBy } from "@/lib/server/sessions/intent";
@@ -11,12 +13,15 @@ import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { maskSources } from "@/lib/server/tasks/mask-sources";
 import { shownCalls } from "./masking";
+import { confined, newestReadableIn, readableWhere } from "./need-to-know";
 import { describeCall, headlineOf } from "./present";
 import { recordOf } from "./record";
+import { withoutSiblings } from "./source-calls";
 import { PERSON_FIELDS, votesByCall } from "./votes";
 
 /** Up to `take` entries of one session, after the part `ref` or after that part's call `callId`. */
 interface Stretch {
+  actor: PersonActor;
   family: Family;
   sessionId: string;
   ref: number;
@@ -36,10 +41,14 @@ async function summarize(runtime: Runtime, parts: Part[]): Promise<PartSummary[]
   return shown.map(({ content, ...labels }) => ({ ...labels, excerpt: content }));
 }
 
-async function partEntries(runtime: Runtime, { family, sessionId, ref, take }: Stretch): Promise<Placed[]> {
+async function partEntries(
+  runtime: Runtime,
+  { actor, family, sessionId, ref, take }: Stretch,
+): Promise<Placed[]> {
   const isShown = (held: HeldPart): boolean =>
     held.sessionId === sessionId ||
-    (family.sessions.get(held.sessionId)?.parentId === sessionId &&
+    (!confined(actor) &&
+      family.sessions.get(held.sessionId)?.parentId === sessionId &&
       turnStatedBy(held.prepared.part) !== undefined);
   const shown = family.parts.slice(ref).filter(isShown).slice(0, take);
   const rows = await runtime.db.prisma.part.findMany({
@@ -49,7 +58,11 @@ async function partEntries(runtime: Runtime, { family, sessionId, ref, take }: S
   const times = new Map(rows.map((row) => [row.ref, row.createdAt]));
   const summaries = await summarize(
     runtime,
-    shown.map((held) => held.prepared.part),
+    await withoutSiblings(
+      runtime.db.prisma,
+      actor,
+      shown.map((held) => held.prepared.part),
+    ),
   );
   return shown.map((held, index): Placed => {
     const { part } = held.prepared;
@@ -69,10 +82,11 @@ async function partEntries(runtime: Runtime, { family, sessionId, ref, take }: S
 
 async function callEntries(runtime: Runtime, stretch: Stretch): Promise<Placed[]> {
   const { prisma } = runtime.db;
-  const { family, sessionId, ref, callId, take } = stretch;
+  const { actor, family, sessionId, ref, callId, take } = stretch;
   const rows = await prisma.call.findMany({
     where: {
       sessionId,
+      ...readableWhere(actor),
       // A call that saw parts newer than this copy of the family would take the cursor past them.
       partsHeld: { gte: ref, lte: family.parts.length },
       ...(callId && { NOT: { partsHeld: ref, id: { lte: callId } } }),
@@ -104,6 +118,14 @@ async function callEntries(runtime: Runtime, stretch: Stretch): Promise<Placed[]
   });
 }
 
+/** A reviewer or a requester reads the session only as far as their newest call had read it. */
+async function familyAsKnown(tx: Tx, actor: PersonActor, family: Family, sessionId: string): Promise<Family> {
+  if (!confined(actor)) return family;
+  const newest = (await newestReadableIn(tx, actor, [sessionId])).get(sessionId);
+  if (!newest) throw notFound("session");
+  return { ...family, parts: family.parts.slice(0, newest.partsHeld) };
+}
+
 /** Ordered by cause, not by the replicas' clocks: each call stands right after the last part that it could have seen. */
 export async function sessionTimeline(
   runtime: Runtime,
@@ -118,7 +140,14 @@ export async function sessionTimeline(
   );
   sessionFor(actor, family, sessionId);
   const [ref, callId] = cursor.split("_");
-  const stretch = { family, sessionId, ref: Number(ref), callId, take: limit + 1 };
+  const stretch = {
+    actor,
+    family: await familyAsKnown(db.prisma, actor, family, sessionId),
+    sessionId,
+    ref: Number(ref),
+    callId,
+    take: limit + 1,
+  };
   const placed = await Promise.all([partEntries(runtime, stretch), callEntries(runtime, stretch)]);
   // The sort is stable, which keeps a part ahead of its calls.
   const inOrder = placed.flat().sort((first, second) => first.ref - second.ref);

@@ -1,6 +1,7 @@
 import { domainToASCII } from "node:url";
 import { z } from "zod";
 import { Name } from "@/lib/core/schema/common";
+import { Role } from "@/lib/core/schema/person";
 import { StartupError } from "@/lib/shared/startup-error";
 
 export interface OidcSettings {
@@ -12,7 +13,7 @@ export interface OidcSettings {
   name: string;
   /** Verified addresses in exactly this domain join without an invitation, in `role`. */
   domain?: string;
-  role: "auditor" | "reviewer";
+  role: Exclude<Role, "admin">;
 }
 
 export function withoutEndSlash(url: string): string {
@@ -53,7 +54,7 @@ export const OidcVariables = z.object({
   COUNTERSIGN_OIDC_ROLE: z
     .string()
     .toLowerCase()
-    .pipe(z.enum(["auditor", "reviewer"], "must be auditor or reviewer; only an admin makes an admin"))
+    .pipe(Role.exclude(["admin"], "must be requester, auditor or reviewer; only an admin makes an admin"))
     .optional(),
 });
 
@@ -64,16 +65,12 @@ export function readOidcSettings(given: z.infer<typeof OidcVariables>): OidcSett
     if (value) return value;
     throw new StartupError(`Single sign-on also needs ${name}.`);
   };
-  // Either role lets everyone in the domain read every call, so it is never a default.
-  if (given.COUNTERSIGN_OIDC_DOMAIN && !given.COUNTERSIGN_OIDC_ROLE) {
-    throw new StartupError("COUNTERSIGN_OIDC_DOMAIN also needs COUNTERSIGN_OIDC_ROLE: auditor or reviewer.");
-  }
   return {
     issuer: required("COUNTERSIGN_OIDC_ISSUER"),
     clientId: required("COUNTERSIGN_OIDC_CLIENT_ID"),
     clientSecret: required("COUNTERSIGN_OIDC_CLIENT_SECRET"),
     name: given.COUNTERSIGN_OIDC_NAME ?? "single sign-on",
     domain: given.COUNTERSIGN_OIDC_DOMAIN,
-    role: given.COUNTERSIGN_OIDC_ROLE ?? "auditor",
+    role: given.COUNTERSIGN_OIDC_ROLE ?? "requester",
   };
 }

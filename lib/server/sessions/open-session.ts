@@ -28,6 +28,8 @@ import { carriedParts, handOver } from "./roll-over";
 export interface Opening {
   session: OpenedSession;
   resumed: boolean;
+  /** The root session, if the resume gave its principal another address. */
+  readdressed?: string;
 }
 
 interface Request {
@@ -176,7 +178,8 @@ async function resume(step: Step, request: Request, before: Family, sessionId: s
     data: { principalJson },
   });
   await reviseFamily(step, session.rootId);
-  return { session: await issueToken(step, request.actor.id, session, tools), resumed: true };
+  const readdressed = session.principal.email === request.principal.email ? undefined : session.rootId;
+  return { session: await issueToken(step, request.actor.id, session, tools), resumed: true, readdressed };
 }
 
 async function findOpen(step: Step, { actor, input, principal }: Request): Promise<string | undefined> {

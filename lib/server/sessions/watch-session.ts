@@ -36,9 +36,8 @@ export async function waitForKill(
   try {
     for (;;) {
       const { session, control } = await readStanding(runtime, actor, sessionId);
-      const { agent, tenant, principalId } = session;
       const effect = control.policy.tools.get(tool)?.effect ?? null;
-      if (isKilled(control, { agent, tool, effect, tenant, principalId })) return true;
+      if (isKilled(control, { ...session, tool, effect })) return true;
       const left = giveUpAt - performance.now();
       if (left <= 0) return false;
       // No notice comes when a key or a session expires.

@@ -6,6 +6,7 @@ import { expireCalls } from "@/lib/server/calls/close-calls";
 import { endRevokedSessions } from "@/lib/server/calls/end-session";
 import { escalateCalls } from "@/lib/server/calls/escalate-calls";
 import { STORE_WAITS_MS, storeWaits, tidyQueue } from "@/lib/server/calls/presence";
+import { followPolicy } from "@/lib/server/calls/follow-requirements";
 import { readSettings, type Settings } from "@/lib/server/config/settings";
 import { countNewLimits, pruneCounters } from "@/lib/server/limits/counters";
 import { startDelivering } from "@/lib/server/notify/deliver";
@@ -65,6 +66,7 @@ export async function startRuntime(settings: Settings): Promise<StartedRuntime> 
     { name: "end revoked sessions", everyMs: 1000, run: () => endRevokedSessions(runtime) },
     { name: "store the waits of agents", everyMs: STORE_WAITS_MS, run: () => storeWaits(runtime) },
     { name: "tidy the queue", everyMs: 600_000, run: () => tidyQueue(runtime) },
+    { name: "have waiting calls follow the policy", everyMs: 1000, run: () => followPolicy(runtime) },
     { name: "count new limits", everyMs: 1000, run: () => countNewLimits(runtime) },
     { name: "prune the counters of limits", everyMs: 3_600_000, run: () => pruneCounters(runtime) },
     { name: "roll up figures", everyMs: 2000, run: () => rollUp(runtime) },

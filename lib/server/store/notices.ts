@@ -4,7 +4,7 @@ import type { Database } from "@/lib/server/db/database";
 export const CHANNEL = "countersign";
 
 /**
- * `calls` alone wakes only the inbox; `calls:a,b` also those who wait on a and b; `calls:*` all of them.
+ * `calls` alone wakes every inbox; `calls:a,b` those that show a or b, and whoever waits on them; `calls:*` all of these.
  * `sessions:` does the same for those who watch sessions that have ended.
  */
 export type Notice = "control" | "calls" | `${"calls" | "sessions"}:${string}`;
@@ -12,6 +12,8 @@ export type Topic = "control" | "calls" | `${"call" | "session"}:${string}`;
 
 /** A notification's payload holds 8,000 bytes. */
 const IDS_IN_A_NOTICE = 200;
+/** Bounds what piles up for a subscriber who has stopped reading. */
+const IDS_REMEMBERED = 10_000;
 
 function listOf(ids: string[]): string {
   return ids.length > IDS_IN_A_NOTICE ? "*" : ids.join(",");
@@ -43,8 +45,8 @@ export class Notices {
       return;
     }
     const kind = notice.startsWith("sessions:") ? "session" : "call";
-    if (kind === "call") this.emitter.emit("calls");
     const ids = notice.slice(`${kind}s:`.length);
+    if (kind === "call") this.emitter.emit("calls", ids || "*");
     const topics =
       ids === "*"
         ? this.emitter.eventNames().filter((topic) => String(topic).startsWith(`${kind}:`))
@@ -61,11 +63,14 @@ export class Notices {
   /** Subscribe before reading the state, so that a change between the read and the wait is not missed. */
   subscribe(topics: Topic[], signal: AbortSignal): Subscription {
     const heard = new Set<Topic>();
+    const changed = new Set<string>();
     let wake = (): void => {};
     const onAbort = (): void => wake();
     const listeners = topics.map((topic) => {
-      const listener = (): void => {
+      const listener = (callIds?: string): void => {
         heard.add(topic);
+        if (callIds && !changed.has("*")) for (const id of callIds.split(",")) changed.add(id);
+        if (changed.size > IDS_REMEMBERED) changed.add("*");
         wake();
       };
       this.emitter.on(topic, listener);
@@ -89,6 +94,11 @@ export class Notices {
         heard.clear();
         return news;
       },
+      changedCalls: () => {
+        const ids = changed.has("*") ? null : [...changed];
+        changed.clear();
+        return ids;
+      },
       close: () => {
         for (const { topic, listener } of listeners) this.emitter.off(topic, listener);
         signal.removeEventListener("abort", onAbort);
@@ -105,6 +115,8 @@ export class Notices {
 export interface Subscription {
   /** The topics heard since the last call; waits for one if there are none yet. */
   next(timeoutMs: number): Promise<Topic[]>;
+  /** The calls that the topic `calls` has been about since this was last asked; null if it may be any. */
+  changedCalls(): string[] | null;
   /** True once the client has left or the server is shutting down. */
   isOver(): boolean;
   close(): void;

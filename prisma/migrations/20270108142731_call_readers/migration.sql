@@ -35,7 +35,8 @@ CREATE FUNCTION readable_json(stored text) RETURNS json LANGUAGE sql IMMUTABLE A
   SELECT regexp_replace(stored, '\\u(0000|d[89a-f][0-9a-f]{2})', '\\ufffd', 'g')::json
 $$;
 
--- The readers of the calls that were held, as readersOf gives them: from the requirements that no other implies.
+-- The readers of the calls that were held, from the requirements that no other implies. With no requesters yet, the
+-- principal's approval implied anyone's.
 WITH asked AS MATERIALIZED (
   SELECT calls.id, calls.session_id, readable_json(root.principal_json) ->> 'email' AS email,
     one.quorum, one.exclude_principal AS excludes,
@@ -54,7 +55,7 @@ WHERE CASE name WHEN 'principal' THEN email IS NOT NULL AND NOT excludes ELSE em
   AND NOT EXISTS (
     SELECT FROM asked other
     WHERE other.id = loose.id AND other.quorum >= loose.quorum AND other.excludes >= loose.excludes
-      AND (other.name = loose.name OR (loose.name = 'anyone' AND other.name <> 'principal'))
+      AND (other.name = loose.name OR loose.name = 'anyone')
       AND (other.name, other.quorum, other.excludes) <> (loose.name, loose.quorum, loose.excludes))
 GROUP BY id, session_id, name, email;
 

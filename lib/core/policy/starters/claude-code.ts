@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noThenProperty: a string, so nothing takes a rule for a promise
+import { PRINCIPAL_GROUP } from "@/lib/core/gate/requirements";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { EgressEntry, Rule, Starter, ToolPolicy, Waiver } from "@/lib/core/schema/policy";
 import { CREDENTIAL_FILE, RUNS_LATER, SAMPLE_FILE } from "./coding-files";
@@ -198,5 +199,18 @@ export const CLAUDE_CODE: Starter = {
     waivers: WAIVERS,
     // Test cards and local database URLs are everyday text in a command, which a sandbox or a person bounds.
     data: { allow: ["card", "credential"].map((detector) => ({ detector, tools: SHELLS })) },
+  },
+};
+
+export const CLAUDE_CODE_TEAM: Starter = {
+  id: "claude-code-team",
+  title: "Claude Code for a team",
+  description:
+    "The same, but each developer approves their own agent's calls, and no reviewer can read them.",
+  policy: {
+    ...CLAUDE_CODE.policy,
+    tools: Object.fromEntries(
+      Object.entries(TOOLS).map(([name, tool]) => [name, { ...tool, reviewers: { group: PRINCIPAL_GROUP } }]),
+    ),
   },
 };

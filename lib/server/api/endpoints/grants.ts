@@ -1,7 +1,7 @@
 import { pageOf } from "@/lib/core/schema/common";
 import { Grant, GrantsQuery } from "@/lib/core/schema/grant";
 import { listGrants, revokeGrant } from "@/lib/server/calls/grants";
-import { ADMINS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
+import { DECIDERS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
 export const grantEndpoints: Endpoint[] = [
   endpoint({
@@ -11,13 +11,13 @@ export const grantEndpoints: Endpoint[] = [
     who: PEOPLE,
     query: GrantsQuery,
     answer: pageOf(Grant),
-    handle: ({ runtime, query }) => listGrants(runtime, query),
+    handle: ({ runtime, actor, query }) => listGrants(runtime, actor, query),
   }),
   endpoint({
     method: "DELETE",
     path: "/grants/{id}",
     summary: "Revoke a remembered approval, and cancel the calls that it allowed and that have not run",
-    who: [...ADMINS, "reviewer"],
+    who: ["admin_key", ...DECIDERS],
     answer: Grant,
     handle: ({ runtime, actor, id }) => revokeGrant(runtime, actor, id),
   }),

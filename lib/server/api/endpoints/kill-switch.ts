@@ -8,7 +8,7 @@ import {
 import { refuseKeyAfterRestore, uncheckedRestore } from "@/lib/server/auth/after-restore";
 import { killReach } from "@/lib/server/calls/kill-reach";
 import { killSwitches, setKillSwitch } from "@/lib/server/calls/kill-switch";
-import { ADMINS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
+import { ADMINS, DECIDERS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
 export const killSwitchEndpoints: Endpoint[] = [
   endpoint({
@@ -18,7 +18,7 @@ export const killSwitchEndpoints: Endpoint[] = [
     who: ["admin_key", ...PEOPLE],
     answer: KillSwitches,
     lane: () => "urgent",
-    handle: ({ runtime }) => killSwitches(runtime),
+    handle: ({ runtime, actor }) => killSwitches(runtime, actor),
   }),
   endpoint({
     method: "GET",
@@ -27,13 +27,13 @@ export const killSwitchEndpoints: Endpoint[] = [
     who: ["admin_key", ...PEOPLE],
     query: KillReachQuery,
     answer: KillReach,
-    handle: ({ runtime, query }) => killReach(runtime, query),
+    handle: ({ runtime, actor, query }) => killReach(runtime, actor, query),
   }),
   endpoint({
     method: "PUT",
     path: "/kill-switch",
-    summary: "Engage a kill switch, or, as an admin, release one",
-    who: [...ADMINS, "reviewer"],
+    summary: "Engage a kill switch, or, as an admin, release one. A requester stops only their own agents",
+    who: ["admin_key", ...DECIDERS],
     body: SetKillSwitch,
     lane: () => "urgent",
     answer: KillSwitches,

@@ -13,16 +13,12 @@ import {
   SuggestedTool,
 } from "@/lib/core/schema/simulation";
 import { Suggestions } from "@/lib/core/schema/suggestion";
+import { followSavedPolicy } from "@/lib/server/calls/follow-requirements";
+import { observedFor } from "@/lib/server/calls/own-agents";
 import { recentFields } from "@/lib/server/calls/recent-fields";
 import { explainCall, previewPolicy } from "@/lib/server/calls/simulate";
 import { suggestTools } from "@/lib/server/calls/suggest-tools";
-import {
-  currentPolicy,
-  listVersions,
-  observedNow,
-  policyVersion,
-  savePolicy,
-} from "@/lib/server/policy/versions";
+import { currentPolicy, listVersions, policyVersion, savePolicy } from "@/lib/server/policy/versions";
 import { wholePage } from "@/lib/server/store/page";
 import { suggest } from "@/lib/server/suggestions/suggest";
 import { ADMINS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
@@ -65,8 +61,11 @@ export const policyEndpoints: Endpoint[] = [
     body: Policy,
     acceptsYaml: true,
     answer: PolicyVersion,
-    handle: async ({ runtime, actor, body, request, reply }) =>
-      tagged(reply, await savePolicy(runtime, actor, { policy: body, basedOn: basedOn(request) })),
+    async handle({ runtime, actor, body, request, reply }) {
+      const saved = await savePolicy(runtime, actor, { policy: body, basedOn: basedOn(request) });
+      await followSavedPolicy(runtime);
+      return tagged(reply, saved);
+    },
   }),
   endpoint({
     method: "GET",
@@ -74,7 +73,7 @@ export const policyEndpoints: Endpoint[] = [
     summary: "The agents that are being observed, and so not gated",
     who: ["admin_key", ...PEOPLE],
     answer: pageOf(ObservedAgent),
-    handle: async ({ runtime }) => wholePage(await observedNow(runtime)),
+    handle: async ({ runtime, actor }) => wholePage(await observedFor(runtime, actor)),
   }),
   endpoint({
     method: "GET",

@@ -10,6 +10,7 @@ import {
 } from "@/lib/core/schema/session";
 import { TimelineEntry, TimelineQuery } from "@/lib/core/schema/timeline";
 import { endSession } from "@/lib/server/calls/end-session";
+import { followPrincipal } from "@/lib/server/calls/follow-requirements";
 import { listSessions, readSession } from "@/lib/server/calls/list-sessions";
 import { sessionTimeline } from "@/lib/server/calls/timeline";
 import { addParts } from "@/lib/server/sessions/add-parts";
@@ -26,7 +27,7 @@ export const sessionEndpoints: Endpoint[] = [
     who: PEOPLE,
     query: SessionsQuery,
     answer: pageOf(ListedSession),
-    handle: ({ runtime, query }) => listSessions(runtime, query),
+    handle: ({ runtime, actor, query }) => listSessions(runtime, actor, query),
   }),
   endpoint({
     method: "GET",
@@ -34,7 +35,7 @@ export const sessionEndpoints: Endpoint[] = [
     summary: "Read a session",
     who: PEOPLE,
     answer: ListedSession,
-    handle: ({ runtime, id }) => readSession(runtime, id),
+    handle: ({ runtime, actor, id }) => readSession(runtime, actor, id),
   }),
   endpoint({
     method: "GET",
@@ -55,7 +56,8 @@ export const sessionEndpoints: Endpoint[] = [
     answer: OpenedSession,
     checkedAtCommit: true,
     async handle({ runtime, actor, body, reply }) {
-      const { session, resumed } = await openSession(runtime, actor, body);
+      const { session, resumed, readdressed } = await openSession(runtime, actor, body);
+      if (readdressed) await followPrincipal(runtime, readdressed);
       if (resumed) reply.status = 200;
       return session;
     },

@@ -1,14 +1,14 @@
 import { Stats, StatsQuery } from "@/lib/core/schema/stats";
 import { metricsText } from "@/lib/server/stats/metrics";
 import { readStats } from "@/lib/server/stats/read-stats";
-import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
+import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 
 export const statsEndpoints: Endpoint[] = [
   endpoint({
     method: "GET",
     path: "/stats",
     summary: "The dashboard's figures: in total, over time, and by agent, tool and reviewer",
-    who: [...PEOPLE, "admin_key"],
+    who: [...ADMINS, "auditor"],
     query: StatsQuery,
     answer: Stats,
     handle: ({ runtime, query }) => readStats(runtime, query),

@@ -1,30 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import type { Actor } from "@/lib/server/actors/actor";
-import { lapseOf } from "@/lib/server/actors/standing";
+import { watchChanges } from "@/lib/server/calls/watch-changes";
 import { checkHealth } from "@/lib/server/store/probe";
-import type { Runtime } from "@/lib/server/store/runtime";
 import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
-
-/** Also how soon the console learns that the database is away. */
-const HEARTBEAT_MS = 5_000;
-/** A burst of calls makes one refresh of the inbox, not one for each. */
-const QUIET_MS = 250;
-
-async function* changes(runtime: Runtime, actor: Actor, signal: AbortSignal): AsyncGenerator<string> {
-  const subscription = runtime.notices.subscribe(["calls", "control"], signal);
-  try {
-    yield "retry: 1000\n\n";
-    while (!subscription.isOver()) {
-      const topics = await subscription.next(HEARTBEAT_MS);
-      if (subscription.isOver() || (await lapseOf(runtime.db.prisma, actor))) return;
-      yield topics.map((topic) => `data: ${topic}\n\n`).join("") || ":\n\n";
-      if (!subscription.isOver()) await sleep(QUIET_MS);
-    }
-  } finally {
-    subscription.close();
-  }
-}
 
 export const statusEndpoints: Endpoint[] = [
   endpoint({
@@ -37,7 +14,7 @@ export const statusEndpoints: Endpoint[] = [
     handle({ runtime, actor, request, reply }) {
       reply.headers["cache-control"] = "no-store, no-transform";
       reply.headers["x-accel-buffering"] = "no";
-      return changes(runtime, actor, request.signal());
+      return watchChanges(runtime, actor, request.signal());
     },
   }),
   endpoint({

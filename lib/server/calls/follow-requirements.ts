@@ -1,0 +1,99 @@
+// Who may decide a waiting call can change without a step on that call: with the policy, or its principal's address.
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { DECIDER_PREFIX, readersOf } from "@/lib/core/gate/readers";
+import type { Verdict } from "@/lib/core/gate/types";
+import { SYSTEM } from "@/lib/server/actors/actor";
+import type { Call as CallRow, Prisma } from "@/lib/server/db/generated/client";
+import { log } from "@/lib/server/log";
+import { commit } from "@/lib/server/store/commit";
+import { callsChanged } from "@/lib/server/store/notices";
+import { perReplica, type Runtime } from "@/lib/server/store/runtime";
+import { examineStored, OutOfDate, untilCurrent, type View, verdictOn } from "./judge";
+import { recordReaders } from "./need-to-know";
+import { askedNow, recordOf } from "./record";
+
+/** How long a save of the policy waits for the waiting calls to follow it. */
+const SAVE_WAITS_MS = 2000;
+
+/** For a waiting call that got this verdict under `view`. It takes a step only if something has changed. */
+export async function followRequirements(
+  runtime: Runtime,
+  view: View,
+  call: CallRow,
+  verdict: Verdict,
+): Promise<void> {
+  const { id, argsDigest } = call;
+  const before = recordOf(call);
+  const added = verdict.requirements.filter(
+    (one) => !before.requirements.some((other) => isDeepStrictEqual(one, other)),
+  );
+  const record = { ...before, alsoAsked: added.length > 0 ? added : undefined };
+  const requirements = askedNow(record);
+  const readers = await runtime.db.prisma.callReader.findMany({
+    where: { callId: id, NOT: { name: { startsWith: DECIDER_PREFIX } } },
+    select: { name: true, without: true },
+  });
+  const wanted = readersOf(requirements, view.family.root.principal);
+  if (isDeepStrictEqual([askedNow(before), new Set(readers)], [requirements, new Set(wanted)])) return;
+  await commit(runtime, { actor: SYSTEM, call: id }, async (step) => {
+    if (step.control.policy.version !== view.control.policy.version) throw new OutOfDate();
+    // It may have been edited, decided or escalated since it was read.
+    const stored = await step.tx.call.findFirst({
+      where: { id, argsDigest, status: "pending" },
+      select: { recordJson: true },
+    });
+    if (!stored) return;
+    const latest = { ...recordOf(stored), alsoAsked: record.alsoAsked };
+    await step.tx.call.updateMany({ where: { id }, data: { recordJson: JSON.stringify(latest) } });
+    await recordReaders(step, call, askedNow(latest));
+    step.announce(callsChanged([id]));
+  });
+}
+
+async function followCalls(runtime: Runtime, where: Prisma.CallWhereInput): Promise<void> {
+  const tx = runtime.db.prisma;
+  const waiting = { ...where, status: "pending", expiresAt: { gt: new Date() } };
+  const failures: unknown[] = [];
+  for (const { id, sessionId } of await tx.call.findMany({
+    where: waiting,
+    select: { id: true, sessionId: true },
+  })) {
+    if (runtime.notices.draining) return;
+    await untilCurrent(runtime, sessionId, async (view) => {
+      const call = await tx.call.findFirst({ where: { id, status: "pending" } });
+      if (!call) return;
+      const verdict = await verdictOn({ ...view, tx }, call, await examineStored(runtime, view, call));
+      await followRequirements(runtime, view, call, verdict);
+    }).catch((error) => failures.push(error));
+  }
+  if (failures.length > 0) throw failures[0];
+}
+
+/** After a host has resumed a session with another address for its principal. */
+export function followPrincipal(runtime: Runtime, rootId: string): Promise<void> {
+  return followCalls(runtime, { rootId });
+}
+
+const progress = perReplica("policy that readers follow", () => ({ version: -1, pass: Promise.resolve() }));
+
+/** Judges again each waiting call that is older than the policy, once for each version. Passes take turns. */
+export function followPolicy(runtime: Runtime): Promise<void> {
+  const state = progress(runtime);
+  const pass = state.pass.then(async () => {
+    const { policy } = await runtime.control.fresh();
+    if (policy.version === state.version) return;
+    await followCalls(runtime, { policyVersion: { lt: policy.version } });
+    state.version = policy.version;
+  });
+  state.pass = pass.catch(() => {});
+  return pass;
+}
+
+/** So that a group which a save has just named finds its calls. A job finishes what takes longer, or fails. */
+export async function followSavedPolicy(runtime: Runtime): Promise<void> {
+  const pass = followPolicy(runtime).catch((error) =>
+    log.warn({ error }, "waiting calls will follow the policy later"),
+  );
+  await Promise.race([pass, sleep(SAVE_WAITS_MS, undefined, { ref: false })]);
+}
