@@ -29,7 +29,7 @@ const queries = (id: string, word: string): object[] => [
   { q: word },
   { tool: `${word}_tool` },
   { principal: `${word}-id`, status: "all" },
-  { approved_by: server.admin.person.id },
+  { approved_by: colleague.person.id },
   { wait: "5" },
   ...["agent", "tool", "tenant", "principal"].flatMap((by) => [{ by }, { by, value: word }]),
   { by: "principal", value: `${word}-id` },
@@ -81,7 +81,7 @@ for (const [role, person] of Object.entries(OUTSIDERS)) {
   for (const endpoint of openTo(role).filter(({ method }) => method === "GET"))
     before.set(role + routeOf(endpoint), await ask(person, endpoint, randomUUID(), "nothing"));
 }
-const { world, session, calls, grant } = await makeSecretCalls(server.admin);
+const { world, session, calls, grant } = await makeSecretCalls(server.admin, colleague);
 await ok(
   server.admin.put("/kill-switch", { engaged: true, scope: { tenant: `${MARKER}-other` }, reason: MARKER }),
 );

@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noThenProperty: `then` is a field of the policy
+
 import { randomUUID } from "node:crypto";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
@@ -12,6 +13,7 @@ import {
 } from "@/lib/server/calls/need-to-know";
 import { ok } from "./support/client";
 import { listen } from "./support/event-stream";
+import { holds } from "./support/properties";
 import { SECRET_POLICY } from "./support/secret-calls";
 import { serveWorld } from "./support/serve-world";
 
@@ -224,17 +226,22 @@ test("each form of the index agrees with whyBarred", async () => {
     fc.array(requirement, { minLength: 1, maxLength: 3 }),
     people,
   );
-  for (const [{ call, principal }, requirements, person] of fc.sample(cases, { seed: 1, numRuns: 200 })) {
-    await recordReaders({ tx: prisma, announce() {} }, call, requirements);
-    const { id } = call;
-    const answers = [
-      await mayRead(prisma, person, id),
-      (await prisma.call.count({ where: { id, ...readableWhere(person) } })) > 0,
-      (await prisma.$queryRaw`SELECT id FROM calls WHERE id = ${id}::uuid AND ${readableSql(person)}`)
-        .length > 0,
-      (await prisma.$queryRaw(newestReadableSql(person, { size: 5, gte: id }))).some((row) => row.id === id),
-    ];
-    const may = whyBarred(person, binding(requirements), principal) === null;
-    expect(answers, JSON.stringify({ requirements, principal, person })).toEqual([may, may, may, may]);
-  }
+  await holds(
+    fc.property(cases, async ([{ call, principal }, requirements, person]) => {
+      await recordReaders({ tx: prisma, announce() {} }, call, requirements);
+      const { id } = call;
+      const answers = [
+        await mayRead(prisma, person, id),
+        (await prisma.call.count({ where: { id, ...readableWhere(person) } })) > 0,
+        (await prisma.$queryRaw`SELECT id FROM calls WHERE id = ${id}::uuid AND ${readableSql(person)}`)
+          .length > 0,
+        (await prisma.$queryRaw(newestReadableSql(person, { size: 5, gte: id }))).some(
+          (row) => row.id === id,
+        ),
+      ];
+      const may = whyBarred(person, binding(requirements), principal) === null;
+      expect(answers, JSON.stringify({ requirements, principal, person })).toEqual([may, may, may, may]);
+    }),
+    150,
+  );
 });

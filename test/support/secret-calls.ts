@@ -20,7 +20,7 @@ export const SECRET_POLICY = {
 };
 
 /** Calls of finance's and of a developer's, in every state, with the marker in all that is theirs. */
-export async function makeSecretCalls(admin: Client) {
+export async function makeSecretCalls(admin: Client, finance: Client) {
   const world = await createWorld(admin, SECRET_POLICY);
   const session = await world.openSession({
     principal: { id: `${MARKER}-id`, tenant: `${MARKER}-tenant`, email: DEVELOPER },
@@ -35,9 +35,9 @@ export async function makeSecretCalls(admin: Client) {
     await submit("pay"),
     await submit("pay", { again: true }),
   ];
-  await ok(world.decide(denied, "deny", { comment }));
+  await ok(world.decide(denied, "deny", { comment }, finance));
   await ok(session.agent.delete(`/calls/${withdrawn.id}`));
-  await ok(world.decide(ran, "approve", { comment, remember: true }));
+  await ok(world.decide(ran, "approve", { comment, remember: true }, finance));
   await ok(world.redeem(await world.read(ran)));
   await ok(world.executor.post(`/calls/${ran.id}/outcome`, { ok: true, summary: `${MARKER} outcome` }));
   const calls = {
