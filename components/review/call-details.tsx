@@ -1,6 +1,8 @@
 import { clsx } from "clsx";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useMemo } from "react";
+import { QueueStrip } from "@/components/queue/queue-strip";
+import { inboxHref } from "@/components/queue/use-next-call";
 import { Card, Section } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
@@ -31,7 +33,7 @@ export function CallDetails({ review, context }: { review: Review; context: Call
   const parts = useMemo(() => sourcesOf(context), [context]);
   const guide = useNewGuide(call);
   const router = useRouter();
-  useKeys({ s: () => guide.showPassages(evidence), i: () => router.push("/") });
+  useKeys({ s: () => guide.showPassages(evidence), i: () => router.push(inboxHref()) });
   const turns = parts.filter((part) => part.turn !== undefined && part.turn <= turn);
   // An earlier request from outside is a source too.
   const sources = parts.filter((part) =>
@@ -45,6 +47,7 @@ export function CallDetails({ review, context }: { review: Review; context: Call
   return (
     <GuideContext value={guide}>
       <ReviewHeader review={review} context={context} />
+      <QueueStrip call={call} />
       <CallState {...review} />
       <RunNotice {...call} />
       <PathWarning {...call} />

@@ -2,7 +2,8 @@ import { ArrowRight, Ban, Check, X } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useRef, useState } from "react";
 import { StatusBadge } from "@/components/calls/call-badges";
-import { usePendingCalls } from "@/components/data/queries";
+import { TakeBack } from "@/components/queue/take-back";
+import { useNextCall } from "@/components/queue/use-next-call";
 import { useViewer } from "@/components/shell/viewer";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Textarea } from "@/components/ui/controls";
@@ -19,12 +20,12 @@ import { CONFIRM, useKeys } from "./use-keys";
 /** The page never moves on by itself: a second click or a held key must not land on another call. */
 function NextCall({ call }: { call: Call }): ReactNode {
   const router = useRouter();
-  const next = usePendingCalls().data?.find(({ id }) => id !== call.id);
-  const href = next ? `/approvals/${next.id}` : "/";
-  useKeys({ n: () => router.push(href) });
+  const next = useNextCall(call.id);
+  useKeys({ n: next && (() => router.push(next.href)) });
+  if (!next) return null;
   return (
-    <ButtonLink href={href} variant="ghost" size="small">
-      {next ? "Next waiting call" : "Back to the inbox"}
+    <ButtonLink href={next.href} variant="ghost" size="small">
+      {next.isCall ? "Next waiting call" : "Back to the inbox"}
       <ArrowRight />
     </ButtonLink>
   );
@@ -140,6 +141,7 @@ export function DecisionBar({ review }: { review: Review }): ReactNode {
             <StatusBadge call={call} />
             {call.status === "pending" && <p className="text-muted">{whyNoApproval(review, viewer.id)}</p>}
             <NextCall call={call} />
+            <TakeBack callId={call.id} />
           </div>
         )}
         {can_deny && <Choices review={review} deciding={deciding} />}
