@@ -4,6 +4,8 @@ export const ERROR_STATUS = {
   unauthenticated: 401,
   forbidden: 403,
   bad_origin: 403,
+  passkey_required: 403,
+  passkey_refused: 403,
   // Refused redemptions.
   invalid: 403,
   mismatch: 403,

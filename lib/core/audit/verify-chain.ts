@@ -1,6 +1,7 @@
 import { compactVerify, type LocalJWKSet } from "jose";
 import { z } from "zod";
 import { RetiredKey, SealClaims } from "@/lib/core/schema/audit";
+import { claimsPasskeyVote, provesVote } from "./passkey-proof";
 import { digest, hashLine, SEAL_TYPE, unpackHashes } from "./seal-format";
 
 /** Bounds memory: a file that differs this much is not worth reading further. */
@@ -19,6 +20,8 @@ export interface Report {
   /** Empty if, and only if, the export is intact. */
   findings: string[];
   events: number;
+  /** The approvals whose passkey signature was checked. */
+  passkeyVotes: number;
   lastSeal: Seal | null;
   /** The longest that an event waited for its seal. Sealing a rewritten log again shows here. */
   longestWaitMs: number;
@@ -64,7 +67,7 @@ interface Stray {
 }
 
 class ChainCheck {
-  readonly report: Report = { findings: [], events: 0, lastSeal: null, longestWaitMs: 0 };
+  readonly report: Report = { findings: [], events: 0, passkeyVotes: 0, lastSeal: null, longestWaitMs: 0 };
   /** Hashes by id: of the current seal's events yet to come, and of earlier seals' that never came. */
   private expected = new Map<string, string>();
   private readonly missing = new Map<string, string>();
@@ -195,6 +198,10 @@ export async function verifyChain(
     if (event) check.event(event, hashLine(line), number);
     else if (seal) await check.seal(seal, number);
     else check.find(`Line ${number} is neither an event nor a seal, as JSON in UTF-8.`);
+    if (event && claimsPasskeyVote(value)) {
+      if (await provesVote(value)) check.report.passkeyVotes++;
+      else check.find(`The passkey in event ${event.id} did not sign that approval (line ${number}).`);
+    }
     if (check.differences > MAX_DIFFERENCES) {
       check.report.findings.unshift(
         `Stopped at line ${number}: too much differs. What follows takes the file to end there.`,

@@ -3,6 +3,7 @@ import { JsonObject, Label, Note, PageQuery, Timestamp } from "./common";
 import { Redemption } from "./confirmation";
 import { Remember } from "./grant";
 import { Part, PartInput } from "./part";
+import { Assertion } from "./passkey";
 import { DestinationKind, Effect, Escalation } from "./policy";
 import { QueueState } from "./queue";
 import { Principal, Trigger } from "./session";
@@ -223,6 +224,8 @@ export const Decide = z.strictObject({
   remember: z.union([z.boolean(), Remember]).optional(),
   /** With `deny`: also end the call's session, with its whole family. */
   end_session: z.boolean().optional(),
+  /** With `approve`: a passkey's answer to the challenge that this same body got. */
+  assertion: Assertion.optional(),
 });
 export type Decide = z.infer<typeof Decide>;
 
@@ -240,6 +243,8 @@ export const Vote = z.object({
   person: z.object({ id: z.string(), name: z.string(), email: z.string() }),
   decision: Decide.shape.decision,
   comment: z.string().nullable(),
+  /** Whether it was made with a passkey, and whether that has been removed since. */
+  passkey: z.enum(["used", "removed"]).nullable(),
   created_at: Timestamp,
 });
 export type Vote = z.infer<typeof Vote>;

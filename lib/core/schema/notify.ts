@@ -10,6 +10,7 @@ export const WebhookEvent = z.enum([
   "call.redeemed",
   "kill_switch.engaged",
   "kill_switch.released",
+  "passkey.changed",
 ]);
 export type WebhookEvent = z.infer<typeof WebhookEvent>;
 

@@ -5,6 +5,7 @@ import { newCredential, sha256 } from "@/lib/server/actors/credentials";
 import { presentPerson } from "@/lib/server/actors/standing";
 import type { Settings } from "@/lib/server/config/settings";
 import type { Prisma, User } from "@/lib/server/db/generated/client";
+import { removePasskeys } from "@/lib/server/passkeys/standing";
 import { commit, type Step } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { assertPasswordsOn, hashPassword } from "./password";
@@ -47,6 +48,7 @@ export async function createPerson(
 /** Ends every way in that the person had, and leaves them this one. */
 export async function startAfresh(step: Step, user: User, invitation: Invitation): Promise<void> {
   await step.tx.signIn.deleteMany({ where: { userId: user.id } });
+  await removePasskeys(step, { userId: user.id });
   await step.tx.user.update({
     where: { id: user.id },
     data: {
@@ -54,6 +56,7 @@ export async function startAfresh(step: Step, user: User, invitation: Invitation
       passwordHash: null,
       oidcIssuer: null,
       oidcSubject: null,
+      trustedUntil: null,
       wasReset: user.wasReset || user.passwordHash !== null || user.oidcSubject !== null,
     },
   });

@@ -34,7 +34,11 @@ export async function personFromCookies(
   });
   const { passwords, oidc } = runtime.settings;
   // Turning a way in off also ends the sign-ins that came by it.
-  if (!signIn || (signIn.method === "password" && !passwords) || (signIn.method === "sso" && !oidc))
+  if (
+    !signIn ||
+    (["password", "passkey"].includes(signIn.method) && !passwords) ||
+    (signIn.method === "sso" && !oidc)
+  )
     return null;
   return { type: "person", signInId: signIn.id, ...presentPerson(signIn.user) };
 }

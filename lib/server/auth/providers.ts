@@ -6,6 +6,7 @@ import { type OidcSettings, withoutEndSlash } from "@/lib/server/config/oidc-set
 import { log } from "@/lib/server/log";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { type Claims, settlesAddress } from "./claims";
+import { signInWithPasskey } from "./passkey-sign-in";
 import { signInWithRecoveryLink } from "./recovery";
 import { signIn } from "./sign-in";
 import { signInWithClaims } from "./single-sign-on";
@@ -28,6 +29,18 @@ function passwordProvider(runtime: Runtime): Provider {
       const result = await signIn(runtime, String(typed?.email), String(typed?.password)).catch(unavailable);
       if (result.outcome === "slowed") throw new Error(`Slowed:${result.seconds}`);
       return result.outcome === "signed_in" ? { id: result.signInId } : null;
+    },
+  });
+}
+
+function passkeyProvider(runtime: Runtime): Provider {
+  return CredentialsProvider({
+    id: "passkey",
+    credentials: { assertion: {} },
+    async authorize(typed) {
+      const result = await signInWithPasskey(runtime, String(typed?.assertion)).catch(unavailable);
+      if ("refusal" in result) throw new Error(result.refusal);
+      return { id: result.signInId };
     },
   });
 }
@@ -80,7 +93,7 @@ function oidcProvider(runtime: Runtime, oidc: OidcSettings): OAuthConfig<Claims>
 export function providersOf(runtime: Runtime): Provider[] {
   const { passwords, oidc } = runtime.settings;
   return [
-    passwords ? passwordProvider(runtime) : recoveryProvider(runtime),
+    ...(passwords ? [passwordProvider(runtime), passkeyProvider(runtime)] : [recoveryProvider(runtime)]),
     ...(oidc ? [oidcProvider(runtime, oidc)] : []),
   ];
 }

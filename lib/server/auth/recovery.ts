@@ -28,6 +28,7 @@ export function recoverAdmin(
     }
     const { id } =
       user ?? (await insertPerson(step, { email, name: "Admin", role: "admin", groups: [], ...link.stored }));
+    await step.tx.user.update({ where: { id }, data: { trustedUntil: link.stored.invitationEnds } });
     step.audit({
       action: "person.recovered",
       resource: { type: "person", id },

@@ -4,6 +4,7 @@ import type { Person } from "@/lib/core/schema/person";
 import { ANONYMOUS } from "@/lib/server/actors/actor";
 import { presentPerson } from "@/lib/server/actors/standing";
 import type { User } from "@/lib/server/db/generated/client";
+import { forgetSpentChallenges } from "@/lib/server/passkeys/challenges";
 import { commit, type Step } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { verifyPassword } from "./password";
@@ -11,7 +12,7 @@ import { forgetAttempts, takeAttempt, throttleBegan } from "./throttle";
 
 export const SIGN_IN_SECONDS = 7 * 86_400;
 
-type Method = "password" | "sso" | "recovery";
+type Method = "password" | "sso" | "recovery" | "passkey";
 
 export type SignInResult =
   | { outcome: "signed_in"; signInId: string }
@@ -70,9 +71,10 @@ export async function signOut(runtime: Runtime, id: string | undefined): Promise
   });
 }
 
-/** Drops expired sign-ins, and lets failed attempts be forgotten. */
+/** Drops expired sign-ins and challenges, and lets failed attempts be forgotten. */
 export async function forgetOldSignIns(runtime: Runtime): Promise<void> {
   const { prisma } = runtime.db;
   await prisma.signIn.deleteMany({ where: { expiresAt: { lt: new Date() } } });
+  await forgetSpentChallenges(runtime);
   await prisma.signInThrottle.deleteMany({ where: { retryAt: { lt: new Date(Date.now() - 3_600_000) } } });
 }

@@ -61,7 +61,11 @@ export async function closeWhatWasOpen(client: pg.ClientBase, madeAt: string): P
       "UPDATE users SET invitation_hash = NULL, invitation_ends = NULL WHERE invitation_hash IS NOT NULL",
     ),
   };
-  const details = { made_at: madeAt, ...closed };
+  // A passkey may have been removed since, so each waits for an admin, who has none yet to confirm with.
+  await change("UPDATE passkeys SET is_anchor = false");
+  await change("UPDATE users SET trusted_until = NULL");
+  const passkeys = await change("UPDATE passkeys SET status = 'restored' WHERE status <> 'removed'");
+  const details = { made_at: madeAt, ...closed, ...(passkeys > 0 && { passkeys }) };
   await stopEverything(client, madeAt);
   await audit(client, [
     { action: "store.restored", resource: { type: "store", id: null }, details },

@@ -1,3 +1,4 @@
+import type { PublicKeyCredentialRequestOptionsJSON } from "@simplewebauthn/server";
 import { statusAt } from "@/lib/core/calls/life-cycle";
 import { mayProceed, type Prospect } from "@/lib/core/calls/may-proceed";
 import { AppError, fieldError, isAppError } from "@/lib/core/errors";
@@ -10,12 +11,13 @@ import { Risk } from "@/lib/core/schema/trace";
 import type { PersonActor } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import { addEntries } from "@/lib/server/limits/tallies";
+import { spendAssertion, type Verified, verifyAssertion } from "@/lib/server/passkeys/assertions";
 import { isExposedBy, openSessionFor, type Session } from "@/lib/server/sessions/family";
 import { reviseFamily } from "@/lib/server/sessions/family-step";
 import type { Step } from "@/lib/server/store/commit";
 import { callsChanged } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { sealArgs } from "./args";
+import { type SealedArgs, sealArgs } from "./args";
 import { expireSomeCalls } from "./close-calls";
 import { type Edit, examineEdit, storeEdit } from "./edit-call";
 import { endSessions } from "./end-session";
@@ -33,6 +35,7 @@ import {
 } from "./judge";
 import { moveCall } from "./move-calls";
 import { recordReaders } from "./need-to-know";
+import { approvalOf, askToApprove, assertNeedsNoPasskey } from "./passkey-votes";
 import { callEvent, deadline, recordOf } from "./record";
 import { approversOf } from "./votes";
 
@@ -42,9 +45,11 @@ interface Deciding {
   session: Session;
   person: PersonActor;
   input: Decide;
+  verified: Verified | undefined;
 }
 
-function assertCoherent({ decision, args, remember, end_session }: Decide): void {
+function assertCoherent({ decision, args, remember, end_session, assertion }: Decide): void {
+  if (decision === "deny" && assertion) throw fieldError("/assertion", "Denying needs no passkey");
   if (decision === "deny" && args) throw fieldError("/args", "Edited arguments go with an approval");
   if (decision === "deny" && remember) throw fieldError("/remember", "Only an approval can be remembered");
   if (decision === "approve" && end_session) throw fieldError("/end_session", "This goes with a denial");
@@ -69,7 +74,7 @@ function assertCounts({ session, person }: Deciding, requirements: Requirement[]
 
 /** A person has one vote on a call. They may turn their approval into a denial. */
 async function castVote(
-  { step, person, input }: Deciding,
+  { step, person, input, verified }: Deciding,
   call: CallRow,
   action: string,
   result: string,
@@ -79,6 +84,7 @@ async function castVote(
     argsDigest: call.argsDigest,
     decision: input.decision,
     comment: input.comment || null,
+    passkeyId: verified?.passkey.id ?? null,
     createdAt: step.now,
   };
   await step.tx.vote.upsert({ where: { callId_userId: key }, create: { ...key, ...vote }, update: vote });
@@ -86,6 +92,7 @@ async function castVote(
     args_digest: call.argsDigest,
     waited_ms: Math.max(0, step.now.getTime() - call.createdAt.getTime()),
     risk: Risk.options[call.riskRank] ?? null,
+    ...(verified && { passkey: verified.proof }),
   };
   step.audit(callEvent(call, action, result, details));
 }
@@ -134,7 +141,7 @@ async function approve(
   examined: Examined,
   edit: Edit | undefined,
 ): Promise<CallRow> {
-  const { step, session, person, input } = deciding;
+  const { step, session, person, input, verified } = deciding;
   const { principal } = session;
   let call = reviewed;
   let verdict = await verdictOn(step, call, examined, { lock: !edit });
@@ -143,6 +150,8 @@ async function approve(
   const prospectWith = (people: typeof approvers): Prospect =>
     mayProceed(verdict, { asked, approvers: people, principal });
   assertCounts(deciding, binding(prospectWith(approvers).requirements));
+  if (verified) await spendAssertion(step, verified, ["confirmed"]);
+  else assertNeedsNoPasskey(prospectWith(approvers).requirements);
 
   if (edit) {
     // An edit can call for more approvals, never for fewer: else one reviewer could edit their way past a quorum.
@@ -155,6 +164,7 @@ async function approve(
         "/args",
         `The gate refuses these arguments (${verdict.decision}). ${whyRefused(verdict)}`,
       );
+    if (!verified) assertNeedsNoPasskey(requirements);
     call = await storeEdit(step, call, edit, { ...verdict, requirements });
     // The new arguments may be for other people to approve, and then the editor has no vote on them.
     if (!input.remember && whyBarred(person, binding(requirements), principal)) return call;
@@ -166,7 +176,10 @@ async function approve(
   const notNeeded = whyNotNeeded(person, before.missing, approvers, principal);
   if (notNeeded) throw new AppError("conflict", notNeeded);
   const isComplete =
-    prospectWith([...approvers.filter(({ id }) => id !== person.id), person]).answer === "yes";
+    prospectWith([
+      ...approvers.filter(({ id }) => id !== person.id),
+      { ...person, passkey: verified !== undefined },
+    ]).answer === "yes";
   await remember(deciding, call, isComplete && canRemember(call, verdict));
   if (!isComplete) {
     await recordReaders(step, call, before.requirements);
@@ -190,17 +203,43 @@ async function approve(
   return approved;
 }
 
+/** The call, and the arguments that the person puts in its place, if they differ. */
+async function readDecision(
+  runtime: Runtime,
+  person: PersonActor,
+  id: string,
+  input: Decide,
+): Promise<{ found: CallRow; edited: SealedArgs | undefined }> {
+  assertCoherent(input);
+  const found = await findCall(runtime.db.prisma, person, id);
+  assertDecidable(found, input, new Date());
+  const sealed = input.args && (await sealArgs(runtime, input.args, person.id));
+  return { found, edited: sealed?.argsDigest === found.argsDigest ? undefined : sealed };
+}
+
+/** What a passkey must sign for `decideCall` to take this approval. */
+export async function challengeFor(
+  runtime: Runtime,
+  person: PersonActor,
+  id: string,
+  input: Decide,
+): Promise<PublicKeyCredentialRequestOptionsJSON> {
+  if (input.decision === "deny") throw fieldError("/decision", "Denying needs no passkey");
+  const { found, edited } = await readDecision(runtime, person, id, input);
+  return askToApprove(runtime, person, approvalOf(person, found, edited));
+}
+
 export async function decideCall(
   runtime: Runtime,
   person: PersonActor,
   id: string,
   input: Decide,
 ): Promise<CallRow> {
-  assertCoherent(input);
-  const found = await findCall(runtime.db.prisma, person, id);
-  assertDecidable(found, input, new Date());
+  const { found, edited } = await readDecision(runtime, person, id, input);
   const { sessionId } = found;
-  const sealed = input.args && (await sealArgs(runtime, input.args, person.id));
+  const verified =
+    input.assertion &&
+    (await verifyAssertion(runtime, person, input.assertion, approvalOf(person, found, edited)));
 
   async function prepare(view: View): Promise<{ examined?: Examined; edit?: Edit }> {
     // A denial by someone who was asked at submit never waits for the gate.
@@ -208,8 +247,7 @@ export async function decideCall(
     if (input.decision === "deny" && wasAsked) return {};
     if (limitsOn(view.control, found.tool).length > 0) await expireSomeCalls(runtime);
     const examined = await examineStored(runtime, view, found);
-    const isEdit = sealed && sealed.argsDigest !== found.argsDigest;
-    return { examined, edit: isEdit ? await examineEdit(runtime, view, found, sealed) : undefined };
+    return { examined, edit: edited && (await examineEdit(runtime, view, found, edited)) };
   }
 
   return judgedStep(
@@ -220,7 +258,13 @@ export async function decideCall(
       const call = await findCall(step.tx, person, id);
       // With the same digest, it has the arguments that were examined.
       assertDecidable(call, input, step.now);
-      const deciding = { step, session: openSessionFor(person, step.family, sessionId, step), person, input };
+      const deciding = {
+        step,
+        session: openSessionFor(person, step.family, sessionId, step),
+        person,
+        input,
+        verified,
+      };
       step.announce(callsChanged([id]));
       return input.decision === "approve" && examined
         ? approve(deciding, call, examined, edit)

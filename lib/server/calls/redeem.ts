@@ -137,7 +137,8 @@ async function spendJudged(runtime: Runtime, request: RedeemRequest, id: string)
     async (step, { examined, mayAccess }) => {
       const verdict = await verdictOn(step, call, examined);
       const { answer } = mayProceed(verdict, {
-        asked: [],
+        // A call that was held for a passkey keeps needing one, whatever the policy has become.
+        asked: recordOf(call).requirements.filter(({ passkey }) => passkey),
         stored: recordOf(call).requirements,
         approvers: await approversOf(step.tx, call),
         principal: examined.question.session.principal,

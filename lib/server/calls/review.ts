@@ -48,7 +48,7 @@ async function standingOf(
   const approvers = await approversOf(tx, call);
   const isPending = call.status === "pending";
   const { answer, requirements, missing } = mayProceed(verdict, {
-    asked: isPending ? recorded : [],
+    asked: isPending ? recorded : recorded.filter(({ passkey }) => passkey),
     stored: recorded,
     approvers,
     principal,

@@ -1,16 +1,19 @@
+import type { Approver } from "@/lib/core/gate/requirements";
 import type { Vote } from "@/lib/core/schema/call";
-import type { Person } from "@/lib/core/schema/person";
 import { presentPerson } from "@/lib/server/actors/standing";
 import type { Tx } from "@/lib/server/db/database";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 
 /** The people who approved the arguments that the call has now. */
-export async function approversOf(tx: Tx, call: CallRow): Promise<Person[]> {
+export async function approversOf(tx: Tx, call: CallRow): Promise<Approver[]> {
   const votes = await tx.vote.findMany({
     where: { callId: call.id, argsDigest: call.argsDigest, decision: "approve", user: { disabledAt: null } },
-    select: { user: true },
+    select: { user: true, passkey: { select: { status: true } } },
   });
-  return votes.map((vote) => presentPerson(vote.user));
+  return votes.map(({ user, passkey }) => ({
+    ...presentPerson(user),
+    passkey: passkey?.status === "confirmed",
+  }));
 }
 
 export const PERSON_FIELDS = { id: true, name: true, email: true } as const;
@@ -23,7 +26,7 @@ export async function votesByCall(
   const digests = new Map(calls.map((call) => [call.id, call.argsDigest]));
   const rows = await tx.vote.findMany({
     where: { callId: { in: [...digests.keys()] } },
-    include: { user: { select: PERSON_FIELDS } },
+    include: { user: { select: PERSON_FIELDS }, passkey: { select: { status: true } } },
     orderBy: { createdAt: "asc" },
   });
   const votes = new Map<string, Vote[]>(calls.map((call) => [call.id, []]));
@@ -33,6 +36,7 @@ export async function votesByCall(
       person: row.user,
       decision: row.decision as Vote["decision"],
       comment: row.comment,
+      passkey: row.passkey && (row.passkey.status === "removed" ? "removed" : "used"),
       created_at: row.createdAt.toISOString(),
     });
   }

@@ -21,7 +21,7 @@ export async function recover(typedEmail: string): Promise<void> {
     console.log(
       created
         ? `Created the admin ${email}.`
-        : `${email} is an admin, and their earlier sign-ins have ended.`,
+        : `${email} is an admin, and their earlier sign-ins have ended. Any passkeys of theirs are removed.`,
     );
     console.log(`With the server running, open this one-time link within an hour:\n${url}`);
   });

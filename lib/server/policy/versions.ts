@@ -3,11 +3,13 @@ import { observedAgents } from "@/lib/core/gate/observing";
 import { invalidRequest } from "@/lib/core/json/parse-with";
 import { compileLimit, EMPTY_POLICY } from "@/lib/core/policy/compile";
 import { assertSound, findObservingProblems } from "@/lib/core/policy/find-problems";
+import { loosenedPasskeyTerms } from "@/lib/core/policy/passkey-terms";
 import type { Page } from "@/lib/core/schema/common";
 import type { ObservedAgent, Policy, PolicyVersion, VersionSummary } from "@/lib/core/schema/policy";
 import { type AdminActor, displayName } from "@/lib/server/actors/actor";
 import type { PolicyVersion as VersionRow } from "@/lib/server/db/generated/client";
 import { retireCounters } from "@/lib/server/limits/counters";
+import { raiseAlert } from "@/lib/server/passkeys/alerts";
 import { commit } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
 
@@ -83,6 +85,15 @@ export async function savePolicy(
       resource: { type: "policy", id: String(version) },
       details: observing.length > 0 ? { observing } : undefined,
     });
+    const loosened = loosenedPasskeyTerms(step.control.policy, policy);
+    if (loosened.length > 0) {
+      const event = {
+        action: "passkey.loosened",
+        resource: { type: "policy", id: String(version) },
+        details: { loosened },
+      };
+      await raiseAlert(step, event, { change: "loosened", policy_version: version });
+    }
     const data = {
       version,
       documentJson: JSON.stringify(policy),

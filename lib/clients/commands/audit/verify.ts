@@ -72,10 +72,11 @@ async function* readLines(file: string): AsyncGenerator<string> {
   }
 }
 
-function describeIntact({ events, lastSeal, longestWaitMs }: Report, checkpoint?: Seal): void {
+function describeIntact({ events, passkeyVotes, lastSeal, longestWaitMs }: Report, checkpoint?: Seal): void {
   say(
     `Verified ${events} events, up to event ${lastSeal?.last_id} in seal ${lastSeal?.number} of ${lastSeal?.sealed_at}.`,
   );
+  if (passkeyVotes > 0) say(`Approvals whose passkey signed for that very call and digest: ${passkeyVotes}.`);
   say(`The longest wait for a seal was ${Math.ceil(longestWaitMs / 1000)} s.`);
   say(
     checkpoint

@@ -10,6 +10,7 @@ import { grantEndpoints } from "./grants";
 import { keyEndpoints } from "./keys";
 import { killSwitchEndpoints } from "./kill-switch";
 import { notificationEndpoints } from "./notifications";
+import { passkeyEndpoints } from "./passkeys";
 import { peopleEndpoints } from "./people";
 import { policyEndpoints } from "./policy";
 import { queueEndpoints } from "./queue";
@@ -35,6 +36,7 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...keyEndpoints,
   ...retentionEndpoints,
   ...peopleEndpoints,
+  ...passkeyEndpoints,
   ...notificationEndpoints,
   ...auditEndpoints,
   ...statsEndpoints,

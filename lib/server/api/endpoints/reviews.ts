@@ -1,5 +1,6 @@
 import { Call, CallContext, Decide, DeniedCalls, DenyCalls, Review } from "@/lib/core/schema/call";
-import { decideCall, denyCalls } from "@/lib/server/calls/decide-call";
+import { PasskeyOptions } from "@/lib/core/schema/passkey";
+import { challengeFor, decideCall, denyCalls } from "@/lib/server/calls/decide-call";
 import { presentWithTrace } from "@/lib/server/calls/present";
 import { callContext, reviewCall } from "@/lib/server/calls/review";
 import { DECIDERS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
@@ -30,6 +31,15 @@ export const reviewEndpoints: Endpoint[] = [
     answer: Call,
     handle: async ({ runtime, actor, id, body }) =>
       presentWithTrace(runtime, actor, await decideCall(runtime, actor, id, body)),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/calls/{id}/challenge",
+    summary: "What your passkey must sign for this approval",
+    who: DECIDERS,
+    body: Decide,
+    answer: PasskeyOptions,
+    handle: ({ runtime, actor, id, body }) => challengeFor(runtime, actor, id, body),
   }),
   endpoint({
     method: "POST",
