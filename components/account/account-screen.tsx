@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { NewPasswordField } from "@/components/auth/credential-fields";
 import { api } from "@/components/data/api";
 import { useLiveQuery } from "@/components/data/queries";
+import { OwnPasskeysSection } from "@/components/passkeys/passkey-sections";
 import { Card, Section } from "@/components/ui/card";
 import { Input } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
@@ -70,6 +71,7 @@ export function AccountScreen(): ReactNode {
             <Card className="p-5">
               <Profile {...account} />
             </Card>
+            <OwnPasskeysSection />
             <Section title="Password">
               <Card className="p-5">
                 {account.signs_in_with.includes("password") ? (

@@ -26,6 +26,7 @@ export const ACTIONS: Record<string, string[]> = {
   policy: ["saved"],
   kill_switch: ["engaged", "released"],
   key: ["created", "rotated", "suspended", "kept", "revoked"],
+  passkey: ["added", "confirmed", "removed", "refused", "loosened"],
   signing_key: ["created", "retired"],
   slack: ["changed", "removed"],
   webhook: ["created", "changed", "deleted", "disabled"],

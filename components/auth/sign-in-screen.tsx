@@ -9,6 +9,7 @@ import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { EmailField } from "./credential-fields";
 import { EntryCard } from "./entry-card";
+import { PasskeyButton } from "./passkey-button";
 import { ProviderButton } from "./provider-button";
 import { type Credentials, explainRefusal, signInWithPassword } from "./sign-in";
 
@@ -45,6 +46,7 @@ export function SignInScreen({ returnTo, passwords, provider, refusal }: SignInS
           </Link>
         </Form>
       )}
+      {passwords && <PasskeyButton returnTo={returnTo} />}
     </EntryCard>
   );
 }

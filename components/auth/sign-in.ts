@@ -1,4 +1,5 @@
 import { signIn } from "next-auth/react";
+import { getAssertion } from "@/components/passkeys/ceremonies";
 import { formatDuration } from "@/components/ui/format-time";
 import type { SsoRefusal } from "@/lib/core/schema/person";
 
@@ -23,6 +24,8 @@ const UNFINISHED =
 
 const EXPLANATIONS = new Map([
   ...Object.entries(SSO_REFUSALS),
+  ["PasskeyRefused", "That passkey was not accepted. It may have been removed, or be off since a restore."],
+  ["PasskeyNeedsSignOn", "Your account uses single sign-on, so your passkey is only for approving."],
   ["CredentialsSignin", "That email and password do not match."],
   ["LinkSpent", "This link is used or expired. Run the recovery command again."],
   ["OAuthSignin", "The sign-in provider could not be reached. Try again; the server's log has the cause."],
@@ -45,6 +48,10 @@ async function signInHere(provider: string, fields: Record<string, string>): Pro
 
 export function signInWithPassword({ email, password }: Credentials): Promise<void> {
   return signInHere("credentials", { email, password });
+}
+
+export async function signInWithPasskey(): Promise<void> {
+  await signInHere("passkey", { assertion: JSON.stringify(await getAssertion("/passkeys/sign-in")) });
 }
 
 export function signInWithRecoveryLink(token: string): Promise<void> {

@@ -6,6 +6,7 @@ import { useLiveList, useLiveQuery, usePolicy } from "@/components/data/queries"
 import { isLive } from "@/components/keys/key-actions";
 import { KeysTable } from "@/components/keys/keys-screen";
 import { WebhooksSection } from "@/components/notifications/webhooks-section";
+import { EveryonesPasskeys } from "@/components/passkeys/passkey-sections";
 import { PeopleTable } from "@/components/people/people-screen";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
@@ -121,6 +122,7 @@ function Checklist({ madeAt }: { madeAt: string }): ReactNode {
         was. Until you release the kill switch, no call runs, and admin keys can only read and stop things.
       </Notice>
       <People />
+      <EveryonesPasskeys />
       <Keys />
       <Loaded query={useLiveQuery<Notifications>("control", "/notifications")}>
         {({ slack, webhooks }) => (

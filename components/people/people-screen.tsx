@@ -4,6 +4,7 @@ import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { useLiveList } from "@/components/data/queries";
+import { EveryonesPasskeys } from "@/components/passkeys/passkey-sections";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Input } from "@/components/ui/controls";
@@ -122,6 +123,7 @@ export function PeopleScreen(): ReactNode {
     <Page title="People" description="Who can sign in, and what each may decide." actions={<Invite />}>
       <ShortGroups />
       <Loaded query={query}>{(people) => <PeopleTable people={people} />}</Loaded>
+      <EveryonesPasskeys />
     </Page>
   );
 }

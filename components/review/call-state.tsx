@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { describeStatus } from "@/components/calls/describe-status";
 import { describeWould } from "@/components/calls/describe-would";
+import { describeVoteProof } from "@/components/passkeys/review-passkey";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
@@ -12,10 +13,10 @@ const MOST_REFUSALS = 3;
 export function VotesAndOutcome({ call, votes }: Pick<Review, "call" | "votes">): ReactNode {
   return (
     <>
-      {votes.map(({ person, decision, comment, created_at }) => (
+      {votes.map(({ person, decision, comment, passkey, created_at }) => (
         <p key={person.id} className="mt-1 whitespace-pre-wrap">
           <span className="font-medium">{person.name}</span> {decision === "approve" ? "approved" : "denied"}{" "}
-          it <RelativeTime at={created_at} />
+          it{describeVoteProof({ passkey })} <RelativeTime at={created_at} />
           {comment ? <OutsideText>{`: “${comment}”`}</OutsideText> : "."}
         </p>
       ))}

@@ -2,6 +2,7 @@ import { ArrowRight, Ban, Check, X } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useRef, useState } from "react";
 import { StatusBadge } from "@/components/calls/call-badges";
+import { PasskeyNeeded } from "@/components/passkeys/review-passkey";
 import { TakeBack } from "@/components/queue/take-back";
 import { useNextCall } from "@/components/queue/use-next-call";
 import { useViewer } from "@/components/shell/viewer";
@@ -136,6 +137,7 @@ export function DecisionBar({ review }: { review: Review }): ReactNode {
     <div className="sticky bottom-0 z-20 border-t bg-surface">
       <div className="mx-auto flex max-w-7xl flex-col gap-2 px-4 py-2.5 md:px-8">
         <ErrorNotice error={deciding.error} />
+        <PasskeyNeeded review={review} />
         {!can_approve && (
           <div className="flex min-h-9 flex-wrap items-center gap-x-3">
             <StatusBadge call={call} />

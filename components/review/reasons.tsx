@@ -13,7 +13,7 @@ export function describeRequirement(requirement: Requirement): string {
 
 export function Reasons({ call, requirements }: Review): ReactNode {
   const special = binding(requirements).filter(
-    ({ group, quorum, exclude_principal }) => group || quorum > 1 || exclude_principal,
+    ({ group, quorum, exclude_principal, passkey }) => passkey || group || quorum > 1 || exclude_principal,
   );
   const sentences = new Set([
     ...(call.would_reasons ?? call.reasons).map(({ message }) => message),

@@ -1,6 +1,6 @@
 import { useState } from "react";
-import { api } from "@/components/data/api";
 import { useChange } from "@/components/data/use-change";
+import { sendDecision } from "@/components/passkeys/ceremonies";
 import type { Call, Decide } from "@/lib/core/schema/call";
 
 export interface Choice extends Omit<Decide, "args_digest" | "args" | "comment"> {
@@ -40,7 +40,7 @@ export function useDecision(call: Call): Deciding {
   const change = useChange("calls", async ({ argsText, ...choice }: Choice) => {
     const args_digest = choice.decision === "approve" ? digest : call.args_digest;
     const json = withArgs({ ...choice, args_digest, comment: comment.trim() || undefined }, argsText);
-    const decided = await api<Call>(`/calls/${call.id}/decision`, { method: "POST", json });
+    const decided = await sendDecision(call.id, json);
     setDigest(decided.args_digest);
   });
   return {

@@ -10,6 +10,7 @@ import { KillSwitchBanner } from "@/components/kill-switch/kill-switch-banner";
 import { KillSwitchButton } from "@/components/kill-switch/kill-switch-button";
 import { RestoreNotice } from "@/components/kill-switch/restore-notice";
 import { StopOwnAgents } from "@/components/kill-switch/stop-own-agents";
+import { PasskeyNotice } from "@/components/passkeys/passkey-notice";
 import { EmptyState } from "@/components/ui/empty-state";
 import type { ObservedAgent } from "@/lib/core/schema/policy";
 import { Logo } from "./logo";
@@ -65,6 +66,7 @@ export function Shell({ viewer: atLoad, observed, children }: ShellProps): React
         <main className="flex flex-1 flex-col">
           <div className="flex flex-col gap-2 px-4 pt-4 empty:hidden md:px-8">
             {viewer.person.role === "admin" && <RestoreNotice />}
+            <PasskeyNotice />
             <OriginNotice publicUrl={viewer.publicUrl} />
           </div>
           {screen && !isOpenTo(screen, viewer.person.role) ? (

@@ -62,7 +62,8 @@ export async function confirmPasskey(
   await findPasskey(runtime.db.prisma, actor, id);
   const verified = await beginCheck(runtime, actor, { purpose: "confirm", passkey_id: id }, shown);
   await commit(runtime, { actor, changesControl: true }, async (step) => {
-    if ((await passCheck(step, actor, verified)) !== "confirmed" && (await isAnchored(step.tx)))
+    const isVouchedFor = (await passCheck(step, actor, verified)) === "confirmed";
+    if (!isVouchedFor && (await isAnchored(step.tx)))
       throw new AppError("forbidden", "Only an admin whose own passkey is confirmed can confirm another.");
     const passkey = await findPasskey(step.tx, actor, id);
     if (passkey.status === "confirmed") throw new AppError("conflict", "This passkey is confirmed already.");
@@ -72,7 +73,7 @@ export async function confirmPasskey(
       data: {
         status: "confirmed",
         isAnchor: passkey.user.role === "admin",
-        wasSeen: verified && passkey.userId !== actor.id,
+        wasSeen: isVouchedFor && passkey.userId !== actor.id,
       },
     });
     await announceChange(step, "confirmed", passkey, verified && { passkey: verified.proof });

@@ -125,7 +125,7 @@ async function remember(
   if (!mayRemember)
     throw fieldError(
       "/remember",
-      "A remembered approval cannot stand in for a rule, an escalation, a data hold or a quorum",
+      "A remembered approval cannot stand in for a rule, an escalation, a data hold, a quorum or a passkey",
     );
   await createGrant(
     step,

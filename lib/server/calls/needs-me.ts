@@ -70,7 +70,9 @@ export async function waitingCalls(
   const asked = await requirementsOf(runtime, tx, rows);
   // `OFFSET 0` keeps the planner from scanning every vote ever cast.
   const votes = await tx.$queryRaw<Mark[]>`
-    SELECT c.id AS "callId", v.user_id AS "userId", v.passkey_id IS NOT NULL AS passkey FROM calls c, LATERAL (
+    SELECT c.id AS "callId", v.user_id AS "userId",
+      EXISTS (SELECT FROM passkeys WHERE id = v.passkey_id AND status = 'confirmed') AS passkey
+    FROM calls c, LATERAL (
       SELECT user_id, passkey_id FROM votes WHERE call_id = c.id AND args_digest = c.args_digest AND decision = 'approve' OFFSET 0) v
     WHERE ${isWaiting}`;
   const takings = await tx.callTaker.findMany({ where: { until: { gt: now }, callId: ids && { in: ids } } });

@@ -3,6 +3,7 @@ import { log } from "@/lib/server/log";
 import type { Topic } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { claim, dueDeliveries, msUntilDue, settle } from "./outbox";
+import { withPasskeyAlerts } from "./passkey-alerts";
 import { slackSender } from "./send-slack";
 import { webhookSender } from "./send-webhook";
 import { followEnvironment } from "./slack-settings";
@@ -22,7 +23,7 @@ async function takeTurn(runtime: Runtime, id: string, signal: AbortSignal): Prom
   await runtime.control.fresh();
   const target = await claim(runtime, id);
   if (!target) return LOOK_GAP_MS;
-  const sender = target.kind === "slack" ? slackSender : webhookSender;
+  const sender = target.kind === "slack" ? withPasskeyAlerts(slackSender) : webhookSender;
   const due = await dueDeliveries(runtime, id, sender.batchSize);
   const round = await sender.send(runtime, target, due, signal).catch((error) => {
     log.error({ error, target: id }, "preparing a notification failed");

@@ -2,6 +2,7 @@ import { Webhook as Signer } from "standardwebhooks";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { reviewUrl } from "@/lib/server/calls/present";
 import type { Delivery, NotifyTarget } from "@/lib/server/db/generated/client";
+import { PASSKEY_EVENT } from "@/lib/server/passkeys/alerts";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { type Failure, unreachable } from "./failure";
 import type { Sender } from "./outbox";
@@ -46,7 +47,9 @@ function messageOf(runtime: Runtime, { id, targetId, event, subject, dataJson, a
   // A kill switch's reason is free text, and stays here.
   const data = event.startsWith("call.")
     ? { ...stored, review_url: reviewUrl(runtime, subject) }
-    : { scope: stored.scope };
+    : event === PASSKEY_EVENT
+      ? stored
+      : { scope: stored.scope };
   return { id: `msg_${targetId.replaceAll("-", "")}_${id}`, type: event, at, data };
 }
 

@@ -121,6 +121,10 @@ export function reminderMessage(calls: Announced[], scene: Scene): SlackMessage 
   return digest(`${calls.length} calls expire soon`, calls, scene);
 }
 
+export function linkedMessage(headline: string, url: string, label: string): SlackMessage {
+  return message(headline, [{ type: "section", text: markup(`<${url}|${label}>`) }]);
+}
+
 export function testMessage(origin: string): SlackMessage {
   return message("This is a test from Countersign. Calls that need a person will appear here.", [
     { type: "section", text: markup(`<${origin}/|Open the inbox>`) },
