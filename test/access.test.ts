@@ -12,6 +12,7 @@ const ACCESS = {
     "GET /.well-known/jwks.json",
     "GET /openapi.json",
     "POST /setup",
+    "POST /passkeys/sign-in",
     "POST /invitations/accept",
     "GET /audit/keys",
   ],
@@ -40,9 +41,15 @@ const ACCESS = {
     "GET /me",
     "DELETE /me/sign-in",
     "POST /me/password",
+    "GET /me/passkeys",
+    "POST /me/passkeys",
+    "POST /me/passkeys/challenge",
+    "POST /me/passkeys/options",
+    "POST /passkeys/{id}/removal",
   ],
   "admin reviewer requester": [
     "POST /calls/{id}/decision",
+    "POST /calls/{id}/challenge",
     "DELETE /calls/{id}/approval",
     "POST /calls/{id}/take",
     "DELETE /calls/{id}/take",
@@ -114,6 +121,8 @@ const ACCESS = {
     "PATCH /users/{id}",
     "POST /users/{id}/invitation",
     "GET /groups",
+    "GET /passkeys",
+    "POST /passkeys/{id}/confirmation",
   ],
 };
 
