@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { CallsPage } from "@/lib/core/schema/call";
 import { Client, ok } from "@/test/support/client";
 import { signInWithPassword } from "@/test/support/process";
-import { createWorld, type World } from "@/test/support/world";
+import { createWorld } from "@/test/support/world";
 import { median, timed } from "./measure";
 import { type Bench, type DatabaseKind, withServer } from "./server";
 import {
@@ -33,6 +33,7 @@ const HISTORY = "/calls?status=approved,denied,expired,cancelled,redeemed";
 interface Site extends Pick<Bench, "storage" | "world"> {
   templates: Templates;
   firstKey: string;
+  reviewer: Client;
 }
 
 async function withSite(
@@ -47,25 +48,59 @@ async function withSite(
     console.log(`Stored ${calls} calls (${database}) in ${(ms / 1000).toFixed(0)} s.`);
     const { url } = await addReplica();
     const world = await createWorld(Client.cookie(url, await signInWithPassword(url)), STORED_POLICY);
-    await work({ world, storage, templates, firstKey: first.app.id });
+    if (storage.databaseUrl) {
+      const indexing = await timed(() => untilIndexed(storage));
+      console.log(`Indexed them for search in ${(indexing / 1000).toFixed(0)} s.`);
+    }
+    await work({
+      world,
+      reviewer: await addReviewer(world.admin, url),
+      storage,
+      templates,
+      firstKey: first.app.id,
+    });
   };
   await withServer(seeded, STORED_POLICY, database);
 }
 
-/** Follows the cursor until a call is found or none is left. */
-async function firstMatch({ admin }: World, path: string): Promise<CallsPage> {
-  let page: CallsPage = await ok(admin.get(path));
-  while (page.data.length === 0 && page.next_cursor)
-    page = await ok(admin.get(`${path}&cursor=${page.next_cursor}`));
-  return page;
+async function addReviewer(admin: Client, url: string): Promise<Client> {
+  const credentials = { email: "reviewer@example.com", password: crypto.randomUUID() };
+  await ok(admin.post("/users", { ...credentials, name: "Reviewer", role: "reviewer" }));
+  return Client.cookie(url, await signInWithPassword(url, credentials));
 }
 
-async function requestsOf({ world }: Site): Promise<Record<string, () => Promise<unknown>>> {
+/** Waits for the server's own job, as after an upgrade. */
+function untilIndexed(storage: Site["storage"]): Promise<void> {
+  return withSql(storage, async (query) => {
+    const behind = "SELECT FROM search_watermark WHERE event_id < (SELECT max(id) FROM audit_events)";
+    while ((await query(behind)).rowCount) await sleep(250);
+    await query("ANALYZE call_texts, search_blocks");
+  });
+}
+
+/** Each must be answered whole by one request. */
+function searchesOf(who: string, client: Client): [string, () => Promise<unknown>][] {
+  const search = (kind: string, word: string) => async (): Promise<void> => {
+    const page: CallsPage = await ok(client.get(`${HISTORY}&q=${word}`));
+    if (page.searched_to || (page.data.length === 0) !== (kind === "absent"))
+      throw new Error(`The search for the ${kind} word gave a wrong answer.`);
+  };
+  return [
+    [`needs me, ${who}`, () => ok(client.get("/calls?needs=me"))],
+    [`counts, ${who}`, () => ok(client.get("/calls/counts"))],
+    ...Object.entries(WORDS).map(([kind, word]): [string, () => Promise<void>] => [
+      `search, ${kind} word, ${who}`,
+      search(kind, word),
+    ]),
+  ];
+}
+
+async function requestsOf({ world, reviewer }: Site): Promise<Record<string, () => Promise<unknown>>> {
   const [waiting, session] = [await world.openSession(), await world.openSession()];
   for (let held = 0; held < WAITING; held++) await waiting.submit(...SEND);
   const get = (path: string) => (): Promise<unknown> => ok(world.admin.get(path));
-  const [old] = (await firstMatch(world, `/calls?status=denied&q=${WORDS.rare}`)).data;
-  if (!old) throw new Error("The search missed the oldest denied call.");
+  const [old] = ((await get(`/calls?decision=REQUIRE_HUMAN_APPROVAL&q=${WORDS.rare}`)()) as CallsPage).data;
+  if (!old) throw new Error("The search missed the oldest held call.");
   return {
     "submit, allowed": () => session.submit(...READ),
     "submit under a daily limit for each principal": () => session.submit(...LIMITED),
@@ -81,9 +116,7 @@ async function requestsOf({ world }: Site): Promise<Record<string, () => Promise
     "dashboard, 30 days": get("/stats?range=30d"),
     sessions: get("/sessions"),
     "audit, newest page": get("/audit"),
-    "search, common word": get(`${HISTORY}&q=${WORDS.common}`),
-    "search, rare word, one request": get(`${HISTORY}&q=${WORDS.rare}`),
-    "search, absent word, one request": get(`${HISTORY}&q=${WORDS.absent}`),
+    ...Object.fromEntries([...searchesOf("admin", world.admin), ...searchesOf("reviewer", reviewer)]),
   };
 }
 
@@ -111,10 +144,6 @@ async function compare(sites: Site[]): Promise<void> {
       samples.map((times) => median(times.slice(WARM_UP))),
     );
   }
-  const once: number[] = [];
-  for (const { world } of sites)
-    once.push(await timed(() => firstMatch(world, `/calls?status=denied&q=${WORDS.rare}`)));
-  addRow("search until the oldest denied call is found, once", once);
   printTable(`Stored calls: medians of ${ROUNDS} requests, taken in turn.`, rows);
 }
 

@@ -137,10 +137,18 @@ async function writeHistory(query: Query, templates: Templates, count: number): 
       id: "p.id",
       principal_id: `'user-' || p.n / ${CALLS_A_SESSION} % ${PRINCIPALS}`,
       tool: "replace(t.tool, '_0', p.variant)",
+      // A word of its own, so that the vocabulary grows with the history.
+      args_json: `replace(t.args_json, '${WORDS.common}', '${WORDS.common} PO-' || 1000000 + p.n)`,
       decided_at: "p.at + (t.decided_at - t.created_at)",
       redeemed_at: "p.at + (t.redeemed_at - t.created_at)",
     },
     "plan p JOIN calls t ON t.id = p.template",
+  );
+  await copy(
+    query,
+    "call_readers",
+    { call_id: "p.id", session_id: "p.session_id" },
+    "plan p JOIN call_readers t ON t.call_id = p.template",
   );
   await copy(
     query,
@@ -161,7 +169,8 @@ async function writeHistory(query: Query, templates: Templates, count: number): 
     "plan p JOIN audit_events t ON t.resource_type = 'call' AND t.resource_id = p.template::text",
   );
   await query(`UPDATE calls SET args_json = replace(args_json, '${WORDS.common}', '${WORDS.rare}')
-    WHERE id = (SELECT id FROM calls WHERE status = 'denied' ORDER BY id LIMIT 1)`);
+    WHERE id IN ((SELECT id FROM calls WHERE decision = 'ALLOW' ORDER BY id LIMIT 1),
+      (SELECT id FROM calls WHERE decision = 'REQUIRE_HUMAN_APPROVAL' ORDER BY id LIMIT 1))`);
 
   // The figures come from the job's own query. Sealing is only moved past these events.
   await query("TRUNCATE stat_hours, stat_totals, stat_watermark");

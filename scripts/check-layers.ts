@@ -8,7 +8,7 @@ const within = (area: string, names: string): string[] => names.split(" ").map((
 /** A name alone stands for a file. */
 const CORE = within(
   "lib/core",
-  "once limits errors schema json policy/tool-patterns audit egress provenance dlp gate policy calls suggestions",
+  "once limits errors schema json search policy/tool-patterns audit egress provenance dlp gate policy calls suggestions",
 );
 const SERVER = within(
   "lib/server",

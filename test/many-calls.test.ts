@@ -21,7 +21,13 @@ const count = async (from: string) => (await query(`SELECT count(*)::int AS n FR
 const setSwitch = (engaged: boolean) => ok(world.admin.put("/kill-switch", { engaged, reason: "test" }));
 
 test.each([
-  [`q=${WORDS.rare}`, `args_json LIKE '%${WORDS.rare}%' ORDER BY`, true],
+  [`q=${WORDS.rare}`, `args_json LIKE '%${WORDS.rare}%' ORDER BY`, false],
+  [
+    `q=${WORDS.common}&agent=agent-2&sort=risk`,
+    `agent = 'agent-2' AND args_json LIKE '%${WORDS.common}%' ORDER BY risk_rank DESC,`,
+    false,
+  ],
+  [`q=${WORDS.common}&status=cancelled`, "status = 'cancelled' ORDER BY", false],
   ["agent=agent-3&status=denied", "agent = 'agent-3' AND status = 'denied' ORDER BY", false],
   ["tool=send_email_1", "tool = 'send_email_1' ORDER BY", false],
   ["status=cancelled", "status = 'cancelled' ORDER BY", false],

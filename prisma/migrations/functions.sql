@@ -280,3 +280,21 @@ LANGUAGE plpgsql AS $$
 BEGIN
   RAISE check_violation USING MESSAGE = format('a call that is %s cannot be changed in this way', OLD.status);
 END $$;
+
+-- The blocks that may hold a match. Left to itself, the planner would unpack every block's words to find a common one.
+CREATE OR REPLACE FUNCTION blocks_holding(sought tsquery) RETURNS TABLE (after_id uuid, last_id uuid)
+LANGUAGE sql STABLE SET enable_seqscan = off
+AS 'SELECT after_id, last_id FROM search_blocks WHERE words @@ sought';
+
+-- The words of a block's calls, cut to `longest` characters, and their beginnings of up to three.
+CREATE OR REPLACE FUNCTION words_between(after_id uuid, last_id uuid, longest integer) RETURNS tsvector
+LANGUAGE sql STABLE SET enable_seqscan = off AS $$
+  WITH whole AS (
+    SELECT DISTINCT word COLLATE "C" AS word FROM (
+      SELECT unnest(string_to_array(text, ' ')) AS word FROM call_texts WHERE call_id > after_id AND call_id <= last_id
+    ) AS every WHERE word <> ''
+  ), cut AS (SELECT left(word, size) AS word FROM whole, unnest(ARRAY[1, 2, 3, longest]) AS size GROUP BY 1)
+  -- A tsvector holds a megabyte.
+  SELECT CASE WHEN sum(octet_length(word) + 4) > 1000000 THEN '*' ELSE array_to_tsvector(coalesce(array_agg(word), '{}')) END
+  FROM cut
+$$;

@@ -160,6 +160,18 @@ export const CallsPage = z.object({
 });
 export type CallsPage = z.infer<typeof CallsPage>;
 
+/** Of the waiting calls that match the filters. */
+export const CallCounts = z.object({ needs_me: z.number().int(), waiting: z.number().int() });
+export type CallCounts = z.infer<typeof CallCounts>;
+
+/** What the filters can offer a person. `observed` says whether any of their calls was observed. */
+export const CallNames = z.object({
+  agents: z.array(z.string()),
+  tools: z.array(z.string()),
+  observed: z.boolean(),
+});
+export type CallNames = z.infer<typeof CallNames>;
+
 export const CallsQuery = PageQuery.extend({
   cursor: z
     .string()
@@ -208,6 +220,9 @@ export const CallsQuery = PageQuery.extend({
     ])
     .optional(),
   approved_by: z.uuid().optional(),
+  /** The waiting calls that this person's approval would bring closer, and that nobody else has taken. */
+  needs: z.enum(["me"]).optional(),
+  /** Words, each of which must start a word that a person can read in the call. */
   q: Label.optional(),
   /** `risk` puts the highest first, and `expires` the call with the least time left. */
   sort: z.enum(["newest", "risk", "expires"]).default("newest"),

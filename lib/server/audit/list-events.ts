@@ -7,7 +7,8 @@ import type { Page } from "@/lib/core/schema/common";
 import { likeTool } from "@/lib/server/db/like";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { readEvents, settledEventId } from "./read-events";
+import { settledEventId } from "@/lib/server/store/settled-event-id";
+import { readEvents } from "./read-events";
 
 /** Events have no index but their id, so one query looks at this many ids, and one page makes this many queries. */
 const WINDOW = 10_000n;

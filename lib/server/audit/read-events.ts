@@ -1,7 +1,6 @@
 import type pg from "pg";
 import type { AuditEvent } from "@/lib/core/schema/audit";
 import type { JsonObject } from "@/lib/core/schema/common";
-import type { Runtime } from "@/lib/server/store/runtime";
 
 type Row = [
   id: string,
@@ -66,10 +65,4 @@ export async function readRange(
   // Given both ends and no statistics, the planner would fetch and sort the whole range for every batch.
   const events = await readEvents(db, "WHERE id > $1 ORDER BY id LIMIT $2", [after, limit]);
   return events.filter(({ id }) => BigInt(id) <= upTo);
-}
-
-/** Ids are drawn before commit, so a reader stops at this one, below which no event can still appear. */
-export async function settledEventId(runtime: Runtime): Promise<bigint> {
-  const { rows } = await runtime.db.pool.query<{ id: string }>("SELECT settled_event_id()::text AS id");
-  return BigInt(rows[0]?.id ?? 0);
 }

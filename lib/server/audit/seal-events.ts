@@ -1,7 +1,8 @@
 import { digest, packHashes } from "@/lib/core/audit/seal-format";
 import { signSeal } from "@/lib/server/signing/audit-key";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { readRange, settledEventId } from "./read-events";
+import { settledEventId } from "@/lib/server/store/settled-event-id";
+import { readRange } from "./read-events";
 
 /** Requests wait while a batch is hashed, so it stays short. */
 const BATCH = 400;

@@ -1,7 +1,7 @@
 import { decodeJwt } from "jose";
 import type { AuditName, AuditStatus, Checkpoint, SealClaims } from "@/lib/core/schema/audit";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { settledEventId } from "./read-events";
+import { settledEventId } from "@/lib/server/store/settled-event-id";
 
 function toCheckpoint(seal: string): Checkpoint {
   const { number, last_id, sealed_at } = decodeJwt<SealClaims>(seal);

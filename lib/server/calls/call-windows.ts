@@ -1,11 +1,14 @@
 import { isPattern } from "@/lib/core/policy/tool-patterns";
 import type { CallsQuery } from "@/lib/core/schema/call";
+import type { PersonActor } from "@/lib/server/actors/actor";
 import type { Tx } from "@/lib/server/db/database";
 import { Prisma } from "@/lib/server/db/generated/client";
 import { firstIdAt } from "@/lib/server/store/call-ids";
+import { newestReadableSql } from "./need-to-know";
 
-/** A search reads at most this much text in one statement, however large the calls are. */
-const WINDOW_BYTES = 8_000_000;
+/** Windows grow, so that a common filter costs one small window. */
+const FIRST_WINDOW = 1000;
+const LARGEST_WINDOW = 16_000;
 
 /** Calls that an index holds, and that include every match of a query. Both forms say the same. */
 export interface Lane {
@@ -13,6 +16,8 @@ export interface Lane {
   where: Prisma.CallWhereInput;
   /** Holds one session's calls or open ones, so it does not grow with the history. */
   isShort?: boolean;
+  /** Holds every call. */
+  isWhole?: boolean;
 }
 
 const NEVER_ALLOWED: CallsQuery["only"][] = [
@@ -46,7 +51,8 @@ export function laneOf({ session_id, status, decision, would, only, tool }: Call
     return { sql: Prisma.sql`decision <> 'ALLOW'`, where: { decision: { not: "ALLOW" } } };
   }
   if (isWithin("cancelled")) return { sql: Prisma.sql`status = 'cancelled'`, where: {} };
-  return { sql: tool && !isPattern(tool) ? Prisma.sql`tool = ${tool}` : Prisma.sql`true`, where: {} };
+  if (tool && !isPattern(tool)) return { sql: Prisma.sql`tool = ${tool}`, where: {} };
+  return { sql: Prisma.sql`true`, where: {}, isWhole: true };
 }
 
 /** The ids from `gte` and below `lt` include those of every call that was submitted in a query's period. */
@@ -69,28 +75,54 @@ export async function idRangeOf(tx: Tx, { from, to }: CallsQuery): Promise<IdRan
   return { gte, lt: firstIdAt(Math.max(end.getTime(), _max.lastIdAt?.getTime() ?? 0) + ID_DELAY_MS) };
 }
 
-/** The id that ends a window of the lane's newest `size` calls below `before`; null if the lane ends first. */
-export async function windowEnd(
-  tx: Tx,
-  { q }: CallsQuery,
-  { lane, ids, before, size }: { lane: Lane; ids: IdRange; before: string | undefined; size: number },
-): Promise<string | null> {
+/** Where the calls of a query lie. */
+export interface Scope {
+  lane: Lane;
+  ids: IdRange;
+  /** Set if need to know confines the reader to their own calls. */
+  person: PersonActor | null;
+  /** Some of the query's other filters, which spare a search from handing over matches that they would drop. */
+  narrowing: Prisma.Sql;
+}
+
+/** Some calls, newest first. `where` is null if none is worth reading, and `end` is unset after the last. */
+export interface Window {
+  where: Prisma.CallWhereInput | null;
+  /** The next window lies below this id. */
+  end: string | undefined;
+}
+
+/** A query for the ids of the scope's newest calls below `before`. */
+export function newestIds(
+  { lane, ids, person }: Scope,
+  before: string | undefined,
+  size: number,
+): Prisma.Sql {
+  const [lt] = [before, ids.lt].filter(Boolean).sort();
+  if (person && !lane.isShort) return newestReadableSql(person, { size, gte: ids.gte, lt });
   const conditions = [
     lane.sql,
-    before && Prisma.sql`id < ${before}::uuid`,
     ids.gte && Prisma.sql`id >= ${ids.gte}::uuid`,
-    ids.lt && Prisma.sql`id < ${ids.lt}::uuid`,
+    lt && Prisma.sql`id < ${lt}::uuid`,
   ].filter(Boolean);
-  const newest = Prisma.sql`FROM calls WHERE ${Prisma.join(conditions, " AND ")} ORDER BY id DESC`;
-  const [end] = await tx.$queryRaw<{ id: string }[]>(
-    q
-      ? Prisma.sql`
-          SELECT id FROM (
-            SELECT id, row_number() OVER soFar AS calls, sum(bytes) OVER soFar AS bytes
-            FROM (SELECT id, octet_length(args_json) + octet_length(record_json) AS bytes ${newest} LIMIT ${size}) AS sized
-            WINDOW soFar AS (ORDER BY id DESC ROWS UNBOUNDED PRECEDING)
-          ) AS summed WHERE calls = ${size} OR bytes > ${WINDOW_BYTES} ORDER BY id DESC LIMIT 1`
-      : Prisma.sql`SELECT id ${newest} OFFSET ${size - 1} LIMIT 1`,
-  );
-  return end?.id ?? null;
+  return Prisma.sql`SELECT id FROM calls WHERE ${Prisma.join(conditions, " AND ")} ORDER BY id DESC LIMIT ${size}`;
+}
+
+/** Goes back through the scope, so that no statement grows with the history. The first window can fill a page of `least`. */
+export async function* windows(
+  tx: Tx,
+  scope: Scope,
+  before: string | undefined,
+  least: number,
+): AsyncGenerator<Window> {
+  let size = scope.person ? 2 * least : Math.max(FIRST_WINDOW, least);
+  do {
+    const rows = await tx.$queryRaw<{ id: string }[]>`
+      SELECT id FROM (${newestIds(scope, before, size)}) AS newest ORDER BY id DESC OFFSET ${scope.person ? 0 : size - 1}`;
+    const end = rows[scope.person ? size - 1 : 0]?.id;
+    // A person's calls may lie far apart, so a range would hold many others.
+    const id = scope.person ? { in: rows.map((row) => row.id) } : { lt: before, gte: end };
+    yield { where: { id }, end };
+    [before, size] = [end, Math.min(size * 4, LARGEST_WINDOW)];
+  } while (before);
 }

@@ -1,33 +1,37 @@
 import { isOpen } from "@/lib/core/calls/life-cycle";
 import { fieldError } from "@/lib/core/errors";
 import { isPattern, matchesTool } from "@/lib/core/policy/tool-patterns";
-import type { CallStatus, CallsPage, CallsQuery } from "@/lib/core/schema/call";
+import type { CallCounts, CallStatus, CallsPage, CallsQuery } from "@/lib/core/schema/call";
 import type { Trigger } from "@/lib/core/schema/session";
 import { Risk } from "@/lib/core/schema/trace";
+import { type Terms, termsOf } from "@/lib/core/search/words";
 import type { AppActor, PersonActor } from "@/lib/server/actors/actor";
-import type { Call, Prisma } from "@/lib/server/db/generated/client";
-import { escapeLike, likeTool } from "@/lib/server/db/like";
+import { type Call, Prisma } from "@/lib/server/db/generated/client";
+import { likeTool } from "@/lib/server/db/like";
 import { timeOfId } from "@/lib/server/store/call-ids";
 import { toPage } from "@/lib/server/store/page";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { maskIntents } from "@/lib/server/tasks/mask-sources";
-import { type IdRange, idRangeOf, type Lane, laneOf, windowEnd } from "./call-windows";
+import { idRangeOf, laneOf, type Scope, windows } from "./call-windows";
 import { figureFilters, isByApproval } from "./figure-filters";
 import { shownCalls } from "./masking";
+import { confined, readableWhere } from "./need-to-know";
+import { needsMe } from "./needs-me";
 import { headlineOf, presentCall } from "./present";
 import { recordOf } from "./record";
+import { allMatches, matchWindows } from "./search/find-matches";
+import { completeIndex } from "./search/index-calls";
 
-/** Windows grow, so that a common filter costs one small window. A request starts none after its time is up. */
-const FIRST_WINDOW = 1000;
-const LARGEST_WINDOW = 16_000;
+/** Without `q`, a request starts no window after its time is up. */
 const REQUEST_MS = 100;
 /** How many rows are read at a time after some were left out. */
 const READ_ON = 50;
 
 interface Search {
-  lane: Lane;
-  ids: IdRange;
+  scope: Scope;
   conditions: Prisma.CallWhereInput[];
+  /** Of `q`. */
+  terms?: Terms;
 }
 
 interface Found {
@@ -43,30 +47,9 @@ function withStatus(status: CallStatus, now: Date): Prisma.CallWhereInput[] {
   return [{ status }, { status: { in: ["pending", "approved"] }, expiresAt: { lte: now } }];
 }
 
-function containing(text: string): Prisma.StringFilter {
-  // Prisma hands the text to LIKE as it is.
-  return { contains: escapeLike(text), mode: "insensitive" };
-}
-
 /** Prisma has no plain LIKE, but what both starts and ends with a pattern matches it whole. */
 function named(tool: string | undefined): Prisma.StringFilter | string | undefined {
   return tool && isPattern(tool) ? { startsWith: likeTool(tool), endsWith: likeTool(tool) } : tool;
-}
-
-function asInJson(text: string): string {
-  return JSON.stringify(text).slice(1, -1);
-}
-
-function matching(text: string): Prisma.CallWhereInput[] {
-  const plain = containing(text);
-  const inJson = containing(asInJson(text));
-  return [
-    { tool: plain },
-    { agent: plain },
-    { principalId: plain },
-    { argsJson: inJson },
-    { recordJson: inJson },
-  ];
 }
 
 // Ids are version 7 UUIDs, which sort by time.
@@ -116,17 +99,6 @@ async function shownRows(runtime: Runtime, rows: Omit<Call, "analysisJson">[]): 
   });
 }
 
-/** The database matched what is stored. Showing a call for what is masked in it would confirm a guess. */
-function stillMatches(shown: Call, stored: Omit<Call, "analysisJson">, { q, tool }: CallsQuery): boolean {
-  if (tool && !matchesTool(tool, shown.tool)) return false;
-  if (!q || shown.recordJson === stored.recordJson) return true;
-  const has = (sought: string) => (text: string) => text.toLowerCase().includes(sought.toLowerCase());
-  return (
-    [shown.tool, shown.agent, shown.principalId].some(has(q)) ||
-    [shown.argsJson, shown.recordJson].some(has(asInJson(q)))
-  );
-}
-
 /** Reads on past the rows that it leaves out, since a short page would give them away. */
 async function find(
   runtime: Runtime,
@@ -143,7 +115,8 @@ async function find(
       take,
     });
     const shown = await shownRows(runtime, rows);
-    found.push(...shown.filter((call, index) => stillMatches(call, rows[index] as Call, query)));
+    // The database matched the stored name. Showing a call for what is masked in it would confirm a guess.
+    found.push(...shown.filter((call) => !query.tool || matchesTool(query.tool, call.tool)));
     const last = rows[take - 1];
     if (!last || found.length >= most) return found.slice(0, most);
     [take, rest] = [Math.max(most, READ_ON), following(last, query.sort)];
@@ -159,40 +132,54 @@ async function ranksLeft(runtime: Runtime, { cursor, risk }: CallsQuery): Promis
   return ranks.filter((rank) => rank <= reached);
 }
 
-/** Goes back through the lane in windows, so that no statement grows with the history. By risk, once for each rank. */
-async function walk(runtime: Runtime, query: CallsQuery, { lane, ids, conditions }: Search): Promise<Found> {
-  const deadline = performance.now() + REQUEST_MS;
+/** Reads window after window until the page is full. By risk, once for each rank. */
+async function walk(
+  runtime: Runtime,
+  query: CallsQuery,
+  { scope, conditions, terms }: Search,
+): Promise<Found> {
+  const { prisma } = runtime.db;
+  const deadline = terms ? Infinity : performance.now() + REQUEST_MS;
+  const size = query.limit + 1;
   const rows: Call[] = [];
   let before = query.cursor?.split("_")[0];
   for (const riskRank of query.sort === "risk" ? await ranksLeft(runtime, query) : [undefined]) {
-    let size = Math.max(FIRST_WINDOW, query.limit + 1);
-    do {
-      const end = (await windowEnd(runtime.db.prisma, query, { lane, ids, before, size })) ?? undefined;
-      const inWindow = [...conditions, lane.where, { riskRank, id: { lt: before, gte: end } }];
-      rows.push(
-        ...(await find(runtime, inWindow, { ...query, sort: "newest" }, query.limit + 1 - rows.length)),
-      );
-      if (rows.length > query.limit) return { rows };
+    const narrowing = Prisma.sql`${scope.narrowing} AND ${equals("risk_rank", riskRank)}`;
+    const all = terms
+      ? matchWindows(prisma, { ...scope, narrowing }, terms, { before, size })
+      : windows(prisma, scope, before, size);
+    for await (const { where, end } of all) {
+      if (where) {
+        const inWindow = [...conditions, scope.lane.where, where, { riskRank }];
+        rows.push(...(await find(runtime, inWindow, { ...query, sort: "newest" }, size - rows.length)));
+      }
+      if (rows.length === size) return { rows };
       if (end && performance.now() > deadline) {
         return {
           rows,
           stopped: { id: end, cursor: riskRank === undefined ? end : `${end}_${riskRank + 1}` },
         };
       }
-      before = end;
-      size = Math.min(size * 4, LARGEST_WINDOW);
-    } while (before);
+    }
+    before = undefined;
   }
   return { rows };
 }
 
+/** All the conditions at once, for a short lane. */
+async function whole(
+  { db }: Runtime,
+  { scope, conditions, terms }: Search,
+): Promise<Prisma.CallWhereInput[]> {
+  return terms ? [...conditions, { id: { in: await allMatches(db.prisma, scope, terms) } }] : conditions;
+}
+
 async function search(runtime: Runtime, query: CallsQuery, sought: Search): Promise<Found> {
-  const { lane, conditions } = sought;
-  const isBounded = isByApproval(query) || (lane.isShort && (query.sort !== "newest" || !query.q));
+  const { isShort } = sought.scope.lane;
+  const isBounded = sought.terms ? isShort && query.sort === "expires" : isShort || isByApproval(query);
   if (isBounded) {
-    return {
-      rows: await find(runtime, [...conditions, await after(runtime, query)], query, query.limit + 1),
-    };
+    const conditions = [...(await whole(runtime, sought)), await after(runtime, query)];
+    return { rows: await find(runtime, conditions, query, query.limit + 1) };
   }
   if (query.sort === "expires") {
     throw fieldError(
@@ -203,24 +190,70 @@ async function search(runtime: Runtime, query: CallsQuery, sought: Search): Prom
   return walk(runtime, query, sought);
 }
 
-/** A rare filter may give a short or empty page with a cursor. */
+function equals(column: string, value: string | number | undefined): Prisma.Sql {
+  return value === undefined ? Prisma.sql`true` : Prisma.sql`${Prisma.raw(column)} = ${value}`;
+}
+
+async function prepare(runtime: Runtime, actor: AppActor | PersonActor, query: CallsQuery): Promise<Search> {
+  const now = new Date();
+  const ids = await idRangeOf(runtime.db.prisma, query);
+  const riskRank = query.risk && Risk.options.indexOf(query.risk);
+  const own =
+    actor.type === "app_key" ? { agent: actor.agent, principalId: actor.principal ?? undefined } : {};
+  const conditions: Prisma.CallWhereInput[] = [
+    {
+      agent: query.agent,
+      tool: named(query.tool),
+      pattern: query.pattern,
+      sessionId: query.session_id,
+      riskRank,
+    },
+    own,
+    readableWhere(actor),
+    ...(await figureFilters(runtime, query, ids)),
+  ];
+  if (query.status) conditions.push({ OR: query.status.flatMap((status) => withStatus(status, now)) });
+  if (query.needs) {
+    if (actor.type !== "person") throw fieldError("/needs", "Only a person can be needed, and this is a key");
+    conditions.push({ id: { in: await needsMe(runtime, actor, now) } });
+  }
+  if (query.q) await completeIndex(runtime);
+  const narrowing = [
+    equals("agent", own.agent ?? query.agent),
+    equals("principal_id", own.principalId),
+    equals("pattern", query.pattern),
+    equals("risk_rank", riskRank),
+    // An open call can be past its time before its status says so.
+    query.status && Prisma.sql`(status = ANY(${query.status}::text[]) OR status IN ('pending', 'approved'))`,
+  ].filter(Boolean);
+  const lane = laneOf(query.needs ? { ...query, status: ["pending"] } : query, now);
+  return {
+    scope: { lane, ids, person: confined(actor), narrowing: Prisma.join(narrowing, " AND ") },
+    conditions,
+    terms: query.q ? termsOf(query.q) : undefined,
+  };
+}
+
+/** How many waiting calls match the filters, and how many of those need this person. */
+export async function countCalls(
+  runtime: Runtime,
+  actor: PersonActor,
+  query: CallsQuery,
+): Promise<CallCounts> {
+  const sought = await prepare(runtime, actor, { ...query, status: ["pending"], needs: undefined });
+  const where = { AND: await whole(runtime, sought) };
+  const waiting = await runtime.db.prisma.call.findMany({ where, select: { id: true } });
+  const needed = new Set(await needsMe(runtime, actor));
+  return { needs_me: waiting.filter(({ id }) => needed.has(id)).length, waiting: waiting.length };
+}
+
+/** Without `q`, a rare filter may give a short or empty page with a cursor. */
 export async function listCalls(
   runtime: Runtime,
   actor: AppActor | PersonActor,
   query: CallsQuery,
 ): Promise<CallsPage> {
-  const now = new Date();
-  const ids = await idRangeOf(runtime.db.prisma, query);
-  const conditions: Prisma.CallWhereInput[] = [
-    { agent: query.agent, tool: named(query.tool), pattern: query.pattern, sessionId: query.session_id },
-    ...(await figureFilters(runtime, query, ids)),
-  ];
-  if (query.risk) conditions.push({ riskRank: Risk.options.indexOf(query.risk) });
-  if (actor.type === "app_key")
-    conditions.push({ agent: actor.agent, principalId: actor.principal ?? undefined });
-  if (query.status) conditions.push({ OR: query.status.flatMap((status) => withStatus(status, now)) });
-  if (query.q) conditions.push({ OR: matching(query.q) });
-  const { rows, stopped } = await search(runtime, query, { lane: laneOf(query, now), ids, conditions });
+  const { rows, stopped } = await search(runtime, query, await prepare(runtime, actor, query));
   // The confirmations must be signed with a key no older than the rows.
   if (actor.type === "app_key") await runtime.control.fresh();
   const calls = rows.map((call) => {

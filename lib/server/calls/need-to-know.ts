@@ -17,6 +17,11 @@ function ownRows(person: PersonActor): Prisma.CallReaderWhereInput {
   return { name: { in: readerNames(person) }, without: { not: person.email } };
 }
 
+/** The person's rows of `call_readers`. */
+export function ownRowsSql(person: PersonActor): Prisma.Sql {
+  return Prisma.sql`name = ANY(${readerNames(person)}::text[]) AND without <> ${person.email}`;
+}
+
 /** Whether need to know lets the actor reach any of these calls. It limits no key: see `canSee`. */
 export async function mayRead(tx: Tx, actor: Actor, ...callIds: string[]): Promise<boolean> {
   return (await readableAmong(tx, actor, callIds)).size > 0;

@@ -65,6 +65,8 @@ async function eraseSomeCalls({ tx }: Step, sessionIds: string[]): Promise<boole
       tool = CASE WHEN effect IS NULL THEN '(erased)' WHEN status = 'redeemed' THEN tool ELSE coalesce(pattern, tool) END
     FROM unnest(${ids}::uuid[], ${records}::text[], ${outcomes}::text[]) AS given(id, record, outcome)
     WHERE calls.id = given.id`;
+  // The index writes what is left of them when their family is done.
+  await tx.callText.deleteMany({ where: { callId: { in: ids } } });
   await tx.vote.updateMany({ where: { callId: { in: ids } }, data: { comment: null } });
   return true;
 }

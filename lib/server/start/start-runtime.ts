@@ -7,6 +7,7 @@ import { endRevokedSessions } from "@/lib/server/calls/end-session";
 import { escalateCalls } from "@/lib/server/calls/escalate-calls";
 import { followPolicy } from "@/lib/server/calls/follow-requirements";
 import { STORE_WAITS_MS, storeWaits, tidyQueue } from "@/lib/server/calls/presence";
+import { indexCalls } from "@/lib/server/calls/search/index-calls";
 import { readSettings, type Settings } from "@/lib/server/config/settings";
 import { countNewLimits, pruneCounters } from "@/lib/server/limits/counters";
 import { startDelivering } from "@/lib/server/notify/deliver";
@@ -70,6 +71,7 @@ export async function startRuntime(settings: Settings): Promise<StartedRuntime> 
     { name: "count new limits", everyMs: 1000, run: () => countNewLimits(runtime) },
     { name: "prune the counters of limits", everyMs: 3_600_000, run: () => pruneCounters(runtime) },
     { name: "roll up figures", everyMs: 2000, run: () => rollUp(runtime) },
+    { name: "index calls for search", everyMs: 1000, run: () => indexCalls(runtime) },
     { name: "seal the audit log", everyMs: 1000, run: () => sealEvents(runtime) },
     { name: "store last uses of keys", everyMs: 30_000, run: () => storeKeyUses(runtime) },
     { name: "erase old content", everyMs: 60_000, run: () => eraseOldContent(runtime) },

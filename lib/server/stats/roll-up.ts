@@ -1,6 +1,6 @@
-import { settledEventId } from "@/lib/server/audit/read-events";
 import { Prisma } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { settledEventId } from "@/lib/server/store/settled-event-id";
 import { countEvents, SPANS } from "./count-events";
 
 /** Small, since the embedded database has one connection and submits wait behind a batch. */

@@ -1,6 +1,15 @@
 import { z } from "zod";
-import { Call, CallsPage, CallsQuery, SubmitCall, SubmittedCall } from "@/lib/core/schema/call";
-import { listCalls } from "@/lib/server/calls/list-calls";
+import {
+  Call,
+  CallCounts,
+  CallNames,
+  CallsPage,
+  CallsQuery,
+  SubmitCall,
+  SubmittedCall,
+} from "@/lib/core/schema/call";
+import { callNames } from "@/lib/server/calls/call-names";
+import { countCalls, listCalls } from "@/lib/server/calls/list-calls";
 import { shownCall } from "@/lib/server/calls/masking";
 import { presentCall, presentWithTrace } from "@/lib/server/calls/present";
 import { withQueueStates } from "@/lib/server/calls/queue-state";
@@ -42,6 +51,23 @@ export const callEndpoints: Endpoint[] = [
       const page = await listCalls(runtime, actor, query);
       return actor.type === "person" ? withQueueStates(runtime, actor, page) : page;
     },
+  }),
+  endpoint({
+    method: "GET",
+    path: "/calls/counts",
+    summary: "Count the waiting calls that match the list's filters, and those of them that need you",
+    who: PEOPLE,
+    query: CallsQuery,
+    answer: CallCounts,
+    handle: ({ runtime, actor, query }) => countCalls(runtime, actor, query),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/calls/names",
+    summary: "The agents and tools of all the calls that you may read",
+    who: PEOPLE,
+    answer: CallNames,
+    handle: ({ runtime, actor }) => callNames(runtime, actor),
   }),
   endpoint({
     method: "GET",
