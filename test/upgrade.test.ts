@@ -58,6 +58,16 @@ describe.each(readdirSync(RELEASES))("what release %s wrote", (release) => {
     }
     expect((await ok(admin.get("/stats"))).totals).toMatchObject(held.totals);
 
+    // Reviewers reach the calls that were held for them, and keep those that they decided.
+    const statuses = (person: string, ...names: string[]) =>
+      Promise.all(names.map(async (name) => (await as(person).get(`/calls/${calls[name].id}`)).status));
+    expect(await statuses("second", "spent", "halfApproved", "allowed")).toEqual([200, 200, 404]);
+    const voters = await runtime.db.prisma.callReader.findMany({ where: { callId: calls.halfApproved.id } });
+    expect(voters.map(({ name }) => name).sort()).toEqual([
+      "group:finance",
+      `person:${(await ok(as("first").get("/me"))).id}`,
+    ]);
+
     const read = (call) => ok(as("app").get(`/calls/${call.id}`));
     const approve = (call, person: string) =>
       as(person).post(`/calls/${call.id}/decision`, { decision: "approve", args_digest: call.args_digest });

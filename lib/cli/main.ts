@@ -91,7 +91,7 @@ function withLoginOptions(command: Command): Command {
   return command
     .option("--url <url>", "the server (default: COUNTERSIGN_URL, or http://localhost:3000)")
     .option("--principal <id>", "for whom the agent acts (default: your user name)")
-    .option("--email <address>", "the principal's address in the console")
+    .option("--email <address>", "your address in the console, to approve your own calls as a requester")
     .option("--data-dir <folder>", "a local server's data folder, to keep tools out of it");
 }
 

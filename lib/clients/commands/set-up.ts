@@ -87,7 +87,10 @@ async function checkServer(): Promise<boolean> {
       ttl_seconds: 60,
     };
     opened = [login, await request<OpenedSession>(login, "POST /sessions", { body })];
-    return `The key${hasKeyVariable() ? " in COUNTERSIGN_KEY" : ""} works at ${login.url}, for ${principal.id}.`;
+    const ownCalls = principal.email
+      ? `Sign in as ${principal.email} to approve your agent's calls. The role requester is enough where the policy asks the principal.`
+      : "To approve your own agent's calls, ask to be invited as a requester, and add --email with that address.";
+    return `The key${hasKeyVariable() ? " in COUNTERSIGN_KEY" : ""} works at ${login.url}, for ${principal.id}. ${ownCalls}`;
   });
   if (!opened) return false;
   const [login, session] = opened;
