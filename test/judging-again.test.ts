@@ -106,8 +106,12 @@ test.each([-5, 0, 5])(
   },
 );
 
-const owner = await server.addPerson({ groups: ["support"] });
-const [outsider, support] = [await server.addPerson(), await server.addPerson({ groups: ["support"] })];
+// Admins, since a reviewer cannot even read a call for which they do not count.
+const owner = await server.addPerson({ role: "admin", groups: ["support"] });
+const [outsider, support] = [
+  await server.addPerson({ role: "admin" }),
+  await server.addPerson({ groups: ["support"] }),
+];
 const finance = [
   await server.addPerson({ groups: ["finance"] }),
   await server.addPerson({ groups: ["Finance"] }),

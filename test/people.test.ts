@@ -49,7 +49,7 @@ test("a principal is kept out by exclude_principal, and alone in the principal g
     ["own", other, own],
   ]) {
     const call = await hold(tool, { principal });
-    expect((await world.decide(call, "approve", {}, barred)).status).toBe(403);
+    expect((await world.decide(call, "approve", {}, barred)).status).toBe(404);
     expect(await statusOf(call)).toBe("pending");
     expect((await world.redeem(await world.approve(call, allowed))).status).toBe(200);
   }
@@ -65,12 +65,12 @@ test("groups count in any case, and a decision that was let in before a change i
   await expect(decideCall(runtime, { type: "person", ...who.person }, call.id, decision)).rejects.toThrow(
     "just changed",
   );
-  expect((await world.decide(call, "approve", {}, who)).status).toBe(403);
+  expect((await world.decide(call, "approve", {}, who)).status).toBe(404);
   expect(await statusOf(call)).toBe("pending");
 });
 
 test("disabling ends the stream, the long poll and the cookie, which enabling does not bring back", async () => {
-  const who = await withPassword();
+  const who = await withPassword({ groups: ["finance"] });
   const poll = who.get(`/calls/${(await hold("pay")).id}?wait=30`);
   const stream = await fetch(`${server.url}/api/v1/events`, { headers: who.headers });
   await ok(change(who, { disabled: true }));

@@ -1,4 +1,5 @@
 // What each release stored, as written by scripts/make-upgrade-fixture.ts, opened by today's code.
+
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
@@ -6,6 +7,7 @@ import { brotliDecompressSync } from "node:zlib";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { readBackup } from "@/lib/server/backup/file";
 import { load } from "@/lib/server/backup/load";
+import { mayRead } from "@/lib/server/calls/need-to-know";
 import { move, restore } from "@/lib/server/commands/admin-backup";
 import { withStore } from "@/lib/server/db/with-store";
 import { expectIntactChain } from "./support/audit-chain";
@@ -134,7 +136,7 @@ describe.each(readdirSync(RELEASES))("what release %s wrote", (release) => {
   test("a restore of the backup cancels what was open, and keeps the rest", async () => {
     const settings = { ...settingsOf(await kept(emptyStorage())), COUNTERSIGN_SECRET: secret };
     await restore(file("backup.jsonl.gz"), settings);
-    const { as, redeem } = await serve(settings);
+    const { as, redeem, runtime } = await serve(settings);
     const restored = held.shown["/calls"].map(({ id, status, args }) =>
       ["pending", "approved"].includes(status)
         ? { id, args, status: "cancelled", cancel_cause: "restored" }
@@ -143,5 +145,11 @@ describe.each(readdirSync(RELEASES))("what release %s wrote", (release) => {
     expect((await ok(as("app").get("/calls"))).data).toMatchObject(restored);
     expect(await redeem(calls.spent)).toBe("already_used");
     expect(await redeem(calls.approved)).toBe("revoked");
+    const reader = { type: "person", id: "new", email: "new@example.com", role: "reviewer" };
+    for (const [groups, reads] of [
+      [["Finance"], true],
+      [["support"], false],
+    ])
+      expect(await mayRead(runtime.db.prisma, { ...reader, groups }, calls.halfApproved.id)).toBe(reads);
   });
 });
