@@ -58,7 +58,8 @@ test("a passkey signs in and approves one call as it was read, once", async ({ p
   await page.getByRole("button", { name: "Approve", exact: true }).click();
   await expect(page.getByText("approved it with a passkey")).toBeVisible();
   const used = (await sent).postDataJSON().assertion;
-  await ok(world.redeem(await world.read(call)));
+  const { confirmation_id } = await world.read(call);
+  await ok(world.redeem({ ...call, confirmation_id }));
 
   async function sign(target, more = {}) {
     const body = { decision: "approve", args_digest: target.args_digest, ...more };
@@ -93,7 +94,6 @@ test("a passkey signs in and approves one call as it was read, once", async ({ p
   expect((await world.decide(other, "approve", { args, assertion: beforeEdit })).status).toBe(403);
   const edited = await ok(world.decide(other, "approve", { args, assertion: await sign(other, { args }) }));
   await expectRefused(edited, beforeEdit);
-  const { confirmation_id } = await world.read(call);
   expect((await world.redeem({ ...edited, confirmation_id })).status).toBe(403);
   expect((await ok(admin.get("/audit?action=confirmation.redeemed"))).data).toHaveLength(1);
 });

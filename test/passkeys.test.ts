@@ -83,7 +83,7 @@ async function underPolicy(tools) {
   onTestFinished(async () => void (await ok(server.admin.put("/policy", POLICY))));
 }
 
-const root = await enrol(server.admin);
+let root = await enrol(server.admin);
 const ann = await newHolder();
 
 test("only an assertion for this person, call and digest approves, with the user verified, in time", async () => {
@@ -279,7 +279,8 @@ test("an admin's cookie cannot start trust afresh; only recovery on the server c
   expect(await signIn(root)).toEqual({ refusal: "PasskeyRefused" });
   await recover();
   expect((await takeOver(await reset())).status).toBe("waiting");
-  expect((await takeOver(await recover())).status).toBe("confirmed");
+  root = await takeOver(await recover());
+  expect(root.status).toBe("confirmed");
 });
 
 test("after a restore, no passkey works until an admin confirms it", async () => {
@@ -296,7 +297,10 @@ test("after a restore, no passkey works until an admin confirms it", async () =>
   expect(await signIn(ann, after)).toEqual({ refusal: "PasskeyRefused" });
   const { data } = await ok(after.admin.get("/passkeys"));
   expect(new Set(data.map(({ status }) => status))).toEqual(new Set(["restored"]));
-  await ok(after.admin.post(`/passkeys/${ann.id}/confirmation`, { password }));
+  expect((await after.admin.post(`/passkeys/${ann.id}/confirmation`, { password })).status).toBe(403);
+  const own = data.find(({ holder }) => holder.email === ADMIN.email);
+  await ok(after.admin.post(`/passkeys/${own.id}/confirmation`, { password }));
+  await ok(confirm({ ...root, client: after.admin }, ann));
   expect(await signIn(ann, after)).toHaveProperty("signInId");
 });
 

@@ -14,30 +14,30 @@ import { CheckField } from "./check-field";
 function Actions({ passkey, own }: { passkey: Passkey; own: OwnPasskeys }): ReactNode {
   const { id, name, holder, status, created_at } = passkey;
   const isOwn = useViewer().person.id === holder.id;
-  const whose = isOwn ? "your passkey" : `the passkey of ${holder.email}`;
+  const whose = `${isOwn ? "Your" : `${holder.email}'s`} passkey “${name}”`;
   const question =
     status === "restored"
-      ? `Make sure that “${name}” was not lost or removed after the backup.`
-      : `Ask ${holder.name}, outside this console, whether they added “${name}” on ${formatMoment(created_at)}. An agent in their browser could have.`;
+      ? `${whose} came back with the backup. Make sure that it has not been lost or removed since.`
+      : `Ask ${holder.email}, outside this console, whether they added “${name}” on ${formatMoment(created_at)}. An agent in their browser could have.`;
   return (
     <div className="flex gap-2">
-      {status !== "confirmed" && own.confirm_check && (
+      {status !== "confirmed" && (own.confirms === "anyone" || (own.confirms === "self" && isOwn)) && (
         <ConfirmDialog<CheckValues>
           trigger={<Button size="small">Confirm</Button>}
-          title={`Confirm ${whose}?`}
+          title="Confirm this passkey?"
           description={`${question} Once confirmed, it can approve calls.`}
           confirm="Confirm passkey"
           variant="primary"
           topic="control"
-          onConfirm={(values) => changePasskey("confirm", id, own.confirm_check, values)}
+          onConfirm={(values) => changePasskey("confirm", id, own.check, values)}
         >
-          <CheckField check={own.confirm_check} />
+          <CheckField check={own.check} />
         </ConfirmDialog>
       )}
       <ConfirmDialog<CheckValues>
         trigger={<Button size="small">Remove</Button>}
-        title={`Remove ${whose}?`}
-        description={`“${name}” stops working at once, and so do its approvals of calls that have not run. A new first passkey approves nothing until an admin confirms it with theirs.`}
+        title="Remove this passkey?"
+        description={`${whose} stops working at once, and so do its approvals of calls that have not run. A new first passkey approves nothing until an admin confirms it with theirs.`}
         confirm="Remove passkey"
         topic="control"
         onConfirm={(values) => changePasskey("remove", id, isOwn ? own.check : null, values)}

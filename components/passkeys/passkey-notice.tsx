@@ -7,7 +7,12 @@ import { counted } from "@/lib/core/schema/counted";
 import type { Passkey } from "@/lib/core/schema/passkey";
 import { useOwnPasskeys } from "./use-own-passkeys";
 
-function Added({ passkeys, to }: { passkeys: Passkey[]; to: string }): ReactNode {
+function holdersOf(passkeys: Passkey[] = []): string {
+  const emails = [...new Set(passkeys.map(({ holder }) => holder.email))];
+  return emails.length > 3 ? `${emails.length} people` : new Intl.ListFormat("en").format(emails);
+}
+
+function Added({ passkeys = [], to }: { passkeys?: Passkey[]; to: string }): ReactNode {
   const newest = passkeys.at(-1);
   return (
     newest && (
@@ -28,29 +33,33 @@ export function PasskeyNotice(): ReactNode {
   const notices = useOwnPasskeys().data?.notices ?? [];
   if (notices.length === 0) return null;
   const isAdmin = person.role === "admin";
-  const {
-    own = [],
-    waiting = [],
-    admins = [],
-  } = Object.groupBy(notices, ({ holder, status }) => {
-    if (status === "waiting" || status === "restored")
-      return isAdmin || status === "restored" ? "waiting" : "own";
+  const { own, waiting, admins } = Object.groupBy(notices, ({ holder, status }) => {
+    if (status === "restored" || (status === "waiting" && isAdmin)) return "waiting";
     return holder.id === person.id ? "own" : "admins";
   });
-  const holders = (passkeys: Passkey[]): string => {
-    const emails = [...new Set(passkeys.map(({ holder }) => holder.email))];
-    return emails.length > 3 ? `${emails.length} people` : new Intl.ListFormat("en").format(emails);
-  };
+  const link = (
+    <Link className="link" prefetch={false} href={isAdmin ? "/people" : "/account"}>
+      See the passkeys
+    </Link>
+  );
   return (
-    <Notice tone={waiting.length > 0 ? "warning" : "neutral"}>
-      <Added passkeys={own} to="your account" />
-      {own.length > 0 && `Not you? ${isAdmin ? "Have it removed" : "Tell an admin"} at once. `}
-      <Added passkeys={admins} to={holders(admins)} />
-      {waiting.length > 0 &&
-        `An admin has yet to confirm ${counted(waiting.length, "passkey")} of ${isAdmin ? holders(waiting) : "yours"}. `}
-      <Link className="link" prefetch={false} href={isAdmin ? "/people" : "/account"}>
-        See the passkeys
-      </Link>
-    </Notice>
+    <>
+      {(own || admins) && (
+        <Notice>
+          <Added passkeys={own} to="your account" />
+          {own?.some(({ status }) => status === "waiting") &&
+            "An admin must confirm it before it can approve. "}
+          {own && `Not you? ${isAdmin ? "Have it removed" : "Tell an admin"} at once. `}
+          <Added passkeys={admins} to={holdersOf(admins)} />
+          {link}
+        </Notice>
+      )}
+      {waiting && (
+        <Notice tone="warning">
+          An admin has yet to confirm {counted(waiting.length, "passkey")} of{" "}
+          {isAdmin ? holdersOf(waiting) : "yours"}. {link}
+        </Notice>
+      )}
+    </>
   );
 }

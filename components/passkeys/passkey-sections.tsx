@@ -67,13 +67,19 @@ export function EveryonesPasskeys(): ReactNode {
   if (!own) return null;
   return (
     <Section title="Passkeys">
-      {!own.confirm_check && query.data?.some(({ status }) => status !== "confirmed") && (
+      {own.confirms !== "anyone" && query.data?.some(({ status }) => status !== "confirmed") && (
         <Notice>
-          Confirming a passkey takes a confirmed one of{" "}
+          To confirm other people's passkeys, you first need a confirmed one of{" "}
           <Link className="link" href="/account">
             your own
           </Link>
-          . If no admin has one left, run <code>countersign admin recover</code> on the server.
+          .
+          {own.confirms === "nobody" && (
+            <>
+              {" "}
+              If no admin has one left, run <code>countersign admin recover</code> on the server.
+            </>
+          )}
         </Notice>
       )}
       <Loaded query={query}>

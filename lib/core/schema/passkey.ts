@@ -52,10 +52,10 @@ export type Check = z.infer<typeof Check>;
 
 export const OwnPasskeys = z.object({
   passkeys: z.array(Passkey),
-  /** What adding or removing one takes. */
+  /** What adding, confirming or removing one takes. */
   check: Check,
-  /** What confirming one takes; null if this person cannot. */
-  confirm_check: Check.nullable(),
+  /** Whose passkeys they can confirm. An admin confirms their own only while no admin has had a confirmed one. */
+  confirms: z.enum(["anyone", "self", "nobody"]),
   /** The passkeys that the console keeps in front of this person: their own, and for an admin everyone's. */
   notices: z.array(Passkey),
 });

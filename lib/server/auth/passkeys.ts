@@ -18,13 +18,15 @@ import { beginCheck, checkFor, passCheck } from "./passkey-checks";
 /** Outlasts a weekend. Nothing ends a notice sooner but a second person, since an agent could do the rest. */
 const NOTICE_MS = 4 * 86_400_000;
 
+async function whomAdminConfirms(tx: Tx, hasConfirmed: boolean): Promise<OwnPasskeys["confirms"]> {
+  if (hasConfirmed) return "anyone";
+  return (await isAnchored(tx)) ? "nobody" : "self";
+}
+
 export async function ownPasskeys(runtime: Runtime, actor: PersonActor): Promise<OwnPasskeys> {
   const { prisma } = runtime.db;
   const isAdmin = actor.role === "admin";
   const own = await findPasskeys(prisma, { userId: actor.id, ...NOT_REMOVED });
-  const check = await checkFor(runtime, actor);
-  const canConfirm =
-    isAdmin && (own.some(({ status }) => status === "confirmed") || !(await isAnchored(prisma)));
   const unseen = { wasSeen: false, createdAt: { gt: new Date(Date.now() - NOTICE_MS) } };
   const notices = await findPasskeys(prisma, {
     OR: [
@@ -35,8 +37,13 @@ export async function ownPasskeys(runtime: Runtime, actor: PersonActor): Promise
   });
   return {
     passkeys: own.map(presentPasskey),
-    check,
-    confirm_check: canConfirm ? check : null,
+    check: await checkFor(runtime, actor),
+    confirms: isAdmin
+      ? await whomAdminConfirms(
+          prisma,
+          own.some(({ status }) => status === "confirmed"),
+        )
+      : "nobody",
     notices: notices.map(presentPasskey),
   };
 }
@@ -52,7 +59,7 @@ async function findPasskey(tx: Tx, actor: PersonActor, id: string): Promise<Held
   return passkey;
 }
 
-/** Lets a passkey approve. Trust passes only from an admin's confirmed passkey, once there has been one. */
+/** Lets a passkey approve. An admin's comes first, so no other ever approves while a password could still make one. */
 export async function confirmPasskey(
   runtime: Runtime,
   actor: PersonActor,
@@ -62,18 +69,21 @@ export async function confirmPasskey(
   await findPasskey(runtime.db.prisma, actor, id);
   const verified = await beginCheck(runtime, actor, { purpose: "confirm", passkey_id: id }, shown);
   await commit(runtime, { actor, changesControl: true }, async (step) => {
-    const isVouchedFor = (await passCheck(step, actor, verified)) === "confirmed";
-    if (!isVouchedFor && (await isAnchored(step.tx)))
-      throw new AppError("forbidden", "Only an admin whose own passkey is confirmed can confirm another.");
+    const confirms = await whomAdminConfirms(
+      step.tx,
+      (await passCheck(step, actor, verified)) === "confirmed",
+    );
     const passkey = await findPasskey(step.tx, actor, id);
+    const isOwn = passkey.userId === actor.id;
+    if (confirms !== "anyone" && !(confirms === "self" && isOwn))
+      throw new AppError("forbidden", "Only an admin whose own passkey is confirmed can confirm another.");
     if (passkey.status === "confirmed") throw new AppError("conflict", "This passkey is confirmed already.");
     await step.tx.passkey.update({
       where: { id },
-      // A password may have been filled in for an agent, so it ends no notice.
       data: {
         status: "confirmed",
         isAnchor: passkey.user.role === "admin",
-        wasSeen: isVouchedFor && passkey.userId !== actor.id,
+        wasSeen: !isOwn,
       },
     });
     await announceChange(step, "confirmed", passkey, verified && { passkey: verified.proof });

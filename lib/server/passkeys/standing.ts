@@ -37,8 +37,7 @@ export async function vouchersOf(tx: Tx, userId: string): Promise<PasskeyRow[]> 
  * count, or an admin's cookie could remove them all and start again.
  */
 export async function isAnchored(tx: Tx): Promise<boolean> {
-  const where = { OR: [{ isAnchor: true }, { status: "confirmed", user: { role: "admin" } }] };
-  return (await tx.passkey.count({ where })) > 0;
+  return (await tx.passkey.count({ where: { isAnchor: true } })) > 0;
 }
 
 export function announceChange(
