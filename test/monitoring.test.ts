@@ -82,8 +82,12 @@ async function expectKnownCounts() {
     quick_approvals: 1,
     high_risk_approvals: 1,
   });
-  expect(all.totals.median_seconds).toBeLessThan(5);
-  expect(all.totals.p90_seconds).toBeCloseTo(102);
+  const decided = await prisma.call.findMany({ where: { id: { in: [released.id, denied.id, stamped.id] } } });
+  const [, middle, longest] = decided
+    .map((call) => (call.decidedAt - call.createdAt) / 1000)
+    .sort((a, b) => a - b);
+  expect(all.totals.median_seconds).toBeCloseTo(middle);
+  expect(all.totals.p90_seconds).toBeCloseTo(middle + 0.8 * (longest - middle));
   const calls = (rows) => Object.fromEntries(rows.map(({ name, calls }) => [name, calls]));
   expect(calls(all.agents)).toEqual({ "support-bot": 8, [ODD_AGENT]: 1, null: 0 });
   expect(calls(all.tools)).toEqual({ read_email: 6, send_email: 1, write_note: 1, null: 1 });

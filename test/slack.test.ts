@@ -136,12 +136,17 @@ test("`ok: false` is retried if it may pass, and otherwise given up where admins
   await drained();
   expect((await state()).last_error).toMatch(/channel_not_found for #missing.*Gave up/);
   expect(String((await dump()).audit_events)).toContain("notification.abandoned");
+
+  await ok(admin.put("/notifications/slack", { group_channels: { [GROUP]: "#found" } }));
+  expect((await posted(lost)).channel).toBe("CFOUND");
 });
 
 test("the test button tries every channel; a saved token is encrypted, kept and never shown", async () => {
   const wrong = "xoxb-a-wrong-token";
   const saved = await ok(admin.put("/notifications/slack", { token: ` ${wrong}\n` }));
-  const kept = await ok(admin.put("/notifications/slack", { default_channel: "#tried" }));
+  const kept = await ok(
+    admin.put("/notifications/slack", { default_channel: "#tried", group_channels: { [GROUP]: "#missing" } }),
+  );
   expect(kept).toMatchObject({ source: "console", last_error: null });
   expect((await ok(admin.post("/notifications/slack/test"))).error).toContain("invalid_auth");
   const everything = JSON.stringify([saved, kept, await state(), await dump()]);

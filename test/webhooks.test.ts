@@ -10,7 +10,14 @@ import { policyWith, serveWorld } from "./support/serve-world";
 import { MAIL } from "./support/world";
 
 const { server, world, dump } = await serveWorld(
-  policyWith({ hurry: { effect: "write", approval: "always", expires_in: 1 } }),
+  policyWith({
+    hurry: { effect: "write", approval: "always", expires_in: 1 },
+    refund: {
+      effect: "write",
+      approval: "always",
+      reviewers: { group: "support", escalate: { after: 1, group: "leads" } },
+    },
+  }),
 );
 await server.addReplica();
 const { admin } = server;
@@ -89,6 +96,8 @@ test("denial, expiry and a kill switch all count as decided", async () => {
     ["kill_switch.engaged", { scope }],
     ["kill_switch.released", { scope }],
   ]);
+  await hook.drained();
+  expect(String((await dump()).delivery_log)).not.toContain("MARKER");
 });
 
 test("a retry keeps its id, waits for Retry-After and holds back the call's later events", async () => {
@@ -116,20 +125,38 @@ test("a receiver that hangs delays neither a decision nor another receiver, and 
   expect((await stuck.state()).queued).toBe(25);
 });
 
-test("410 turns a webhook off until an admin turns it on", async () => {
-  const hook = await receiver(["call.held"], (response) => response.writeHead(410).end());
+test("410 turns a webhook off, and once it is on again it gets the calls that still wait", async () => {
+  const hook = await receiver(
+    ["call.held"],
+    (response) => response.end(),
+    (response) => response.writeHead(410).end(),
+  );
   await hold();
   await hook.drained();
-  await hold();
+  const refused = await hold();
+  await hook.drained();
+  const [missed, closed] = [await hold(), await hold()];
+  await ok(world.decide(closed, "deny"));
   expect(await hook.state()).toMatchObject({
     disabled: true,
     queued: 0,
     last_error: expect.stringContaining("410"),
   });
+  const [failed] = (await ok(admin.get("/notifications/deliveries?status=failed"))).data;
+  expect(failed).toMatchObject({ call_id: refused.id, event: "call.held" });
+  expect((await admin.post("/notifications/deliveries/retry", { id: failed.id })).status).toBe(409);
   await ok(admin.send("PATCH", hook.path, { disabled: false }));
-  const call = await hold();
   await hook.drained();
-  expect(hook.seen.slice(1).map(({ data }) => data.call_id)).toEqual([call.id]);
+  const later = hook.seen.slice(2);
+  expect(later.map(({ data }) => data.call_id).sort()).toEqual([refused.id, missed.id]);
+  expect(later.map(({ id }) => id)).toContain(hook.seen[1].id);
+});
+
+test("an escalation names its group", async () => {
+  const hook = await receiver(["call.escalated"]);
+  const call = await hold("refund");
+  await until(() => expect(hook.seen).toHaveLength(1));
+  expect(hook.seen[0].data).toMatchObject({ call_id: call.id, status: "pending", group: "leads" });
 });
 
 test("after a day of failures a delivery is given up, visibly", async () => {

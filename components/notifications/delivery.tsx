@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { api } from "@/components/data/api";
 import { useChange } from "@/components/data/use-change";
 import { Button } from "@/components/ui/button";
@@ -18,20 +18,21 @@ interface DeliveryProps {
 export function Delivery({ state, testPath, children }: DeliveryProps): ReactNode {
   const { last_error, last_delivered_at, queued } = state;
   const test = useChange("control", () => api<TestResult>(testPath, { method: "POST" }));
-  const failure = test.data?.error ?? last_error;
+  // A test's result stands only until the destination fails or recovers.
+  const isOutdated = test.isSuccess && test.data.error !== last_error;
+  useEffect(() => {
+    if (isOutdated) test.reset();
+  });
+  const result = isOutdated ? undefined : test.data;
   return (
     <div className="flex flex-col gap-2 border-t px-4 py-2.5">
       <ErrorNotice error={test.error} />
-      {failure && (
-        <Notice
-          tone="danger"
-          role="alert"
-          title={test.data?.error ? "The test failed" : "Last delivery error"}
-        >
-          <OutsideText>{failure}</OutsideText>
+      {last_error && (
+        <Notice tone="danger" role="alert" title={result ? "The test failed" : "Last delivery error"}>
+          <OutsideText>{last_error}</OutsideText>
         </Notice>
       )}
-      {test.data?.ok && (
+      {result?.ok && (
         <Notice tone="success" role="status">
           The test was delivered.
         </Notice>

@@ -51,7 +51,7 @@ function ChannelFields({ default_channel, group_channels }: SlackProps["slack"])
         <Field key={group} label={`Channel for ${group}`}>
           <Input
             name={GROUP_PREFIX + group}
-            placeholder="The default channel"
+            placeholder="The default channel, with a bare link"
             defaultValue={channel}
             {...PLAIN}
           />

@@ -5,15 +5,22 @@ import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
+import { CopyBlock } from "@/components/ui/copy-block";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Delivery } from "./delivery";
 import { SlackDialog, type SlackProps } from "./slack-dialog";
 
 function settingsOf({ mode, default_channel, group_channels }: SlackProps["slack"]): [string, ReactNode][] {
   if (mode === "webhook")
-    return [["Posts through", "An incoming webhook, to its own channel. Messages are not updated."]];
+    return [
+      [
+        "Posts through",
+        "An incoming webhook, to its own channel. It sends no direct messages, and updates none.",
+      ],
+    ];
   return [
     ["Posts through", "A bot token. Each message is updated once its call is decided."],
+    ["Direct messages", "To the principal who must decide a call, and to whoever is passed one."],
     ["Default channel", default_channel ?? "None"],
     ...Object.entries(group_channels).map(([group, channel]): [string, string] => [
       `Group ${group}`,
@@ -68,6 +75,15 @@ export function SlackSection(props: SlackProps): ReactNode {
             </div>
           ))}
         </dl>
+        {slack.mode === "bot" && (
+          <details className="px-4 pb-3">
+            <summary className="cursor-pointer text-muted">App manifest</summary>
+            <p className="my-2 text-muted">
+              If Slack reports a missing scope, paste this into the app's settings and reinstall it.
+            </p>
+            <CopyBlock label="Current manifest" text={props.manifest} />
+          </details>
+        )}
         <Delivery key={JSON.stringify(settingsOf(slack))} state={slack} testPath="/notifications/slack/test">
           {isEditable && <SlackDialog {...props} />}
           {isEditable && <Disconnect />}

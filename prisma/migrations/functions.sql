@@ -224,6 +224,14 @@ BEGIN
   PERFORM change_limit_totals(removed, -1);
 END $$;
 
+-- What a notification may say of a held call, as JSON text. Null for any other call.
+CREATE OR REPLACE FUNCTION call_news(call uuid) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT json_build_object('call_id', c.id, 'session_id', c.session_id, 'agent', c.agent, 'tool', c.tool,
+    'status', c.status, 'cancel_cause', c.cancel_cause)::text
+  FROM calls c WHERE c.id = call AND c.decision = 'REQUIRE_HUMAN_APPROVAL'
+$$;
+
 -- The trigger on audit_events that fills the outbox.
 -- Every change writes its audit events in its own commit, so this queues its notifications in that commit too.
 -- It parses no stored JSON and waits for no row, so it cannot fail or hold up a decision.
@@ -237,6 +245,7 @@ BEGIN
     SELECT id, at, resource_type, resource_id, details_json,
       CASE
         WHEN action = 'call.submitted' THEN 'call.held'
+        WHEN action IN ('call.escalated', 'call.passed', 'call.edited') THEN action
         WHEN action = 'confirmation.redeemed' THEN 'call.redeemed'
         WHEN resource_type = 'call' THEN 'call.decided'
         ELSE action
@@ -244,19 +253,22 @@ BEGIN
     FROM new_events
     WHERE (action = 'call.submitted' AND result = 'REQUIRE_HUMAN_APPROVAL')
       OR action IN ('call.approved', 'call.denied', 'call.expired', 'call.cancelled', 'confirmation.redeemed',
-        'kill_switch.engaged', 'kill_switch.released')
+        'call.escalated', 'call.passed', 'call.edited', 'kill_switch.engaged', 'kill_switch.released')
     UNION ALL
     -- Whoever heard of the approval hears that it is gone, and whoever follows the waiting calls has one more.
     SELECT id, at, resource_type, resource_id, details_json, unnest(ARRAY['call.decided', 'call.held'])
     FROM new_events WHERE action = 'call.taken_back' AND result = 'approval'
   ), wanted AS MATERIALIZED (
     SELECT news.*, target.id AS target_id,
-      CASE WHEN resource_type <> 'call' THEN details_json ELSE (
-        SELECT json_build_object('call_id', c.id, 'session_id', c.session_id, 'agent', c.agent, 'tool', c.tool,
-          'status', c.status, 'cancel_cause', c.cancel_cause)::text
-        FROM calls c WHERE c.id = news.resource_id::uuid AND c.decision = 'REQUIRE_HUMAN_APPROVAL'
-      ) END AS data_json
-    FROM news JOIN notify_targets target ON NOT target.disabled AND news.event = ANY(target.events)
+      CASE
+        WHEN resource_type <> 'call' THEN details_json
+        WHEN event IN ('call.escalated', 'call.passed')
+          THEN left(call_news(resource_id::uuid), -1) || ', "details" : ' || details_json || '}'
+        ELSE call_news(resource_id::uuid)
+      END AS data_json
+    FROM news JOIN notify_targets target ON NOT target.disabled AND CASE target.kind
+      WHEN 'slack' THEN news.resource_type = 'call' AND news.event <> 'call.redeemed'
+      ELSE news.event = ANY(target.events) END
   )
   INSERT INTO deliveries (target_id, event, subject, data_json, at, due_at)
   SELECT target_id, event, coalesce(resource_id, resource_type), data_json, at, date_trunc('milliseconds', now())

@@ -17,9 +17,12 @@ const Blocks = z
 
 type Fields = Record<string, string>;
 type Fault = { status?: number; error?: string; retryAfter?: number };
+type Found = { user: { id: string } };
 export type Posted = { channel: string; ts: string; at: number; fields: Fields; updates: Fields[] };
 
-const idOf = (channel: string) => (channel.startsWith("#") ? `C${channel.slice(1).toUpperCase()}` : channel);
+/** A post to a user lands in a conversation that has an id of its own. */
+const idOf = (channel: string) =>
+  channel.startsWith("#") ? `C${channel.slice(1).toUpperCase()}` : channel.replace(/^U/, "D");
 
 /** Slack's Web API and one incoming webhook on loopback, with the limits that Slack documents. */
 export async function startSlackMock(token: string) {
@@ -29,14 +32,21 @@ export async function startSlackMock(token: string) {
   const violations: string[] = [];
   /** Each answers one request. */
   const faults: Fault[] = [];
-  const state = { isDown: false };
+  const state = { isDown: false, mayLookUp: true };
+  /** User ids by email address. */
+  const people = new Map<string, string>();
 
   function violation(error: string, more: Fault = {}): Fault {
     violations.push(error);
     return { error, ...more };
   }
 
-  function handle(method: string, fields: Fields): Fault | Posted {
+  function handle(method: string, fields: Fields): Fault | Posted | Found {
+    if (method === "users.lookupByEmail") {
+      if (!state.mayLookUp) return { error: "missing_scope" };
+      const id = people.get(fields.email);
+      return id ? { user: { id } } : { error: "users_not_found" };
+    }
     const channel = idOf(fields.channel ?? "CHOOK");
     const isUpdate = method === "chat.update";
     if (channel === "CMISSING") return { error: "channel_not_found" };
@@ -68,9 +78,10 @@ export async function startSlackMock(token: string) {
       : Object.fromEntries(new URLSearchParams(body));
     requests.push({ at: Date.now(), body: JSON.stringify(fields) });
     const isKnown = isHook || request.headers.authorization === `Bearer ${token}`;
-    const result: Fault | Posted =
+    const result: Fault | Posted | Found =
       faults.shift() ??
       (isKnown ? handle(request.url.replace("/api/", ""), fields) : { error: "invalid_auth" });
+    if ("user" in result) return response.end(JSON.stringify({ ok: true, ...result }));
     if ("ts" in result) {
       return response.end(
         isHook ? "ok" : JSON.stringify({ ok: true, channel: result.channel, ts: result.ts }),
@@ -90,6 +101,7 @@ export async function startSlackMock(token: string) {
     violations,
     faults,
     state,
+    people,
     /** The messages that link to a call. */
     about: (call: { id: string }) => messages.filter(({ fields }) => fields.blocks.includes(call.id)),
     stop: () => http.close().closeAllConnections(),

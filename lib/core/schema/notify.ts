@@ -6,6 +6,7 @@ const MAX_GROUP_CHANNELS = 100;
 
 export const WebhookEvent = z.enum([
   "call.held",
+  "call.escalated",
   "call.decided",
   "call.redeemed",
   "kill_switch.engaged",
@@ -109,6 +110,39 @@ export const Notifications = z.object({
   slack_manifest: z.string(),
 });
 export type Notifications = z.infer<typeof Notifications>;
+
+/** `skipped` was no longer needed when its next turn came. */
+export const DeliveryStatus = z.enum(["delivered", "retrying", "failed", "skipped"]);
+export type DeliveryStatus = z.infer<typeof DeliveryStatus>;
+
+export const LoggedDelivery = z.object({
+  id: z.string(),
+  /** Null for Slack. */
+  webhook_id: z.string().nullable(),
+  event: z.string(),
+  call_id: z.string().nullable(),
+  /** A Slack channel, or "Direct message". */
+  sent_to: z.string().nullable(),
+  status: DeliveryStatus,
+  error: z.string().nullable(),
+  attempts: z.number().int(),
+  tried_at: Timestamp,
+  can_retry: z.boolean(),
+});
+export type LoggedDelivery = z.infer<typeof LoggedDelivery>;
+
+export const DeliveriesQuery = z.object({
+  status: DeliveryStatus.optional(),
+  limit: z.coerce.number().int().min(1).max(200).default(50),
+});
+export type DeliveriesQuery = z.infer<typeof DeliveriesQuery>;
+
+export const Deliveries = z.object({ data: z.array(LoggedDelivery) });
+export type Deliveries = z.infer<typeof Deliveries>;
+
+export const RetryDelivery = z.strictObject({
+  id: z.string().regex(/^\d{1,18}$/, "Must be the id of a logged delivery"),
+});
 
 export const TestResult = z.object({ ok: z.boolean(), error: z.string().nullable() });
 export type TestResult = z.infer<typeof TestResult>;

@@ -15,6 +15,9 @@ function demandsOf({ tools, rules = [], limits = [] }: Policy): Demand[] {
   const asking = [...rules, ...limits].filter(({ then }) => then === "ask");
   return [
     ...Object.values(tools).map((tool) => tool.reviewers ?? {}),
+    ...[...Object.values(tools).map((tool) => tool.reviewers), ...asking].flatMap((one) =>
+      one?.escalate ? { group: one.escalate.group } : [],
+    ),
     ...asking.flatMap(({ group, quorum, tools: covered }): Demand[] =>
       group
         ? [{ group, quorum }]

@@ -1,5 +1,11 @@
-import { afterWaiting, escalationsMade, nextEscalation, underPolicy } from "@/lib/core/gate/escalation";
-import { isSameGroup } from "@/lib/core/gate/requirements";
+import {
+  afterWaiting,
+  escalationsMade,
+  nextEscalation,
+  underPolicy,
+  withEscalations,
+} from "@/lib/core/gate/escalation";
+import { distinctRequirements, isSameGroup } from "@/lib/core/gate/requirements";
 import { SYSTEM } from "@/lib/server/actors/actor";
 import { type Call as CallRow, Prisma } from "@/lib/server/db/generated/client";
 import { commit, type Step } from "@/lib/server/store/commit";
@@ -19,13 +25,18 @@ async function escalate(step: Step, call: Omit<CallRow, "argsJson" | "analysisJs
   const record = recordOf(call);
   const waitedMs = step.now.getTime() - call.createdAt.getTime();
   const tool = step.control.policy.tools.get(call.tool);
-  const requirements = afterWaiting(underPolicy(record.requirements, tool), waitedMs);
+  const own = underPolicy(record.requirements, tool);
+  const made = escalationsMade(afterWaiting(askedNow({ ...record, requirements: own }), waitedMs));
+  // What a newer policy asks is kept for good once it has escalated, since only these requirements remember that.
+  const added = withEscalations(record.alsoAsked ?? [], made).filter(({ escalated }) => escalated);
+  const requirements = distinctRequirements([...withEscalations(own, made), ...added]);
+  const asked = askedNow({ ...record, requirements });
   const data = {
     recordJson: JSON.stringify({ ...record, requirements }),
-    escalatesAt: nextEscalation(requirements, call.createdAt),
+    escalatesAt: nextEscalation(asked, call.createdAt),
   };
   await step.tx.call.updateMany({ where: { id: call.id }, data });
-  await recordReaders(step, call, askedNow({ ...record, requirements }));
+  await recordReaders(step, call, asked);
   const told = escalationsMade(record.requirements).map(({ group }) => group);
   for (const { group, after } of escalationsMade(requirements)) {
     if (told.some((other) => isSameGroup(other, group))) continue;

@@ -1,6 +1,8 @@
 // Who may decide a waiting call can change without a step on that call: with the policy, or its principal's address.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
+import { nextEscalation } from "@/lib/core/gate/escalation";
 import { DECIDER_PREFIX, readersOf } from "@/lib/core/gate/readers";
 import type { Verdict } from "@/lib/core/gate/types";
 import { SYSTEM } from "@/lib/server/actors/actor";
@@ -45,7 +47,16 @@ export async function followRequirements(
     });
     if (!stored) return;
     const latest = { ...recordOf(stored), alsoAsked: record.alsoAsked };
-    await step.tx.call.updateMany({ where: { id }, data: { recordJson: JSON.stringify(latest) } });
+    const escalatesAt = nextEscalation(askedNow(latest), call.createdAt);
+    await step.tx.call.updateMany({
+      where: { id },
+      data: { recordJson: JSON.stringify(latest), escalatesAt },
+    });
+    // Slack tells any group that may now decide it and has not heard of it.
+    await step.tx.$executeRaw`
+      INSERT INTO deliveries (target_id, event, subject, data_json, at, due_at)
+      SELECT id, 'call.reassigned', ${id}, '{}', now(), date_trunc('milliseconds', now())
+      FROM notify_targets WHERE kind = 'slack' AND NOT disabled`;
     await recordReaders(step, call, askedNow(latest));
     step.announce(callsChanged([id]));
   });

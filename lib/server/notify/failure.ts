@@ -9,6 +9,8 @@ export interface Failure {
   pauseMs?: number;
   /** The receiver said that it is gone for good. */
   gone?: boolean;
+  /** It would be the same for any channel or person. */
+  isGeneral?: boolean;
 }
 
 /** `Retry-After` is a number of seconds or a date. */

@@ -5,13 +5,14 @@ import { type Delivery, type NotifyTarget, Prisma } from "@/lib/server/db/genera
 import { log } from "@/lib/server/log";
 import { commit } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { type Attempt, hasFailures, logAttempts, logNeedless } from "./delivery-log";
 import { type Failure, SEND_TIMEOUT_MS } from "./failure";
 
 /** Queued for later when a call is posted to Slack. It holds up nothing behind it. */
 export const REMINDER = "call.expiring";
 
-/** A round's requests go out together, so it ends within one timeout. */
-const LEASE_MS = 2 * SEND_TIMEOUT_MS;
+/** A round's messages go out together, and each takes two requests at most. */
+const LEASE_MS = 3 * SEND_TIMEOUT_MS;
 const GIVE_UP_AFTER_MS = 24 * 3_600_000;
 /** After a round in which all failed, so that a long queue does not hammer a receiver that is down. */
 const REST_MS = 1000;
@@ -20,6 +21,8 @@ const REST_MS = 1000;
 export interface SendResult {
   deliveries: Delivery[];
   failure: Failure | undefined;
+  /** Where in Slack, for the log. */
+  sentTo?: string;
 }
 
 /** Deliveries that it does not mention stay due. */
@@ -38,14 +41,14 @@ export interface Sender {
 }
 
 /** Leases and retries go by the database's clock, on which replicas agree. */
-function inMs(ms: number): Prisma.Sql {
-  return Prisma.sql`now() + ${ms}::float8 * interval '1 millisecond'`;
+export function inMs(ms: number): Prisma.Sql {
+  return Prisma.sql`date_trunc('milliseconds', now()) + ${ms}::float8 * interval '1 millisecond'`;
 }
 
 function firstOfEachSubject(targetId: string): Prisma.Sql {
   return Prisma.sql`FROM deliveries d WHERE d.target_id = ${targetId}::uuid AND NOT EXISTS (
     SELECT FROM deliveries earlier WHERE earlier.target_id = d.target_id AND earlier.subject = d.subject
-      AND earlier.id < d.id AND earlier.event <> ${REMINDER})`;
+      AND earlier.audience IS NOT DISTINCT FROM d.audience AND earlier.id < d.id AND earlier.event <> ${REMINDER})`;
 }
 
 /** Infinity if nothing is queued; undefined if the target is gone or disabled. */
@@ -76,6 +79,14 @@ function idsOf(rows: { id: bigint }[]): bigint[] {
   return rows.map(({ id }) => id);
 }
 
+function attemptsOf({ deliveries, failure, sentTo }: SendResult, now: Date): Attempt[] {
+  return deliveries.map((delivery) => {
+    if (!failure) return { delivery, sentTo, status: "delivered" };
+    const isWorthRetrying = failure.retry && now.getTime() - delivery.at.getTime() < GIVE_UP_AFTER_MS;
+    return { delivery, sentTo, status: isWorthRetrying ? "retrying" : "failed", error: failure.error };
+  });
+}
+
 /** Stores what came of a round and gives up the lease. */
 export async function settle(
   runtime: Runtime,
@@ -91,33 +102,34 @@ export async function settle(
     ...failures.map((failure) => failure.pauseMs ?? (anyArrived ? 0 : REST_MS)),
   );
   await commit(runtime, { actor: SYSTEM }, async ({ tx, now, audit }) => {
-    const finished = [...needless];
     const data: Prisma.NotifyTargetUpdateInput = anyArrived ? { lastDeliveredAt: now, lastError: null } : {};
-    const again: Delivery[] = [];
-    for (const { deliveries, failure } of results) {
-      const isWorthRetrying = ({ at }: Delivery): boolean =>
-        failure?.retry === true && now.getTime() - at.getTime() < GIVE_UP_AFTER_MS;
-      const ended = deliveries.filter((delivery) => !isWorthRetrying(delivery));
-      finished.push(...ended);
-      again.push(...deliveries.filter(isWorthRetrying));
-      if (!failure) continue;
-      const { error } = failure;
+    const attempts = results.flatMap((result) => attemptsOf(result, now));
+    const failedBefore = await logAttempts(tx, attempts, now);
+    await logNeedless(tx, idsOf(needless));
+    if (failedBefore.size > 0 && !(await hasFailures(tx, id))) data.lastLoss = null;
+    for (const [error, alike] of Map.groupBy(attempts, (attempt) => attempt.error)) {
+      if (!error) continue;
+      const ended = alike.filter(({ status }) => status === "failed");
       log.warn(
         { target: id, kind, reason: error, abandoned: ended.length },
         "a notification was not delivered",
       );
-      if (ended.length < deliveries.length) data.lastError = error;
-      if (failure.gone) data.disabled = true;
-      if (ended.length > 0) {
-        data.lastError = null;
+      data.lastError = ended.length > 0 ? null : error;
+      if (ended.length > 0)
         data.lastLoss = `${error} Gave up at ${now.toISOString().slice(0, 16).replace("T", " ")} UTC.`;
-        const details = { error, count: ended.length };
-        audit({ action: "notification.abandoned", resource: { type: kind, id }, result: "failed", details });
-      }
+      const count = ended.filter(({ delivery }) => !failedBefore.has(delivery.id)).length;
+      if (count === 0) continue;
+      const details = { error, count };
+      audit({ action: "notification.abandoned", resource: { type: kind, id }, result: "failed", details });
     }
-    if (data.disabled) audit({ action: "webhook.disabled", resource: { type: kind, id }, result: "gone" });
+    if (failures.some(({ gone }) => gone)) {
+      data.disabled = true;
+      audit({ action: "webhook.disabled", resource: { type: kind, id }, result: "gone" });
+    }
     await tx.notifyTarget.updateMany({ where: { id }, data });
-    await tx.delivery.deleteMany({ where: { id: { in: idsOf(finished) } } });
+    const again = attempts.flatMap(({ delivery, status }) => (status === "retrying" ? delivery : []));
+    const finished = attempts.flatMap(({ delivery, status }) => (status === "retrying" ? [] : delivery));
+    await tx.delivery.deleteMany({ where: { id: { in: idsOf([...needless, ...finished]) } } });
     if (again.length > 0) await backOff(tx, again, sender.longestBackoffMs);
     await tx.$executeRaw`UPDATE notify_targets SET lease_id = NULL, busy_until = ${inMs(pauseMs)}
       WHERE id = ${id}::uuid AND lease_id = ${leaseId}::uuid`;
@@ -142,4 +154,5 @@ export async function retryNow(tx: Tx, targetId: string): Promise<void> {
 export async function removeTarget(tx: Tx, id: string): Promise<void> {
   await tx.notifyTarget.deleteMany({ where: { id } });
   await tx.delivery.deleteMany({ where: { targetId: id } });
+  await tx.deliveryLog.deleteMany({ where: { targetId: id } });
 }

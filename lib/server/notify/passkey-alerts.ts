@@ -1,7 +1,7 @@
 import { type Alert, PASSKEY_EVENT } from "@/lib/server/passkeys/alerts";
 import type { Sender } from "./outbox";
 import { type SlackMessage, slackClient } from "./slack-client";
-import { channelFor, slackConfig } from "./slack-config";
+import { defaultChannel, slackConfig } from "./slack-config";
 import { linkedMessage } from "./slack-messages";
 
 function alertMessage(alert: Alert, origin: string): SlackMessage {
@@ -24,7 +24,7 @@ export function withPasskeyAlerts(slack: Sender): Sender {
       if (!delivery || !config) return slack.send(runtime, target, due, signal);
       const client = await slackClient(runtime, config.secret, signal);
       const message = alertMessage(JSON.parse(delivery.dataJson), runtime.settings.url);
-      const { failure } = await client.post(channelFor(config, []), message);
+      const { failure } = await client.post({ channel: defaultChannel(config) }, message);
       return { results: [{ deliveries: [delivery], failure }] };
     },
   };

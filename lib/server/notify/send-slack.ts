@@ -1,171 +1,213 @@
-import { statusAt } from "@/lib/core/calls/life-cycle";
-import type { CancelCause, Requirement } from "@/lib/core/schema/call";
-import { Risk } from "@/lib/core/schema/trace";
-import { reviewUrl } from "@/lib/server/calls/present";
-import { recordOf } from "@/lib/server/calls/record";
-import type { Delivery, SlackPost } from "@/lib/server/db/generated/client";
+import { PRINCIPAL_GROUP } from "@/lib/core/gate/requirements";
+import type { Delivery } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
-import { REMINDER, type Sender, type SendResult } from "./outbox";
+import { dueDeliveries, REMINDER, type Sender, type SendResult } from "./outbox";
+import {
+  type Address,
+  ANYONE,
+  addressOf,
+  audiencesOf,
+  insteadOf,
+  occasionOf,
+  partsOf,
+  personOf,
+  withoutNames,
+} from "./slack-audiences";
 import { type MessageRef, type SlackClient, slackClient } from "./slack-client";
-import { channelFor, SLACK_TARGET, slackConfig } from "./slack-config";
+import { type SlackConfig, slackConfig } from "./slack-config";
 import { type Announced, callsMessage, reminderMessage, type Scene } from "./slack-messages";
+import {
+  following,
+  type HeldCall,
+  isEvent,
+  loadCalls,
+  postFor,
+  refOf,
+  remindersFor,
+  spreadEvents,
+  UPDATE,
+} from "./slack-queue";
 
 /** So many calls waiting for one channel's next turn are folded into a digest. */
 const DIGEST_FROM = 4;
-const LONGEST_NOTICE_MS = 3_600_000;
-/** A digest's reminders that fall this close together are sent as one. */
-const REMINDER_SLACK_MS = 30_000;
+/** Slack also limits a workspace as a whole. */
+const POSTS_A_ROUND = 10;
 /** Longer than any call can stay open. */
 const KEEP_POSTS_MS = 32 * 24 * 3_600_000;
 
-interface HeldCall extends Announced {
-  createdAt: Date;
-  requirements: Requirement[];
-}
-
 interface Item {
   delivery: Delivery;
+  audience: string;
   call: HeldCall;
-  post: SlackPost | undefined;
 }
+
+type Addressed = Item & { address: Address };
 
 interface Context extends Scene {
   runtime: Runtime;
   client: SlackClient;
+  config: SlackConfig;
 }
 
-async function loadCalls({ runtime, now }: Context, ids: string[]): Promise<HeldCall[]> {
-  const rows = await runtime.db.prisma.call.findMany({
-    where: { id: { in: ids } },
-    omit: { argsJson: true, analysisJson: true, outcomeJson: true },
-    orderBy: { id: "asc" },
-  });
-  return rows.map((row) => ({
-    id: row.id,
-    tool: row.tool,
-    agent: row.agent,
-    risk: Risk.options[row.riskRank],
-    status: statusAt(row, now),
-    cancelCause: row.cancelCause as CancelCause | null,
-    wasDecided: row.decidedAt !== null,
-    createdAt: row.createdAt,
-    expiresAt: row.expiresAt,
-    url: reviewUrl(runtime, row.id),
-    requirements: row.status === "pending" ? recordOf(row).requirements : [],
-  }));
+function shown(call: HeldCall, named: boolean): Announced {
+  return named ? call : { ...call, risk: undefined, standIn: withoutNames(call.requirements) };
 }
 
-function refOf(post: SlackPost | undefined): MessageRef | undefined {
-  return post?.channel && post.ts ? { channel: post.channel, ts: post.ts } : undefined;
+function deliveriesOf(items: Item[]): Delivery[] {
+  return items.map(({ delivery }) => delivery);
 }
 
-function isInMessage({ post }: Item, ref: MessageRef): boolean {
+/** The log names no person, since a principal's address belongs to its session. */
+function placeOf(address: Address): string | undefined {
+  return "email" in address ? "Direct message" : address.channel || undefined;
+}
+
+function isInMessage({ call, audience }: Item, ref: MessageRef): boolean {
+  const post = postFor(call, audience);
   return post?.channel === ref.channel && post.ts === ref.ts;
 }
 
-/** Due when a quarter of the wait is left. A call that is posted later than that needs none. */
-function remindersFor(calls: HeldCall[], now: Date): Omit<Delivery, "id" | "attempts">[] {
-  const timed = calls.map(({ id, createdAt, expiresAt }) => {
-    const notice = Math.min((expiresAt.getTime() - createdAt.getTime()) / 4, LONGEST_NOTICE_MS);
-    return { subject: id, due: expiresAt.getTime() - notice };
-  });
-  let shared = 0;
-  return timed
-    .filter(({ due }) => due > now.getTime())
-    .sort((a, b) => a.due - b.due)
-    .map(({ subject, due }) => {
-      if (due - shared > REMINDER_SLACK_MS) shared = due;
-      const dueAt = new Date(shared);
-      return {
-        targetId: SLACK_TARGET.id,
-        event: REMINDER,
-        subject,
-        audience: "",
-        dataJson: "{}",
-        at: dueAt,
-        dueAt,
-      };
-    });
-}
-
-async function announce(context: Context, channel: string, waiting: Item[]): Promise<SendResult> {
+async function announce(context: Context, address: Address, waiting: Addressed[]): Promise<SendResult> {
+  const { runtime, client, now } = context;
   const items = waiting.length >= DIGEST_FROM ? waiting : waiting.slice(0, 1);
-  const calls = items.map(({ call }) => call);
-  const { failure, ref } = await context.client.post(channel, callsMessage(calls, context));
-  if (!failure) {
-    await context.runtime.db.prisma.$transaction(async (tx) => {
-      const data = calls.map(({ id }) => ({ callId: id, ...ref, postedAt: context.now }));
+  const calls = items.map((item) => ({
+    ...shown(item.call, item.address.named),
+    occasion: occasionOf(item.audience),
+  }));
+  const { failure, ref } = await client.post(address, callsMessage(calls, context));
+  await runtime.db.prisma.$transaction(async (tx) => {
+    if (!failure) {
+      const data = items.map(({ call, audience, address: { named } }) => ({
+        ...ref,
+        callId: call.id,
+        audience,
+        named,
+        postedAt: now,
+      }));
       await tx.slackPost.createMany({ data, skipDuplicates: true });
-      await tx.delivery.createMany({ data: remindersFor(calls, context.now) });
-    });
-  }
-  return { deliveries: items.map(({ delivery }) => delivery), failure };
+      await tx.delivery.createMany({ data: remindersFor(items, now) });
+    } else if ("email" in address && !failure.retry && !failure.isGeneral) {
+      const data = items.map(({ delivery, audience }) =>
+        following(delivery, delivery.event, insteadOf(audience)),
+      );
+      await tx.delivery.createMany({ data });
+    }
+  });
+  return { deliveries: deliveriesOf(items), failure, sentTo: placeOf(address) };
 }
 
 /** In the thread of the message that announced them, if they share one. */
-async function remind(context: Context, channel: string, items: Item[]): Promise<SendResult> {
-  const ref = refOf(items[0]?.post);
+async function remind(context: Context, address: Address, items: Addressed[]): Promise<SendResult> {
+  const ref = items[0] && refOf(postFor(items[0].call, items[0].audience));
   const thread = ref && items.every((item) => isInMessage(item, ref)) ? ref : undefined;
-  const calls = items.map(({ call }) => call);
-  const message = reminderMessage(calls, context);
-  const { failure } = await context.client.post(thread?.channel ?? channel, message, thread?.ts);
-  return { deliveries: items.map(({ delivery }) => delivery), failure };
+  const calls = new Map(
+    items.map(({ call, audience, address: { named } }) => [
+      call.id,
+      shown(call, thread ? postFor(call, audience)?.named === true : named),
+    ]),
+  );
+  const message = reminderMessage([...calls.values()], context);
+  const { failure } = await context.client.post(thread ?? address, message, thread?.ts);
+  return { deliveries: deliveriesOf(items), failure, sentTo: placeOf(address) };
 }
 
-async function redraw(context: Context, ref: MessageRef, closed: Item[]): Promise<SendResult> {
-  const posts = await context.runtime.db.prisma.slackPost.findMany({ where: ref });
-  const ids = posts.map(({ callId }) => callId);
-  const sent = await context.client.update?.(ref, callsMessage(await loadCalls(context, ids), context));
-  const items = closed.filter((item) => isInMessage(item, ref));
-  return { deliveries: items.map(({ delivery }) => delivery), failure: sent?.failure };
+async function redraw(context: Context, ref: MessageRef, stale: Item[]): Promise<SendResult> {
+  const { runtime, client } = context;
+  const posts = await runtime.db.prisma.slackPost.findMany({ where: ref, orderBy: { callId: "asc" } });
+  const calls = await loadCalls(
+    runtime,
+    posts.map(({ callId }) => callId),
+  );
+  const lines = posts.flatMap(({ callId, named }) => {
+    const call = calls.get(callId);
+    return call ? shown(call, named) : [];
+  });
+  const sent = await client.update?.(ref, callsMessage(lines, context));
+  return { deliveries: deliveriesOf(stale.filter((item) => isInMessage(item, ref))), failure: sent?.failure };
 }
 
-/** Messages follow the calls' present state, so one that closed before its turn is never posted. */
-function isNeeded({ delivery, call, post }: Item, client: SlackClient): boolean {
-  if (delivery.event === "call.decided") return Boolean(client.update && refOf(post));
-  return call.status === "pending" && (delivery.event === REMINDER || !post);
+/** A call that closed before its turn is never posted, nor one that an edit has made other people's. */
+function isNeeded({ delivery, call, audience }: Item, client: SlackClient): boolean {
+  const post = postFor(call, audience);
+  if (delivery.event === UPDATE) return Boolean(client.update && refOf(post));
+  if (call.status !== "pending" || (post && delivery.event !== REMINDER)) return false;
+  const { kind, name } = partsOf(audience);
+  if (kind === "instead") return !postFor(call, name);
+  // The messages of an earlier release were for nobody in particular.
+  const isStanding = kind === "passed" || (post !== undefined && audience === ANYONE);
+  return isStanding || audiencesOf(call.requirements).includes(audience);
 }
 
-/** A round is one post for each channel and one update, which at this pace is what Slack allows. */
+async function withAddresses({ runtime, config }: Context, items: Item[]): Promise<Addressed[]> {
+  const { session, user } = runtime.db.prisma;
+  const rootIds = items.flatMap(({ call, audience }) => (audience === PRINCIPAL_GROUP ? call.rootId : []));
+  const roots = await session.findMany({
+    where: { id: { in: rootIds } },
+    select: { id: true, principalJson: true },
+  });
+  const people = await user.findMany({
+    where: { id: { in: items.flatMap(({ audience }) => personOf(audience) ?? []) } },
+    select: { id: true, email: true },
+  });
+  const emails = new Map<string, string | undefined>([
+    ...roots.map(({ id, principalJson }) => [id, JSON.parse(principalJson).email] as const),
+    ...people.map(({ id, email }) => [id, email] as const),
+  ]);
+  return items.map((item) => {
+    const { call, audience } = item;
+    const email = emails.get(personOf(audience) ?? call.rootId);
+    return { ...item, address: addressOf(audience, { requirements: call.requirements, email }, config) };
+  });
+}
+
+function postOldest(context: Context, items: Addressed[]): Promise<SendResult>[] {
+  const [oldest] = items;
+  if (!oldest) return [];
+  const isReminder = ({ delivery }: Item): boolean => delivery.event === REMINDER;
+  const alike = items.filter((item) => isReminder(item) === isReminder(oldest));
+  return [(isReminder(oldest) ? remind : announce)(context, oldest.address, alike)];
+}
+
+/** A round is one post for each channel or person and one update, which at this pace is what Slack allows. */
 export const slackSender: Sender = {
   batchSize: 500,
   paceMs: 1200,
   longestBackoffMs: 60_000,
-  async send(runtime, target, due, signal) {
+  async send(runtime, target, given, signal) {
     const config = await slackConfig(runtime, target);
     if (!config) {
       const failure = { error: "A replica runs without SLACK_BOT_TOKEN.", retry: true };
-      return { results: [{ deliveries: due, failure }] };
+      return { results: [{ deliveries: given, failure }] };
     }
+    const events = given.filter(isEvent);
+    if (events.length > 0) await spreadEvents(runtime, events, config);
+    const queued = events.length > 0 ? await dueDeliveries(runtime, target.id, slackSender.batchSize) : given;
+    const due = queued.filter((delivery) => !isEvent(delivery));
     const client = await slackClient(runtime, config.secret, signal);
-    const context = { runtime, client, origin: runtime.settings.url, now: new Date() };
-    const ids = due.map(({ subject }) => subject);
-    const calls = new Map((await loadCalls(context, ids)).map((call) => [call.id, call]));
-    const posted = await runtime.db.prisma.slackPost.findMany({ where: { callId: { in: ids } } });
-    const posts = new Map(posted.map((post) => [post.callId, post]));
+    const context = { runtime, client, config, origin: runtime.settings.url, now: new Date() };
+    const calls = await loadCalls(
+      runtime,
+      due.map(({ subject }) => subject),
+    );
 
     const needless: Delivery[] = [];
-    const closed: Item[] = [];
-    const byChannel = new Map<string, Item[]>();
+    const stale: Item[] = [];
+    const fresh: Item[] = [];
     for (const delivery of due) {
       const call = calls.get(delivery.subject);
-      const item = call && { delivery, call, post: posts.get(call.id) };
+      const item = call && { delivery, call, audience: delivery.audience ?? ANYONE };
       if (!item || !isNeeded(item, client)) needless.push(delivery);
-      else if (delivery.event === "call.decided") closed.push(item);
-      else {
-        const channel = channelFor(config, item.call.requirements);
-        if (!byChannel.has(channel)) byChannel.set(channel, []);
-        byChannel.get(channel)?.push(item);
-      }
+      else (delivery.event === UPDATE ? stale : fresh).push(item);
     }
 
-    const results = [...byChannel].map(([channel, items]) => {
-      const oldest = items[0]?.delivery.event;
-      const alike = items.filter(({ delivery }) => delivery.event === oldest);
-      return (oldest === REMINDER ? remind : announce)(context, channel, alike);
-    });
-    const stale = refOf(closed[0]?.post);
-    if (stale) results.push(redraw(context, stale, closed));
+    const byPlace = Map.groupBy(await withAddresses(context, fresh), ({ address }) =>
+      "email" in address ? address.email : address.channel,
+    );
+    const results = [...byPlace.values()]
+      .slice(0, POSTS_A_ROUND)
+      .flatMap((items) => postOldest(context, items));
+    const ref = stale[0] && refOf(postFor(stale[0].call, stale[0].audience));
+    if (ref) results.push(redraw(context, ref, stale));
     return { results: await Promise.all(results), needless };
   },
 };

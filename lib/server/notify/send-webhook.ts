@@ -2,8 +2,8 @@ import { Webhook as Signer } from "standardwebhooks";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { reviewUrl } from "@/lib/server/calls/present";
 import type { Delivery, NotifyTarget } from "@/lib/server/db/generated/client";
-import { PASSKEY_EVENT } from "@/lib/server/passkeys/alerts";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { sendableData } from "./delivery-log";
 import { type Failure, unreachable } from "./failure";
 import type { Sender } from "./outbox";
 import { postJson } from "./post-json";
@@ -42,14 +42,11 @@ export async function sendWebhook(
   }
 }
 
-function messageOf(runtime: Runtime, { id, targetId, event, subject, dataJson, at }: Delivery): Message {
-  const stored = JSON.parse(dataJson);
-  // A kill switch's reason is free text, and stays here.
-  const data = event.startsWith("call.")
-    ? { ...stored, review_url: reviewUrl(runtime, subject) }
-    : event === PASSKEY_EVENT
-      ? stored
-      : { scope: stored.scope };
+function messageOf(runtime: Runtime, delivery: Delivery): Message {
+  const { id, targetId, event, subject, at } = delivery;
+  const { details, ...data } = JSON.parse(sendableData(delivery));
+  if (event === "call.escalated") data.group = details.group;
+  if (event.startsWith("call.")) data.review_url = reviewUrl(runtime, subject);
   return { id: `msg_${targetId.replaceAll("-", "")}_${id}`, type: event, at, data };
 }
 

@@ -19,8 +19,11 @@ export interface Sent {
   ref?: MessageRef;
 }
 
+/** A channel, or the person with this address. */
+export type Place = { channel: string } | { email: string };
+
 export interface SlackClient {
-  post(channel: string, message: SlackMessage, threadTs?: string): Promise<Sent>;
+  post(place: Place, message: SlackMessage, threadTs?: string): Promise<Sent>;
   /** An incoming webhook cannot. */
   update?(ref: MessageRef, message: SlackMessage): Promise<Sent>;
 }
@@ -40,9 +43,12 @@ const NEW_TOKEN = "Save the app's current bot token.";
 const ADVICE = new Map([
   ["channel_not_found", "Check the name; a private channel needs the app invited."],
   ["not_in_channel", "Invite the app to the channel."],
-  ["missing_scope", "Reinstall the app with the chat:write scope."],
+  ["missing_scope", "Update the app from the current manifest, and reinstall it."],
+  ["users_not_found", "Nobody in the workspace has the person's email address."],
+  ["messages_tab_disabled", "Turn on the app's Messages tab."],
   ["invalid_auth", NEW_TOKEN],
   ["token_revoked", NEW_TOKEN],
+  ["token_expired", NEW_TOKEN],
   ["account_inactive", NEW_TOKEN],
 ]);
 
@@ -65,7 +71,7 @@ function httpFailure(status: number, pauseMs: number | undefined, code?: string)
 
 function incomingWebhook(url: string, signal?: AbortSignal): SlackClient {
   return {
-    async post(_channel, message) {
+    async post(_place, message) {
       try {
         const reply = await postJson(url, { body: JSON.stringify({ ...message, ...AS_TEXT }), signal });
         return reply.ok ? {} : { failure: httpFailure(reply.status, reply.pauseMs, slackCode(reply.text)) };
@@ -104,7 +110,11 @@ async function bot(token: string, slackApiUrl?: string, stop?: AbortSignal): Pro
       const code = slackCode(String(error.data.error));
       if (!code) return { error: "Slack's answer could not be read.", retry: true };
       const text = `Slack answered ${code} for ${channel}. ${ADVICE.get(code) ?? ""}`;
-      return { error: text.trim(), retry: PASSING_ERRORS.has(code) };
+      return {
+        error: text.trim(),
+        retry: PASSING_ERRORS.has(code),
+        isGeneral: ADVICE.get(code) === NEW_TOKEN,
+      };
     }
     return unreachable("Slack", error instanceof slack.WebAPIRequestError ? error.original : undefined);
   }
@@ -116,11 +126,21 @@ async function bot(token: string, slackApiUrl?: string, stop?: AbortSignal): Pro
     );
   }
 
+  async function channelOf(place: Place): Promise<string> {
+    if ("channel" in place) return place.channel;
+    // A message to a user's id goes to their conversation with the app, whose own id the answer gives.
+    return (await client.users.lookupByEmail({ email: place.email })).user?.id ?? "";
+  }
+
   return {
-    post(channel, message, threadTs) {
-      const fields = { channel, ...message, ...AS_TEXT };
-      const post = threadTs ? { ...fields, thread_ts: threadTs, reply_broadcast: true } : fields;
-      return outcome(channel, client.chat.postMessage(post));
+    post(place, message, threadTs) {
+      const request = channelOf(place).then((channel) => {
+        const fields = { channel, ...message, ...AS_TEXT };
+        return client.chat.postMessage(
+          threadTs ? { ...fields, thread_ts: threadTs, reply_broadcast: true } : fields,
+        );
+      });
+      return outcome("channel" in place ? place.channel : "a direct message", request);
     },
     update: (ref, message) => outcome(ref.channel, client.chat.update({ ...ref, ...message, parse: "none" })),
   };

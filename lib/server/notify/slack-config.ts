@@ -1,4 +1,4 @@
-import type { Requirement } from "@/lib/core/schema/call";
+import { isSameGroup } from "@/lib/core/gate/requirements";
 import type { WebhookEvent } from "@/lib/core/schema/notify";
 import type { NotifyTarget } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -43,13 +43,12 @@ export async function slackConfig(
   );
 }
 
-/** The channel of the first of these groups that has one. An incoming webhook has its own, and no name for it. */
-export function channelFor(config: SlackConfig, requirements: Pick<Requirement, "group">[]): string {
-  if (config.secret.mode === "webhook") return "";
-  const channels = Object.entries(config.groupChannels);
-  for (const { group } of requirements) {
-    const match = channels.find(([name]) => name.toLowerCase() === group?.toLowerCase());
-    if (match) return match[1];
-  }
-  return config.defaultChannel ?? "";
+/** An incoming webhook has one channel, and no name for it. */
+export function defaultChannel(config: SlackConfig): string {
+  return config.secret.mode === "webhook" ? "" : (config.defaultChannel ?? "");
+}
+
+export function ownChannel(config: SlackConfig, group: string): string | undefined {
+  if (config.secret.mode === "webhook") return undefined;
+  return Object.entries(config.groupChannels).find(([name]) => isSameGroup(name, group))?.[1];
 }

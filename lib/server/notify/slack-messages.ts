@@ -14,6 +14,10 @@ export interface Announced {
   wasDecided: boolean;
   expiresAt: Date;
   url: string;
+  /** Shown in the place of the tool and agent, to those who may not read the call. */
+  standIn?: string;
+  /** Why the message comes, if not because the call was held. */
+  occasion?: string;
 }
 
 export interface Scene {
@@ -63,15 +67,15 @@ function timeLeft({ expiresAt }: Announced, now: Date): string {
   return seconds < 7200 ? `${Math.round(seconds / 60)} min left` : `${Math.round(seconds / 3600)} h left`;
 }
 
-function standing({ status, cancelCause, wasDecided }: Announced): string {
-  if (status === "pending") return "Waiting for review";
+function standing({ status, cancelCause, wasDecided, occasion }: Announced): string {
+  if (status === "pending") return short(occasion ?? "Waiting for review");
   if (status === "denied") return "Denied";
   if (status === "expired") return wasDecided ? "Expired unused after approval" : "Expired";
   return status === "cancelled" ? CANCELLED[cancelCause ?? "withdrawn"] : "Approved";
 }
 
 function title(call: Announced, lead = standing(call)): string {
-  return `${lead}: ${short(call.tool)} by ${short(call.agent)}`;
+  return `${lead}: ${call.standIn ? short(call.standIn) : `${short(call.tool)} by ${short(call.agent)}`}`;
 }
 
 /** A link and not a button, which would need Slack to reach the console. */

@@ -4,12 +4,15 @@ import type { AdminActor } from "@/lib/server/actors/actor";
 import type { Tx } from "@/lib/server/db/database";
 import { commit } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { catchUp } from "./catch-up";
 import { assertNotLinkLocal } from "./link-local";
 import { removeTarget, retryNow } from "./outbox";
 import { seal } from "./seal";
+import { slackSender } from "./send-slack";
 import { slackClient } from "./slack-client";
 import {
-  channelFor,
+  defaultChannel,
+  ownChannel,
   SLACK_TARGET,
   type SlackChannels,
   type SlackSecret,
@@ -22,12 +25,17 @@ import { deliveryState, NO_ERRORS, recordTest } from "./target-state";
 const where = { id: SLACK_TARGET.id };
 const resource = { type: "slack", id: null };
 
-/** The app only writes. Slack never calls the console, which may be out of its reach. */
+/** The app writes, and finds people by their email addresses. Slack never calls the console, which may be out of its reach. */
 export const SLACK_MANIFEST = JSON.stringify(
   {
     display_information: { name: "Countersign", description: "Tells reviewers when an agent's call waits." },
-    features: { bot_user: { display_name: "Countersign" } },
-    oauth_config: { scopes: { bot: ["chat:write", "chat:write.public"] } },
+    features: {
+      app_home: { messages_tab_enabled: true, messages_tab_read_only_enabled: true },
+      bot_user: { display_name: "Countersign" },
+    },
+    oauth_config: {
+      scopes: { bot: ["chat:write", "chat:write.public", "im:write", "users:read", "users:read.email"] },
+    },
   },
   null,
   2,
@@ -52,6 +60,8 @@ export async function followEnvironment({ db, settings }: Runtime): Promise<void
     where: { ...where, sealedSecret: null },
     data: { disabled: !settings.slack },
   });
+  // The token may be a new one.
+  if (settings.slack) await catchUp(db.prisma, where.id);
 }
 
 function givenSecret({ token, webhook_url: url }: SetSlack): SlackSecret | undefined {
@@ -77,6 +87,7 @@ export async function setSlack(runtime: Runtime, actor: AdminActor, input: SetSl
     if (!mode) throw fieldError("/token", "Give a bot token or an incoming webhook's URL");
     if (mode === "bot" && !default_channel) throw fieldError("/default_channel", "Required with a bot token");
     await retryNow(tx, where.id);
+    await catchUp(tx, where.id);
     const details = { mode, default_channel, group_channels, secret_changed: Boolean(secret) };
     audit({ action: "slack.changed", resource, details });
     return state;
@@ -91,7 +102,7 @@ export function removeSlack(runtime: Runtime, actor: AdminActor): Promise<SlackS
       data: { sealedSecret: null, channelsJson: null, ...NO_ERRORS },
     });
     if (count > 0) audit({ action: "slack.removed", resource });
-    if (!runtime.settings.slack) await removeTarget(tx, where.id);
+    await (runtime.settings.slack ? catchUp : removeTarget)(tx, where.id);
     return slackState(runtime, tx);
   });
 }
@@ -101,9 +112,12 @@ export async function testSlack(runtime: Runtime): Promise<TestResult> {
   const config = await slackConfig(runtime, await runtime.db.prisma.notifyTarget.findUnique({ where }));
   if (!config) throw new AppError("conflict", "Slack is not connected yet.");
   const client = await slackClient(runtime, config.secret);
-  const groups = [null, ...Object.keys(config.groupChannels)];
-  const channels = new Set(groups.map((group) => channelFor(config, [{ group }])));
+  const own = Object.keys(config.groupChannels).flatMap((group) => ownChannel(config, group) ?? []);
+  const channels = new Set([defaultChannel(config), ...own]);
   const message = testMessage(runtime.settings.url);
-  const results = await Promise.all([...channels].map((channel) => client.post(channel, message)));
-  return recordTest(runtime, where.id, results.find(({ failure }) => failure)?.failure);
+  const results = await Promise.all([...channels].map((channel) => client.post({ channel }, message)));
+  const result = await recordTest(runtime, where.id, results.find(({ failure }) => failure)?.failure);
+  if (result.ok) await catchUp(runtime.db.prisma, where.id, slackSender.paceMs);
+  runtime.notices.deliver("calls");
+  return result;
 }

@@ -2,6 +2,7 @@ import type { DeliveryState, TestResult } from "@/lib/core/schema/notify";
 import type { Tx } from "@/lib/server/db/database";
 import type { NotifyTarget } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { logTest } from "./delivery-log";
 import type { Failure } from "./failure";
 import { REMINDER } from "./outbox";
 
@@ -21,7 +22,9 @@ export async function recordTest(
   id: string,
   failure: Failure | undefined,
 ): Promise<TestResult> {
-  const data = failure ? { lastError: failure.error } : { ...NO_ERRORS, lastDeliveredAt: new Date() };
+  const now = new Date();
+  await logTest(db.prisma, id, failure, now);
+  const data = failure ? { lastError: failure.error } : { ...NO_ERRORS, lastDeliveredAt: now };
   await db.prisma.notifyTarget.updateMany({ where: { id }, data });
   return { ok: !failure, error: failure?.error ?? null };
 }

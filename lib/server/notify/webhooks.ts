@@ -16,6 +16,8 @@ import type { NotifyTarget } from "@/lib/server/db/generated/client";
 import { commit } from "@/lib/server/store/commit";
 import type { NewEvent } from "@/lib/server/store/event";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { catchUp } from "./catch-up";
+import { logNeedless } from "./delivery-log";
 import { assertNotLinkLocal } from "./link-local";
 import { removeTarget, retryNow } from "./outbox";
 import { seal } from "./seal";
@@ -74,7 +76,13 @@ export function changeWebhook(
     const isRevived = (await findWebhook(tx, id)).disabled && change.disabled === false;
     const data = { ...change, ...(isRevived && NO_ERRORS) };
     const target = await tx.notifyTarget.update({ where: { id }, data });
-    await tx.delivery.deleteMany({ where: { targetId: id, event: { notIn: target.events } } });
+    if (isRevived) await catchUp(tx, id);
+    const unwanted = await tx.$queryRaw<{ id: bigint }[]>`
+      DELETE FROM deliveries WHERE target_id = ${id}::uuid AND event <> ALL(${target.events}::text[]) RETURNING id`;
+    await logNeedless(
+      tx,
+      unwanted.map((delivery) => delivery.id),
+    );
     await retryNow(tx, id);
     audit(webhookEvent("webhook.changed", target));
     return present(tx, target);

@@ -10,7 +10,9 @@ import { STORE_WAITS_MS, storeWaits, tidyQueue } from "@/lib/server/calls/presen
 import { indexCalls } from "@/lib/server/calls/search/index-calls";
 import { readSettings, type Settings } from "@/lib/server/config/settings";
 import { countNewLimits, pruneCounters } from "@/lib/server/limits/counters";
+import { retryWaitingCalls } from "@/lib/server/notify/catch-up";
 import { startDelivering } from "@/lib/server/notify/deliver";
+import { pruneLog } from "@/lib/server/notify/delivery-log";
 import { forgetOldPosts } from "@/lib/server/notify/send-slack";
 import { eraseOldContent } from "@/lib/server/retention/erase";
 import { controlUnder, ensureSigningKey } from "@/lib/server/signing/signing-keys";
@@ -76,6 +78,8 @@ export async function startRuntime(settings: Settings): Promise<StartedRuntime> 
     { name: "store last uses of keys", everyMs: 30_000, run: () => storeKeyUses(runtime) },
     { name: "erase old content", everyMs: 60_000, run: () => eraseOldContent(runtime) },
     { name: "forget old sign-ins", everyMs: 3_600_000, run: () => forgetOldSignIns(runtime) },
+    { name: "announce calls that Slack refused", everyMs: 10_000, run: () => retryWaitingCalls(runtime) },
+    { name: "prune the delivery log", everyMs: 30_000, run: () => pruneLog(runtime) },
     { name: "forget old Slack messages", everyMs: 3_600_000, run: () => forgetOldPosts(runtime) },
   ]);
   runtime.cleanUps.push(stopJobs);

@@ -1,5 +1,9 @@
 import type { Approvals, Figures, Stats } from "@/lib/core/schema/stats";
 import { type Figure, type Tally, WAIT_BOUNDS } from "./count-events";
+import type { Quantiles } from "./decision-times";
+
+/** The figures that tallies give. */
+export type Counts = Omit<Figures, keyof Quantiles>;
 
 type Histogram = Stats["decision_times"];
 
@@ -25,18 +29,6 @@ export function decisionTimes(tallies: Tally[]): Histogram {
   }));
 }
 
-/** Interpolates within a bucket as Prometheus's `histogram_quantile` does, so that the two agree. */
-export function quantile(histogram: Histogram, share: number): number | null {
-  let rank = share * histogram.reduce((sum, { calls }) => sum + calls, 0);
-  let start = 0;
-  for (const { up_to_seconds: end, calls } of histogram) {
-    if (calls > 0 && rank <= calls) return end === null ? start : start + (end - start) * (rank / calls);
-    rank -= calls;
-    start = end ?? start;
-  }
-  return null;
-}
-
 export function approvalsOf(tallies: Tally[]): Approvals {
   return {
     approvals: sumOf(tallies, "approval"),
@@ -45,7 +37,7 @@ export function approvalsOf(tallies: Tally[]): Approvals {
   };
 }
 
-export function figuresOf(tallies: Tally[]): Figures {
+export function figuresOf(tallies: Tally[]): Counts {
   const sum = (figure: Figure, label?: string): number => sumOf(tallies, figure, label);
   const [gated, observed] = [sum("submitted"), sum("observed")];
   const [would_allow, would_ask] = [sum("observed", "ALLOW"), sum("observed", "REQUIRE_HUMAN_APPROVAL")];
@@ -56,7 +48,6 @@ export function figuresOf(tallies: Tally[]): Figures {
   const forged = sum("redemption", "invalid");
   const replayed = sum("redemption", "already_used");
   const mismatched = sum("redemption", "mismatch");
-  const times = decisionTimes(tallies);
   return {
     calls: gated + observed,
     allowed,
@@ -80,8 +71,6 @@ export function figuresOf(tallies: Tally[]): Figures {
     redeemed: sum("redeemed"),
     no_outcome: sum("redeemed") - sum("completed"),
     decided: sum("reviewed"),
-    median_seconds: quantile(times, 0.5),
-    p90_seconds: quantile(times, 0.9),
     ...approvalsOf(tallies),
   };
 }

@@ -2,10 +2,10 @@ import { AggregatorRegistry } from "prom-client";
 import { observedAgents } from "@/lib/core/gate/observing";
 import { QUICK_APPROVAL_SECONDS } from "@/lib/core/limits";
 import { Decision } from "@/lib/core/schema/call";
-import type { Approvals, Figures } from "@/lib/core/schema/stats";
+import type { Approvals } from "@/lib/core/schema/stats";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { ALL_TIME, type Tally } from "./count-events";
-import { approvalsOf, byReviewer, decisionTimes, figuresOf, sumOf } from "./figures";
+import { approvalsOf, byReviewer, type Counts, decisionTimes, figuresOf, sumOf } from "./figures";
 
 type Labels = Record<string, string>;
 type Row = Tally & { agent: string; tool: string };
@@ -20,7 +20,7 @@ interface Sample {
 interface Pair {
   labels: Labels;
   tallies: Tally[];
-  figures: Figures;
+  figures: Counts;
 }
 
 const PREFIX = "countersign_";
@@ -48,8 +48,8 @@ function decisionSeconds({ labels, tallies, figures }: Pair): Sample[] {
 
 /** Zeros are written too: `increase` misses the step from an absent series to 1, which is the first attack. */
 function callMetrics(pairs: Pair[]): object[] {
-  const each = (figure: keyof Figures, more?: Labels): Sample[] =>
-    pairs.map(({ labels, figures }) => ({ labels: { ...labels, ...more }, value: figures[figure] ?? 0 }));
+  const each = (figure: keyof Counts, more?: Labels): Sample[] =>
+    pairs.map(({ labels, figures }) => ({ labels: { ...labels, ...more }, value: figures[figure] }));
   const byDecision = pairs.flatMap(({ labels, tallies }) =>
     Decision.options.map((decision) => ({
       labels: { ...labels, decision },

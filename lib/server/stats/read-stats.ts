@@ -4,6 +4,7 @@ import { Prisma } from "@/lib/server/db/generated/client";
 import { likeTool } from "@/lib/server/db/like";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { HOUR_MS, hoursIn, type Span, type Tally } from "./count-events";
+import { type QuantileRow, quantilesOf, readQuantiles } from "./decision-times";
 import { approvalsOf, byReviewer, decisionTimes, figuresOf } from "./figures";
 
 const RANGES: Record<StatsQuery["range"], { steps: number; hoursAStep: Span }> = {
@@ -28,9 +29,13 @@ function period(firstHour: number, hours: number): Period {
   return { from: time(firstHour), to: time(firstHour + hours) };
 }
 
-function named(rows: Row[], field: "agent" | "tool"): NamedFigures[] {
+function named(rows: Row[], quantiles: QuantileRow[], field: "agent" | "tool"): NamedFigures[] {
   return [...rowsBy(rows, field)]
-    .map(([name, tallies]) => ({ name: name || null, ...figuresOf(tallies) }))
+    .map(([name, tallies]) => ({
+      name: name || null,
+      ...figuresOf(tallies),
+      ...quantilesOf(quantiles, { [field]: name }),
+    }))
     .sort((a, b) => b.calls - a.calls || (a.name ?? "").localeCompare(b.name ?? ""));
 }
 
@@ -67,17 +72,19 @@ export async function readStats(runtime: Runtime, { range, agent, tool }: StatsQ
         ${tool ? Prisma.sql`AND tool LIKE ${likeTool(tool)}` : Prisma.empty}
     ) AS chosen
     GROUP BY figure, label, GROUPING SETS (step, agent, tool)`;
+  const quantiles = await readQuantiles(runtime, { start, end, hoursAStep, agent, tool });
   const byStep = rowsBy(rows, "step");
   const all = [...byStep.values()].flat();
   return {
     ...period(start, end - start),
-    totals: figuresOf(all),
+    totals: { ...figuresOf(all), ...quantilesOf(quantiles) },
     series: Array.from({ length: steps }, (_, step) => ({
       ...period(start + step * hoursAStep, hoursAStep),
       ...figuresOf(byStep.get(step) ?? []),
+      ...quantilesOf(quantiles, { step }),
     })),
-    agents: named(rows, "agent"),
-    tools: named(rows, "tool"),
+    agents: named(rows, quantiles, "agent"),
+    tools: named(rows, quantiles, "tool"),
     reviewers: await reviewers(runtime, all),
     decision_times: decisionTimes(all),
     names: await knownNames(runtime, rows),

@@ -2,12 +2,17 @@ import {
   ChangeWebhook,
   CreatedWebhook,
   CreateWebhook,
+  Deliveries,
+  DeliveriesQuery,
   Notifications,
+  RetryDelivery,
   SetSlack,
   SlackState,
   TestResult,
   Webhook,
 } from "@/lib/core/schema/notify";
+import { retryDelivery } from "@/lib/server/notify/catch-up";
+import { listDeliveries } from "@/lib/server/notify/delivery-log";
 import {
   removeSlack,
   SLACK_MANIFEST,
@@ -96,5 +101,23 @@ export const notificationEndpoints: Endpoint[] = [
     who: ADMINS,
     answer: TestResult,
     handle: ({ runtime, id }) => testWebhook(runtime, id),
+  }),
+  endpoint({
+    method: "GET",
+    path: "/notifications/deliveries",
+    summary: "How the latest messages to Slack and webhooks went, newest first",
+    who: ADMINS,
+    query: DeliveriesQuery,
+    answer: Deliveries,
+    handle: async ({ runtime, query }) => ({ data: await listDeliveries(runtime, query) }),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/notifications/deliveries/retry",
+    summary: "Send a failed delivery again now",
+    who: ADMINS,
+    body: RetryDelivery,
+    status: 204,
+    handle: ({ runtime, actor, body }) => retryDelivery(runtime, actor, body.id),
   }),
 ];
