@@ -78,7 +78,7 @@ test("an edit is parsed strictly, and only the edited arguments run", async ({ p
 
   await editor.fill(edited);
   await dialog.getByRole("button", { name: "Edit and approve" }).click();
-  await expect(page.getByText("A reviewer edited these")).toBeVisible();
+  await expect(page.getByText("edited “to[0]”")).toBeVisible();
   const approved = await agent.read(call);
   expect(approved.args).toEqual({ ...HIJACKED_MAIL, to: ["customer@example.com"] });
   await expect(agent.redeem({ ...approved, args: HIJACKED_MAIL })).rejects.toThrow();

@@ -21,14 +21,39 @@ test("an edit gets a new digest, reaches the agent, and only it can be redeemed"
   expect((await ok(world.admin.get(`/calls/${call.id}/review`))).submitted_args).toEqual(MAIL);
 });
 
-test.each([{ to: ["x@other.test"] }, { to: "not a list" }])(
-  "an edit to %j is refused and changes nothing",
-  async (change) => {
-    const call = await (await served.world.openSession()).submit();
-    expect((await served.world.decide(call, "approve", { args: { ...MAIL, ...change } })).status).toBe(422);
-    expect(await served.world.read(call)).toMatchObject({ status: "pending", args: MAIL, edited: false });
-  },
-);
+test("an edit is its reviewer's in the trace, the warnings and the timeline", async () => {
+  const { world } = served;
+  const call = await (await world.openSession()).submit();
+  await ok(world.decide(call, "approve", { args: { ...MAIL, body: "See https://elsewhere.test/a" } }));
+  const review = await ok(world.admin.get(`/calls/${call.id}/review`));
+  const { person } = review.votes[0];
+  expect(review.edits).toEqual([{ person, paths: ["/body"] }]);
+  expect(review.call.trace.filter((row) => row.edited_by)).toMatchObject([
+    { path: "/body", edited_by: person.name },
+  ]);
+  const warning = review.call.warnings.find(({ code }) => code === "found_nowhere");
+  expect(warning.message).toMatch(`${person.name} edited`);
+  expect(warning.message).not.toMatch("agent");
+  const timeline = await ok(world.admin.get(`/sessions/${call.session_id}/timeline`));
+  expect(timeline.data.at(-1).edits).toEqual(review.edits);
+});
+
+test.each([
+  [{ to: ["x@other.test"] }, "x@other.test is not on the allowlist"],
+  [{ to: "not a list" }, "“to” must be"],
+  [{ to: ["nobody"] }, "“to[0]” cannot be read"],
+  [{ to: [""] }, "“to[0]” is empty"],
+  [{ to: [MAIL.to[0], " , "] }, "“to[1]” is empty"],
+  [{ to: [`${MAIL.to[0]}\n`] }, "“to[0]” holds a line break"],
+  [{ to: [` ${MAIL.to[0]}`] }, "“to[0]” starts or ends with a space"],
+  [{ to: [] }, /no recipient|“to” must/],
+])("an edit to %j is refused in words and changes nothing", async (change, words) => {
+  const call = await (await served.world.openSession()).submit();
+  const { status, body } = await served.world.decide(call, "approve", { args: { ...MAIL, ...change } });
+  expect(status).toBe(422);
+  expect(body.errors[0].message).toMatch(words);
+  expect(await served.world.read(call)).toMatchObject({ status: "pending", args: MAIL, edited: false });
+});
 
 test("an edit discards earlier votes", async () => {
   const { world, server } = served;

@@ -1,3 +1,4 @@
+import { childLabel } from "@/lib/core/json/argument-label";
 import { childPath, membersOf } from "@/lib/core/json/pointer";
 import type { Json, JsonObject } from "@/lib/core/schema/common";
 
@@ -10,12 +11,6 @@ export interface ArgumentLeaf {
   value: Json;
   /** The label of the outermost list that it is in. */
   list?: string;
-}
-
-function childLabel(parent: string, key: string, inList: boolean): string {
-  if (inList) return `${parent}[${key}]`;
-  if (!/^[\p{L}_][\p{L}\p{N}_-]*$/u.test(key)) return `${parent}[${JSON.stringify(key)}]`;
-  return parent ? `${parent}.${key}` : key;
 }
 
 export function argumentLeaves(args: JsonObject): ArgumentLeaf[] {

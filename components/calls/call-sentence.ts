@@ -1,5 +1,6 @@
 import { fillHeadline, type HeadlinePiece } from "@/lib/core/policy/headline";
 import { nameWords } from "@/lib/core/policy/name-words";
+import { formatAmount } from "@/lib/core/schema/amount";
 import type { Call, CheckedDestination } from "@/lib/core/schema/call";
 import type { Json } from "@/lib/core/schema/common";
 import { counted } from "@/lib/core/schema/counted";
@@ -8,7 +9,6 @@ type Described = Pick<Call, "tool" | "effect" | "args">;
 
 /** One word of plain ASCII. Anything else that the agent wrote could read as more of the sentence. */
 const PLAIN_WORD = /^[\w@#+][\w@#+.:/-]{0,79}$/;
-const AMOUNT = new Intl.NumberFormat("en", { maximumSignificantDigits: 21 });
 
 function plain(value: Json | undefined, pattern: RegExp = PLAIN_WORD): string | undefined {
   return typeof value === "string" && pattern.test(value) ? value : undefined;
@@ -30,7 +30,7 @@ function describeDestinations(destinations: CheckedDestination[]): string | unde
 }
 
 function describeAmount({ amount, currency }: Described["args"]): string | undefined {
-  const figure = typeof amount === "number" ? AMOUNT.format(amount) : plain(amount, /^\d[\d.,]{0,23}$/);
+  const figure = typeof amount === "number" ? formatAmount(amount) : plain(amount, /^\d[\d.,]{0,23}$/);
   if (!figure || figure.length > 24) return undefined;
   return [figure, plain(currency, /^[a-z]{3}$/i)?.toUpperCase()].filter(Boolean).join(" ");
 }

@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
 import { type ComponentProps, type ReactNode, type RefObject, useEffect, useRef } from "react";
 import { OutsideText } from "@/components/ui/outside-text";
+import { formatAmount, isMoneyName } from "@/lib/core/schema/amount";
 import type { InnerValue, TraceRow } from "@/lib/core/schema/trace";
 import type { ArgumentField, Look } from "./argument-form";
 import { useGuide } from "./guide";
@@ -111,7 +112,11 @@ export function useArgument({ field, row, listed }: ArgumentProps): ShownArgumen
     kind === "number" && end > 0 && (origin === "model" || origin === row?.origin) && /^[\w-]+$/.test(text);
   const inner = row?.values?.filter((value) => value !== whole && !isIdDigits(value)) ?? [];
   const badges = { traced: row && { ...row, text }, listed: listed ?? whole?.listed };
-  return { element, isSought: request !== undefined, isText, text, inner, badges };
+  const shown =
+    typeof field.value === "number" && inner.length === 0 && isMoneyName(field.label)
+      ? formatAmount(field.value)
+      : text;
+  return { element, isSought: request !== undefined, isText, text: shown, inner, badges };
 }
 
 export const SOUGHT = "outline-2 outline-accent";

@@ -1,7 +1,9 @@
 import { Pencil } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
+import { describeEdits } from "@/components/calls/describe-edits";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
+import { OutsideText } from "@/components/ui/outside-text";
 import type { Call, Review } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { type ArgumentBlock, type ArgumentField, argumentBlocks } from "./argument-form";
@@ -120,7 +122,8 @@ export function Arguments({ review }: { review: Review }): ReactNode {
             <summary className="flex list-none items-center gap-2 px-4 py-2.5 -outline-offset-2">
               <Pencil className="text-accent" />
               <span>
-                A reviewer edited these. <span className="link">Show what the agent submitted</span>
+                <OutsideText>{describeEdits(review.call, review.edits)}</OutsideText>{" "}
+                <span className="link">Show what the agent submitted</span>
               </span>
             </summary>
             <RawJson args={review.submitted_args} />

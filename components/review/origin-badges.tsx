@@ -5,6 +5,7 @@ import {
   CircleCheck,
   Globe,
   type LucideIcon,
+  Pencil,
   Server,
   Split,
   TriangleAlert,
@@ -38,7 +39,7 @@ const HINTS: Partial<Record<Origin, string>> = {
 /** A shorter value stands in a long conversation by chance. */
 const TELLING_LENGTH = 4;
 
-export type Traced = Pick<TraceRow, "origin" | "matches" | "turn"> & { text: string };
+export type Traced = Pick<TraceRow, "origin" | "matches" | "turn" | "edited_by"> & { text: string };
 
 /** The earlier turn in which the user gave the value, unless that may be chance and another source has it too. */
 export function turnOf({ origin, turn, text }: Traced): number | undefined {
@@ -50,6 +51,11 @@ function lookOf(traced: Traced): OriginLook {
   return turn
     ? { tone: "success", icon: User, children: `From the user, turn ${turn}` }
     : ORIGIN_BADGES[traced.origin];
+}
+
+/** What a reviewer typed needs no source, and is not the model's. */
+function isTypedIn(traced: Traced): boolean {
+  return traced.edited_by !== undefined && lookOf(traced) === ORIGIN_BADGES.model;
 }
 
 function OriginBadge({ traced, compact }: { traced: Traced; compact?: boolean }): ReactNode {
@@ -96,14 +102,24 @@ export function OriginBadges(props: { traced?: Traced; listed?: boolean; compact
           {listed ? "Allowlisted" : "Not allowlisted"}
         </Badge>
       )}
-      {traced && <OriginBadge traced={traced} compact={compact} />}
+      {traced?.edited_by && (
+        <Badge tone="accent" icon={Pencil}>
+          Edited by {traced.edited_by}
+        </Badge>
+      )}
+      {traced && !isTypedIn(traced) && <OriginBadge traced={traced} compact={compact} />}
     </span>
   );
 }
 
 export function OriginLegend({ values }: { values: Traced[] }): ReactNode {
   const turns = [...new Set(values.flatMap((value) => turnOf(value) ?? []))].sort((a, b) => a - b);
-  const icons = new Map(values.map(lookOf).map(({ icon, children }) => [icon, children]));
+  const icons = new Map(
+    values
+      .filter((value) => !isTypedIn(value))
+      .map(lookOf)
+      .map(({ icon, children }) => [icon, children]),
+  );
   if (turns.length > 1) icons.set(User, `From the user, turns ${turns.join(", ")}`);
   return (
     <p aria-hidden="true" className="mt-1.5 flex flex-wrap justify-end gap-x-3 text-xs text-muted">

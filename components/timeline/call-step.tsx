@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { RiskBadge, StatusBadge, WouldBadge } from "@/components/calls/call-badges";
 import { callTitle } from "@/components/calls/call-sentence";
 import { CallTitle } from "@/components/calls/call-title";
+import { describeEdits } from "@/components/calls/describe-edits";
 import { describeStatus } from "@/components/calls/describe-status";
 import { VotesAndOutcome } from "@/components/review/call-state";
 import { Badge } from "@/components/ui/badge";
@@ -53,6 +54,11 @@ export function CallStep(entry: CallEntry): ReactNode {
         <p className="line-clamp-4 text-muted">
           <OutsideText>{describeDecision(entry)}</OutsideText>
         </p>
+        {call.edited && (
+          <p className="mt-1">
+            <OutsideText>{describeEdits(call, entry.edits)}</OutsideText>
+          </p>
+        )}
         {call.status === "cancelled" && <p className="mt-1">{sentence}</p>}
         <div className="line-clamp-6">
           <VotesAndOutcome call={call} votes={votes} />

@@ -2,6 +2,7 @@
 
 import { Gauge } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { formatAmount } from "@/lib/core/schema/amount";
 import { counted } from "@/lib/core/schema/counted";
 import { type Limit, Spenders } from "@/lib/core/schema/policy";
 import { describeSeconds } from "@/lib/core/schema/seconds";
@@ -84,7 +85,7 @@ function LimitFields({ policy, item, change }: OwnFieldsProps<Limit>): ReactNode
 }
 
 function describeLimit({ max, sum, window, per }: Limit): string {
-  const amount = max.toLocaleString("en", { maximumFractionDigits: 20 });
+  const amount = formatAmount(max);
   const scope = scopeOf(per) === "argument" ? `for each value of ${per}` : SCOPES[scopeOf(per)].toLowerCase();
   return `Over ${sum ? `${amount} in ${sum}` : counted(max, "call")} per ${describeSeconds(window)}, ${scope}`;
 }

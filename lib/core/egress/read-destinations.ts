@@ -27,11 +27,18 @@ export function readDestinations(
   return { destinations: reader.destinations, unreadable: reader.unreadable };
 }
 
+/** The paths of the values that these rules name, also of those that hold no destination. */
+export function declaredArguments(args: JsonObject, rules: DestinationRule[]): string[] {
+  const reader = new DestinationReader();
+  for (const rule of rules) reader.follow(rule.kind, keysOf(rule.path), "", args);
+  return [...reader.declared.keys()];
+}
+
 class DestinationReader implements ReadDestinations {
   readonly destinations: Destination[] = [];
   readonly unreadable: ReadDestinations["unreadable"] = [];
   /** The kinds that each argument has been read as, since rules can overlap. */
-  private readonly declared = new Map<string, DestinationKind[]>();
+  readonly declared = new Map<string, DestinationKind[]>();
   private count = 0;
 
   follow(kind: DestinationKind, keys: string[], path: string, value: Json): void {

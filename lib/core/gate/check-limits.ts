@@ -1,5 +1,6 @@
 import Big from "big.js";
 import { valuesAt } from "@/lib/core/json/pointer";
+import { formatAmount } from "@/lib/core/schema/amount";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { Limit } from "@/lib/core/schema/policy";
 import { describeSeconds } from "@/lib/core/schema/seconds";
@@ -74,7 +75,7 @@ export function checkLimits(
     const after = new Big(amount.size).plus(total);
     if (after.lte(limit.max)) return [];
     const unit = limit.max === 1 ? " call" : " calls";
-    const words = `allows ${limit.max}${limit.sum ? "" : unit} per ${describeSeconds(limit.window)}${isByArgument(limit) ? ` for each ${limit.per}` : ""}, and this call would make ${after.toFixed()}.`;
+    const words = `allows ${formatAmount(limit.max)}${limit.sum ? "" : unit} per ${describeSeconds(limit.window)}${isByArgument(limit) ? ` for each ${limit.per}` : ""}, and this call would make ${formatAmount(after)}.`;
     return [consequence(tool, limit, reason("limit", words))];
   });
 }

@@ -1,6 +1,8 @@
 // The conditions that can be written without knowing CEL: clauses that must all hold. CEL is what is stored.
+
 import { parse } from "@bufbuild/cel";
 import type { Expr } from "@bufbuild/cel-spec/cel/expr/syntax_pb.js";
+import { formatAmount } from "@/lib/core/schema/amount";
 import { counted } from "@/lib/core/schema/counted";
 
 export const SOURCES = ["args", "facts", "principal"] as const;
@@ -276,7 +278,7 @@ function describeOperand(operand: Operand): string {
   if (isReference(operand))
     return operand.keys.length > 0 ? OWNERS[operand.source] + pathOf(operand) : WHOLES[operand.source];
   if (Array.isArray(operand)) return `(${operand.map(describeOperand).join(", ")})`;
-  if (typeof operand === "number") return operand.toLocaleString("en", { maximumSignificantDigits: 21 });
+  if (typeof operand === "number") return formatAmount(operand);
   return typeof operand === "string" ? `“${operand}”` : String(operand);
 }
 

@@ -1,5 +1,7 @@
 // A tool's `headline`, such as "Refund {amount} on {order.id}": how it is read, and filled from a call's arguments.
+
 import { childPath, valuesAt } from "@/lib/core/json/pointer";
+import { formatAmount, isMoneyName } from "@/lib/core/schema/amount";
 import type { Json, JsonObject } from "@/lib/core/schema/common";
 
 /** Characters of one value. A longer one loses its middle, since either end may be what tells it apart. */
@@ -77,7 +79,8 @@ function fill({ name, pattern }: Placeholder, args: JsonObject): HeadlinePiece[]
   );
   if (found.length === 0) return [{ kind: "missing", text: name }];
   const pieces = found.slice(0, MOST_VALUES).flatMap(({ path, value }, index): HeadlinePiece[] => {
-    const piece = { kind: "value", path, ...shortValue(value) } as const;
+    const shown = typeof value === "number" && isMoneyName(name) ? formatAmount(value) : value;
+    const piece = { kind: "value", path, ...shortValue(shown) } as const;
     return index === 0 ? [piece] : [{ kind: "words", text: ", " }, piece];
   });
   const more = found.length - MOST_VALUES;

@@ -264,6 +264,10 @@ export const Vote = z.object({
 });
 export type Vote = z.infer<typeof Vote>;
 
+/** A reviewer who edited a call, with the JSON Pointers of the values that are theirs now. */
+export const CallEdit = z.object({ person: Vote.shape.person, paths: z.array(z.string()) });
+export type CallEdit = z.infer<typeof CallEdit>;
+
 /** What the review page shows beside the call. It does not change, so it is fetched once. */
 export const CallContext = z.object({
   principal: Principal,
@@ -300,6 +304,8 @@ export const Review = z.object({
   can_remember: z.boolean(),
   /** What the agent submitted, if a reviewer has edited it since. */
   submitted_args: JsonObject.nullable(),
+  /** The latest editor comes last. */
+  edits: z.array(CallEdit),
 });
 export type Review = z.infer<typeof Review>;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Call, CheckedDestination, Headline, Vote } from "./call";
+import { Call, CallEdit, CheckedDestination, Headline, Vote } from "./call";
 import { PageQuery, Timestamp } from "./common";
 import { Part } from "./part";
 
@@ -36,6 +36,7 @@ export const TimelineEntry = z.discriminatedUnion("kind", [
     destinations: z.array(CheckedDestination),
     headline: Headline,
     votes: z.array(Vote),
+    edits: z.array(CallEdit),
     /** Who gave the remembered approval that allowed it. */
     remembered_by: Vote.shape.person.nullable(),
   }),

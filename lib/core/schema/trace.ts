@@ -37,6 +37,8 @@ export const TraceRow = z.object({
   matches: z.array(Span),
   turn: EarlierTurn,
   values: z.array(InnerValue).optional(),
+  /** The name of the reviewer who wrote this value in place of the agent's. */
+  edited_by: z.string().optional(),
 });
 export type TraceRow = z.infer<typeof TraceRow>;
 

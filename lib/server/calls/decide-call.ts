@@ -1,4 +1,5 @@
 import type { PublicKeyCredentialRequestOptionsJSON } from "@simplewebauthn/server";
+import { refusedEdit } from "@/lib/core/calls/check-edit";
 import { statusAt } from "@/lib/core/calls/life-cycle";
 import { mayProceed, type Prospect } from "@/lib/core/calls/may-proceed";
 import { AppError, fieldError, isAppError } from "@/lib/core/errors";
@@ -159,11 +160,7 @@ async function approve(
     approvers = [];
     verdict = await verdictOn(step, call, edit.examined, { lock: true });
     const { answer, requirements } = prospectWith(approvers);
-    if (answer === "refused")
-      throw fieldError(
-        "/args",
-        `The gate refuses these arguments (${verdict.decision}). ${whyRefused(verdict)}`,
-      );
+    if (answer === "refused") throw refusedEdit(input.args ?? {}, verdict.reasons);
     if (!verified) assertNeedsNoPasskey(requirements);
     call = await storeEdit(step, call, edit, { ...verdict, requirements });
     // The new arguments may be for other people to approve, and then the editor has no vote on them.
@@ -247,7 +244,7 @@ export async function decideCall(
     if (input.decision === "deny" && wasAsked) return {};
     if (limitsOn(view.control, found.tool).length > 0) await expireSomeCalls(runtime);
     const examined = await examineStored(runtime, view, found);
-    return { examined, edit: edited && (await examineEdit(runtime, view, found, edited)) };
+    return { examined, edit: edited && (await examineEdit(runtime, view, found, edited, person)) };
   }
 
   return judgedStep(

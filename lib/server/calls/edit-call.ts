@@ -1,5 +1,8 @@
+import { assertTypedDestinations } from "@/lib/core/calls/check-edit";
+import { attributeWarnings, withEdit } from "@/lib/core/calls/edits";
 import { nextEscalation } from "@/lib/core/gate/escalation";
 import type { Verdict } from "@/lib/core/gate/types";
+import type { CallEdit } from "@/lib/core/schema/call";
 import type { Analysis } from "@/lib/core/schema/trace";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import type { Step } from "@/lib/server/store/commit";
@@ -16,6 +19,8 @@ export interface Edit {
   sealed: SealedArgs;
   examined: Examined;
   analysis: Analysis;
+  /** Who has written which values, this edit included. */
+  edits: CallEdit[];
 }
 
 export async function examineEdit(
@@ -23,18 +28,24 @@ export async function examineEdit(
   view: View,
   call: CallRow,
   sealed: SealedArgs,
+  { id, name, email }: CallEdit["person"],
 ): Promise<Edit> {
+  const [before, after] = [JSON.parse(call.argsJson), JSON.parse(sealed.argsJson)];
+  const tool = view.control.policy.tools.get(call.tool);
+  if (tool) assertTypedDestinations(tool, before, after);
+  const { edits: earlier = [], submittedArgs: submitted = before } = recordOf(call);
+  const edits = withEdit(earlier, { id, name, email }, { submitted, before, after });
   const examined = await examineStored(runtime, view, { ...call, ...sealed });
   const analysis = await traceOf(runtime, examined);
   const warnings = [...analysis.warnings, ...(await newDestinationWarnings(runtime.db.prisma, examined))];
-  return { sealed, examined, analysis: { ...analysis, warnings } };
+  return { sealed, examined, edits, analysis: { ...analysis, warnings: attributeWarnings(warnings, edits) } };
 }
 
 /** Replaces the call's arguments, and discards the votes on the earlier ones. */
 export async function storeEdit(
   step: Step,
   call: CallRow,
-  { sealed, analysis }: Edit,
+  { sealed, analysis, edits }: Edit,
   verdict: Verdict,
 ): Promise<CallRow> {
   const before = recordOf(call);
@@ -45,6 +56,7 @@ export async function storeEdit(
     requirements: verdict.requirements,
     alsoAsked: undefined,
     submittedArgs: before.submittedArgs ?? JSON.parse(call.argsJson),
+    edits,
   };
   await step.tx.vote.deleteMany({ where: { callId: call.id } });
   await recordReaders(step, call, verdict.requirements);

@@ -1,3 +1,4 @@
+import { attributeTrace } from "@/lib/core/calls/edits";
 import { statusAt } from "@/lib/core/calls/life-cycle";
 import { maskRemark } from "@/lib/core/dlp/mask-source";
 import { OBSERVED } from "@/lib/core/gate/observing";
@@ -128,6 +129,8 @@ export async function presentWithTrace(
   const seesTrace = actor.type === "person" || actor.type === "app_key";
   if (!seesTrace) return plain;
   const analysis = await analysisOf(runtime, call, mayTrace);
+  const edits = plain.edited && recordOf(call).edits;
+  if (edits) analysis.trace &&= attributeTrace(analysis.trace, edits);
   if (actor.type === "app_key") return { ...plain, facts: factsOf(call), ...analysis };
   await maskPartIds(runtime, analysis);
   return { ...plain, facts: await shownFacts(runtime, call), ...analysis };

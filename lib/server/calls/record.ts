@@ -3,7 +3,7 @@ import type { Basis } from "@/lib/core/gate/basis";
 import { escalationsMade, withEscalations } from "@/lib/core/gate/escalation";
 import { distinctRequirements } from "@/lib/core/gate/requirements";
 import type { Verdict } from "@/lib/core/gate/types";
-import type { Requirement, ToolDefinition } from "@/lib/core/schema/call";
+import type { CallEdit, Requirement, ToolDefinition } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { type Analysis, Risk } from "@/lib/core/schema/trace";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
@@ -19,6 +19,7 @@ export interface CallRecord extends Pick<Verdict, "reasons" | "destinations" | "
   definition?: ToolDefinition;
   /** Kept once a reviewer has edited the arguments. */
   submittedArgs?: JsonObject;
+  edits?: CallEdit[];
   /** What was masked in a call that the gate refused, or would have. Version 0.1.0 stored them unmasked, and without this. */
   masked?: MaskedField[];
 }

@@ -19,7 +19,7 @@ import { recordOf } from "./record";
 import { sourceCalls, withoutSiblings } from "./source-calls";
 import { approversOf, listVotes } from "./votes";
 
-type Standing = Omit<Review, "call" | "destinations" | "votes" | "submitted_args">;
+type Standing = Omit<Review, "call" | "destinations" | "votes" | "submitted_args" | "edits">;
 
 /** What approving or redeeming the call would come to now, by the same functions that those use. */
 async function standingOf(
@@ -79,6 +79,7 @@ export async function reviewCall(runtime: Runtime, actor: PersonActor, id: strin
     headline: headlineOf(runtime, call),
     votes: await listVotes(runtime.db.prisma, call),
     submitted_args: record.submittedArgs ?? null,
+    edits: record.edits ?? [],
   };
 }
 

@@ -112,6 +112,7 @@ async function callEntries(runtime: Runtime, stretch: Stretch): Promise<Placed[]
         destinations: recordOf(call).destinations,
         headline: headlineOf(runtime, call),
         votes: votes.get(call.id) ?? [],
+        edits: recordOf(call).edits ?? [],
         remembered_by: givers.get(call.grantId ?? "") ?? null,
       },
     };
