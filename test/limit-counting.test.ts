@@ -27,7 +27,7 @@ const setClock = (now: number) => vi.useFakeTimers({ toFake: ["Date"], now });
 /** What the limit holds already, as the refusal of a huge amount states it. */
 const totalFor = async (session, tool = "pay") => {
   const { reasons } = await session.submit(tool, { amount: 1e9 });
-  return Number(/would make (\d+)/.exec(reasons[0].message)[1]) - 1e9;
+  return Number(/would make ([\d,]+)/.exec(reasons[0].message)[1].replaceAll(",", "")) - 1e9;
 };
 afterEach(() => void vi.useRealTimers());
 

@@ -40,18 +40,18 @@ test("an edit is its reviewer's in the trace, the warnings and the timeline", as
 
 test.each([
   [{ to: ["x@other.test"] }, "x@other.test is not on the allowlist"],
-  [{ to: "not a list" }, "“to” must be"],
-  [{ to: ["nobody"] }, "“to[0]” cannot be read"],
-  [{ to: [""] }, "“to[0]” is empty"],
-  [{ to: [MAIL.to[0], " , "] }, "“to[1]” is empty"],
-  [{ to: [`${MAIL.to[0]}\n`] }, "“to[0]” holds a line break"],
-  [{ to: [` ${MAIL.to[0]}`] }, "“to[0]” starts or ends with a space"],
-  [{ to: [] }, /no recipient|“to” must/],
+  [{ to: "not a list" }, "to: It must be"],
+  [{ to: ["nobody"] }, "to[0]: It cannot be read"],
+  [{ to: [""] }, "to[0]: It is empty"],
+  [{ to: [MAIL.to[0], " , "] }, "to[1]: It is empty"],
+  [{ to: [`${MAIL.to[0]}\n`] }, "to[0]: It holds a line break"],
+  [{ to: [` ${MAIL.to[0]}`] }, "to[0]: It starts or ends with a space"],
+  [{ to: [] }, /no recipient|to: It must/],
 ])("an edit to %j is refused in words and changes nothing", async (change, words) => {
   const call = await (await served.world.openSession()).submit();
   const { status, body } = await served.world.decide(call, "approve", { args: { ...MAIL, ...change } });
   expect(status).toBe(422);
-  expect(body.errors[0].message).toMatch(words);
+  expect(body.detail).toMatch(words);
   expect(await served.world.read(call)).toMatchObject({ status: "pending", args: MAIL, edited: false });
 });
 

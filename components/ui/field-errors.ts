@@ -26,7 +26,7 @@ export function useUnplacedMessage(error: Error | null): string {
     );
     const messages = new Map<string, string>();
     const unplaced = (error.problem.errors ?? []).filter(({ path, message }) => {
-      const name = pointerSteps(path).findLast((step) => fields.has(step));
+      const name = [...pointerSteps(path), path].findLast((step) => fields.has(step));
       if (name !== undefined && !messages.has(name)) messages.set(name, message);
       return name === undefined;
     });
