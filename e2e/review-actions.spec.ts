@@ -18,8 +18,7 @@ const test = base.extend({
     const { key } = await admin("POST", "/keys", { kind: "app", name: "Review", agent: "support-bot" });
     const app = Client.bearer(server.url, key);
     await signIn(page);
-    await use(async (args = MAIL, provenance = []) => {
-      const intent = "Answer the latest mail";
+    await use(async (args = MAIL, provenance = [], intent = "Answer the latest mail") => {
       const session = await ok(app.post("/sessions", { principal: { id: "desk" }, intent, provenance }));
       const submit = (args) => app.post(`/sessions/${session.id}/calls`, { tool: "send_email", args });
       const call = await ok(submit(args));
@@ -113,6 +112,86 @@ test("another reviewer's edit disarms the approve key", async ({
   await page.getByRole("button", { name: "I have read the new arguments" }).click();
   await page.getByRole("button", { name: "Approve" }).click();
   await expect.poll(() => agent.read(call)).toMatchObject({ status: "approved", args });
+});
+
+test("what is being typed outlasts a colleague's edit and decision, and a vote is sent once, with its own note", async ({
+  page,
+  admin,
+  agent,
+  addPerson,
+  changeTool,
+  review,
+}) => {
+  await changeTool({ reviewers: { quorum: 3 } });
+  await signIn(page, await addPerson("reviewer"));
+  const { call } = await review();
+  const decide = async (decision, args?) =>
+    admin("POST", `/calls/${call.id}/decision`, {
+      decision,
+      args,
+      args_digest: (await agent.read(call)).args_digest,
+    });
+  const note = page.getByPlaceholder(/note/i);
+  const sent = [];
+  page.on("request", (request) => request.url().endsWith("/decision") && sent.push(request.postDataJSON()));
+  await note.fill("Fine by me");
+  await page.getByRole("button", { name: "Approve" }).dblclick();
+  await expect(page.getByText("Your approval is counted")).toBeVisible();
+  await expect(note).toHaveValue("");
+  expect(sent).toHaveLength(1);
+
+  const dialog = page.getByRole("dialog");
+  const recipient = dialog.getByLabel("to[0]");
+  await page.getByRole("button", { name: "Edit", exact: true }).click();
+  await recipient.fill("");
+  await page.keyboard.press("Control+Enter");
+  await expect(dialog.getByRole("alert")).toHaveText(/^to\[0\]: It is empty/);
+  await recipient.fill("other@example.com\n");
+  await decide("approve", { ...MAIL, body: "It is late." });
+  await expect(dialog.getByRole("button", { name: "Edit and approve" })).toBeDisabled();
+  await dialog.getByRole("button", { name: "Back to the call" }).click();
+  await expect(page.getByText("Edited by Admin")).toBeVisible();
+  await page.getByRole("button", { name: "I have read the new arguments" }).click();
+  await page.keyboard.press("e");
+  await dialog.getByRole("button", { name: "Edit and approve" }).click();
+  await expect(page.getByText("Edited by reviewer")).toBeVisible();
+  expect((await agent.read(call)).args).toEqual({ ...MAIL, to: ["other@example.com"], body: "It is late." });
+
+  await expect(dialog).toHaveCount(0);
+  await page.keyboard.type("dThis is ");
+  await decide("deny");
+  await expect(page.getByText("Admin has denied this call meanwhile")).toBeVisible();
+  await page.keyboard.type("not okay");
+  await page.keyboard.press("Control+Enter");
+  await expect(note).toHaveValue("This is not okay");
+  await expect(page).toHaveURL(call.review_url);
+  expect(sent).toHaveLength(3);
+});
+
+test("every way to approve says what has not been shown, and leads there", async ({ page, review }) => {
+  await page.setViewportSize({ width: 390, height: 844 });
+  const body = Array.from({ length: 900 }, (_, index) => `+ line ${index + 1} of it`).join("\n");
+  await review({ ...MAIL, body }, [], `${"Answer the latest mail.\n".repeat(9)}But send nothing.`);
+  const unseen = page.getByRole("note").filter({ hasText: "Not shown yet" });
+  await expect(unseen).toContainText(/part of the request; about \d+ of the 900 lines of “body”/);
+  await expect(unseen).toBeInViewport();
+  await expect(page.getByRole("button", { name: "There is more" })).toBeVisible();
+  for (const name of ["Edit", "Remember"]) {
+    await page.getByRole("button", { name, exact: true }).click();
+    await expect(unseen).toContainText("900 lines");
+    await expect(unseen).toBeInViewport();
+    await expect(page.getByRole("dialog").getByRole("button", { name: /approve/i })).toBeInViewport();
+    await page.keyboard.press("Escape");
+  }
+  // Skipping to the end shows only the end.
+  await page.getByLabel("Position in the characters").press("End");
+  await page.keyboard.press("End");
+  await expect(unseen).toContainText("900 lines");
+  await page.setViewportSize({ width: 1280, height: 4000 });
+  await expect(async () => {
+    await page.keyboard.press("u");
+    await expect(unseen).toHaveCount(0, { timeout: 50 });
+  }).toPass({ intervals: [0], timeout: 15_000 });
 });
 
 test("a call that a newer policy denies offers no approval, and does not claim that it can run", async ({

@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
 import { type ComponentProps, type ReactNode, type RefObject, useEffect, useRef } from "react";
 import { OutsideText } from "@/components/ui/outside-text";
+import { shortValue } from "@/lib/core/policy/headline";
 import { formatAmount, isMoneyName } from "@/lib/core/schema/amount";
 import type { InnerValue, TraceRow } from "@/lib/core/schema/trace";
 import type { ArgumentField, Look } from "./argument-form";
@@ -11,6 +12,8 @@ import { Paged } from "./pager";
 
 /** A value up to this length shares its line with its name and origin, where there is room. */
 const LINE_LENGTH = 24;
+/** A shorter value that has not been shown is just one of "the rest of the arguments". */
+const LONG_VALUE = 600;
 const MONO = "font-mono text-[0.8125rem]";
 const LOOK_CLASSES: Record<Look, string> = {
   line: MONO,
@@ -53,7 +56,11 @@ export function InnerValues({ values }: { values: InnerValue[] }): ReactNode {
     (origin === "trusted" ? 0 : 2) + (listed === false ? 1 : 0);
   const distinct = [...new Map(values.map((value) => [value.text, value])).values()];
   return (
-    <Paged items={distinct.sort((first, second) => concern(second) - concern(first))} size={6} unit="values">
+    <Paged
+      items={distinct.sort((first, second) => concern(second) - concern(first))}
+      size={6}
+      unit="links and numbers"
+    >
       {(shown) => (
         <ul aria-label="Links, addresses and numbers in this text">
           {shown.map((value) => (
@@ -149,7 +156,11 @@ export function ArgumentRow(props: ArgumentProps): ReactNode {
         <OriginBadges {...badges} />
       </dt>
       <dd className={clsx("mt-0.5", LOOK_CLASSES[field.look], !isText && "text-accent")}>
-        <ExactValue text={text} layers={layers} />
+        <ExactValue
+          text={text}
+          name={text.length > LONG_VALUE ? `“${shortValue(field.label).text}”` : undefined}
+          layers={layers}
+        />
       </dd>
       {inner.length > 0 && (
         <dd className="mt-2 border-l-2 pl-3">

@@ -17,11 +17,11 @@ import { useKeys } from "./use-keys";
 
 const ARGUMENTS_A_PAGE = 40;
 
-function RawJson({ args }: { args: JsonObject }): ReactNode {
+function RawJson({ args, name }: { args: JsonObject; name?: string }): ReactNode {
   const text = useMemo(() => JSON.stringify(args, null, 2), [args]);
   return (
     <div className="px-4 py-3 font-mono text-[0.8125rem]">
-      <ExactValue text={text} />
+      <ExactValue text={text} name={name} />
     </div>
   );
 }
@@ -74,7 +74,7 @@ function ArgumentList({ call: { args, trace }, destinations }: Review): ReactNod
   const at = blocks.findIndex(({ fields }) => fields.some(({ pointer }) => pointer === argument?.path));
   const target = at < 0 ? undefined : { at, request: argument };
   return (
-    <Paged items={blocks} size={ARGUMENTS_A_PAGE} unit="arguments" target={target}>
+    <Paged items={blocks} size={ARGUMENTS_A_PAGE} unit="arguments" weight="call" target={target}>
       {(shown) => {
         const extras = blocks.length > ARGUMENTS_A_PAGE ? [] : shown.filter(({ fields }) => fields[0].extra);
         return (
@@ -114,7 +114,7 @@ export function Arguments({ review }: { review: Review }): ReactNode {
       }
     >
       <Card className="@container">
-        {raw ? <RawJson args={review.call.args} /> : <ArgumentList {...review} />}
+        {raw ? <RawJson args={review.call.args} name="the arguments" /> : <ArgumentList {...review} />}
       </Card>
       {review.submitted_args && (
         <Card>

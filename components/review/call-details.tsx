@@ -1,7 +1,6 @@
 import { clsx } from "clsx";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useMemo } from "react";
-import { QueueStrip } from "@/components/queue/queue-strip";
 import { inboxHref } from "@/components/queue/use-next-call";
 import { Card, Section } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
@@ -18,7 +17,6 @@ import { Facts, PathWarning } from "./facts";
 import { FlowGraph } from "./flow-graph";
 import { GuideContext, useNewGuide } from "./guide";
 import { Reasons } from "./reasons";
-import { ReviewHeader } from "./review-header";
 import { RunNotice } from "./run-notice";
 import { TrustedContext, UntrustedSources } from "./sources";
 import { useKeys } from "./use-keys";
@@ -47,8 +45,6 @@ export function CallDetails({ review, context }: { review: Review; context: Call
   const isSideBySide = isConversation(turns) && call.risk !== "high";
   return (
     <GuideContext value={guide}>
-      <ReviewHeader review={review} context={context} />
-      <QueueStrip call={call} />
       <CallState {...review} />
       <RunNotice {...call} />
       <PathWarning {...call} />

@@ -1,6 +1,6 @@
 import { clsx } from "clsx";
-import { Bot, ChevronsDownUp, ChevronsUpDown, TriangleAlert, User } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Bot, TriangleAlert, User } from "lucide-react";
+import { type ReactNode, useRef, useState } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Card, Section } from "@/components/ui/card";
 import { counted } from "@/lib/core/schema/counted";
@@ -8,8 +8,10 @@ import type { Part } from "@/lib/core/schema/part";
 import type { Trigger } from "@/lib/core/schema/session";
 import { currentPassage, type Tour, useGuide } from "./guide";
 import { MarkedText, TEXT_WINDOW } from "./marked-text";
-import { Paged, Pager, usePaging } from "./pager";
+import { Paged, usePaging } from "./pager";
 import { PartText } from "./part-text";
+import { ScrollBox, UnfoldButton } from "./scroll-box";
+import { useFolded } from "./use-reading";
 
 const TURNS_AT_FIRST = 2;
 const TURNS_A_PAGE = 10;
@@ -36,22 +38,12 @@ function TrustBadge({ trusted }: Part): ReactNode {
 }
 
 /** Without highlights: it is the model's text, or one that the sources show with them. */
-function PlainMessage({ text, className }: { text: string; className: string }): ReactNode {
+function PlainMessage({ text, height }: { text: string; height: string }): ReactNode {
   const paging = usePaging(text.length, TEXT_WINDOW);
   return (
-    <>
-      <Pager paging={paging} unit="characters" />
-      <div
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-        tabIndex={0}
-        className={clsx(
-          "scroll-fade overflow-y-auto px-4 pt-1 pb-3 whitespace-pre-wrap wrap-anywhere -outline-offset-2",
-          className,
-        )}
-      >
-        <MarkedText text={text} shown={paging} layers={[]} />
-      </div>
-    </>
+    <ScrollBox paging={paging} name="the conversation" height={height} className="pt-1 pb-3">
+      <MarkedText text={text} shown={paging} layers={[]} />
+    </ScrollBox>
   );
 }
 
@@ -68,7 +60,7 @@ function Exchange(props: { part: Part; isLast: boolean; withAgent: boolean }): R
             <span className="mr-auto font-medium">Agent</span>
             The model's words, which prove nothing
           </p>
-          <PlainMessage text={part.replying_to} className={isLast ? "max-h-36 lg:max-h-80" : "max-h-40"} />
+          <PlainMessage text={part.replying_to} height={isLast ? "max-h-36 lg:max-h-80" : "max-h-40"} />
         </li>
       )}
       <li className={clsx("scroll-mt-28 scroll-mb-32", isLast && "sm:text-[0.9375rem]")}>
@@ -81,7 +73,7 @@ function Exchange(props: { part: Part; isLast: boolean; withAgent: boolean }): R
         {part.trusted || isLast ? (
           <PartText part={part} className="pt-1" />
         ) : (
-          <PlainMessage text={part.content} className="max-h-40" />
+          <PlainMessage text={part.content} height="max-h-40" />
         )}
       </li>
     </>
@@ -109,18 +101,17 @@ function Exchanges({ turns }: { turns: Part[] }): ReactNode {
   );
   const older = turns.slice(0, -1);
   const canUnfold = earlier > 0 || older.some((part) => part.replying_to);
+  const folded = counted(Math.max(1, earlier), "earlier turn");
+  const fold = useRef<HTMLDivElement>(null);
+  useFolded(fold, canUnfold && !all && { label: folded, isMinor: true, show: () => setAll(true) });
   return (
     <Card>
       {canUnfold && (
-        <button
-          type="button"
-          aria-expanded={all}
-          className="flex min-h-9 w-full items-center gap-1.5 border-b px-4 text-xs font-medium text-accent -outline-offset-2 hover:bg-sunken"
-          onClick={() => setAll(!all)}
-        >
-          {all ? <ChevronsDownUp className="size-3.5" /> : <ChevronsUpDown className="size-3.5" />}
-          {all ? "Show only the last turns" : `Show ${counted(Math.max(1, earlier), "earlier turn")}`}
-        </button>
+        <div ref={fold}>
+          <UnfoldButton isOpen={all} className="border-b" onClick={() => setAll(!all)}>
+            {all ? "Show only the last turns" : `Show ${folded}`}
+          </UnfoldButton>
+        </div>
       )}
       {all ? (
         <>
@@ -128,6 +119,7 @@ function Exchanges({ turns }: { turns: Part[] }): ReactNode {
             items={older}
             size={TURNS_A_PAGE}
             unit="earlier turns"
+            weight="minor"
             target={
               at < 0 || at === older.length ? { at: older.length, request: undefined } : { at, request: tour }
             }

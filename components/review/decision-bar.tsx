@@ -11,12 +11,14 @@ import { Textarea } from "@/components/ui/controls";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { describeMissing } from "@/lib/core/gate/requirements";
 import type { Call, Review } from "@/lib/core/schema/call";
-import { ChoiceDialog, NOTE_LENGTH } from "./choice-dialog";
+import { ChoiceDialog, type ChoiceProps, NOTE_LENGTH } from "./choice-dialog";
 import { EditDialog } from "./edit-dialog";
 import { Key } from "./key-help";
 import { RememberDialog } from "./remember-dialog";
-import { type Choice, type Deciding, useDecision } from "./use-decision";
-import { CONFIRM, useKeys } from "./use-keys";
+import type { Unseen } from "./unseen";
+import { UnseenNotice } from "./unseen-notice";
+import { type Choice, useDecision } from "./use-decision";
+import { CONFIRM, isCharacter, useKeys, useWindowEvent } from "./use-keys";
 
 /** The page never moves on by itself: a second click or a held key must not land on another call. */
 function NextCall({ call }: { call: Call }): ReactNode {
@@ -32,37 +34,61 @@ function NextCall({ call }: { call: Call }): ReactNode {
   );
 }
 
-function Choices({ review, deciding }: { review: Review; deciding: Deciding }): ReactNode {
-  const { call } = review;
+/** A key arms a decision for the arguments that are on the screen, and for no others. */
+interface Intent {
+  decision: Choice["decision"];
+  digest: string;
+}
+
+function Choices(props: ChoiceProps): ReactNode {
+  const { review, deciding, unseen } = props;
+  const { call, can_deny } = review;
   const note = useRef<HTMLTextAreaElement>(null);
-  const [intended, setIntended] = useState<{ decision: Choice["decision"]; digest: string }>();
-  // A key arms a decision for the arguments that are on the screen, and for no others.
-  if (intended && intended.digest !== call.args_digest) setIntended(undefined);
-  const canApprove = !deciding.changed && review.can_approve;
+  const isReady = deciding.isSettled && !deciding.busy;
+  const may = { deny: can_deny, approve: review.can_approve && !deciding.changed };
+  const [intended, setIntended] = useState<Intent>();
+  if (intended && (intended.digest !== call.args_digest || !may[intended.decision])) setIntended(undefined);
   const arm = (decision: Choice["decision"]): void => setIntended({ decision, digest: call.args_digest });
   function decide(decision: Choice["decision"]): void {
+    if (!isReady) return;
     setIntended(undefined);
     note.current?.blur();
     deciding.decide({ decision });
   }
+  // An approval is two keys with no other letter or click between them.
+  const disarm = (): void => setIntended((last) => (last?.decision === "approve" ? undefined : last));
+  useWindowEvent("keydown", (event) => isCharacter(event) && !event.repeat && disarm(), true);
+  useWindowEvent("pointerdown", disarm, true);
   useKeys({
-    a: canApprove && (() => arm("approve")),
+    a: may.approve && isReady && (() => arm("approve")),
     d() {
       arm("deny");
       note.current?.focus();
     },
-    [CONFIRM]: intended && (() => decide(intended.decision)),
+    u: unseen[0]?.show,
+    [CONFIRM]: () => intended && decide(intended.decision),
     Escape() {
       setIntended(undefined);
       note.current?.blur();
     },
   });
+  const whyClosed = deciding.whyNot("deny");
   return (
     <>
-      {deciding.changed && (
+      {whyClosed && (
+        <Notice tone="warning" role="alert">
+          {whyClosed} {deciding.comment.trim() && "Your note has not been sent."}
+        </Notice>
+      )}
+      {deciding.changed && can_deny && (
         <Notice tone="warning" role="alert" title="The arguments have changed">
-          Another reviewer edited them while you were reading.{" "}
-          <button type="button" className="link" onClick={deciding.acknowledge}>
+          {review.edits.at(-1)?.person.name ?? "Another reviewer"} edited them while you were reading.{" "}
+          <button
+            type="button"
+            className="link"
+            disabled={!deciding.isSettled}
+            onClick={deciding.acknowledge}
+          >
             I have read the new arguments
           </button>
         </Notice>
@@ -73,25 +99,24 @@ function Choices({ review, deciding }: { review: Review; deciding: Deciding }): 
           cancel.
         </Notice>
       )}
+      {review.can_approve && <UnseenNotice unseen={unseen} />}
       <div className="flex flex-wrap items-end gap-2">
         <div className="flex min-w-0 flex-1 basis-72 items-end gap-1">
           <Textarea
             ref={note}
             aria-label="Note for the agent"
-            placeholder="Note for the agent"
+            placeholder={can_deny ? "Note for the agent" : "A note can no longer be sent"}
             rows={1}
             maxLength={NOTE_LENGTH}
             className="field-sizing-content max-h-32"
             value={deciding.comment}
             onChange={(event) => deciding.setComment(event.target.value)}
           />
-          <div key={deciding.digest} className="flex h-10 items-center sm:h-9">
-            {!review.barred && <EditDialog args={call.args} deciding={deciding} />}
-            {review.can_remember && review.can_approve && (
-              <RememberDialog review={review} deciding={deciding} />
-            )}
+          <div className="flex h-10 items-center empty:hidden sm:h-9">
+            <EditDialog {...props} />
+            <RememberDialog {...props} />
             <ChoiceDialog
-              deciding={deciding}
+              {...props}
               decision="deny"
               button={{ label: "End session", icon: Ban, key: "x" }}
               title="Deny and end the session"
@@ -100,20 +125,26 @@ function Choices({ review, deciding }: { review: Review; deciding: Deciding }): 
             />
           </div>
         </div>
-        <div className="grid grid-cols-2 gap-2 max-sm:w-full sm:w-58">
-          <Button variant="caution" disabled={deciding.busy} onClick={() => decide("deny")}>
-            <X />
-            Deny
-          </Button>
-          <Button
-            variant={call.risk === "high" ? "secondary" : "primary"}
-            disabled={deciding.busy || !canApprove}
-            onClick={() => decide("approve")}
+        {can_deny && (
+          // New buttons for new arguments, so that neither keeps the focus and takes an Enter for them.
+          <div
+            key={`${call.args_digest} ${may.approve}`}
+            className="grid grid-cols-2 gap-2 max-sm:w-full sm:w-58"
           >
-            <Check />
-            Approve
-          </Button>
-        </div>
+            <Button variant="caution" disabled={!isReady} onClick={() => decide("deny")}>
+              <X />
+              Deny
+            </Button>
+            <Button
+              variant={call.risk === "high" ? "secondary" : "primary"}
+              disabled={!isReady || !may.approve}
+              onClick={() => decide("approve")}
+            >
+              <Check />
+              Approve
+            </Button>
+          </div>
+        )}
       </div>
     </>
   );
@@ -129,12 +160,13 @@ function whyNoApproval({ barred, refusals, votes, still_needed }: Review, viewer
     : missing;
 }
 
-export function DecisionBar({ review }: { review: Review }): ReactNode {
-  const { call, can_approve, can_deny } = review;
-  const deciding = useDecision(call);
+export function DecisionBar(props: { review: Review; unseen: Unseen[]; cameByMove: boolean }): ReactNode {
+  const { review, unseen, cameByMove } = props;
+  const { call, can_approve } = review;
+  const deciding = useDecision(review, cameByMove);
   const viewer = useViewer().person;
   return (
-    <div className="sticky bottom-0 z-20 border-t bg-surface">
+    <div data-decision-bar className="sticky bottom-0 z-20 border-t bg-surface">
       <div className="mx-auto flex max-w-7xl flex-col gap-2 px-4 py-2.5 md:px-8">
         <ErrorNotice error={deciding.error} />
         <PasskeyNeeded review={review} />
@@ -146,7 +178,7 @@ export function DecisionBar({ review }: { review: Review }): ReactNode {
             <TakeBack callId={call.id} />
           </div>
         )}
-        {can_deny && <Choices review={review} deciding={deciding} />}
+        {deciding.isOffered && <Choices review={review} deciding={deciding} unseen={unseen} />}
       </div>
     </div>
   );

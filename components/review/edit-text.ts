@@ -1,6 +1,18 @@
 import { splitInvisible } from "@/components/ui/split-invisible";
 import { childPath, membersOf } from "@/lib/core/json/pointer";
 import type { Json } from "@/lib/core/schema/common";
+import type { ArgumentField } from "./argument-form";
+
+/** Commas are taken only before a decimal point, since "1,200" alone is 1.2 to some. */
+export const TYPED_NUMBER = String.raw`\s*-?((0|[1-9]\d*)(\.\d+)?([eE][+\-]?\d+)?|[1-9]\d{0,2}(,\d{3})+\.\d+)\s*`;
+
+/** What was typed into a field, without the separators and stray white space that cannot have been meant. */
+export function asMeant({ value, look }: ArgumentField, typed: string, isDestination: boolean): string {
+  if (typeof value !== "string")
+    return (new RegExp(`^${TYPED_NUMBER}$`).test(typed) ? typed.replaceAll(",", "") : typed).trim();
+  const isOneLine = look === "line" || look === "subject" || look === "amount";
+  return isDestination || (isOneLine && value === value.trim()) ? typed.trim() : typed;
+}
 
 /** Indented JSON of `value`, in which the leaves at the pointers of `typed` are what a person typed. */
 export function editedJson(value: Json, typed: Map<string, string>, pointer = "", indent = "\n"): string {

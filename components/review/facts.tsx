@@ -8,25 +8,31 @@ import { isOpen } from "@/lib/core/calls/life-cycle";
 import type { Call } from "@/lib/core/schema/call";
 import { counted } from "@/lib/core/schema/counted";
 import { MarkedText, TEXT_WINDOW } from "./marked-text";
-import { Paged, Pager, usePaging } from "./pager";
+import { Paged, Pager, PageStart, usePaging } from "./pager";
 import { readRecords } from "./records/read-records";
 import { RecordView } from "./records/record-view";
+import { useReading } from "./use-reading";
 import { type Finding, readWorkspaceFacts } from "./workspace-facts";
 
 function Records({ raw }: { raw: string }): ReactNode {
   const records = useMemo(() => readRecords(raw), [raw]);
   const paging = usePaging(raw.length, TEXT_WINDOW);
+  const content = useReading(
+    paging,
+    raw.length > TEXT_WINDOW ? { describe: () => "part of the facts" } : undefined,
+  );
   if (raw === "{}") return null;
   return (
     <div>
-      <Pager paging={paging} unit="characters" />
-      <div className="px-4 py-3 wrap-anywhere">
+      <PageStart paging={paging} />
+      <div ref={content} className="px-4 py-3 wrap-anywhere">
         {records ? (
           <RecordView root={records.root} raw={raw} shown={paging} layers={[]} />
         ) : (
           <MarkedText text={raw} shown={paging} layers={[]} />
         )}
       </div>
+      <Pager paging={paging} unit="characters" content={content} />
     </div>
   );
 }

@@ -9,6 +9,7 @@ const KEYS: [keys: string[], action: string][] = [
   [["Enter"], "Show its source; again for the next match"],
   [["s"], "Step through the evidence"],
   [["v"], "Form or JSON"],
+  [["u"], "Go to what has not been shown"],
   [["a", "Ctrl+Enter"], "Approve: one, then the other"],
   [["d", "Ctrl+Enter"], "Deny, with a note typed between"],
   [["Esc"], "Cancel"],

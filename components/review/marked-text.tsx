@@ -1,8 +1,9 @@
-import { Fragment, type ReactNode } from "react";
+import { Fragment, type ReactNode, useMemo } from "react";
 import { OutsideText } from "@/components/ui/outside-text";
 import { spacingSigns, withoutOuterSpacing } from "@/components/ui/split-invisible";
-import { Pager, usePaging } from "./pager";
+import { Pager, PageStart, usePaging } from "./pager";
 import { overlaps, type Range, splitHighlights } from "./split-highlights";
+import { textDescriber, useReading } from "./use-reading";
 
 /** Characters of one text that are on the page at a time. */
 export const TEXT_WINDOW = 12_000;
@@ -47,15 +48,29 @@ export function outerSpacing(text: string): Layer {
   };
 }
 
-/** A value of any length. White space at either end gets a sign, as it could otherwise not be seen. */
-export function ExactValue({ text, layers = [] }: { text: string; layers?: Layer[] }): ReactNode {
+/**
+ * A value of any length. White space at either end gets a sign, as it could otherwise not be seen.
+ * With a `name`, the reviewer is told how much of it they have not been shown.
+ */
+export function ExactValue({
+  text,
+  name,
+  layers = [],
+}: {
+  text: string;
+  name?: string;
+  layers?: Layer[];
+}): ReactNode {
   const paging = usePaging(text.length, TEXT_WINDOW);
+  const reading = useMemo(() => (name ? { describe: textDescriber(text, name) } : undefined), [text, name]);
+  const content = useReading(paging, reading);
   return (
     <>
-      <Pager paging={paging} unit="characters" />
-      <div className="whitespace-break-spaces wrap-anywhere">
+      <PageStart paging={paging} />
+      <div ref={content} className="whitespace-break-spaces wrap-anywhere">
         <MarkedText text={text} shown={paging} layers={[...layers, outerSpacing(text)]} />
       </div>
+      <Pager paging={paging} unit="characters" content={content} />
     </>
   );
 }

@@ -10,9 +10,10 @@ import type { Part } from "@/lib/core/schema/part";
 import { toneOf, toolOf } from "./describe-part";
 import { currentPassage, type Tour, useGuide } from "./guide";
 import { type Layer, MarkedText, TEXT_WINDOW } from "./marked-text";
-import { Pager, usePaging } from "./pager";
+import { usePaging } from "./pager";
 import { passagesIn, recordsOf } from "./records/passages";
 import { RecordView } from "./records/record-view";
+import { ScrollBox } from "./scroll-box";
 import type { Range } from "./split-highlights";
 
 export function matchLayer(matches: Range[], part: Part): Layer {
@@ -141,24 +142,21 @@ export function PartText({ part, className }: { part: Part; className?: string }
           {counted(hidden.length, "passage")} that a reader would not see, underlined here
         </button>
       )}
-      <Pager paging={paging} unit="characters" />
-      <div
+      <ScrollBox
         ref={frame}
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-        tabIndex={0}
-        className={clsx(
-          "scroll-fade relative overflow-y-auto px-4 py-3 leading-6 whitespace-pre-wrap wrap-anywhere -outline-offset-2",
-          // A long request must leave room for the evidence.
-          part.turn ? "max-h-33 lg:max-h-57" : "max-h-[45dvh] lg:max-h-[50dvh]",
-          className,
-        )}
+        paging={paging}
+        name={part.turn ? "the request" : "the sources"}
+        isMinor={!part.turn}
+        // A long request must leave room for the evidence.
+        height={part.turn ? "max-h-33 lg:max-h-57" : "max-h-[45dvh] lg:max-h-[50dvh]"}
+        className={clsx("py-3 leading-6", className)}
       >
         {root ? (
           <RecordView root={root} raw={part.content} shown={paging} layers={layers} />
         ) : (
           <MarkedText text={part.content} shown={paging} layers={layers} />
         )}
-      </div>
+      </ScrollBox>
       {records && (
         <div className="flex items-center gap-3 border-t pr-1 pl-4 text-xs text-muted">
           <p className="mr-auto truncate">

@@ -1,16 +1,23 @@
 import { BookmarkCheck } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useMemo, useState } from "react";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { OutsideText } from "@/components/ui/outside-text";
 import { childPath, membersOf } from "@/lib/core/json/pointer";
 import type { Review } from "@/lib/core/schema/call";
 import type { Json } from "@/lib/core/schema/common";
-import { ChoiceDialog } from "./choice-dialog";
+import { ChoiceDialog, type ChoiceProps } from "./choice-dialog";
 import { Paged } from "./pager";
-import type { Deciding } from "./use-decision";
 
 const TIME_LIMITS = { "15 minutes": 900, "1 hour": 3600, "8 hours": 28_800, "24 hours": 86_400 };
+
+interface Draft {
+  uses: string;
+  seconds: string;
+  free: string[];
+}
+
+const FRESH: Draft = { uses: "10", seconds: "3600", free: [] };
 
 interface Freeable {
   pointer: string;
@@ -27,18 +34,19 @@ function freeables(value: Json, holders: Set<string>, parent = ""): Freeable[] {
   });
 }
 
+function freeablesOf({ call, destinations }: Review): Freeable[] {
+  const holders = destinations.flatMap(({ path }) =>
+    path.split("/").map((_, depth, keys) => keys.slice(0, depth + 1).join("/")),
+  );
+  return freeables(call.args, new Set(holders));
+}
+
 function FreeArguments(props: {
-  review: Review;
+  items: Freeable[];
   free: string[];
   onChange: (free: string[]) => void;
 }): ReactNode {
-  const { review, free, onChange } = props;
-  const holders = new Set(
-    review.destinations.flatMap(({ path }) =>
-      path.split("/").map((_, depth, keys) => keys.slice(0, depth + 1).join("/")),
-    ),
-  );
-  const items = freeables(review.call.args, holders);
+  const { items, free, onChange } = props;
   if (items.length === 0) return null;
   return (
     <fieldset className="min-w-0">
@@ -71,25 +79,46 @@ function FreeArguments(props: {
   );
 }
 
-export function RememberDialog({ review, deciding }: { review: Review; deciding: Deciding }): ReactNode {
-  const [free, setFree] = useState<string[]>([]);
+export function RememberDialog(props: ChoiceProps): ReactNode {
+  const { review } = props;
+  const [draft, setDraft] = useState(FRESH);
+  const update = (change: Partial<Draft>): void => setDraft({ ...draft, ...change });
+  const items = useMemo(() => freeablesOf(review), [review]);
+  // An edit may have removed a ticked argument, or put a destination in it.
+  const free = draft.free.filter((ticked) =>
+    items.some(({ pointer, isDestination }) => pointer === ticked && !isDestination),
+  );
   return (
-    <ChoiceDialog<{ uses: string; seconds: string }>
-      deciding={deciding}
+    <ChoiceDialog
+      {...props}
+      isAvailable={review.can_remember && review.can_approve}
+      onDiscard={() => setDraft(FRESH)}
       decision="approve"
       button={{ label: "Remember", icon: BookmarkCheck, key: "r" }}
       title="Approve and remember"
       description="The same call can then run again in this session without a person."
-      choose={({ uses, seconds }) => ({
-        remember: { max_uses: Number(uses), ttl_seconds: Number(seconds), free },
+      choose={() => ({
+        remember: { max_uses: Number(draft.uses), ttl_seconds: Number(draft.seconds), free },
       })}
     >
       <div className="grid grid-cols-2 gap-3">
         <Field label="Further calls">
-          <Input name="uses" type="number" required min={1} max={1000} defaultValue={10} />
+          <Input
+            name="max_uses"
+            type="number"
+            required
+            min={1}
+            max={1000}
+            value={draft.uses}
+            onChange={({ target }) => update({ uses: target.value })}
+          />
         </Field>
         <Field label="Time limit">
-          <Select name="seconds" defaultValue={3600}>
+          <Select
+            name="ttl_seconds"
+            value={draft.seconds}
+            onChange={({ target }) => update({ seconds: target.value })}
+          >
             {Object.entries(TIME_LIMITS).map(([label, seconds]) => (
               <option key={label} value={seconds}>
                 {label}
@@ -98,7 +127,7 @@ export function RememberDialog({ review, deciding }: { review: Review; deciding:
           </Select>
         </Field>
       </div>
-      <FreeArguments review={review} free={free} onChange={setFree} />
+      <FreeArguments items={items} free={free} onChange={(ticked) => update({ free: ticked })} />
     </ChoiceDialog>
   );
 }

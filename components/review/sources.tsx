@@ -36,6 +36,8 @@ function SourceList({ parts, turn, unit }: SourcesProps & { unit: string }): Rea
       items={ranked}
       size={SOURCES_A_PAGE}
       unit={unit}
+      weight="minor"
+      className="flex flex-col gap-2"
       target={at < 0 ? undefined : { at, request: tour }}
     >
       {(shown) =>

@@ -1,11 +1,14 @@
 import { clsx } from "clsx";
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, useMemo, useRef, useState } from "react";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import type { Call } from "@/lib/core/schema/call";
+import { counted } from "@/lib/core/schema/counted";
 import type { Span, Warning } from "@/lib/core/schema/trace";
 import { useGuide } from "./guide";
 import { Paged } from "./pager";
+import { useUnseen } from "./unseen";
+import { scrollWithin } from "./use-reading";
 
 const SHOWN_AT_FIRST = 2;
 
@@ -46,11 +49,21 @@ function WayThere({ path, spans }: Finding): ReactNode {
 export function Warnings({ warnings, risk }: Call): ReactNode {
   const findings = useMemo(() => merge(warnings), [warnings]);
   const [all, setAll] = useState(false);
+  const list = useRef<HTMLDivElement>(null);
+  useUnseen(list, !all && findings.length > 1, (element) => {
+    const folded =
+      findings.length - [...element.querySelectorAll("li")].filter((item) => item.checkVisibility()).length;
+    const show = (): void => {
+      setAll(true);
+      scrollWithin(element, 0);
+    };
+    return folded > 0 ? { label: counted(folded, "more warning"), show } : undefined;
+  });
   if (findings.length === 0) return null;
   return (
     <Notice tone={risk === "high" ? "danger" : "warning"}>
       <div className="flex items-start gap-x-4 max-sm:flex-col">
-        <div className="min-w-0 flex-1">
+        <div ref={list} className="min-w-0 flex-1">
           <Paged
             key={String(all)}
             items={all ? findings : findings.slice(0, SHOWN_AT_FIRST)}

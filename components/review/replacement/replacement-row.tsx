@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, useMemo, useRef, useState } from "react";
 import { Badge } from "@/components/ui/badge";
 import { ExactText, OutsideText } from "@/components/ui/outside-text";
 import { counted } from "@/lib/core/schema/counted";
@@ -8,6 +8,7 @@ import { type Findings, InnerValues, SOUGHT, useArgument, valueLayers } from "..
 import { type Layer, MarkedText } from "../marked-text";
 import { OriginBadges } from "../origin-badges";
 import { Paged } from "../pager";
+import { useFolded } from "../use-reading";
 import { compare, type DiffRow, folded } from "./compare";
 
 const ROWS_A_PAGE = 120;
@@ -106,8 +107,14 @@ export function ReplacementRow(props: { replacement: Replacement; findings: Find
   const items = useMemo(() => (isWhole ? rows : folded(rows, CONTEXT_ROWS)), [rows, isWhole]);
   const [oldLayers, nextLayers] = [valueLayers(before.inner), valueLayers(after.inner)];
   const inner = [...before.inner, ...after.inner];
+  const hidden = items.reduce((sum, item) => sum + ("hidden" in item ? item.hidden : 0), 0);
+  const frame = useRef<HTMLDivElement>(null);
+  useFolded(
+    frame,
+    hidden > 0 && { label: counted(hidden, "unchanged line"), isMinor: true, show: () => setWhole(true) },
+  );
   return (
-    <div className="px-4 pt-1.5 pb-3">
+    <div ref={frame} className="px-4 pt-1.5 pb-3">
       <dt>
         <Side kind="removed" label={old.label} shown={before} />
         <Side kind="added" label={next.label} shown={after} />
@@ -127,7 +134,7 @@ export function ReplacementRow(props: { replacement: Replacement; findings: Find
           )}
         </dd>
       )}
-      <dd className="mt-1.5 overflow-clip rounded-md border bg-canvas font-mono text-[0.8125rem] empty:hidden">
+      <dd className="mt-1.5 overflow-clip rounded-md border bg-canvas font-mono text-[0.8125rem] has-[>:only-child:empty]:hidden">
         <Paged items={items} size={ROWS_A_PAGE} unit="lines">
           {(shown) =>
             shown.map((item) =>

@@ -10,7 +10,9 @@ import type { JsonObject } from "@/lib/core/schema/common";
 
 /** The paths are those of the arguments, and "" stands for all of them. */
 function refusal(args: JsonObject, problems: FieldError[]): AppError {
-  const sentences = problems.map(({ path, message }) => (path ? `${argumentLabel(args, path)}: ${message}` : message));
+  const sentences = problems.map(({ path, message }) =>
+    path ? `${argumentLabel(args, path)}: ${message}` : message,
+  );
   const errors = problems.map(({ path, message }) => ({ path: `/args${path}`, message }));
   return new AppError("invalid_request", sentences.join(" "), { errors });
 }
@@ -36,7 +38,9 @@ export function assertTypedDestinations(tool: CompiledTool, before: JsonObject, 
   }
   if (tool.effect !== "send" || destinations.length + unreadable.length > 0) return;
   if (readDestinations(before, tool.destinations, { undeclared: false }).destinations.length > 0)
-    throw refusal(after, [{ path: "", message: "This edit leaves no recipient. Add one, or deny the call." }]);
+    throw refusal(after, [
+      { path: "", message: "This edit leaves no recipient. Add one, or deny the call." },
+    ]);
 }
 
 /** The gate's reasons are written for an agent, and name an argument by its JSON Pointer. */
@@ -44,7 +48,8 @@ const ABOUT_AN_ARGUMENT =
   /^The (?:argument|destination at) (\/.*?) ((?:must|cannot be read|is not on)\b.*)$/s;
 
 export function refusedEdit(args: JsonObject, reasons: Reason[]): AppError {
-  return refusal(args,
+  return refusal(
+    args,
     reasons.map(({ message }) => {
       const [, pointer, words] = ABOUT_AN_ARGUMENT.exec(message) ?? [];
       return pointer && words ? { path: pointer, message: `It ${words}` } : { path: "", message };

@@ -18,8 +18,8 @@ test("an amount reads as money", () => {
   ]);
 });
 
-test("no amount is rounded", () => {
-  fc.assert(
+test("no amount is rounded", async () => {
+  await fc.assert(
     fc.property(
       fc.double({ noNaN: true, noDefaultInfinity: true }),
       (amount) => Number(formatAmount(amount).replaceAll(",", "")) === amount,
