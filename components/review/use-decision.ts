@@ -2,7 +2,7 @@ import { useState } from "react";
 import { describeStatus } from "@/components/calls/describe-status";
 import { useChange } from "@/components/data/use-change";
 import { sendDecision } from "@/components/passkeys/ceremonies";
-import type { Call, Decide, Review } from "@/lib/core/schema/call";
+import type { Decide, Review } from "@/lib/core/schema/call";
 import { useSettled } from "./use-keys";
 
 export interface Choice extends Omit<Decide, "args_digest" | "args" | "comment"> {
