@@ -29,6 +29,9 @@ async function othersOn(server, admin, random) {
     waiting.add(remember(call).id);
     return call;
   }
+  // Other tests have left calls waiting, which bear no mark.
+  for (const call of (await admin("GET", "/calls?status=pending&limit=200")).data)
+    await decide(call, { decision: "deny" }).catch(() => {});
   const nextAct = random.deck([
     (call) => decide(call, { decision: "deny" }),
     async (call) => remember(await decide(call, { decision: "approve", args: mail() })),
