@@ -25,7 +25,7 @@ export function AddEntryForm(scopes: Scopes): ReactNode {
       {/* The other fields keep their values, since the next entry is often of the same sort. */}
       <Form<EntryValues>
         onSubmit={(values) => add.mutate(toEntry(values), { onSuccess: () => setMatch("") })}
-        className="grid grid-cols-2 items-end gap-3 lg:grid-cols-4"
+        className="grid grid-cols-2 items-start gap-3 lg:grid-cols-4"
       >
         <KindField value={kind} onChange={(event) => setKind(event.target.value as DestinationKind)} />
         <div className="col-span-2 lg:col-span-3">
@@ -43,8 +43,8 @@ export function AddEntryForm(scopes: Scopes): ReactNode {
           <p className="text-xs text-muted">{DESTINATION_KINDS[kind].hint}</p>
           <SubmitButton busy={add.isPending}>Add</SubmitButton>
         </div>
+        <ErrorNotice error={add.error} />
       </Form>
-      <ErrorNotice error={add.error} />
     </Card>
   );
 }

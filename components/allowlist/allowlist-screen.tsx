@@ -81,9 +81,7 @@ function Entries({
   );
   return (
     <Section title={counted(total, "entry", "entries")} aside={search}>
-      {total > 0 ? (
-        <EntriesTable {...page} />
-      ) : (
+      <EntriesTable key={JSON.stringify(view)} {...page}>
         <Card>
           <EmptyState icon={Globe} title={q ? "No entry has that text" : "Nothing is listed yet"}>
             {q
@@ -91,18 +89,24 @@ function Entries({
               : "Add the domains, hosts and accounts that your agents work with."}
           </EmptyState>
         </Card>
-      )}
+      </EntriesTable>
       {(total > PAGE_SIZE || start > 0) && (
         <div className="flex items-center justify-end gap-2">
           <p className="mr-auto text-muted tabular-nums">
             {Math.min(start + 1, total).toLocaleString()}–
             {Math.min(start + PAGE_SIZE, total).toLocaleString()} of {total.toLocaleString()}
           </p>
-          <Button size="small" disabled={start === 0} onClick={() => onView({ q, start: start - PAGE_SIZE })}>
+          <Button
+            size="small"
+            repeats
+            disabled={start === 0}
+            onClick={() => onView({ q, start: start - PAGE_SIZE })}
+          >
             Previous
           </Button>
           <Button
             size="small"
+            repeats
             disabled={start + PAGE_SIZE >= total}
             onClick={() => onView({ q, start: start + PAGE_SIZE })}
           >

@@ -1,12 +1,14 @@
+import { clsx } from "clsx";
 import { Pencil, Trash2 } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { api } from "@/components/data/api";
 import { useChange } from "@/components/data/use-change";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { ErrorNotice } from "@/components/ui/notice";
-import { type Column, Table } from "@/components/ui/table";
+import { Steady } from "@/components/ui/steady";
+import { type Column, RowAction, RowActions, Table } from "@/components/ui/table";
 import { RelativeTime } from "@/components/ui/time";
 import type { AllowlistPage, ListedEntry } from "@/lib/core/schema/egress";
 import {
@@ -23,11 +25,7 @@ import { EntrySummary } from "./entry-summary";
 function EditEntry({ id, entry, ...scopes }: Scopes & Pick<ListedEntry, "id" | "entry">): ReactNode {
   return (
     <ConfirmDialog<EntryValues>
-      trigger={
-        <Button variant="ghost" size="icon" title="Edit" aria-label={`Edit ${entry.match}`}>
-          <Pencil />
-        </Button>
-      }
+      trigger={<RowAction icon={Pencil} label="Edit" aria-label={`Edit ${entry.match}`} />}
       title="Edit entry"
       description="The change also applies to calls that are approved and have not run yet."
       confirm="Save"
@@ -47,17 +45,49 @@ function EditEntry({ id, entry, ...scopes }: Scopes & Pick<ListedEntry, "id" | "
   );
 }
 
-export function EntriesTable({ data, agents, tools }: AllowlistPage): ReactNode {
-  const remove = useChange("control", (id: string) =>
-    api(`/policy/egress/entries/${id}`, { method: "DELETE" }),
-  );
+interface Removal extends ListedEntry {
+  /** Where its row stood. */
+  place: number;
+}
+
+/** A removed entry keeps its row, so that no other bin moves under the pointer, and so that it can be put back. */
+export function EntriesTable({
+  data,
+  agents,
+  tools,
+  children,
+}: AllowlistPage & { children: ReactNode }): ReactNode {
+  const [removals, setRemovals] = useState<Removal[]>([]);
+  const others = (id: string): Removal[] => removals.filter((removal) => removal.id !== id);
+  // A policy file may hold the very same entry twice.
+  const listed = new Map(data.map((row) => [row.id, row]));
+  const rows = [...listed.values()];
+  for (const removal of removals.toSorted((one, other) => one.place - other.place)) {
+    if (!listed.has(removal.id)) rows.splice(removal.place, 0, removal);
+  }
+  const remove = useChange("control", async (row: ListedEntry) => {
+    await api(`/policy/egress/entries/${row.id}`, { method: "DELETE" });
+    setRemovals([...others(row.id), { ...row, place: rows.findIndex(({ id }) => id === row.id) }]);
+  });
+  const restore = useChange("control", async ({ id, entry }: ListedEntry) => {
+    await api("/policy/egress?restores=true", { method: "POST", body: entry });
+    setRemovals(others(id));
+  });
+  const isRemoved = (row: ListedEntry): boolean => "place" in row;
+  const isBusy = remove.isPending || restore.isPending;
+
   const columns: Column<ListedEntry>[] = [
     {
       title: "Destination",
-      cell: ({ entry, expired, warning }) => (
-        <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
-          <EntrySummary entry={entry} warning={warning} />
-          {expired && <Badge tone="warning">Expired</Badge>}
+      cell: (row) => (
+        <div
+          className={clsx(
+            "flex flex-wrap items-center gap-x-3 gap-y-1",
+            isRemoved(row) && "text-muted [&_code]:line-through",
+          )}
+        >
+          <EntrySummary entry={row.entry} warning={row.warning} />
+          {row.expired && <Badge tone="warning">Expired</Badge>}
         </div>
       ),
     },
@@ -73,29 +103,48 @@ export function EntriesTable({ data, agents, tools }: AllowlistPage): ReactNode 
     {
       title: "Actions",
       kind: "actions",
-      cell: ({ id, entry }) => (
-        <div className="-mr-2 flex">
-          <EditEntry id={id} entry={entry} agents={agents} tools={tools} />
-          <Button
-            variant="ghost"
-            size="icon"
-            title="Remove"
-            aria-label={`Remove ${entry.match}`}
-            disabled={remove.isPending}
-            onClick={() => remove.mutate(id)}
-          >
-            <Trash2 />
-          </Button>
-        </div>
-      ),
+      cell: (row) =>
+        isRemoved(row) ? (
+          <RowActions>
+            <Button
+              variant="ghost"
+              size="small"
+              aria-label={`Undo removing ${row.entry.match}`}
+              disabled={isBusy}
+              onClick={() => restore.mutate(row)}
+            >
+              <span className="text-accent">Undo</span>
+            </Button>
+            <span role="status" className="px-2 whitespace-nowrap text-muted">
+              Removed
+            </span>
+          </RowActions>
+        ) : (
+          <RowActions>
+            <EditEntry id={row.id} entry={row.entry} agents={agents} tools={tools} />
+            <RowAction
+              icon={Trash2}
+              label="Remove"
+              aria-label={`Remove ${row.entry.match}`}
+              disabled={isBusy}
+              onClick={() => remove.mutate(row)}
+            />
+          </RowActions>
+        ),
     },
   ];
-  // A policy file may hold the very same entry twice.
-  const rows = [...new Map(data.map((row) => [row.id, row])).values()];
   return (
     <>
-      <ErrorNotice error={remove.error} />
-      <Table label="Allowlist" columns={columns} rows={rows} rowKey={({ id }) => id} />
+      <ErrorNotice error={remove.submittedAt > restore.submittedAt ? remove.error : restore.error} />
+      <Steady value={rows.length > 0}>
+        {(hasRows) =>
+          hasRows ? (
+            <Table label="Allowlist" columns={columns} rows={rows} rowKey={({ id }) => id} />
+          ) : (
+            children
+          )
+        }
+      </Steady>
     </>
   );
 }

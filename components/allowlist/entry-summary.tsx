@@ -11,15 +11,22 @@ export function Match({ children }: { children: string }): ReactNode {
   );
 }
 
+function until(time: string): string {
+  return `until ${new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}`;
+}
+
+/** Says also what an entry leaves open. */
+export function describeReach({ agent, tool, expires_at }: EgressEntry): string {
+  return `for ${agent ?? "any agent"}, with ${tool ?? "any tool"}, ${expires_at ? until(expires_at) : "with no expiry"}`;
+}
+
 export function EntrySummary({ entry, warning }: { entry: EgressEntry; warning?: string }): ReactNode {
   const { kind, match, agent, tool, expires_at, note } = entry;
-  const until =
-    expires_at && new Date(expires_at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
   const facts = [
     DESTINATION_KINDS[kind].label,
     agent && `for ${agent}`,
     tool && `with ${tool}`,
-    until && `until ${until}`,
+    expires_at && until(expires_at),
     note,
   ];
   return (

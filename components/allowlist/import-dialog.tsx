@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { api } from "@/components/data/api";
+import { api, hasStatus } from "@/components/data/api";
 import { useChange } from "@/components/data/use-change";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -8,23 +8,33 @@ import { Textarea } from "@/components/ui/controls";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
-import { ErrorNotice } from "@/components/ui/notice";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import { StickyFooter } from "@/components/ui/sticky-footer";
-import { type ImportList, type ImportReport, ImportStatus } from "@/lib/core/schema/egress";
+import {
+  type ImportColumn,
+  type ImportList,
+  type ImportReport,
+  ImportStatus,
+} from "@/lib/core/schema/egress";
+import { ColumnChoice } from "./column-choice";
 import { KindField } from "./entry-fields";
-import { EntrySummary, Match } from "./entry-summary";
+import { describeReach, EntrySummary, Match } from "./entry-summary";
 
-const TONES = { refused: "danger", new: "success", duplicate: "neutral" } as const;
+const TONES = { refused: "danger", tightened: "accent", new: "success", duplicate: "neutral" } as const;
 
 function send(body: ImportList): Promise<ImportReport> {
   return api("/policy/egress/import", { method: "POST", body });
 }
 
+function scrollTo(preview: HTMLElement | null): void {
+  preview?.scrollIntoView({ block: "nearest" });
+}
+
 function Preview({ counts, warned, rows, ignored }: ImportReport): ReactNode {
-  const unshown = counts.new + counts.duplicate + counts.refused - rows.length;
+  const unshown = Object.values(counts).reduce((sum, count) => sum + count) - rows.length;
   return (
-    <div className="flex flex-col gap-2">
+    <div ref={scrollTo} className="flex scroll-mb-20 flex-col gap-2">
       <div role="status" className="flex flex-wrap gap-2">
         {ImportStatus.options.map((status) => (
           <Badge key={status} tone={counts[status] > 0 ? TONES[status] : "neutral"}>
@@ -44,12 +54,19 @@ function Preview({ counts, warned, rows, ignored }: ImportReport): ReactNode {
         tabIndex={0}
         className="max-h-72 divide-y overflow-y-auto rounded-lg border empty:hidden"
       >
-        {rows.map(({ line, status, text, entry, warning, cause = "" }, index) => (
+        {rows.map(({ line, status, text, entry, replaces, warning, cause = "" }, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: a line can hold several rows, and the list never reorders
           <li key={index} className="grid grid-cols-[auto_1fr_auto] items-baseline gap-3 px-3 py-2">
             <span className="text-xs text-muted tabular-nums">Line {line}</span>
             {entry ? (
-              <EntrySummary entry={entry} warning={warning} />
+              <div className="min-w-0">
+                <EntrySummary entry={entry} warning={warning} />
+                {replaces && (
+                  <p className="text-xs text-muted wrap-anywhere">
+                    Was <OutsideText>{replaces.map(describeReach).join("; and ")}</OutsideText>.
+                  </p>
+                )}
+              </div>
             ) : (
               <div className="min-w-0">
                 <Match>{text}</Match>
@@ -71,13 +88,35 @@ function ImportForm({ onDone }: { onDone: () => void }): ReactNode {
   const [list, setList] = useState<ImportList>({ text: "" });
   const preview = useMutation({ mutationFn: send });
   const save = useChange("control", send);
-  const fresh = preview.data?.counts.new;
+  // Kept from one preview to the next, so that the choices stay in place while it loads.
+  const [columns, setColumns] = useState<ImportColumn[]>([]);
+  const report = preview.data;
+  const changes = (["new", "tightened"] as const).flatMap((status) =>
+    report?.counts[status] ? `${report.counts[status].toLocaleString()} ${status}` : [],
+  );
 
-  function change(changes: Partial<ImportList>, previewNow: boolean): void {
-    const next = { ...list, ...changes };
+  function show(next: ImportList): void {
+    preview.mutate(next, { onSuccess: (answer) => setColumns(answer.columns) });
+  }
+
+  function submit(): void {
+    if (changes.length === 0) show(list);
+    else
+      save.mutate(
+        { ...list, based_on: report?.based_on, save: true },
+        { onSuccess: onDone, onError: (error) => hasStatus(error, 412) && show(list) },
+      );
+  }
+
+  function change(edit: Partial<ImportList>, previewNow: boolean): void {
+    const next = { ...list, ...edit };
+    if ("text" in edit) {
+      next.columns = undefined;
+      setColumns([]);
+    }
     setList(next);
     save.reset();
-    if (previewNow) preview.mutate(next);
+    if (previewNow) show(next);
     else preview.reset();
   }
 
@@ -89,15 +128,11 @@ function ImportForm({ onDone }: { onDone: () => void }): ReactNode {
   }
 
   return (
-    <Form
-      onSubmit={() =>
-        fresh ? save.mutate({ ...list, save: true }, { onSuccess: onDone }) : preview.mutate(list)
-      }
-    >
+    <Form onSubmit={submit}>
       <Field label="List">
         <Textarea
           required
-          rows={5}
+          rows={4}
           wrap="off"
           spellCheck={false}
           className="font-mono"
@@ -121,12 +156,24 @@ function ImportForm({ onDone }: { onDone: () => void }): ReactNode {
       >
         <option value="">Refuse such rows</option>
       </KindField>
-      {preview.data && <Preview {...preview.data} />}
-      <ErrorNotice error={save.error ?? preview.error} />
+      {columns.length > 1 && (
+        <ColumnChoice
+          columns={columns}
+          chosen={list.columns}
+          onChange={(reading) => change({ columns: reading }, true)}
+        />
+      )}
+      {report && !report.question && <Preview {...report} />}
       <StickyFooter>
+        {report?.question && (
+          <Notice tone="warning" role="status">
+            <OutsideText>{report.question}</OutsideText>
+          </Notice>
+        )}
+        <ErrorNotice error={save.error ?? preview.error} />
         <DialogActions>
           <SubmitButton busy={preview.isPending || save.isPending}>
-            {fresh ? `Import ${fresh.toLocaleString()} new` : "Preview"}
+            {changes.length > 0 ? `Import ${changes.join(", ")}` : "Preview"}
           </SubmitButton>
         </DialogActions>
       </StickyFooter>
@@ -138,6 +185,7 @@ export function ImportDialog(): ReactNode {
   const [open, setOpen] = useState(false);
   return (
     <Dialog
+      wide
       trigger={<Button>Import</Button>}
       title="Import entries"
       description="Paste a list or choose a CSV file. You see what would change before anything is saved."

@@ -1,8 +1,8 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
+import { useAct } from "@/components/data/use-change";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import type { AcceptInvitation, Person } from "@/lib/core/schema/person";
@@ -25,7 +25,7 @@ interface InvitationScreenProps {
 }
 
 export function InvitationScreen({ token, email, wasReset, provider }: InvitationScreenProps): ReactNode {
-  const accept = useMutation({ mutationFn: acceptInvitation, onSuccess: () => location.replace("/") });
+  const accept = useAct({ mutationFn: acceptInvitation, onSuccess: () => location.replace("/") });
   return (
     <EntryCard
       title={wasReset ? "Choose a new password" : "Accept your invitation"}

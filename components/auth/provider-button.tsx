@@ -1,5 +1,5 @@
-import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { useAct } from "@/components/data/use-change";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { signInWithProvider } from "./sign-in";
@@ -12,7 +12,7 @@ interface ProviderButtonProps {
 }
 
 export function ProviderButton({ name, returnTo, divided }: ProviderButtonProps): ReactNode {
-  const leave = useMutation({ mutationFn: signInWithProvider });
+  const leave = useAct({ mutationFn: signInWithProvider });
   return (
     <Form onSubmit={() => leave.mutate(returnTo)} className="flex flex-col gap-5">
       <ErrorNotice error={leave.error} />

@@ -1,7 +1,7 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { useAct } from "@/components/data/use-change";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { EntryCard } from "./entry-card";
@@ -9,7 +9,7 @@ import { signInWithRecoveryLink } from "./sign-in";
 
 /** It takes a click, so that a link preview does not spend the link. */
 export function RecoveryScreen({ token, email }: { token: string; email: string }): ReactNode {
-  const recover = useMutation({ mutationFn: signInWithRecoveryLink, onSuccess: () => location.replace("/") });
+  const recover = useAct({ mutationFn: signInWithRecoveryLink, onSuccess: () => location.replace("/") });
   return (
     <EntryCard
       title="Recover your account"

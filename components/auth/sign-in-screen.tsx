@@ -1,8 +1,8 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { useAct } from "@/components/data/use-change";
 import { Input } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
@@ -23,7 +23,7 @@ interface SignInScreenProps {
 }
 
 export function SignInScreen({ returnTo, passwords, provider, refusal }: SignInScreenProps): ReactNode {
-  const signIn = useMutation({ mutationFn: signInWithPassword, onSuccess: () => location.replace(returnTo) });
+  const signIn = useAct({ mutationFn: signInWithPassword, onSuccess: () => location.replace(returnTo) });
   return (
     <EntryCard title="Sign in" description="Review what your agents are about to do.">
       {refusal && signIn.isIdle && <ErrorNotice error={new Error(explainRefusal(refusal))} />}

@@ -17,6 +17,12 @@ export class ApiError extends Error {
   }
 }
 
+/** For a slip that the browser finds itself, so that it is shown as the server's would be. */
+export function refusal(path: string, message: string): ApiError {
+  const problem = { title: message, status: 422, code: "invalid_request", detail: message, request_id: "" };
+  return new ApiError({ ...problem, errors: [{ path, message }] });
+}
+
 export function hasStatus(error: unknown, status: number): boolean {
   return error instanceof ApiError && error.problem.status === status;
 }

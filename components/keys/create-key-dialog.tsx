@@ -7,8 +7,10 @@ import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { useHydrated } from "@/components/ui/use-hydrated";
 import type { CreateKey, Key } from "@/lib/core/schema/key";
+import type { Policy } from "@/lib/core/schema/policy";
 import { ExpiryField, expiryAfter } from "./expiry-field";
 import { MintDialog } from "./mint-dialog";
+import { chosenTools, ToolsField, type ToolsValues } from "./tools-field";
 
 const KIND_HINTS: Record<Key["kind"], string> = {
   app: "For one agent's application: it opens sessions and submits calls.",
@@ -17,25 +19,27 @@ const KIND_HINTS: Record<Key["kind"], string> = {
   monitor: "For Prometheus: it reads /metrics and nothing else.",
 };
 
-interface KeyValues {
+interface KeyValues extends ToolsValues {
   kind: Key["kind"];
   name: string;
   agent: string;
   principal: string;
-  tools: string;
   days: string;
 }
 
-function toRequest({ kind, name, agent, principal, tools, days }: KeyValues): CreateKey {
+const NO_POLICY: Policy = { tools: {}, agents: {} };
+
+function toRequest(values: KeyValues, policy: Policy): CreateKey {
+  const { kind, name, agent, principal, days } = values;
   const common = { name, expires_at: expiryAfter(days) };
   if (kind === "app") return { kind, ...common, agent, principal: principal.trim() || null };
   if (kind === "admin" || kind === "monitor") return { kind, ...common };
-  return { kind, ...common, tools: tools.split(/[\s,;]+/).filter(Boolean) };
+  return { kind, ...common, tools: chosenTools(values, policy) };
 }
 
-function KeyFields(): ReactNode {
+function KeyFields({ policy }: { policy: Policy }): ReactNode {
   const [kind, setKind] = useState<Key["kind"]>("app");
-  const agents = Object.keys(usePolicy().data?.policy.agents ?? {});
+  const agents = Object.keys(policy.agents);
   return (
     <>
       <Field label="Name">
@@ -65,16 +69,13 @@ function KeyFields(): ReactNode {
           <Input name="principal" autoComplete="off" autoCapitalize="none" placeholder="Any" />
         </Field>
       )}
-      {kind === "executor" && (
-        <Field label="Tools" hint="Their names in the policy, with commas between.">
-          <Input name="tools" required autoComplete="off" autoCapitalize="none" placeholder="send_email" />
-        </Field>
-      )}
+      {kind === "executor" && <ToolsField policy={policy} />}
     </>
   );
 }
 
 export function CreateKeyDialog(): ReactNode {
+  const policy = usePolicy().data?.policy ?? NO_POLICY;
   return (
     <MintDialog<KeyValues>
       trigger={
@@ -86,9 +87,9 @@ export function CreateKeyDialog(): ReactNode {
       title="New key"
       description="No key can approve a call; only people can."
       confirm="Create key"
-      mint={(values) => api("/keys", { method: "POST", body: toRequest(values) })}
+      mint={(values) => api("/keys", { method: "POST", body: toRequest(values, policy) })}
     >
-      <KeyFields />
+      <KeyFields policy={policy} />
       <ExpiryField />
     </MintDialog>
   );

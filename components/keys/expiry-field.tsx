@@ -5,7 +5,7 @@ import { counted } from "@/lib/core/schema/counted";
 
 export function ExpiryField(): ReactNode {
   return (
-    <Field label="Expires">
+    <Field label="Expires" name="expires_at">
       <Select name="days">
         <option value="">Never</option>
         {[1, 7, 30, 90, 365].map((days) => (

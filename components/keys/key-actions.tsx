@@ -5,6 +5,7 @@ import { Button } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
+import { RowActions } from "@/components/ui/table";
 import type { Key } from "@/lib/core/schema/key";
 import { MintDialog } from "./mint-dialog";
 
@@ -75,7 +76,7 @@ function Rotate({ apiKey: key }: { apiKey: Key }): ReactNode {
 export function KeyActions({ apiKey: key }: { apiKey: Key }): ReactNode {
   if (key.revoked_at) return <Badge>Revoked</Badge>;
   return (
-    <div className="-mr-2 flex items-end justify-end max-sm:flex-col">
+    <RowActions>
       {isLive(key) && (key.suspended || key.owner?.is_admin === false) && <Keep apiKey={key} />}
       <Rotate apiKey={key} />
       <ConfirmDialog
@@ -90,6 +91,6 @@ export function KeyActions({ apiKey: key }: { apiKey: Key }): ReactNode {
         topic="control"
         onConfirm={() => api(`/keys/${key.id}`, { method: "DELETE" })}
       />
-    </div>
+    </RowActions>
   );
 }

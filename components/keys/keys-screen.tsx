@@ -24,12 +24,13 @@ function lastUse({ last_used_at }: Key): ReactNode {
   );
 }
 
-function Access({ apiKey: { kind, agent, tools, principal } }: { apiKey: Key }): ReactNode {
+function Access({ apiKey: { kind, agent, tools, principal, warnings } }: { apiKey: Key }): ReactNode {
   return (
     <>
       <p className="capitalize">{kind}</p>
       <code className="text-xs text-muted">{agent ?? tools.join(", ")}</code>
       {principal && <p className="text-xs text-muted">Only for {principal}</p>}
+      {warnings && <p className="text-xs font-medium text-warning">{warnings.join(" ")}</p>}
     </>
   );
 }

@@ -19,7 +19,7 @@ export interface PersonValues {
 }
 
 export function toPersonFields({ name, role, groups }: PersonValues): Omit<Person, "id" | "email"> {
-  return { name, role, groups: groups.split(/[,;，、\t]/).filter((group) => group.trim()) };
+  return { name, role, groups: groups.split(/[,;，、\t]/).flatMap((group) => group.trim() || []) };
 }
 
 export function PersonFields({ person }: { person?: Account }): ReactNode {
@@ -37,7 +37,11 @@ export function PersonFields({ person }: { person?: Account }): ReactNode {
           <option value="admin">Admin</option>
         </Select>
       </Field>
-      <Field label="Groups" hint="Their names in the policy, with commas between. Case does not matter.">
+      <Field
+        label="Groups"
+        name={person ? "add_groups" : "groups"}
+        hint="Their names in the policy, with commas between. Case does not matter."
+      >
         <Input
           name="groups"
           autoComplete="off"

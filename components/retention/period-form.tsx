@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { api } from "@/components/data/api";
+import { api, hasStatus } from "@/components/data/api";
 import { useChange } from "@/components/data/use-change";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -17,13 +17,31 @@ function describeRetention({ days, erased_before }: Retention): string {
   return `Content is kept for ${counted(days, "day")}. Sessions that ended before ${time} are erased.`;
 }
 
+interface Draft {
+  erases: boolean;
+  typed: string;
+  /** The period that was saved when the admin began, or when they were last refused. */
+  was: number | null;
+}
+
 export function PeriodForm(saved: Retention): ReactNode {
-  const [erases, setErases] = useState(saved.days !== null);
-  const [typed, setTyped] = useState(String(saved.days ?? 90));
+  // Until something is typed, the form follows what is saved.
+  const [draft, setDraft] = useState<Draft>();
+  const shown = draft ?? { erases: saved.days !== null, typed: String(saved.days ?? 90), was: saved.days };
+  const { erases, typed, was } = shown;
   const [asking, setAsking] = useState(false);
   const days = erases ? Number(typed) : null;
-  const save = useChange("control", () => api("/retention", { method: "PUT", body: { days } }));
-  const shortens = (days ?? Number.POSITIVE_INFINITY) < (saved.days ?? Number.POSITIVE_INFINITY);
+  const save = useChange("control", async () => {
+    try {
+      await api("/retention", { method: "PUT", body: { days, was: { days: was } } });
+    } catch (error) {
+      if (hasStatus(error, 412)) setDraft({ ...shown, was: (await api<Retention>("/retention")).days });
+      throw error;
+    }
+  });
+  const submit = (): void =>
+    save.mutate(undefined, { onSuccess: () => setDraft(undefined), onSettled: () => setAsking(false) });
+  const shortens = (days ?? Number.POSITIVE_INFINITY) < (was ?? Number.POSITIVE_INFINITY);
   return (
     <Card className="flex flex-col gap-4 p-4">
       <p role="status" className="font-medium">
@@ -31,12 +49,12 @@ export function PeriodForm(saved: Retention): ReactNode {
       </p>
       <Form
         className="flex flex-wrap items-end gap-3"
-        onSubmit={() => (shortens ? setAsking(true) : save.mutate())}
+        onSubmit={() => (shortens ? setAsking(true) : submit())}
       >
         <Field label="Content">
           <Select
             value={erases ? "erase" : "keep"}
-            onChange={(event) => setErases(event.target.value === "erase")}
+            onChange={(event) => setDraft({ ...shown, erases: event.target.value === "erase" })}
           >
             <option value="keep">Keep everything</option>
             <option value="erase">Erase after</option>
@@ -51,7 +69,7 @@ export function PeriodForm(saved: Retention): ReactNode {
                 min={1}
                 max={3650}
                 value={typed}
-                onChange={(event) => setTyped(event.target.value)}
+                onChange={(event) => setDraft({ ...shown, typed: event.target.value })}
               />
             </Field>
           </div>
@@ -60,7 +78,7 @@ export function PeriodForm(saved: Retention): ReactNode {
           Save
         </SubmitButton>
       </Form>
-      {!asking && <ErrorNotice error={save.error} />}
+      <ErrorNotice error={save.error} />
       <Dialog
         trigger={null}
         title={`Erase content after ${counted(days ?? 0, "day")}?`}
@@ -68,9 +86,8 @@ export function PeriodForm(saved: Retention): ReactNode {
         open={asking}
         onOpenChange={setAsking}
       >
-        <ErrorNotice error={save.error} />
         <DialogActions>
-          <Button variant="danger" busy={save.isPending} onClick={() => save.mutate()}>
+          <Button variant="danger" busy={save.isPending} onClick={submit}>
             Erase older content
           </Button>
         </DialogActions>

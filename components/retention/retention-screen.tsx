@@ -41,7 +41,7 @@ export function RetentionScreen(): ReactNode {
   const query = useLiveQuery<Retention>("control", "/retention");
   return (
     <Page title="Retention" description="How long the content of a session is kept once it has ended.">
-      <Loaded query={query}>{(retention) => <PeriodForm key={retention.days} {...retention} />}</Loaded>
+      <Loaded query={query}>{(retention) => <PeriodForm {...retention} />}</Loaded>
       <div className="grid gap-5 sm:grid-cols-2">
         <List title="What is erased" icon={Eraser} items={ERASED} />
         <List title="What stays" icon={Check} items={KEPT} />

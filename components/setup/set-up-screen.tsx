@@ -1,17 +1,18 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { EmailField, NewPasswordField } from "@/components/auth/credential-fields";
 import { EntryCard } from "@/components/auth/entry-card";
 import { signInWithPassword, signInWithProvider } from "@/components/auth/sign-in";
 import { api } from "@/components/data/api";
+import { useAct } from "@/components/data/use-change";
 import { ButtonLink } from "@/components/ui/button";
 import { Input } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import type { SetUp } from "@/lib/core/schema/person";
+import { MainAction } from "./main-action";
 import { StarterForm, StarterKey, useStarter } from "./starter";
 
 async function createAdmin(body: SetUp): Promise<void> {
@@ -21,7 +22,7 @@ async function createAdmin(body: SetUp): Promise<void> {
 }
 
 export function SetUpScreen({ token, passwords }: { token: string; passwords: boolean }): ReactNode {
-  const admin = useMutation({ mutationFn: createAdmin });
+  const admin = useAct({ mutationFn: createAdmin });
   const starter = useStarter();
 
   if (starter.data) {
@@ -32,9 +33,11 @@ export function SetUpScreen({ token, passwords }: { token: string; passwords: bo
         description="Your application uses it to open sessions and submit calls."
       >
         <StarterKey created={starter.data} />
-        <ButtonLink href="/" replace variant="primary">
-          Go to the inbox
-        </ButtonLink>
+        <MainAction>
+          <ButtonLink href="/" replace variant="primary">
+            Go to the inbox
+          </ButtonLink>
+        </MainAction>
       </EntryCard>
     );
   }
@@ -46,7 +49,7 @@ export function SetUpScreen({ token, passwords }: { token: string; passwords: bo
         description="It says which tools an agent may call. Until there is one, every call is denied."
       >
         <StarterForm starter={starter} />
-        <ButtonLink href="/" replace variant="ghost" className="-mt-3">
+        <ButtonLink href="/" replace variant="ghost" className="-mt-2">
           Skip for now
         </ButtonLink>
       </EntryCard>
@@ -65,7 +68,9 @@ export function SetUpScreen({ token, passwords }: { token: string; passwords: bo
         <EmailField />
         {passwords && <NewPasswordField />}
         <ErrorNotice error={admin.error} />
-        <SubmitButton busy={admin.isPending}>Create admin</SubmitButton>
+        <MainAction>
+          <SubmitButton busy={admin.isPending}>Create admin</SubmitButton>
+        </MainAction>
       </Form>
     </EntryCard>
   );

@@ -14,6 +14,7 @@ import { Loaded } from "@/components/ui/loaded";
 import { ErrorNotice } from "@/components/ui/notice";
 import type { CreatedKey, CreateKey } from "@/lib/core/schema/key";
 import type { Policy } from "@/lib/core/schema/policy";
+import { MainAction } from "./main-action";
 
 interface Starter {
   id: string;
@@ -94,9 +95,11 @@ export function StarterForm({ starter }: { starter: StarterChange }): ReactNode 
             </Field>
           )}
           <ErrorNotice error={starter.error} />
-          <SubmitButton busy={starter.isPending}>
-            {observes ? "Start observing" : "Use this policy"} and create a key
-          </SubmitButton>
+          <MainAction>
+            <SubmitButton busy={starter.isPending}>
+              {observes ? "Start observing" : "Use this policy"} and create a key
+            </SubmitButton>
+          </MainAction>
         </Form>
       )}
     </Loaded>

@@ -18,7 +18,7 @@ const COLUMN_CLASSES = { wide: "max-sm:hidden", actions: "text-right sm:w-px" };
 const PHONE = {
   row: "max-sm:flex max-sm:flex-wrap max-sm:items-center",
   cell: "max-sm:h-auto max-sm:min-w-0 max-sm:flex-1",
-  actions: "max-sm:h-auto max-sm:basis-full max-sm:pt-0 max-sm:empty:hidden",
+  actions: "max-sm:h-auto max-sm:basis-full max-sm:pt-0 max-sm:text-left max-sm:empty:hidden",
 };
 
 interface TableProps<Row> {
@@ -73,6 +73,15 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): R
         </tbody>
       </table>
     </Card>
+  );
+}
+
+/** Lines up the buttons of an `actions` column with the table's edge. */
+export function RowActions({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <div className="flex items-center max-sm:-mx-2.5 max-sm:flex-wrap sm:-mr-2 sm:justify-end">
+      {children}
+    </div>
   );
 }
 

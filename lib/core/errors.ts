@@ -76,3 +76,14 @@ export function overloaded(what: string): AppError {
     retryAfterSeconds: 1,
   });
 }
+
+/** Refuses to replace a value that someone else has changed since the caller saw it as `was`. */
+export function assertUnchanged<Value>(
+  path: string,
+  { was, is, wanted }: { was: Value | undefined; is: Value; wanted: Value | undefined },
+  describe: (value: Value) => string = (value) => `“${value}”`,
+): void {
+  if (was === undefined || wanted === undefined || is === was || is === wanted) return;
+  const message = `Someone else has just changed this to ${describe(is)}, so nothing was saved. Save again to replace it`;
+  throw fieldError(path, message, "stale_version");
+}

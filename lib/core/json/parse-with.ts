@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { AppError, type FieldError } from "@/lib/core/errors";
+import { plainMessage } from "./plain-message";
 import { childPath } from "./pointer";
 
 const MOST_ERRORS = 20;
@@ -26,6 +27,6 @@ function fieldErrors(issue: z.core.$ZodIssue): FieldError[] {
 export function parseWith<Output>(schema: z.ZodType<Output>, value: unknown): Output {
   const quick = schema.safeParse(value);
   if (quick.success) return quick.data;
-  const issues = schema.safeParse(value, { reportInput: true }).error?.issues ?? [];
+  const issues = schema.safeParse(value, { reportInput: true, error: plainMessage }).error?.issues ?? [];
   throw invalidRequest(issues.slice(0, MOST_ERRORS).flatMap(fieldErrors));
 }

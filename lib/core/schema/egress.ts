@@ -57,16 +57,23 @@ export const UnlistedDestination = z.object({
 });
 export type UnlistedDestination = z.infer<typeof UnlistedDestination>;
 
+export const ColumnName = z.enum(["kind", "match", "agent", "tool", "expires_at", "note"]);
+export type ColumnName = z.infer<typeof ColumnName>;
+
 export const ImportList = z.strictObject({
   text: z.string(),
   /** For rows whose kind is neither stated nor clear. */
   kind: DestinationKind.optional(),
+  /** What to read each column of a table as, where its title and cells do not tell. */
+  columns: z.array(ColumnName.nullable()).optional(),
+  /** The `based_on` of a preview. If the policy has changed since, nothing is saved. */
+  based_on: z.number().int().optional(),
   /** Without it, the answer is a preview. */
   save: z.boolean().optional(),
 });
 export type ImportList = z.infer<typeof ImportList>;
 
-export const ImportStatus = z.enum(["refused", "new", "duplicate"]);
+export const ImportStatus = z.enum(["refused", "tightened", "new", "duplicate"]);
 export type ImportStatus = z.infer<typeof ImportStatus>;
 
 export const ImportRow = z.object({
@@ -74,11 +81,20 @@ export const ImportRow = z.object({
   status: ImportStatus,
   text: z.string(),
   entry: EgressEntry.optional(),
+  /** On a tightened row: the entries that give way to it. */
+  replaces: z.array(EgressEntry).optional(),
   cause: z.string().optional(),
   /** On a new row that is probably not meant. */
   warning: z.string().optional(),
 });
 export type ImportRow = z.infer<typeof ImportRow>;
+
+export const ImportColumn = z.object({
+  title: z.string(),
+  example: z.string(),
+  read_as: ColumnName.nullable(),
+});
+export type ImportColumn = z.infer<typeof ImportColumn>;
 
 export const ImportReport = z.object({
   counts: z.record(ImportStatus, z.number().int()),
@@ -88,6 +104,12 @@ export const ImportReport = z.object({
   rows: z.array(ImportRow),
   /** Titles and columns that were not read. */
   ignored: z.array(z.string()),
+  /** Empty for a list without a header. */
+  columns: z.array(ImportColumn),
+  /** What must be settled with `columns` before any row is read. */
+  question: z.string().optional(),
+  /** The policy's version that the rows were compared with. */
+  based_on: z.number().int(),
   /** Null unless something was saved. */
   version: z.number().int().nullable(),
 });

@@ -21,6 +21,8 @@ export const Key = z.object({
   hint: z.string(),
   agent: z.string().nullable(),
   tools: z.array(z.string()),
+  /** Only if the policy lacks its agent or one of its tools. */
+  warnings: z.array(z.string()).optional(),
   created_at: Timestamp,
   /** The one principal for whom an app key may act. */
   principal: z.string().nullable(),

@@ -31,6 +31,8 @@ export type Account = z.infer<typeof Account>;
 export const Group = z.object({ name: z.string().nullable(), quorum: z.number(), members: z.number() });
 export type Group = z.infer<typeof Group>;
 
+export const MOST_GROUPS = 256;
+
 const GroupName = Name.refine(
   (name) => name !== "principal",
   "“principal” means the person that an agent acts for, so nobody can be put in it",
@@ -38,7 +40,7 @@ const GroupName = Name.refine(
 
 const GroupNames = z
   .array(GroupName)
-  .max(256)
+  .max(MOST_GROUPS)
   .transform((names) =>
     names.filter((name, at) => names.findIndex((one) => one.toLowerCase() === name.toLowerCase()) === at),
   );
@@ -48,6 +50,12 @@ export const ChangePerson = z
     name: Name,
     role: Role,
     groups: GroupNames,
+    add_groups: GroupNames.describe("Unlike `groups`, this and `remove_groups` leave the other groups alone"),
+    remove_groups: z.array(Name).max(MOST_GROUPS),
+    was: z
+      .strictObject({ name: z.string(), role: Role })
+      .partial()
+      .describe("What you last saw. A change to a field that someone has changed since is refused"),
     disabled: z.boolean(),
     keep_keys: z
       .array(z.uuid("Must be a key's id").toLowerCase())

@@ -1,6 +1,8 @@
 import { v7 as uuid } from "uuid";
 import { AppError, fieldError, notFound } from "@/lib/core/errors";
+import { unknownNames } from "@/lib/core/policy/spelling";
 import type { CreatedKey, CreateKey, Key, RotateKey } from "@/lib/core/schema/key";
+import type { Policy } from "@/lib/core/schema/policy";
 import { type AdminActor, lineOf, type PersonActor } from "@/lib/server/actors/actor";
 import { newCredential, sha256 } from "@/lib/server/actors/credentials";
 import { validUntil } from "@/lib/server/actors/key-index";
@@ -62,10 +64,17 @@ function presentKey(runtime: Runtime, row: ApiKey, makers: Makers): Key {
   };
 }
 
+/** Not a refusal: a key may be made before the policy that names its agent or tools. */
+function withWarnings(key: Key, policy: Policy): Key {
+  const warnings = key.revoked_at ? [] : unknownNames(key, policy);
+  return warnings.length > 0 ? { ...key, warnings } : key;
+}
+
 export async function listKeys(runtime: Runtime): Promise<Key[]> {
   const rows = await runtime.db.prisma.apiKey.findMany({ orderBy: { id: "desc" } });
   const makers = await makersOf(runtime.db.prisma, rows);
-  return rows.map((row) => presentKey(runtime, row, makers));
+  const { document } = (await runtime.control.fresh()).policy;
+  return rows.map((row) => withWarnings(presentKey(runtime, row, makers), document));
 }
 
 function checkExpiry(step: Step, expiresAt: Date | null): void {
@@ -93,7 +102,7 @@ async function mintKey(runtime: Runtime, step: Step, fields: NewKey): Promise<Cr
     resource: { type: "key", id },
     details: { kind, agent, tools, principal, expires_at },
   });
-  return { ...shown, key };
+  return { ...withWarnings(shown, step.control.policy.document), key };
 }
 
 export function createKey(runtime: Runtime, actor: AdminActor, input: CreateKey): Promise<CreatedKey> {

@@ -1,6 +1,6 @@
 import { v7 as uuid } from "uuid";
-import { AppError, fieldError, notFound } from "@/lib/core/errors";
-import type { Account, ChangePerson, Person } from "@/lib/core/schema/person";
+import { AppError, assertUnchanged, fieldError, notFound } from "@/lib/core/errors";
+import { type Account, type ChangePerson, MOST_GROUPS, type Person } from "@/lib/core/schema/person";
 import type { PersonActor } from "@/lib/server/actors/actor";
 import { presentAccount, presentPerson, statusOf } from "@/lib/server/actors/standing";
 import { cancelCalls } from "@/lib/server/calls/close-calls";
@@ -84,14 +84,27 @@ async function revokeGrantsOf(step: Step, userId: string): Promise<void> {
   step.announce("calls");
 }
 
-/** For a step that changes control. */
-export async function applyChange(
-  step: Step,
+function changedGroups(
   before: User,
-  { disabled, keep_keys = [], ...fields }: ChangePerson,
-): Promise<User> {
+  { groups = before.groups, add_groups = [], remove_groups = [] }: ChangePerson,
+): string[] {
+  const fold = (group: string): string => group.toLowerCase();
+  const removed = new Set(remove_groups.map(fold));
+  const kept = groups.filter((group) => !removed.has(fold(group)));
+  const has = new Set(kept.map(fold));
+  const after = [...kept, ...add_groups.filter((group) => !has.has(fold(group)))];
+  if (after.length > MOST_GROUPS)
+    throw fieldError("/add_groups", `A person can be in at most ${MOST_GROUPS} groups`);
+  return after;
+}
+
+/** For a step that changes control. */
+export async function applyChange(step: Step, before: User, change: ChangePerson): Promise<User> {
   const { id } = before;
-  const data: Partial<User> = { ...fields };
+  const { name, role, disabled, was, keep_keys = [] } = change;
+  assertUnchanged("/role", { was: was?.role, is: before.role, wanted: role });
+  assertUnchanged("/name", { was: was?.name, is: before.name, wanted: name });
+  const data: Partial<User> = { name, role, groups: changedGroups(before, change) };
   if (disabled === false) data.disabledAt = null;
   if (disabled) {
     data.disabledAt = before.disabledAt ?? step.now;

@@ -1,5 +1,7 @@
+import { assertUnchanged } from "@/lib/core/errors";
 import { isByArgument } from "@/lib/core/gate/check-limits";
 import type { CompiledPolicy } from "@/lib/core/gate/compiled-policy";
+import { counted } from "@/lib/core/schema/counted";
 import type { Retention, SetRetention } from "@/lib/core/schema/retention";
 import type { AdminActor } from "@/lib/server/actors/actor";
 import type { Tx } from "@/lib/server/db/database";
@@ -25,9 +27,13 @@ export async function currentRetention(runtime: Runtime): Promise<Retention> {
 export function setRetention(
   runtime: Runtime,
   actor: AdminActor,
-  { days }: SetRetention,
+  { days, was }: SetRetention,
 ): Promise<Retention> {
   return commit(runtime, { actor, changesControl: true }, async (step) => {
+    const { retentionDays } = await step.tx.control.findFirstOrThrow();
+    assertUnchanged("/days", { was: was?.days, is: retentionDays, wanted: days }, (now) =>
+      now === null ? "keep everything" : counted(now, "day"),
+    );
     await step.tx.control.updateMany({ data: { retentionDays: days } });
     step.audit({ action: "retention.changed", resource: { type: "retention", id: null }, details: { days } });
     return readRetention(step.tx, step.control.policy);

@@ -19,6 +19,12 @@ export function kindNamed(text: string): DestinationKind | undefined {
   return WORDS.find(([, pattern]) => pattern.test(word))?.[0];
 }
 
+/** Also finds it among other words, as in "Contact Email". The last one counts: "Account email" is mail. */
+export function kindInTitle(title: string): DestinationKind | undefined {
+  const words = title.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ").split(/[^\p{L}]+/u);
+  return kindNamed(title) ?? words.map(kindNamed).findLast(Boolean);
+}
+
 const LOOKS: [DestinationKind, RegExp][] = [
   [
     "url",
@@ -33,4 +39,11 @@ const LOOKS: [DestinationKind, RegExp][] = [
 /** The kind that a value can only be. `example.com` has none: it is a host, and a mail domain too. */
 export function evidentKind(text: string): DestinationKind | undefined {
   return text.length > 512 ? undefined : LOOKS.find(([, pattern]) => pattern.test(text))?.[0];
+}
+
+/** Whether it has the shape of a destination, even if of no one kind. */
+export function looksLikeDestination(text: string): boolean {
+  return (
+    evidentKind(text) !== undefined || (text.length <= 512 && /^#\S+$|^\S+\.\p{L}+$|^\d{6,}$/u.test(text))
+  );
 }

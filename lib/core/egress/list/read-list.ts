@@ -1,12 +1,14 @@
+import { plainMessage } from "@/lib/core/json/plain-message";
 import type { ImportList, ImportRow } from "@/lib/core/schema/egress";
 import { DestinationKind, EgressEntry, type Policy } from "@/lib/core/schema/policy";
 import type { Refusal } from "../destination";
 import { readEmail } from "../email";
-import { entryKey, entryProblems, expiryOf, isHeldBy } from "../entry";
+import { entryProblems, expiryOf } from "../entry";
 import { openMailWarning } from "../open-mail";
+import { compareListed, keyed } from "./compare-listed";
 import { evidentKind, kindNamed } from "./kinds";
 import { readExpiry } from "./read-expiry";
-import { type ListRow, splitList } from "./split-list";
+import { type ListRow, type SplitList, splitList } from "./split-list";
 
 const ROUNDED_NUMBER = /^\d+(?:[.,]\d+)?e\+\d+$|^\d[.,]\d+e\d+$|^\d+[.,]0+$/i;
 const DATE = /^\d{1,4}[./-]\w{1,3}[./-]\d{1,4}|\b(?:19|20)\d\d$/;
@@ -52,45 +54,59 @@ function entryOf(
   if (typeof expires_at === "object") return expires_at;
   const mailbox = kind === "email" && /^mailto:|>$/i.test(match) ? readEmail(match) : { value: match };
   if ("problem" in mailbox) return mailbox;
-  const { data, error } = EgressEntry.safeParse({
-    kind,
-    match: mailbox.value,
-    agent,
-    tool,
-    expires_at,
-    note,
-  });
+  const { data, error } = EgressEntry.safeParse(
+    {
+      kind,
+      match: mailbox.value,
+      agent,
+      tool,
+      expires_at,
+      note,
+    },
+    { error: plainMessage },
+  );
   if (!data)
-    return { problem: error.issues.map(({ path, message }) => `${path.join()}: ${message}.`).join(" ") };
+    return {
+      problem: error.issues
+        .map(
+          ({ path, message }) => `${path[0] === "match" ? "Destination" : `The ${path.join()}`}: ${message}.`,
+        )
+        .join(" "),
+    };
   return entryProblems(data, policy)[0] ?? data;
 }
 
 /** What each row of a pasted list or a CSV file would do to the policy's allowlist. */
 export function readList(
-  { text, kind }: ImportList,
+  { text, kind, columns }: ImportList,
   policy: Policy,
   now: Date,
-): { rows: ImportRow[]; ignored: string[] } {
+): Omit<SplitList, "rows"> & { rows: ImportRow[] } {
   const isScope = (cell: string): boolean =>
     Object.hasOwn(policy.agents, cell) || Object.hasOwn(policy.tools, cell) || DATE.test(cell);
-  const { rows, ignored } = splitList(text, isScope);
-  const listed = new Map((policy.egress?.allow ?? []).map((entry) => [entryKey(entry), entry]));
-  const lineOf = new Map<string, number>();
-  const judge = (row: ListRow): ImportRow => {
-    const place = { line: row.line, text: (row.fields.match ?? "").slice(0, 256) };
+  const { rows, ...layout } = splitList(text, isScope, columns);
+  const listed = Map.groupBy((policy.egress?.allow ?? []).map(keyed), ({ destination }) => destination);
+  const read = rows.map((row) => {
     const entry = entryOf(row, policy, kind);
-    if ("problem" in entry) return { ...place, status: "refused", cause: entry.problem };
-    const key = entryKey(entry);
+    return {
+      line: row.line,
+      text: (row.fields.match ?? "").slice(0, 256),
+      found: "problem" in entry ? entry : keyed(entry),
+    };
+  });
+  const inFile = new Set(read.flatMap(({ found }) => ("key" in found ? found.key : [])));
+  const lineOf = new Map<string, number>();
+  const judged = read.map(({ found, ...place }): ImportRow => {
+    if ("problem" in found) return { ...place, status: "refused", cause: found.problem };
+    const { entry, key, destination } = found;
     if (lineOf.has(key))
       return { ...place, status: "duplicate", cause: `The same as line ${lineOf.get(key)}.` };
-    const same = listed.get(key);
-    if (same && isHeldBy(entry, same, now)) {
-      return { ...place, status: "duplicate", cause: `${same.match} is already listed, and stays as it is.` };
-    }
-    lineOf.set(key, row.line);
+    const outcome = compareListed(found, listed.get(destination) ?? [], inFile, now);
+    if (!outcome.entry) return { ...place, ...outcome };
+    lineOf.set(key, place.line);
     // Not refused, so that an export imports back unchanged.
-    const warning = expiryOf(entry) <= now.getTime() ? EXPIRED : openMailWarning(entry);
-    return { ...place, status: "new", entry, warning };
-  };
-  return { rows: rows.map(judge), ignored };
+    const warning = expiryOf(entry) <= now.getTime() ? EXPIRED : (outcome.warning ?? openMailWarning(entry));
+    return { ...place, ...outcome, warning };
+  });
+  return { ...layout, rows: judged };
 }

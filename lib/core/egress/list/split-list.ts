@@ -1,23 +1,20 @@
 import Papa from "papaparse";
 import { AppError } from "@/lib/core/errors";
-import { evidentKind, foldWord, kindNamed } from "./kinds";
-import { COLUMNS, type ColumnName, readCell } from "./spreadsheet";
+import type { ColumnName, ImportColumn } from "@/lib/core/schema/egress";
+import { checkReading, chooseColumns, columnOf, type Reading } from "./columns";
+import { evidentKind, kindInTitle, kindNamed, looksLikeDestination } from "./kinds";
+import { COLUMNS, readCell } from "./spreadsheet";
 
 export const MOST_LINES = 50_000;
 const LONGEST_LINE = 16_384;
 const HEADER_WITHIN_LINES = 30;
+const SAMPLE_ROWS = 200;
+const MOST_COLUMNS = 200;
+const TOO_MANY_CELLS =
+  "The row has more cells than the header. Put quotes round a cell that holds the separator.";
 const DELIMITERS = ["\t", ";", ",", "|"];
 /** `#ops` is not one: it may be a channel. */
 const COMMENT = /^(?:#(?:[#\s]|\S+\s|$)|\/\/(?:\s|$))/;
-
-const TITLES: Record<ColumnName, RegExp> = {
-  kind: /^(?:kind|type)$/,
-  match: /^(?:match|destinations?|address(?:es)?|entry|value|pattern|domains?|recipients?)$/,
-  agent: /^agent(?:name)?$/,
-  tool: /^tool(?:name)?$/,
-  expires_at: /^(?:expir[a-z]*(?:\(utc\))?|(?:valid)?until|validt(?:o|hrough)|enddate)$/,
-  note: /^(?:notes?|comments?|description|reason)$/,
-};
 
 export interface ListRow {
   line: number;
@@ -28,52 +25,51 @@ export interface ListRow {
 export interface SplitList {
   rows: ListRow[];
   ignored: string[];
+  columns: ImportColumn[];
+  question?: string;
 }
 
 function cellsOf(line: string, delimiter: string): string[] {
   return (Papa.parse<string[]>(line, { delimiter }).data[0] ?? []).map(readCell);
 }
 
-function columnOf(title: string): ColumnName | undefined {
-  return COLUMNS.find((column) => TITLES[column].test(foldWord(title)));
-}
-
 function namesDestinations(title: string): boolean {
   return columnOf(title) === "match" || kindNamed(title) !== undefined;
 }
 
-/** `email,a@example.com` is a row, though it starts as a header could. */
-function isHeader(cells: string[]): boolean {
+/** By its words alone. `email,a@example.com` is a row, though it starts as a header could. */
+function readsAsHeader(cells: string[]): boolean {
   const known = cells.filter((cell) => columnOf(cell) ?? kindNamed(cell));
   const startsWithKind = known.length === 1 && kindNamed(cells[0] ?? "") && cells[1];
+  const isTable = cells.filter(Boolean).length > 1;
   return (
-    cells.some(namesDestinations) &&
+    cells.some((cell) => namesDestinations(cell) || (isTable && kindInTitle(cell))) &&
     !cells.some((cell) => /[@\d]|\w\.\w|^#./.test(cell) && known.length < 3) &&
     !cells.some(evidentKind) &&
     !(startsWithKind && !/name/i.test(cells[1] ?? ""))
   );
 }
 
-function readHeader(titles: string[], line: number): (ColumnName | undefined)[] {
-  const named = titles.map(columnOf);
-  const columns = named.includes("match")
-    ? named
-    : titles.map((title, index) => named[index] ?? (kindNamed(title) && "match"));
-  const twice = columns.find((column, index) => column && columns.indexOf(column) < index);
-  if (twice) {
-    const both = titles.filter((_, index) => columns[index] === twice).join("” and “");
-    throw new AppError(
-      "invalid_request",
-      `Line ${line}: “${both}” could each be the ${twice} column. Keep one.`,
-    );
-  }
-  return columns;
+/** Titles in any words are a header if they stand over destinations, and a title that stands over a header is none. */
+function isHeader(cells: string[], below: string[]): boolean {
+  if (readsAsHeader(cells)) return cells.some(namesDestinations) || !readsAsHeader(below);
+  return (
+    cells.filter(Boolean).length > 1 &&
+    !cells.some((cell) => cell.includes("@") || looksLikeDestination(cell)) &&
+    below.length > 1 &&
+    !kindNamed(below[0] ?? "") &&
+    below.some(evidentKind)
+  );
 }
 
-function splitTable(body: string, titles: string[], delimiter: string, headerLine: number): SplitList {
-  const columns = readHeader(titles, headerLine);
-  const kind = kindNamed(titles[columns.indexOf("match")] ?? "");
-  const rows: ListRow[] = [];
+interface TableRow {
+  line: number;
+  cells: string[];
+  problem?: string;
+}
+
+function tableRows(body: string, titles: string[], delimiter: string, headerLine: number): TableRow[] {
+  const rows: TableRow[] = [];
   let next = headerLine + 1;
   let start = 0;
   Papa.parse<string[]>(body, {
@@ -84,23 +80,57 @@ function splitTable(body: string, titles: string[], delimiter: string, headerLin
       next += body.slice(start, meta.cursor).split("\n").length - 1;
       start = meta.cursor;
       const cells = data.map(readCell);
-      const isBlank = cells.every((cell, index) => cell === "" || cell === titles[index]);
-      const isComment = (kind === "email" || kind === "url" ? /^#/ : COMMENT).test(cells[0] ?? "");
-      if (errors.length === 0 && (isBlank || isComment)) return;
-      const fields: ListRow["fields"] = { kind };
-      for (const [index, column] of columns.entries())
-        if (column && cells[index]) fields[column] = cells[index];
-      let problem: string | undefined;
-      if (cells.slice(titles.length).some(Boolean)) {
-        problem = "The row has more cells than the header. Put quotes round a cell that holds the separator.";
+      if (errors.length > 0) {
+        const problem = `A quote is not closed properly, so nothing up to line ${Math.max(line, next - 1)} was read.`;
+        rows.push({ line, cells, problem });
+      } else if (cells.some((cell, index) => cell !== "" && cell !== titles[index])) {
+        rows.push({ line, cells });
       }
-      if (errors.length > 0)
-        problem = `A quote is not closed properly, so nothing up to line ${Math.max(line, next - 1)} was read.`;
-      rows.push({ line, fields, problem });
     },
   });
-  const unread = titles.filter((title, index) => title && !columns[index]);
-  return { rows, ignored: unread.map((title) => `the column “${title}”`) };
+  return rows;
+}
+
+function splitTable(table: TableRow[], titles: string[], chosen?: Reading): SplitList {
+  const sample = table
+    .slice(0, SAMPLE_ROWS)
+    .map(({ cells }) => cells)
+    .filter(([first = ""]) => !COMMENT.test(first));
+  const { reading, question } = chosen
+    ? { reading: chosen, question: checkReading(chosen, titles) }
+    : chooseColumns(titles, sample);
+  const columns = titles.map((title, index) => ({
+    title,
+    example: (sample.find((cells) => cells[index])?.[index] ?? "").slice(0, 80),
+    read_as: reading[index] ?? null,
+  }));
+  if (question) return { rows: [], ignored: [], columns, question };
+
+  const sources = titles.flatMap((title, index) =>
+    reading[index] === "match"
+      ? { index, kind: kindInTitle(title), isSure: kindNamed(title) !== undefined }
+      : [],
+  );
+  const comment = sources.every(({ kind }) => kind === "email" || kind === "url") ? /^#/ : COMMENT;
+  const rows = table.flatMap(({ line, cells, problem: unread }): ListRow[] => {
+    if (!unread && comment.test(cells[0] ?? "")) return [];
+    const problem = unread ?? (cells.slice(titles.length).some(Boolean) ? TOO_MANY_CELLS : undefined);
+    const shared: ListRow["fields"] = {};
+    for (const [index, name] of reading.entries()) if (name && cells[index]) shared[name] = cells[index];
+    const filled = sources.filter(({ index }) => cells[index]);
+    if (filled.length === 0) return [{ line, fields: shared, problem }];
+    return filled.map(({ index, kind, isSure }) => {
+      const match = cells[index] ?? "";
+      // A kind that is only one word of the title, as in "Account manager", does not overrule the cell.
+      return {
+        line,
+        fields: { kind: isSure ? kind : (evidentKind(match) ?? kind), ...shared, match },
+        problem,
+      };
+    });
+  });
+  const unread = titles.filter((title, index) => title && !reading[index]);
+  return { rows, ignored: unread.map((title) => `the column “${title}”`), columns };
 }
 
 /** Without a header, a line is destinations of one kind, or one destination with perhaps its kind and a note. */
@@ -120,9 +150,7 @@ function splitLine(text: string, line: number, isScope: (cell: string) => boolea
   const filled = all.filter(Boolean);
   const kind = filled.length > 1 ? filled.find(kindNamed) : undefined;
   const cells = filled.filter((cell) => cell !== kind);
-  const looks = cells.map(
-    (cell) => evidentKind(cell) ?? (/^#\S+$|^\S+\.\p{L}+$|^\d{6,}$/u.test(cell) ? "unclear" : ""),
-  );
+  const looks = cells.map((cell) => evidentKind(cell) ?? (looksLikeDestination(cell) ? "unclear" : ""));
   if (cells.length < 2 || looks.every((look) => look && look === looks[0])) {
     return cells.map((match) => ({ line, fields: { kind, match, note: comment } }));
   }
@@ -138,7 +166,7 @@ function isTitle({ fields: { kind, match = "" } }: ListRow): boolean {
 }
 
 /** Cuts a list or a table into rows. A cell that `isScope` is never taken for a note, which would widen its entry. */
-export function splitList(text: string, isScope: (cell: string) => boolean): SplitList {
+export function splitList(text: string, isScope: (cell: string) => boolean, chosen?: Reading): SplitList {
   const lines = text.replace(/^\uFEFF/, "").split(/\r*\n|\r/, MOST_LINES + 2);
   const tooLong = lines.findIndex((line) => line.length > LONGEST_LINE);
   if (lines.length > MOST_LINES + 1 || tooLong >= 0) {
@@ -150,8 +178,13 @@ export function splitList(text: string, isScope: (cell: string) => boolean): Spl
     );
     if (!widest || COMMENT.test(line.trim())) continue;
     if (widest.titles.some(evidentKind)) break;
-    if (!isHeader(widest.titles)) continue;
-    const table = splitTable(lines.slice(index + 1).join("\n"), widest.titles, widest.delimiter, index + 1);
+    const { titles, delimiter } = widest;
+    const body = lines.slice(index + 1);
+    const below = body.find((other) => /[\p{L}\p{N}]/u.test(other) && !COMMENT.test(other)) ?? "";
+    if (!isHeader(titles, cellsOf(below, delimiter))) continue;
+    if (titles.length > MOST_COLUMNS)
+      throw new AppError("too_large", `A list has at most ${MOST_COLUMNS} columns.`);
+    const table = splitTable(tableRows(body.join("\n"), titles, delimiter, index + 1), titles, chosen);
     const hasTitle = lines
       .slice(0, index)
       .some((above) => /[\p{L}\p{N}]/u.test(above) && !COMMENT.test(above));
@@ -165,6 +198,6 @@ export function splitList(text: string, isScope: (cell: string) => boolean): Spl
   );
   const [first] = rows;
   return first && rows.length > 1 && isTitle(first)
-    ? { rows: rows.slice(1), ignored: [`the title on line ${first.line}`] }
-    : { rows, ignored: [] };
+    ? { rows: rows.slice(1), ignored: [`the title on line ${first.line}`], columns: [] }
+    : { rows, ignored: [], columns: [] };
 }

@@ -1,8 +1,8 @@
 import Papa from "papaparse";
+import { ColumnName } from "@/lib/core/schema/egress";
 import type { EgressEntry } from "@/lib/core/schema/policy";
 
-export const COLUMNS = ["kind", "match", "agent", "tool", "expires_at", "note"] as const;
-export type ColumnName = (typeof COLUMNS)[number];
+export const COLUMNS = ColumnName.options;
 
 /** What a spreadsheet would run as a formula or round as a number, and the mark that prevents it. */
 const NEEDS_MARK = /^(?:['=+\-@\t\r＝＋－＠]|\d[\d.,e+\s-]*$)/i;

@@ -33,9 +33,12 @@ export const egressEndpoints: Endpoint[] = [
     path: "/policy/egress",
     summary: "Save a version with one more allowlist entry",
     who: ADMINS,
+    query: z.object({
+      restores: z.stringbool().optional().describe("Puts back a removed entry, even one that has expired"),
+    }),
     body: EgressEntry,
     answer: PolicyVersion,
-    handle: (context) => saveEntry(context, context.body),
+    handle: (context) => saveEntry(context, context.body, context.query),
   }),
   endpoint({
     method: "PATCH",
@@ -53,7 +56,7 @@ export const egressEndpoints: Endpoint[] = [
     who: ADMINS,
     body: EgressEntry,
     answer: PolicyVersion,
-    handle: (context) => saveEntry(context, context.body, context.params.entry),
+    handle: (context) => saveEntry(context, context.body, { replaces: context.params.entry }),
   }),
   endpoint({
     method: "DELETE",
@@ -89,7 +92,7 @@ export const egressEndpoints: Endpoint[] = [
   endpoint({
     method: "POST",
     path: "/policy/egress/import",
-    summary: "Preview a list or CSV file, or save its new rows as one version",
+    summary: "Preview a list or CSV file, or save its new and tightened rows as one version",
     who: ADMINS,
     body: ImportList,
     answer: ImportReport,
