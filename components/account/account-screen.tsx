@@ -1,10 +1,10 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { NewPasswordField } from "@/components/auth/credential-fields";
 import { api } from "@/components/data/api";
 import { useLiveQuery } from "@/components/data/queries";
+import { useAct } from "@/components/data/use-change";
 import { OwnPasskeysSection } from "@/components/passkeys/passkey-sections";
 import { Card, Section } from "@/components/ui/card";
 import { Input } from "@/components/ui/controls";
@@ -16,7 +16,7 @@ import { Page } from "@/components/ui/page";
 import type { Account, ChangePassword } from "@/lib/core/schema/person";
 
 function PasswordForm({ email }: { email: string }): ReactNode {
-  const change = useMutation({
+  const change = useAct({
     mutationFn: (body: ChangePassword) => api("/me/password", { method: "POST", body }),
   });
   return (

@@ -1,3 +1,4 @@
+import { clsx } from "clsx";
 import { ChevronDown, OctagonX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useViewer } from "@/components/shell/viewer";
@@ -5,8 +6,16 @@ import { Button, ButtonLink } from "@/components/ui/button";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { Dialog } from "@/components/ui/dialog";
 import { RelativeTime } from "@/components/ui/time";
+import { TONE_CLASSES } from "@/components/ui/tone";
 import type { KillScope, KillSwitch } from "@/lib/core/schema/kill-switch";
-import { coversEverything, describeScope, setKillSwitch, useKillSwitches, useRestore } from "./kill-switches";
+import {
+  coversEverything,
+  describeScope,
+  setKillSwitch,
+  useKillSwitches,
+  useMisses,
+  useRestore,
+} from "./kill-switches";
 
 function Release({ scope, onLeave }: { scope: KillScope; onLeave?: () => void }): ReactNode {
   const restore = useRestore().data;
@@ -34,7 +43,12 @@ function Release({ scope, onLeave }: { scope: KillScope; onLeave?: () => void })
   );
 }
 
-function Details({ switches }: { switches: KillSwitch[] }): ReactNode {
+interface Engaged {
+  switches: KillSwitch[];
+  misses: Map<string, string>;
+}
+
+function Details({ switches, misses }: Engaged): ReactNode {
   const isAdmin = useViewer().person.role === "admin";
   const [open, setOpen] = useState(false);
   return (
@@ -59,6 +73,7 @@ function Details({ switches }: { switches: KillSwitch[] }): ReactNode {
             <div className="min-w-0 flex-1 wrap-anywhere">
               <p className="font-medium first-letter:uppercase">{describeScope(scope)}</p>
               <p>{reason}</p>
+              <p className="font-medium text-warning">{misses.get(describeScope(scope))}</p>
               <p className="text-xs text-muted">
                 By {engaged_by}, <RelativeTime at={engaged_at} />
               </p>
@@ -75,6 +90,8 @@ function Details({ switches }: { switches: KillSwitch[] }): ReactNode {
 export function KillSwitchBanner(): ReactNode {
   const { person } = useViewer();
   const switches = useKillSwitches();
+  const misses = useMisses(switches);
+  const stopsNothing = misses.size === switches.length;
   const [first, second] = switches;
   if (!first) return null;
   const scopes = switches.map(({ scope }) => describeScope(scope)).join(", ");
@@ -83,18 +100,25 @@ export function KillSwitchBanner(): ReactNode {
   );
   return (
     <div role="alert" className="flex min-w-0 flex-1 items-center gap-2">
-      <div className="relative flex h-10 min-w-0 flex-1 items-center gap-2.5 rounded-md bg-danger-solid pr-7 pl-2.5 text-white">
+      <div
+        className={clsx(
+          "relative flex h-10 min-w-0 flex-1 items-center gap-2.5 rounded-md pr-7 pl-2.5",
+          stopsNothing ? TONE_CLASSES.warning : "bg-danger-solid text-white",
+        )}
+      >
         <OctagonX className="max-sm:hidden" />
         <div className="min-w-0 text-xs">
           <p className="truncate font-semibold">
             <span className="max-lg:hidden">
               {second ? `${switches.length} kill switches` : "Kill switch"} engaged for {scopes}
             </span>
-            <span className="lg:hidden">Stopped: {scopes}</span>
+            <span className="lg:hidden">
+              {stopsNothing ? "No match" : "Stopped"}: {scopes}
+            </span>
           </p>
-          <p className="truncate">{causes.join(" · ")}</p>
+          <p className="truncate">{[...misses.values(), ...causes].join(" · ")}</p>
         </div>
-        <Details switches={switches} />
+        <Details switches={switches} misses={misses} />
       </div>
       {!second && person.role === "admin" && (
         <div className="max-lg:hidden">

@@ -1,16 +1,50 @@
-import type { UseQueryResult } from "@tanstack/react-query";
+import { type UseQueryResult, useQueries } from "@tanstack/react-query";
 import { api } from "@/components/data/api";
 import { useLiveQuery } from "@/components/data/queries";
-import type {
-  KillScope,
-  KillSwitch,
-  KillSwitches,
-  Restore,
-  SetKillSwitch,
+import { useViewer } from "@/components/shell/viewer";
+import {
+  describeMiss,
+  type KillReach,
+  type KillScope,
+  type KillSwitch,
+  type KillSwitches,
+  type Restore,
+  type SetKillSwitch,
+  scopedName,
 } from "@/lib/core/schema/kill-switch";
+import { readsEverything } from "@/lib/core/schema/person";
 
 export function useKillSwitches(): KillSwitch[] {
   return useLiveQuery<KillSwitches>("control", "/kill-switch").data?.switches ?? [];
+}
+
+const MOST_CHECKED = 20;
+const RECHECK_MS = 15_000;
+
+/** Why a switch stops nothing, by its scope's description. Someone who sees only their own calls is told only of their own switches. */
+export function useMisses(switches: KillSwitch[]): Map<string, string> {
+  const { role, email, name } = useViewer().person;
+  const checked = switches
+    .filter(({ engaged_by }) => readsEverything(role) || [email, name].includes(engaged_by))
+    .flatMap(({ scope }) => {
+      const named = scopedName(scope);
+      return named ? { named, scope } : [];
+    })
+    .slice(-MOST_CHECKED);
+  const reaches = useQueries({
+    queries: checked.map(({ named }) => ({
+      queryKey: ["control", "/kill-switch/reach", named],
+      queryFn: () => api<KillReach>(`/kill-switch/reach?${new URLSearchParams(named)}`),
+      refetchInterval: ({ state }: { state: { data?: KillReach } }) =>
+        state.data?.name !== named.value && RECHECK_MS,
+    })),
+  });
+  return new Map(
+    checked.flatMap(({ named: { by, value }, scope }, index) => {
+      const reach = reaches[index]?.data;
+      return reach && reach.name !== value ? [[describeScope(scope), describeMiss(by, value, reach)]] : [];
+    }),
+  );
 }
 
 /** Only admins may ask. */

@@ -1,11 +1,14 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { type ReactNode, useId } from "react";
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
+import { useViewer } from "@/components/shell/viewer";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
+import { NameChoices } from "@/components/ui/name-choices";
 import { Notice } from "@/components/ui/notice";
 import { counted } from "@/lib/core/schema/counted";
-import type { KillReach, KillScope } from "@/lib/core/schema/kill-switch";
+import { describeMiss, type KillReach, type KillScope } from "@/lib/core/schema/kill-switch";
+import { readsEverything } from "@/lib/core/schema/person";
 
 /** `by` is empty for everything. */
 export interface ScopeChoice {
@@ -15,19 +18,21 @@ export interface ScopeChoice {
 
 const LABELS = { agent: "Agent", tool: "Tool", effect: "Effect", tenant: "Tenant", principal: "Principal" };
 
-function Reach({ reach, scoped }: { reach: KillReach; scoped: boolean }): ReactNode {
-  const { live_sessions, open_calls, suggestions } = reach;
-  if (scoped && live_sessions + open_calls === 0) {
+function Reach({ reach, by, value }: ScopeChoice & { reach: KillReach }): ReactNode {
+  const { live_sessions, open_calls, name } = reach;
+  const seesAll = readsEverything(useViewer().person.role);
+  if (by && by !== "effect" && !name) {
     return (
       <Notice tone="warning">
-        Matches no live session or open call.{" "}
-        {suggestions[0] ? `Did you mean “${suggestions[0]}”?` : "Check the spelling."}
+        {describeMiss(by, value, reach)} {!seesAll && "Only the calls that you can see were searched."}
       </Notice>
     );
   }
   return (
     <Notice>
-      Matches {counted(live_sessions, "live session")} and {counted(open_calls, "open call")}.
+      {name && name !== value && <span className="font-medium">Read as “{name}”. </span>}
+      Matches {counted(live_sessions, "live session")} and {counted(open_calls, "open call")}
+      {!seesAll && " that you can see"}.
     </Notice>
   );
 }
@@ -41,12 +46,12 @@ export function ScopeFields({
 }): ReactNode {
   const { by } = choice;
   const value = choice.value.trim();
-  const listId = useId();
   const path = `/kill-switch/reach?${new URLSearchParams({ ...(by && { by }), ...(value && { value }) })}`;
   const reach = useQuery({
-    queryKey: ["calls", path],
+    queryKey: ["calls", path, by],
     queryFn: () => api<KillReach>(path),
-    placeholderData: keepPreviousData,
+    // The names on offer stay while someone types, but not from one sort of scope to another.
+    placeholderData: (data, query) => (query?.queryKey[2] === by ? data : undefined),
     gcTime: 0,
   });
   const control = {
@@ -59,7 +64,7 @@ export function ScopeFields({
     if (reach.error)
       return <Notice tone="warning">Could not count what this matches. {reach.error.message}</Notice>;
     if (!reach.data || reach.isPlaceholderData) return <Notice>Counting…</Notice>;
-    return <Reach reach={reach.data} scoped={by !== ""} />;
+    return <Reach reach={reach.data} by={by} value={value} />;
   }
 
   return (
@@ -84,7 +89,7 @@ export function ScopeFields({
           </Select>
         </Field>
         {by && (
-          <Field label={LABELS[by]}>
+          <Field label={LABELS[by]} name={by}>
             {by === "effect" ? (
               <Select {...control}>
                 <option>send</option>
@@ -92,23 +97,17 @@ export function ScopeFields({
                 <option>read</option>
               </Select>
             ) : (
-              <Input
-                {...control}
-                list={listId}
-                required
-                maxLength={256}
-                autoComplete="off"
-                autoCapitalize="none"
-              />
+              <Input {...control} required maxLength={256} autoComplete="off" autoCapitalize="none" />
             )}
           </Field>
         )}
       </div>
-      <datalist id={listId}>
-        {reach.data?.suggestions.map((name) => (
-          <option key={name} value={name} />
-        ))}
-      </datalist>
+      {by && (
+        <NameChoices
+          names={reach.data?.suggestions.filter((name) => name !== value) ?? []}
+          onChoose={(name) => onChange({ by, value: name })}
+        />
+      )}
       <div aria-live="polite">{report()}</div>
     </>
   );

@@ -15,7 +15,7 @@ export function NotificationsScreen(): ReactNode {
   usePolling(query, DELIVERY_POLL_MS);
   return (
     <Page title="Notifications" description="Who hears of a held call. No arguments or source text are sent.">
-      <Loaded query={query}>
+      <Loaded steady query={query}>
         {({ slack, slack_manifest, webhooks }) => (
           <>
             <SlackSection slack={slack} manifest={slack_manifest} />

@@ -17,17 +17,23 @@ export interface SlackProps {
 const GROUP_PREFIX = "group:";
 const PLAIN = { autoComplete: "off", autoCapitalize: "none", spellCheck: false };
 
-/** A credential that is left blank is not sent, so the stored one stands. */
-function toRequest(values: Record<string, string>): object {
-  const filled = Object.entries(values).flatMap(([name, text]) =>
-    text.trim() ? [[name, text.trim()] as const] : [],
-  );
-  const { token, webhook_url, default_channel } = Object.fromEntries(filled);
-  if (values.mode === "webhook") return { webhook_url };
-  const channels = filled.flatMap(([name, channel]) =>
-    name.startsWith(GROUP_PREFIX) ? [[name.slice(GROUP_PREFIX.length), channel]] : [],
-  );
-  return { token, default_channel, group_channels: Object.fromEntries(channels) };
+/** Only what was changed in the form: a blank credential keeps the stored one, and another admin's channels stay. */
+function toRequest(values: Record<string, string>, opened: SlackProps["slack"]): object {
+  const typed = (name: string): string | undefined => values[name]?.trim() || undefined;
+  if (values.mode === "webhook") return { webhook_url: typed("webhook_url") };
+  const saved = new Map(Object.entries(opened.group_channels));
+  const changes = Object.keys(values).flatMap((name) => {
+    const group = name.slice(GROUP_PREFIX.length);
+    return name.startsWith(GROUP_PREFIX) && typed(name) !== saved.get(group)
+      ? [[group, typed(name) ?? null]]
+      : [];
+  });
+  return {
+    token: typed("token"),
+    default_channel:
+      typed("default_channel") === opened.default_channel ? undefined : typed("default_channel"),
+    change_group_channels: Object.fromEntries(changes),
+  };
 }
 
 function ChannelFields({ default_channel, group_channels }: SlackProps["slack"]): ReactNode {
@@ -48,7 +54,7 @@ function ChannelFields({ default_channel, group_channels }: SlackProps["slack"])
         />
       </Field>
       {[...saved, ...unsaved.map((group) => [group, ""])].map(([group, channel]) => (
-        <Field key={group} label={`Channel for ${group}`}>
+        <Field key={group} name={group} label={`Channel for ${group}`}>
           <Input
             name={GROUP_PREFIX + group}
             placeholder="The default channel, with a bare link"
@@ -117,7 +123,9 @@ export function SlackDialog(props: SlackProps): ReactNode {
       confirm="Save"
       variant="primary"
       topic="control"
-      onConfirm={(values) => api("/notifications/slack", { method: "PUT", body: toRequest(values) })}
+      onConfirm={(values) =>
+        api("/notifications/slack", { method: "PUT", body: toRequest(values, props.slack) })
+      }
     >
       <SlackFields {...props} />
     </ConfirmDialog>

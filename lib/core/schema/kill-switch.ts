@@ -18,6 +18,24 @@ export const KillScope = z
   );
 export type KillScope = z.infer<typeof KillScope>;
 
+const NAMED_BY = ["agent", "tool", "tenant", "principal"] as const;
+export type NamedBy = (typeof NAMED_BY)[number];
+
+/** The part of a scope that someone can misspell. */
+export function scopedName(scope: KillScope): { by: NamedBy; value: string } | undefined {
+  const by = NAMED_BY.find((one) => scope[one] !== undefined);
+  return by && { by, value: scope[by] ?? "" };
+}
+
+/** Says that a scope stops nothing, and what may have been meant. */
+export function describeMiss(
+  by: string,
+  value: string,
+  { suggestions: [first] }: Pick<KillReach, "suggestions">,
+): string {
+  return `No ${by} “${value}” is known, so this stops nothing now. ${first ? `Did you mean “${first}”?` : "Check the spelling."}`;
+}
+
 export const SetKillSwitch = z.strictObject({
   engaged: z.boolean(),
   scope: KillScope.nullish(),
@@ -34,14 +52,21 @@ export const KillSwitch = z.object({
 });
 export type KillSwitch = z.infer<typeof KillSwitch>;
 
-export const KillSwitches = z.object({ engaged: z.boolean(), switches: z.array(KillSwitch) });
+export const KillSwitches = z.object({
+  engaged: z.boolean(),
+  switches: z.array(KillSwitch),
+  /** Only in the answer to engaging a switch whose name matches nothing. */
+  warning: z.string().optional(),
+});
 export type KillSwitches = z.infer<typeof KillSwitches>;
 
-/** `suggestions` are names in live sessions that contain the scope's value. */
+/** `suggestions` are names in the policy or in live sessions that contain the scope's value. */
 export const KillReach = z.object({
   live_sessions: z.number().int(),
   open_calls: z.number().int(),
   suggestions: z.array(z.string()),
+  /** The name that a switch would get, in its real spelling. Left out if the value matches nothing. */
+  name: z.string().optional(),
 });
 export type KillReach = z.infer<typeof KillReach>;
 

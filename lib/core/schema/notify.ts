@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Name, Timestamp } from "./common";
 
 export const MAX_WEBHOOKS = 20;
-const MAX_GROUP_CHANNELS = 100;
+export const MAX_GROUP_CHANNELS = 100;
 
 export const WebhookEvent = z.enum([
   "call.held",
@@ -60,6 +60,9 @@ export const SetSlack = z
         (map) => new Set(Object.keys(map).map((name) => name.toLowerCase())).size === Object.keys(map).length,
         "Names a group twice",
       ),
+    change_group_channels: z
+      .record(Name, SlackChannel.nullable())
+      .describe("Unlike `group_channels`, leaves the other groups alone. Null removes a group's channel"),
   })
   .partial()
   .refine(({ token, webhook_url }) => !(token && webhook_url), {

@@ -1,24 +1,17 @@
 import type { CompiledPolicy } from "@/lib/core/gate/compiled-policy";
 import { comparable } from "@/lib/core/gate/kill-scope";
+import { foldName } from "@/lib/core/policy/spelling";
 import { declaredUnder, overlaps } from "@/lib/core/policy/tool-patterns";
 import type { KillReach, KillReachQuery } from "@/lib/core/schema/kill-switch";
 import type { Actor } from "@/lib/server/actors/actor";
 import { Prisma } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { countOpenCalls } from "./close-calls";
-import { trimmed } from "./kill-scope-sql";
-import { readableSql } from "./need-to-know";
+import { foldedSql, meantName, SESSION_NAMES } from "./kill-names";
+import { confined, readableSql } from "./need-to-know";
 import { ownSessionSql } from "./own-agents";
 
 const SUGGESTIONS = 20;
-
-/** The names by which a scope can match a session. */
-const NAMES = {
-  agent: Prisma.sql`ARRAY[${trimmed("agent")}]`,
-  tool: Prisma.sql`tools`,
-  tenant: Prisma.sql`ARRAY[${trimmed("tenant")}]`,
-  principal: Prisma.sql`ARRAY[${trimmed("principalId")}]`,
-};
 
 /** Whether this entry of a session's tools covers any that a scope does. An observed session's `*` may have any effect. */
 function reaches(name: string, by: "tool" | "effect", value: string, policy: CompiledPolicy): boolean {
@@ -31,17 +24,21 @@ function reaches(name: string, by: "tool" | "effect", value: string, policy: Com
 export async function killReach(
   runtime: Runtime,
   actor: Actor,
-  { by, value = "" }: KillReachQuery,
+  { by, value: typed = "" }: KillReachQuery,
 ): Promise<KillReach> {
   const at = { tx: runtime.db.prisma, control: await runtime.control.fresh(), now: new Date() };
   const live = Prisma.sql`ended_at IS NULL AND expires_at > ${at.now} AND ${ownSessionSql(actor)}`;
+  const { policy } = at.control;
+  const isNamed = by !== undefined && by !== "effect" && typed !== "";
+  const meant = isNamed ? await meantName({ tx: at.tx, actor, policy }, by, typed) : undefined;
+  const value = meant ?? typed;
   const scope = by ? { [by]: value } : {};
-  const names = by && NAMES[by === "effect" ? "tool" : by];
+  const names = by && SESSION_NAMES[by === "effect" ? "tool" : by];
   let wanted = [value];
   if (by === "tool" || by === "effect") {
     const held = await at.tx.$queryRaw<{ name: string }[]>`
       SELECT DISTINCT unnest(tools) AS name FROM sessions WHERE ${live}`;
-    wanted = held.flatMap(({ name }) => (reaches(name, by, value, at.control.policy) ? name : []));
+    wanted = held.flatMap(({ name }) => (reaches(name, by, value, policy) ? name : []));
   }
   if (!value) wanted = [];
   const [sessions] = await at.tx.$queryRaw<{ count: number }[]>`
@@ -51,12 +48,23 @@ export async function killReach(
     names && by !== "effect"
       ? await at.tx.$queryRaw<{ name: string }[]>`
           SELECT name FROM sessions, unnest(${names}) AS name
-          WHERE ${live} AND name <> '' AND strpos(lower(name), lower(${value})) > 0
+          WHERE ${live} AND name <> '' AND strpos(${foldedSql(Prisma.sql`name`)}, ${foldedSql(typed)}) > 0
           GROUP BY name ORDER BY count(*) DESC, name LIMIT ${SUGGESTIONS}`
       : [];
+  const declared =
+    (by === "tool" || by === "agent") && !confined(actor) ? Object.keys(policy.document[`${by}s`]) : [];
+  const offered = [
+    ...suggested.map(({ name }) => name),
+    ...declared.filter((name) => foldName(name).includes(foldName(typed))),
+  ];
+  const live_sessions = sessions?.count ?? 0;
+  const open_calls = by && !value ? 0 : await countOpenCalls(at, { scope, among: readableSql(actor) });
+  // An observed session's `*` reaches any tool, however it is spelt.
+  const isInUse = open_calls > 0 || (live_sessions > 0 && wanted.some((name) => name !== "*"));
   return {
-    live_sessions: sessions?.count ?? 0,
-    open_calls: by && !value ? 0 : await countOpenCalls(at, { scope, among: readableSql(actor) }),
-    suggestions: suggested.map(({ name }) => name),
+    live_sessions,
+    open_calls,
+    suggestions: [...new Set(offered)].slice(0, SUGGESTIONS),
+    name: isNamed && isInUse ? value : meant,
   };
 }

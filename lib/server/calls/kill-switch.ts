@@ -1,12 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
 import { AppError } from "@/lib/core/errors";
-import type { CompiledPolicy } from "@/lib/core/gate/compiled-policy";
-import type { KillScope, KillSwitch, KillSwitches, SetKillSwitch } from "@/lib/core/schema/kill-switch";
+import {
+  describeMiss,
+  type KillScope,
+  type KillSwitch,
+  type KillSwitches,
+  type SetKillSwitch,
+  scopedName,
+} from "@/lib/core/schema/kill-switch";
 import { type AdminActor, displayName } from "@/lib/server/actors/actor";
 import { commit } from "@/lib/server/store/commit";
 import { loadKillSwitches } from "@/lib/server/store/control";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { cancelCalls, startKilling, sweepKilledCalls } from "./close-calls";
+import { meantScope } from "./kill-names";
+import { killReach } from "./kill-reach";
 import { permittedScope, switchesFor } from "./own-agents";
 
 function present(switches: KillSwitch[]): KillSwitches {
@@ -17,14 +25,15 @@ export async function killSwitches(runtime: Runtime, actor: AdminActor): Promise
   return present(await switchesFor(runtime.db.prisma, actor, (await runtime.control.fresh()).killSwitches));
 }
 
-/** `Send_Email`, typed in a hurry, must stop `send_email` rather than look engaged and stop nothing. */
-function inPolicySpelling(scope: KillScope, policy: CompiledPolicy): KillScope {
-  const spell = (typed: string, known: string[]): string =>
-    known.includes(typed)
-      ? typed
-      : (known.find((name) => name.toLowerCase() === typed.toLowerCase()) ?? typed);
-  if (scope.tool) return { ...scope, tool: spell(scope.tool, [...policy.tools.keys()]) };
-  return scope.agent ? { ...scope, agent: spell(scope.agent, [...policy.agents.keys()]) } : scope;
+async function missWarning(
+  runtime: Runtime,
+  actor: AdminActor,
+  scope: KillScope,
+): Promise<string | undefined> {
+  const named = scopedName(scope);
+  if (!named) return undefined;
+  const reach = await killReach(runtime, actor, named);
+  return reach.name ? undefined : describeMiss(named.by, named.value, reach);
 }
 
 /** Each scope is a switch of its own: releasing one leaves the others engaged. */
@@ -40,9 +49,11 @@ export async function setKillSwitch(
   if (!input.engaged) await sweepKilledCalls(runtime);
   // Outside the step, since every submit waits for that one.
   const typed = await permittedScope(runtime.db.prisma, actor, input.scope ?? {});
+  const { policy } = await runtime.control.fresh();
+  const meant = await meantScope({ tx: runtime.db.prisma, actor, policy }, typed);
   const switches = await commit(runtime, { actor, changesControl: true }, async (step) => {
     const isEngaged = step.control.killSwitches.some((engaged) => isDeepStrictEqual(engaged.scope, typed));
-    const scope = isEngaged && !input.engaged ? typed : inPolicySpelling(typed, step.control.policy);
+    const scope = isEngaged && !input.engaged ? typed : meant.scope;
     const scopeJson = JSON.stringify(scope);
     const resource = { type: "kill_switch", id: null };
     if (input.engaged) {
@@ -57,5 +68,6 @@ export async function setKillSwitch(
     }
     return loadKillSwitches(step.tx);
   });
-  return present(await switchesFor(runtime.db.prisma, actor, switches));
+  const warning = input.engaged && !meant.isKnown ? await missWarning(runtime, actor, typed) : undefined;
+  return { ...present(await switchesFor(runtime.db.prisma, actor, switches)), warning };
 }

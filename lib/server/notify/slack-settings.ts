@@ -1,5 +1,6 @@
 import { AppError, fieldError } from "@/lib/core/errors";
 import type { SetSlack, SlackState, TestResult } from "@/lib/core/schema/notify";
+import { MAX_GROUP_CHANNELS } from "@/lib/core/schema/notify";
 import type { AdminActor } from "@/lib/server/actors/actor";
 import type { Tx } from "@/lib/server/db/database";
 import { commit } from "@/lib/server/store/commit";
@@ -71,6 +72,21 @@ function givenSecret({ token, webhook_url: url }: SetSlack): SlackSecret | undef
   return { mode: "webhook", url };
 }
 
+function changedChannels(
+  channels: Record<string, string>,
+  changes: SetSlack["change_group_channels"] = {},
+): Record<string, string> {
+  const byGroup = new Map(
+    [...Object.entries(channels), ...Object.entries(changes)].map((pair) => [pair[0].toLowerCase(), pair]),
+  );
+  const kept = [...byGroup.values()].flatMap(([group, channel]) =>
+    channel ? [[group, channel] as const] : [],
+  );
+  if (kept.length > MAX_GROUP_CHANNELS)
+    throw fieldError("/change_group_channels", `At most ${MAX_GROUP_CHANNELS} groups`);
+  return Object.fromEntries(kept);
+}
+
 export async function setSlack(runtime: Runtime, actor: AdminActor, input: SetSlack): Promise<SlackState> {
   const secret = givenSecret(input);
   const sealedSecret = secret && (await seal(runtime, JSON.stringify(secret)));
@@ -78,7 +94,10 @@ export async function setSlack(runtime: Runtime, actor: AdminActor, input: SetSl
     const before = storedChannels(await tx.notifyTarget.findUnique({ where }));
     const channels: SlackChannels = {
       defaultChannel: input.default_channel === undefined ? before.defaultChannel : input.default_channel,
-      groupChannels: input.group_channels ?? before.groupChannels,
+      groupChannels: changedChannels(
+        input.group_channels ?? before.groupChannels,
+        input.change_group_channels,
+      ),
     };
     const update = { sealedSecret, channelsJson: JSON.stringify(channels), disabled: false, ...NO_ERRORS };
     await tx.notifyTarget.upsert({ where, create: { ...SLACK_TARGET, ...update }, update });

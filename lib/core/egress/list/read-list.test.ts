@@ -93,7 +93,9 @@ test.each([
   "Firma;Kontakt\nAcme;a@example.com",
   "Name,Address\nAcme,a@example.com",
   "Email list, approved\nName,Email\nAcme,a@example.com",
-])("%j is read from the column of addresses", (text) => expect(entries(text)).toEqual([mail("a@example.com")]));
+])("%j is read from the column of addresses", (text) =>
+  expect(entries(text)).toEqual([mail("a@example.com")]),
+);
 
 test("a contract's end is an expiry", () => {
   expect(entries("Company,Contact Email,Contract end\nAcme,a@example.com,2030-03-31")).toEqual([
@@ -104,7 +106,10 @@ test("a contract's end is an expiry", () => {
 test("nothing is read from two columns alike until someone chooses", () => {
   const text = "Owner email,Vendor email,Website\nme@example.org,a@example.com,example.com";
   const chosen = (columns?) => readList({ text, columns }, policy, new Date());
-  expect(chosen()).toMatchObject({ rows: [], question: expect.stringContaining("“Owner email” and “Vendor email”") });
+  expect(chosen()).toMatchObject({
+    rows: [],
+    question: expect.stringContaining("“Owner email” and “Vendor email”"),
+  });
   expect(chosen([null, "match", "match"]).rows.map((row) => row.entry)).toEqual([
     mail("a@example.com"),
     { kind: "url", match: "example.com" },
@@ -115,7 +120,11 @@ test("a row tightens what is listed, and never extends it", () => {
   const [soon, late] = [{ expires_at: "2031-01-01T00:00:00Z" }, { expires_at: "2032-01-01T00:00:00Z" }];
   const entry = (more) => mail("a@example.com", more);
   const statuses = (listed, ...rows) =>
-    readList({ text: writeList(rows.map(entry)) }, { ...policy, egress: { allow: listed.map(entry) } }, new Date("2030-01-01")).rows.map((row) => row.status);
+    readList(
+      { text: writeList(rows.map(entry)) },
+      { ...policy, egress: { allow: listed.map(entry) } },
+      new Date("2030-01-01"),
+    ).rows.map((row) => row.status);
   expect(statuses([late], soon)).toEqual(["tightened"]);
   expect(statuses([{}], { agent: "bot" }, { tool: "pay", ...soon })).toEqual(["tightened", "tightened"]);
   expect(statuses([soon], late)).toEqual(["duplicate"]);
