@@ -18,7 +18,7 @@ test("the allowlist decides where mail may go", async ({ page, agent }) => {
   expect((await agent.submit(toPartner)).decision).toBe("REQUIRE_HUMAN_APPROVAL");
 
   await row.getByRole("button", { name: "Remove" }).click();
-  await expect(row).toHaveCount(0);
+  await expect(row).toContainText("Removed");
   expect((await agent.submit(toPartner)).decision).toBe("DENY_EGRESS");
 
   await unlisted.selectOption("ask");
@@ -32,7 +32,7 @@ test("a bad entry is explained, stays in the form and is not saved", async ({ pa
   const destination = page.getByLabel("Destination", { exact: true });
   await destination.fill("not an address");
   await page.getByRole("button", { name: "Add" }).click();
-  await expect(page.getByRole("main").getByRole("alert")).toHaveText(/^Write a mail address/);
+  await expect(page.getByRole("main").getByRole("alert")).toHaveText(/^Destination: Write a mail address/);
   await expect(destination).toHaveValue("not an address");
   expect(await admin("GET", "/policy")).toEqual(before);
 });

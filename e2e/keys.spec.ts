@@ -38,9 +38,10 @@ test("a bound key and the signing key are rotated", async ({ page, request, admi
   await page.getByRole("row", { name: "Laptop" }).getByRole("button", { name: "Rotate" }).click();
   await page.getByLabel("The old key stops").selectOption("At once");
   await page.getByRole("button", { name: "Rotate key" }).click();
-  await expect(page.getByText("Rotated · Expired")).toBeAttached();
-  expect([await status(old.key), await status(await page.locator("pre").innerText())]).toEqual([401, 200]);
+  const successor = await page.locator("pre").innerText();
+  expect([await status(old.key), await status(successor)]).toEqual([401, 200]);
   await page.getByRole("button", { name: "Done" }).click();
+  await expect(page.getByText("Rotated · Expired")).toBeVisible();
 
   const [signing] = (await admin("GET", "/signing-keys")).data;
   await page.getByRole("button", { name: "Rotate signing key" }).click();

@@ -30,6 +30,7 @@ test("a switch engaged elsewhere appears without a reload", async ({ page, admin
   await expect(page.getByRole("button", { name: "Kill switch" })).toBeEnabled();
   await admin("PUT", "/kill-switch", { engaged: true, scope: { tool: "pay" }, reason: "Bank outage" });
   await expect(page.getByText("Kill switch engaged for tool pay")).toBeVisible();
+  await expect(page.getByRole("banner")).toContainText("No tool “pay” is known, so this stops nothing now");
   await admin("PUT", "/kill-switch", { engaged: false, scope: { tool: "pay" } });
   await expect(page.getByText("Bank outage")).toHaveCount(0);
 });
@@ -44,9 +45,9 @@ test("a scope shows what it matches, and its banner moves nothing", async ({ pag
   const dialog = page.getByRole("dialog");
   await dialog.getByLabel("Scope").selectOption("principal");
   await dialog.getByLabel("Principal", { exact: true }).fill("Help");
-  await expect(dialog).toContainText("Matches no live session or open call. Did you mean “help-desk”?");
-  await dialog.getByLabel("Principal", { exact: true }).fill("help-desk");
-  await expect(dialog).toContainText(/Matches [1-9]/);
+  await expect(dialog).toContainText("so this stops nothing now. Did you mean “help-desk”?");
+  await dialog.getByLabel("Principal", { exact: true }).fill("Help desk");
+  await expect(dialog).toContainText(/Read as “help-desk”. Matches [1-9]/);
   await page.getByRole("button", { name: "Stop this principal" }).click();
   await expect(page.getByRole("banner").getByRole("alert")).toContainText("principal help-desk");
   expect(await place()).toEqual(before);

@@ -1,6 +1,6 @@
-import { useMutation } from "@tanstack/react-query";
 import { Fingerprint } from "lucide-react";
 import type { ReactNode } from "react";
+import { useAct } from "@/components/data/use-change";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { useHydrated } from "@/components/ui/use-hydrated";
@@ -8,7 +8,7 @@ import { whyNoPasskeys } from "@/lib/core/schema/passkey";
 import { signInWithPasskey } from "./sign-in";
 
 export function PasskeyButton({ returnTo }: { returnTo: string }): ReactNode {
-  const signIn = useMutation({ mutationFn: signInWithPasskey, onSuccess: () => location.replace(returnTo) });
+  const signIn = useAct({ mutationFn: signInWithPasskey, onSuccess: () => location.replace(returnTo) });
   if (useHydrated() && whyNoPasskeys(location.origin)) return null;
   return (
     <Form onSubmit={() => signIn.mutate()}>

@@ -23,9 +23,9 @@ const RECHECK_MS = 15_000;
 
 /** Why a switch stops nothing, by its scope's description. Someone who sees only their own calls is told only of their own switches. */
 export function useMisses(switches: KillSwitch[]): Map<string, string> {
-  const { role, email, name } = useViewer().person;
+  const { role, email } = useViewer().person;
   const checked = switches
-    .filter(({ engaged_by }) => readsEverything(role) || [email, name].includes(engaged_by))
+    .filter(({ engaged_by }) => readsEverything(role) || engaged_by === email)
     .flatMap(({ scope }) => {
       const named = scopedName(scope);
       return named ? { named, scope } : [];

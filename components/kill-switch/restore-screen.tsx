@@ -124,7 +124,7 @@ function Checklist({ madeAt }: { madeAt: string }): ReactNode {
       <People />
       <EveryonesPasskeys />
       <Keys />
-      <Loaded query={useLiveQuery<Notifications>("control", "/notifications")}>
+      <Loaded steady query={useLiveQuery<Notifications>("control", "/notifications")}>
         {({ slack, webhooks }) => (
           <>
             {webhooks.length > 0 && <WebhooksSection webhooks={webhooks} />}

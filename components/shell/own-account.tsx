@@ -1,8 +1,8 @@
-import { useMutation } from "@tanstack/react-query";
 import { LogOut } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
+import { useAct } from "@/components/data/use-change";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { useViewer } from "./viewer";
@@ -10,7 +10,7 @@ import { useViewer } from "./viewer";
 /** Who is signed in, and the way out. */
 export function OwnAccount({ onNavigate }: { onNavigate?: () => void }): ReactNode {
   const { person } = useViewer();
-  const signOut = useMutation({
+  const signOut = useAct({
     mutationFn: () => api("/me/sign-in", { method: "DELETE" }),
     // Offline, it must fail and say so, not wait for the network.
     networkMode: "always",
