@@ -30,7 +30,7 @@ export const ACTIONS: Record<string, string[]> = {
   signing_key: ["created", "retired"],
   slack: ["changed", "removed"],
   webhook: ["created", "changed", "deleted", "disabled"],
-  notification: ["abandoned"],
+  notification: ["abandoned", "retried"],
   retention: ["changed"],
   secret: ["replaced"],
   store: ["restored", "moved"],
