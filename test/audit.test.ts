@@ -3,8 +3,10 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import * as fc from "fast-check";
+import { createLocalJWKSet } from "jose";
 import Papa from "papaparse";
 import { afterAll, expect, test } from "vitest";
+import { verifyChain } from "@/lib/core/audit/verify-chain";
 import { sealEvents } from "@/lib/server/audit/seal-events";
 import { packageRoot } from "@/lib/shared/package-root";
 import { ok } from "./support/client";
@@ -108,6 +110,19 @@ test("CSV starts no cell with a formula", async () => {
   expect(Papa.parse(csv, { header: true, skipEmptyLines: true }).data).toMatchObject([
     { action: "kill_switch.engaged", details: expect.stringContaining("x;'=1+1") },
   ]);
+});
+
+test("exports name people, and a changed name fails verification", async () => {
+  const { email } = admin.person;
+  const csv = await ok(admin.get("/audit/export?format=csv&action=kill_switch.engaged"));
+  expect(Papa.parse(csv, { header: true, skipEmptyLines: true }).data).toMatchObject([{ actor_name: email }]);
+  await sealEvents(server.runtime);
+  const chain: string = await ok(admin.get("/audit/chain?names=true"));
+  const keys = createLocalJWKSet(await ok(admin.get("/audit/keys")));
+  const aboutNames = async (text: string) =>
+    (await verifyChain(text.split("\n"), keys)).findings.filter((finding) => /names|Line 1 /.test(finding));
+  expect(await aboutNames(chain)).toEqual([]);
+  expect(await aboutNames(chain.replace(email, "other@example.com"))).toHaveLength(1);
 });
 
 test("a seal is no confirmation", async () => {

@@ -1,10 +1,9 @@
 "use client";
 
-import { Download, ScrollText } from "lucide-react";
+import { ScrollText } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import { type ReactNode, useEffect } from "react";
 import { useLiveList } from "@/components/data/queries";
-import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Loaded, LoadMore } from "@/components/ui/loaded";
@@ -12,6 +11,7 @@ import { Page } from "@/components/ui/page";
 import { Table } from "@/components/ui/table";
 import type { AuditEvent, AuditName } from "@/lib/core/schema/audit";
 import { eventColumns } from "./event-columns";
+import { ExportDialog } from "./export-dialog";
 import { FilterForm, type Filters } from "./filter-form";
 import { SealStatus } from "./seal-status";
 
@@ -27,7 +27,7 @@ const FILTER_NAMES = [
   "from",
   "to",
 ];
-const FORMATS = { csv: "CSV", jsonl: "JSON Lines" };
+const PAGE = 50;
 
 function filledIn(read: (name: string) => string | null | undefined): Filters {
   return Object.fromEntries(
@@ -39,11 +39,19 @@ export function AuditScreen(): ReactNode {
   const address = useSearchParams();
   const filters = filledIn((name) => address.get(name));
   const search = String(new URLSearchParams(filters));
-  const query = useLiveList<AuditEvent>("control", "/audit", { ...filters, order: "newest", limit: "50" });
+  const query = useLiveList<AuditEvent>("control", "/audit", {
+    ...filters,
+    order: "newest",
+    limit: String(PAGE),
+  });
   const names = useLiveList<AuditName>("control", "/audit/names").data ?? [];
 
-  // The server bounds each search, so a rare event may lie several empty pages back.
-  const isSearching = query.data?.length === 0 && query.hasNextPage && !query.isError;
+  // The server bounds each search, so a rare event may lie several empty pages back, and a call's first event too.
+  const isSearching =
+    query.data !== undefined &&
+    query.data.length < (filters.resource ? PAGE : 1) &&
+    query.hasNextPage &&
+    !query.isError;
   const { fetchNextPage, isFetching } = query;
   useEffect(() => {
     if (isSearching && !isFetching) void fetchNextPage();
@@ -59,21 +67,7 @@ export function AuditScreen(): ReactNode {
     <Page
       title="Audit log"
       description="Who decided or changed what. It holds no arguments and no content."
-      actions={
-        <div className="flex gap-2">
-          {Object.entries(FORMATS).map(([format, label]) => (
-            <ButtonLink
-              key={format}
-              href={`/api/v1/audit/export?${new URLSearchParams({ ...filters, format })}`}
-              prefetch={false}
-              download
-            >
-              <Download />
-              {label}
-            </ButtonLink>
-          ))}
-        </div>
-      }
+      actions={<ExportDialog filters={filters} />}
     >
       <SealStatus />
       <FilterForm key={search} filters={filters} names={names} onChange={changeFilters} />

@@ -13,6 +13,7 @@ export const ACTIONS: Record<string, string[]> = {
     "taken",
     "released",
     "passed",
+    "escalated",
     "taken_back",
     "expired",
     "cancelled",
@@ -56,9 +57,29 @@ export function inWords(code: string): string {
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
-export function describeAction({ action, result, details }: AuditEvent): string {
-  if (details.would) return `${inWords(action)} (observed)`;
-  return action === "person.signed_in" && result !== "ok" ? "Sign-in attempt" : inWords(action);
+/** For the actions whose names do not explain them. */
+const PLAIN: Record<string, string> = {
+  "call.taken": "Call taken by a reviewer",
+  "call.released": "Call put back in the queue",
+  "call.passed": "Call passed on",
+  "call.taken_back": "Approval taken back",
+  "passkey.loosened": "Passkey requirement loosened",
+};
+
+export function actionInWords(action: string): string {
+  return PLAIN[action] ?? inWords(action);
+}
+
+export function describeAction(
+  { action, result, details }: AuditEvent,
+  names: Map<string | null, string>,
+): string {
+  const words = actionInWords(action);
+  if (details.would) return `${words} (observed)`;
+  if (action === "call.passed") return `${words} to ${names.get(String(details.to)) ?? "another reviewer"}`;
+  if (action === "call.escalated" && details.group) return `${words} to ${details.group}`;
+  if (action.startsWith("call.") && details.passkey) return `${words} with a passkey`;
+  return action === "person.signed_in" && result !== "ok" ? "Sign-in attempt" : words;
 }
 
 export function describeResult({ action, result, details }: AuditEvent): { label: string; tone: Tone } {

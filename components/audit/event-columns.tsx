@@ -79,8 +79,8 @@ export function eventColumns(names: Names): Column<AuditEvent>[] {
       cell: (event) => (
         <div className="sm:w-[min(19rem,24vw)]">
           <details>
-            <summary className="cursor-pointer font-medium marker:text-muted">
-              {describeAction(event)}
+            <summary className="cursor-pointer font-medium wrap-anywhere marker:text-muted">
+              <OutsideText>{describeAction(event, names)}</OutsideText>
             </summary>
             <Details event={event} />
           </details>

@@ -5,7 +5,7 @@ import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import type { AuditName } from "@/lib/core/schema/audit";
-import { ACTIONS, BYPASS_RESULTS, inWords } from "./describe-event";
+import { ACTIONS, actionInWords, BYPASS_RESULTS, inWords } from "./describe-event";
 
 export type Filters = Record<string, string>;
 
@@ -63,7 +63,7 @@ function Choice({ label, name, filters, choices }: ChoiceProps): ReactNode {
 
 const ACTION_CHOICES = Object.entries(ACTIONS).flatMap(([kind, verbs]): [string, string][] => [
   [kind, `${inWords(kind)}: all`],
-  ...verbs.map((verb): [string, string] => [`${kind}.${verb}`, inWords(`${kind} ${verb}`)]),
+  ...verbs.map((verb): [string, string] => [`${kind}.${verb}`, actionInWords(`${kind}.${verb}`)]),
 ]);
 
 const WOULD_CHOICES = Object.entries({ ...WOULD_LABELS, any: "Only observed" });

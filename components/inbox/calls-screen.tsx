@@ -11,7 +11,7 @@ import { Page } from "@/components/ui/page";
 import { CallList } from "./call-list";
 import { FilterBar } from "./filter-bar";
 import type { Filters } from "./filters";
-import { FurtherBack, SearchProgress } from "./search-progress";
+import { SearchProgress } from "./search-progress";
 import { ShortcutHelp } from "./shortcut-help";
 import { useCallSearch } from "./use-call-search";
 import { useFilters } from "./use-filters";
@@ -24,7 +24,7 @@ function NoMatch(): ReactNode {
       title="No call matches"
       action={<ButtonLink href={usePathname()}>Clear filters</ButtonLink>}
     >
-      The search covers tools, agents, people, arguments and what the user asked.
+      Search finds the start of any word in a call’s tool, agent, principal, request and argument values.
     </EmptyState>
   );
 }
@@ -33,7 +33,6 @@ function Calls({ view, filters, canDeny }: { view: View; filters: Filters; canDe
   const asked = { status: view.status, ...filters };
   const search = useCallSearch(asked);
   const isFiltered = Object.keys(filters).some((name) => name !== "sort");
-  const looksAhead = view.status !== "pending" && !filters.decision && !filters.would && !filters.sort;
   return (
     <Loaded query={{ data: search.calls, error: search.error }}>
       {(calls) => (
@@ -49,7 +48,6 @@ function Calls({ view, filters, canDeny }: { view: View; filters: Filters; canDe
             />
           )}
           <SearchProgress search={search} />
-          {looksAhead && search.searchedTo && <FurtherBack filters={asked} before={search.searchedTo} />}
         </>
       )}
     </Loaded>

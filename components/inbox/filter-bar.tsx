@@ -1,9 +1,11 @@
+import { useQuery } from "@tanstack/react-query";
 import { clsx } from "clsx";
 import type { ReactNode } from "react";
 import { WOULD_LABELS } from "@/components/calls/describe-would";
+import { api } from "@/components/data/api";
 import { useLiveList } from "@/components/data/queries";
 import { Select } from "@/components/ui/controls";
-import type { ListedCall } from "@/lib/core/schema/call";
+import type { CallNames, ListedCall } from "@/lib/core/schema/call";
 import { FilterChips } from "./filter-chips";
 import type { Filters } from "./filters";
 import { SearchBox } from "./search-box";
@@ -22,10 +24,18 @@ interface FilterBarProps {
 
 export function FilterBar({ view, filters, onChange }: FilterBarProps): ReactNode {
   const recent = useLiveList<ListedCall>("calls", "/calls", { status: view.status }).data ?? [];
-  const hasObserved = filters.would || recent.some((call) => call.would);
+  // Not read again for each change to a call: the newest calls bring any name that is new.
+  const { data: known } = useQuery({
+    queryKey: ["call names"],
+    queryFn: () => api<CallNames>("/calls/names"),
+  });
+  const hasObserved =
+    filters.would || (view.statuses && known?.observed) || recent.some((call) => call.would);
 
   function namesOf(field: "agent" | "tool"): [string, string][] {
-    const names = [...new Set(recent.map((call) => call[field]))].sort();
+    const names = [
+      ...new Set([...(known?.[`${field}s`] ?? []), ...recent.map((call) => call[field])]),
+    ].sort();
     return [["", `Any ${field}`], ...names.map((name): [string, string] => [name, name])];
   }
 

@@ -1,6 +1,7 @@
 import { Clock, Users } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { EventsLink } from "@/components/audit/events-link";
 import { RiskBadge } from "@/components/calls/call-badges";
 import { callTitle } from "@/components/calls/call-sentence";
 import { CallTitle } from "@/components/calls/call-title";
@@ -45,6 +46,7 @@ export function ReviewHeader({ review, context }: { review: Review; context: Cal
           <Link href={`/sessions/${call.session_id}`} prefetch={false} className="link">
             Timeline
           </Link>
+          <EventsLink call={call} />
         </p>
       </div>
       <div className="flex shrink-0 flex-wrap items-center gap-x-3">

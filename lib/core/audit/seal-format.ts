@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import type { AuditEvent } from "@/lib/core/schema/audit";
 
 export const SEAL_TYPE = "countersign-audit-seal+jws";
+export const NAMES_TYPE = "countersign-audit-names+jws";
 export const AUDIT_KEY_PREFIX = "audit-";
 
 const ID_BYTES = 8;
@@ -19,6 +20,11 @@ export function eventLine(event: AuditEvent): string {
 
 export function sealLine(token: string, hashes: Buffer): string {
   return JSON.stringify({ seal: token, hashes: hashes.toString("base64") });
+}
+
+/** What the signature of a list of names signs. */
+export function namesClaims(names: unknown): { digest: string } {
+  return { digest: digest(JSON.stringify(names)) };
 }
 
 export function hashLine(line: string): string {

@@ -2,12 +2,13 @@ import { compactVerify, type LocalJWKSet } from "jose";
 import { z } from "zod";
 import { RetiredKey, SealClaims } from "@/lib/core/schema/audit";
 import { claimsPasskeyVote, provesVote } from "./passkey-proof";
-import { digest, hashLine, SEAL_TYPE, unpackHashes } from "./seal-format";
+import { digest, hashLine, NAMES_TYPE, namesClaims, SEAL_TYPE, unpackHashes } from "./seal-format";
 
 /** Bounds memory: a file that differs this much is not worth reading further. */
 const MAX_DIFFERENCES = 20_000;
 
 const SealLine = z.strictObject({ seal: z.string(), hashes: z.string() });
+const NamesLine = z.strictObject({ names: z.array(z.unknown()), signature: z.string() });
 const EventLine = z.object({ id: z.string().regex(/^-?\d{1,19}$/), at: z.string() });
 
 export interface Seal extends SealClaims {
@@ -27,17 +28,26 @@ export interface Report {
   longestWaitMs: number;
 }
 
-/** Null unless one of the keys signed it as a seal. */
-export async function openSeal(token: string, keys: LocalJWKSet): Promise<Seal | null> {
+/** Null unless one of the keys signed it as this type. */
+async function openSigned(
+  token: string,
+  type: string,
+  keys: LocalJWKSet,
+): Promise<{ payload: string; retired?: RetiredKey } | null> {
   const opened = await compactVerify(token, keys, { algorithms: ["EdDSA"] }).catch(() => null);
-  if (opened?.protectedHeader.typ !== SEAL_TYPE) return null;
+  if (opened?.protectedHeader.typ !== type) return null;
   const { kid } = opened.protectedHeader;
   // Without one, a retired key could sign unnamed, and so escape its bounds.
   if (!kid) return null;
-  const claims = SealClaims.safeParse(parseLine(Buffer.from(opened.payload).toString())).data;
   const key = keys.jwks().keys.find((jwk) => jwk.kid === kid);
   const retired = key && "last_seal" in key ? RetiredKey.parse(key) : undefined;
-  return claims ? { ...claims, token, retired } : null;
+  return { payload: Buffer.from(opened.payload).toString(), retired };
+}
+
+export async function openSeal(token: string, keys: LocalJWKSet): Promise<Seal | null> {
+  const signed = await openSigned(token, SEAL_TYPE, keys);
+  const claims = signed && SealClaims.safeParse(parseLine(signed.payload)).data;
+  return claims ? { ...claims, token, retired: signed.retired } : null;
 }
 
 /** Whether a retired key signed it, and it cannot be among the seals that the key had made by then. */
@@ -74,6 +84,7 @@ class ChainCheck {
   private strays: Stray[] = [];
   private previousId: bigint | null = null;
   private sealedAt = 0;
+  private hasRetiredNames = false;
 
   constructor(
     private readonly keys: LocalJWKSet,
@@ -130,6 +141,13 @@ class ChainCheck {
     this.sealedAt = Date.parse(seal.sealed_at);
   }
 
+  async names({ names, signature }: z.infer<typeof NamesLine>, line: number): Promise<void> {
+    const signed = await openSigned(signature, NAMES_TYPE, this.keys);
+    if (signed?.payload !== JSON.stringify(namesClaims(names)))
+      this.find(`The names on line ${line} were changed, or were not signed by these keys.`);
+    if (signed?.retired) this.hasRetiredNames = true;
+  }
+
   private checkLink(before: Seal | null, seal: Seal): void {
     const due = (before?.number ?? 0) + 1;
     if (seal.number === due) {
@@ -156,6 +174,8 @@ class ChainCheck {
   finish(): void {
     this.closeBatch();
     const { lastSeal } = this.report;
+    if (this.hasRetiredNames && !lastSeal?.retired)
+      this.find("The names were signed with a secret after it was replaced.");
     const unsealed: string[] = [];
     for (const { id, line, hash } of this.strays) {
       if (this.missing.get(id) === hash) {
@@ -169,7 +189,7 @@ class ChainCheck {
     if (first && last) this.find(`No seal covers ${span("event", first, last)}: unsealed, so not verified.`);
     if (!lastSeal)
       this.find(
-        "The file holds no valid seal. Only the sealed log, from `countersign audit export`, can be verified.",
+        "The file holds no valid seal. Only the sealed log, from `countersign audit export` or the console's Export, can be verified.",
       );
     if (this.checkpoint && this.checkpoint.number > (lastSeal?.number ?? 0)) {
       this.find(
@@ -195,8 +215,10 @@ export async function verifyChain(
     const value = parseLine(line);
     const event = EventLine.safeParse(value).data;
     const seal = event ? undefined : SealLine.safeParse(value).data;
+    const names = event || seal ? undefined : NamesLine.safeParse(value).data;
     if (event) check.event(event, hashLine(line), number);
     else if (seal) await check.seal(seal, number);
+    else if (names) await check.names(names, number);
     else check.find(`Line ${number} is neither an event nor a seal, as JSON in UTF-8.`);
     if (event && claimsPasskeyVote(value)) {
       if (await provesVote(value)) check.report.passkeyVotes++;

@@ -55,6 +55,11 @@ export type AuditQuery = z.infer<typeof AuditQuery>;
 export const AuditExportQuery = AuditFilters.extend({ format: z.enum(["jsonl", "csv"]).default("jsonl") });
 export type AuditExportQuery = z.infer<typeof AuditExportQuery>;
 
+export const AuditChainQuery = z.object({
+  names: z.stringbool().optional().describe("Start with a signed line that names the people and keys"),
+});
+export type AuditChainQuery = z.infer<typeof AuditChainQuery>;
+
 /** What a seal signs. */
 export const SealClaims = z.object({
   number: z.number().int(),

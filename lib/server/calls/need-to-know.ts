@@ -63,7 +63,7 @@ function hasReader(person: PersonActor, where: Prisma.Sql): Prisma.Sql {
   // OFFSET keeps it a look-up for each row, which the planner might otherwise turn into a scan of a group's history.
   return Prisma.sql`EXISTS (
     SELECT FROM call_readers reader
-    WHERE ${where} AND reader.name = ANY(${readerNames(person)}::text[]) AND reader.without <> ${person.email} OFFSET 0)`;
+    WHERE ${where} AND ${ownRowsSql(person)} OFFSET 0)`;
 }
 
 /** The same filter in SQL, on the column that holds a call's id. */

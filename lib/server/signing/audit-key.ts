@@ -1,6 +1,6 @@
 import { jwtVerify, SignJWT } from "jose";
-import { AUDIT_KEY_PREFIX, digest, SEAL_TYPE } from "@/lib/core/audit/seal-format";
-import type { RetiredKey, SealClaims } from "@/lib/core/schema/audit";
+import { AUDIT_KEY_PREFIX, digest, NAMES_TYPE, namesClaims, SEAL_TYPE } from "@/lib/core/audit/seal-format";
+import type { AuditName, RetiredKey, SealClaims } from "@/lib/core/schema/audit";
 import { Jwks } from "@/lib/core/schema/confirmation";
 import { deriveKey } from "@/lib/server/actors/credentials";
 import type { Tx } from "@/lib/server/db/database";
@@ -10,7 +10,7 @@ import { deriveKeyPair, encode } from "./signer";
 
 interface AuditKey {
   jwk: Jwks["keys"][number];
-  sign(claims: SealClaims): string;
+  sign(typ: string, claims: object): string;
 }
 
 const keys = new Map<string, AuditKey>();
@@ -21,10 +21,9 @@ function auditKey(secret: string): AuditKey {
   if (!key) {
     const { publicKey: x, sign } = deriveKeyPair(secret, "audit key");
     const kid = AUDIT_KEY_PREFIX + digest(x).slice(0, 12);
-    const header = encode({ alg: "EdDSA", typ: SEAL_TYPE, kid });
     key = {
       jwk: { kty: "OKP", crv: "Ed25519", alg: "EdDSA", use: "sig", kid, x },
-      sign: (claims) => sign(header, encode(claims)),
+      sign: (typ, claims) => sign(encode({ alg: "EdDSA", typ, kid }), encode(claims)),
     };
     keys.set(secret, key);
   }
@@ -32,7 +31,11 @@ function auditKey(secret: string): AuditKey {
 }
 
 export function signSeal(secret: string, claims: SealClaims): string {
-  return auditKey(secret).sign(claims);
+  return auditKey(secret).sign(SEAL_TYPE, claims);
+}
+
+export function signNames(secret: string, names: AuditName[]): string {
+  return auditKey(secret).sign(NAMES_TYPE, namesClaims(names));
 }
 
 export function publicAuditKey(secret: string): AuditKey["jwk"] {

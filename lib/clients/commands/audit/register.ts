@@ -17,7 +17,10 @@ export function addAuditCommands(program: Command): void {
         runCommand(async () => (await import("./save"))[save](file, options)),
       );
 
-  add("export", "saveExport", "write the log with its seals, as JSON Lines");
+  add("export", "saveExport", "write the log with its seals, as JSON Lines").option(
+    "--names",
+    "start with a signed line that names the people and keys",
+  );
   add("checkpoint", "saveCheckpoint", "write the newest seal, to keep elsewhere");
   add("keys", "saveKeys", "write the public keys that verify seals");
   audit

@@ -45,10 +45,14 @@ async function awaitSeal(client: AdminClient): Promise<Checkpoint> {
   return checkpoint;
 }
 
-export async function saveExport(file: string | undefined, options: ServerOptions): Promise<void> {
+export async function saveExport(
+  file: string | undefined,
+  options: ServerOptions & { names?: boolean },
+): Promise<void> {
   const client = adminClient(options);
   await awaitSeal(client);
-  const body = (await client.send("/audit/chain")).body as unknown as AsyncIterable<Uint8Array>;
+  const body = (await client.send(`/audit/chain${options.names ? "?names=true" : ""}`))
+    .body as unknown as AsyncIterable<Uint8Array>;
   await save(file, !file && process.stdout.isTTY ? body : withProgress(body, "Exporting"));
 }
 

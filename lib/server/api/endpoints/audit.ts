@@ -1,4 +1,11 @@
-import { AuditEvent, AuditExportQuery, AuditName, AuditQuery, AuditStatus } from "@/lib/core/schema/audit";
+import {
+  AuditChainQuery,
+  AuditEvent,
+  AuditExportQuery,
+  AuditName,
+  AuditQuery,
+  AuditStatus,
+} from "@/lib/core/schema/audit";
 import { pageOf } from "@/lib/core/schema/common";
 import { Jwks } from "@/lib/core/schema/confirmation";
 import { exportChain, exportEvents } from "@/lib/server/audit/export-events";
@@ -43,10 +50,11 @@ export const auditEndpoints: Endpoint[] = [
     path: "/audit/chain",
     summary: "The log up to its newest seal, with the seals, for `countersign audit verify`",
     who: READERS,
+    query: AuditChainQuery,
     produces: JSON_LINES,
-    handle({ runtime, reply }) {
+    handle({ runtime, query, reply }) {
       reply.headers["content-disposition"] = attachment("audit-sealed", "jsonl");
-      return exportChain(runtime);
+      return exportChain(runtime, query);
     },
   }),
   endpoint({
