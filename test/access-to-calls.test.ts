@@ -44,7 +44,7 @@ const bodies = (id: string, digest: string): object[] => [
 ];
 /** These concern only the person who asks, or have tests of their own below and in need-to-know.test.ts. */
 const isApart = ({ method, path }: Endpoint) =>
-  (method !== "GET" && /^\/(me\/|kill-switch$)/.test(path)) || path === "/events";
+  (method !== "GET" && /^\/(me\/|passkeys\/|kill-switch$)/.test(path)) || path === "/events";
 
 const routeOf = ({ method, path }: Endpoint) => `${method} ${path}`;
 const openTo = (role: string) =>
