@@ -4,11 +4,9 @@ import { formatMoment } from "@/components/ui/format-time";
 import type { Figures, Period, Stats } from "@/lib/core/schema/stats";
 import { BarChart, type BarChartProps } from "./bar-chart";
 import { formatBytes, formatCount, formatSeconds } from "./format";
-import { bypassHref, callsHref, useCanReadAudit } from "./links";
+import { bypassHref, callsHref } from "./links";
 
 export function Charts({ stats, scope }: { stats: Stats; scope: Filters }): ReactNode {
-  const canReadAudit = useCanReadAudit();
-
   function overTime(
     values: (step: Figures) => number[],
     href: (period: Period) => string | undefined,
@@ -58,7 +56,7 @@ export function Charts({ stats, scope }: { stats: Stats; scope: Filters }): Reac
         format={formatCount}
         {...overTime(
           (step) => [step.forged, step.replayed, step.mismatched],
-          (period) => (canReadAudit ? bypassHref(scope, period) : undefined),
+          (period) => bypassHref(scope, period),
         )}
       />
       <BarChart

@@ -1,7 +1,6 @@
 import { BYPASS_RESULTS } from "@/components/audit/describe-event";
 import type { Filters } from "@/components/inbox/filters";
 import { WAITING_TOO } from "@/components/inbox/views";
-import { useViewer } from "@/components/shell/viewer";
 import { isPattern } from "@/lib/core/policy/tool-patterns";
 
 export type DashboardFilters = Partial<Record<"range" | "agent" | "tool", string>>;
@@ -23,8 +22,4 @@ export function namedBy(field: "agent" | "tool", name: string | null): Filters {
 export function bypassHref(...filters: (Filters | { result: string })[]): string {
   const attempts = { action: "confirmation.refused", result: BYPASS_RESULTS };
   return `/audit?${new URLSearchParams(Object.assign(attempts, ...filters))}`;
-}
-
-export function useCanReadAudit(): boolean {
-  return useViewer().person.role !== "reviewer";
 }

@@ -7,7 +7,7 @@ import { type Column, Table } from "@/components/ui/table";
 import { QUICK_APPROVAL_SECONDS } from "@/lib/core/limits";
 import type { NamedFigures, Stats } from "@/lib/core/schema/stats";
 import { formatBytes, formatCount } from "./format";
-import { bypassHref, callsHref, NEEDED_PERSON, namedBy, useCanReadAudit } from "./links";
+import { bypassHref, callsHref, NEEDED_PERSON, namedBy } from "./links";
 
 export function amount(value: number, href: string | undefined, format = formatCount): ReactNode {
   if (value === 0 || !href) return <span className="whitespace-nowrap text-muted">{format(value)}</span>;
@@ -47,9 +47,8 @@ export function Breakdown({
   rows: NamedFigures[];
   scope: Filters;
 }): ReactNode {
-  const canReadAudit = useCanReadAudit();
-  const audit = ({ name }: NamedFigures): string | undefined =>
-    canReadAudit ? bypassHref(scope, name === null ? { result: "invalid" } : { [field]: name }) : undefined;
+  const audit = ({ name }: NamedFigures): string =>
+    bypassHref(scope, name === null ? { result: "invalid" } : { [field]: name });
   const href = ({ name }: NamedFigures, filters: Filters = {}): string =>
     callsHref(scope, filters, namedBy(field, name));
   const columns: Column<NamedFigures>[] = [

@@ -7,7 +7,7 @@ import { QUICK_APPROVAL_SECONDS } from "@/lib/core/limits";
 import { counted } from "@/lib/core/schema/counted";
 import type { Figures } from "@/lib/core/schema/stats";
 import { formatBytes, formatCount, formatSeconds, formatShare } from "./format";
-import { bypassHref, callsHref, NEEDED_PERSON, useCanReadAudit } from "./links";
+import { bypassHref, callsHref, NEEDED_PERSON } from "./links";
 
 interface TileProps {
   title: string;
@@ -69,7 +69,7 @@ export function Tiles({ totals, scope }: { totals: Figures; scope: Filters }): R
             ? `${formatShare(bypass_attempts, redemption_attempts)} of attempts to redeem`
             : "No attempt to redeem"
         }
-        href={useCanReadAudit() ? bypassHref(scope) : undefined}
+        href={bypassHref(scope)}
         isAlarming={bypass_attempts > 0}
       />
       <Tile

@@ -38,13 +38,12 @@ function MissingPolicy(): ReactNode {
   );
 }
 
-/** Open until the installation has seen a call. */
+/** For admins, who alone can make its key. Open until the installation has seen a call. */
 export function FirstCall(): ReactNode {
   const { person, publicUrl } = useViewer();
   const past = usePastCalls().data;
   const { openSession, submitCall } = sampleCommands(publicUrl);
-  const admin = person.role === "admin";
-  if (!past) return null;
+  if (!past || person.role !== "admin") return null;
   return (
     <details open={past.length === 0} className="group border-t">
       <summary className="flex list-none items-center gap-2 px-4 py-3 font-medium -outline-offset-2">
@@ -52,16 +51,12 @@ export function FirstCall(): ReactNode {
         Try it from a terminal
       </summary>
       <div className="flex flex-col gap-3 px-4 pb-4">
-        {admin && <MissingPolicy />}
+        <MissingPolicy />
         <p className="text-muted">
           These commands play an agent that a mail has fooled. They need the mail starter policy, and{" "}
-          {admin ? (
-            <Link href="/keys" className="link">
-              an app key
-            </Link>
-          ) : (
-            "an app key"
-          )}{" "}
+          <Link href="/keys" className="link">
+            an app key
+          </Link>{" "}
           in <code className="text-xs text-ink">COUNTERSIGN_KEY</code>.
         </p>
         <CopyBlock label="1. Open a session with a planted mail" text={openSession} />

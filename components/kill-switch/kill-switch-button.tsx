@@ -38,7 +38,7 @@ export function KillSwitchButton(): ReactNode {
       topic="control"
       onConfirm={({ reason }) => setKillSwitch({ engaged: true, scope: by ? { [by]: value } : {}, reason })}
     >
-      <Field label="Reason" hint="Optional. Everyone who signs in sees this.">
+      <Field label="Reason" hint="Optional. It is shown with the switch.">
         <Input name="reason" maxLength={500} autoComplete="off" />
       </Field>
       <ScopeFields choice={choice} onChange={setChoice} />

@@ -17,7 +17,10 @@ export function StopOwnAgents(): ReactNode {
       trigger={
         <Button variant="caution" size="small" disabled={!hydrated}>
           <OctagonX />
-          Stop my agents
+          {/* On a phone, the banner of an engaged switch needs the room. */}
+          <span>
+            Stop <span className="max-sm:group-has-[[role=alert]]:sr-only">my agents</span>
+          </span>
         </Button>
       }
       title="Stop your agents?"

@@ -59,9 +59,14 @@ const ORDERS: Record<CallsQuery["sort"], Prisma.CallOrderByWithRelationInput[]> 
   expires: [{ expiresAt: "asc" }, { id: "desc" }],
 };
 
-async function cursorCall({ db }: Runtime, id: string): Promise<Pick<Call, "riskRank" | "expiresAt">> {
-  const call = await db.prisma.call.findUnique({
-    where: { id },
+/** Someone else's call is refused as a missing one is. */
+async function cursorCall(
+  { db }: Runtime,
+  { person }: Scope,
+  id: string,
+): Promise<Pick<Call, "riskRank" | "expiresAt">> {
+  const call = await db.prisma.call.findFirst({
+    where: { id, ...(person && readableWhere(person)) },
     select: { riskRank: true, expiresAt: true },
   });
   if (!call) throw fieldError("/cursor", "Must be the `next_cursor` of an earlier page");
@@ -69,10 +74,16 @@ async function cursorCall({ db }: Runtime, id: string): Promise<Pick<Call, "risk
 }
 
 /** The calls that follow the cursor's in this order, whether or not that one still matches the filters. */
-async function after(runtime: Runtime, { cursor, sort }: CallsQuery): Promise<Prisma.CallWhereInput> {
+async function after(
+  runtime: Runtime,
+  scope: Scope,
+  { cursor, sort }: CallsQuery,
+): Promise<Prisma.CallWhereInput> {
   const [id] = cursor?.split("_") ?? [];
   if (!id) return {};
-  return sort === "newest" ? { id: { lt: id } } : following({ id, ...(await cursorCall(runtime, id)) }, sort);
+  return sort === "newest"
+    ? { id: { lt: id } }
+    : following({ id, ...(await cursorCall(runtime, scope, id)) }, sort);
 }
 
 function following(
@@ -124,11 +135,11 @@ async function find(
 }
 
 /** The ranks that are still to be listed, highest first. A cursor that ends a window says which one it was in. */
-async function ranksLeft(runtime: Runtime, { cursor, risk }: CallsQuery): Promise<number[]> {
+async function ranksLeft(runtime: Runtime, scope: Scope, { cursor, risk }: CallsQuery): Promise<number[]> {
   const ranks = risk ? [Risk.options.indexOf(risk)] : [2, 1, 0, -1];
   const [id, place] = cursor?.split("_") ?? [];
   if (!id) return ranks;
-  const reached = place ? Number(place) - 1 : (await cursorCall(runtime, id)).riskRank;
+  const reached = place ? Number(place) - 1 : (await cursorCall(runtime, scope, id)).riskRank;
   return ranks.filter((rank) => rank <= reached);
 }
 
@@ -143,7 +154,7 @@ async function walk(
   const size = query.limit + 1;
   const rows: Call[] = [];
   let before = query.cursor?.split("_")[0];
-  for (const riskRank of query.sort === "risk" ? await ranksLeft(runtime, query) : [undefined]) {
+  for (const riskRank of query.sort === "risk" ? await ranksLeft(runtime, scope, query) : [undefined]) {
     const narrowing = Prisma.sql`${scope.narrowing} AND ${equals("risk_rank", riskRank)}`;
     const all = terms
       ? matchWindows(prisma, { ...scope, narrowing }, terms, { before, size })
@@ -178,7 +189,7 @@ async function search(runtime: Runtime, query: CallsQuery, sought: Search): Prom
   const { isShort } = sought.scope.lane;
   const isBounded = sought.terms ? isShort && query.sort === "expires" : isShort || isByApproval(query);
   if (isBounded) {
-    const conditions = [...(await whole(runtime, sought)), await after(runtime, query)];
+    const conditions = [...(await whole(runtime, sought)), await after(runtime, sought.scope, query)];
     return { rows: await find(runtime, conditions, query, query.limit + 1) };
   }
   if (query.sort === "expires") {
