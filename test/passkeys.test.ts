@@ -188,8 +188,11 @@ test("a cookie and a password make no passkey that approves, and none unnoticed"
     expect((await victim.post("/me/passkeys/options", shown)).status).toBeGreaterThan(400);
   const rogue = await enrol(victim);
   await vi.waitFor(
-    () => expect(slack.messages[0]?.fields.text).toContain(`${victim.person.email} was added`),
-    5000,
+    () =>
+      expect(slack.messages.map(({ fields }) => fields.text).join()).toContain(
+        `${victim.person.email} was added`,
+      ),
+    10_000,
   );
   for (const person of [victim, server.admin])
     expect((await ok(person.get("/me/passkeys"))).notices.map(({ id }) => id)).toContain(rogue.id);

@@ -21,7 +21,7 @@ export function PersonActions({ person }: { person: Account }): ReactNode {
       <LinkDialog
         trigger={<RowAction icon={RotateCcwKey} label={reset} disabled={isViewer || disabled} />}
         title={`${reset}?`}
-        description={`${person.email} gets a new invitation. Their sign-ins, password and any earlier link stop working at once.`}
+        description={`${person.email} gets a new invitation. Their sign-ins, password, passkeys and any earlier link stop working at once.`}
         confirm="Make a new link"
         onConfirm={() => api(`${path}/invitation`, { method: "POST" })}
       />

@@ -78,7 +78,7 @@ export const peopleEndpoints: Endpoint[] = [
   endpoint({
     method: "POST",
     path: "/users/{id}/invitation",
-    summary: "Invite a person again; their sign-ins, password and earlier link end",
+    summary: "Invite a person again; their sign-ins, password, passkeys and earlier link end",
     who: ["admin"],
     status: 201,
     answer: CreatedPerson,
