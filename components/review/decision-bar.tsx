@@ -108,7 +108,7 @@ function Choices(props: ChoiceProps): ReactNode {
             placeholder={can_deny ? "Note for the agent" : "A note can no longer be sent"}
             rows={1}
             maxLength={NOTE_LENGTH}
-            className="field-sizing-content max-h-32"
+            className="field-sizing-content max-h-32 placeholder:truncate max-sm:placeholder:text-sm"
             value={deciding.comment}
             onChange={(event) => deciding.setComment(event.target.value)}
           />

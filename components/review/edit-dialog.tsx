@@ -11,7 +11,7 @@ import type { Review } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { type ArgumentField, argumentFields } from "./argument-form";
 import { ChoiceDialog, type ChoiceProps } from "./choice-dialog";
-import { asMeant, editedJson, TYPED_NUMBER } from "./edit-text";
+import { asMeant, editedJson, textToEdit, TYPED_NUMBER } from "./edit-text";
 
 const MOST_FIELDS = 12;
 
@@ -31,7 +31,7 @@ interface LeafProps {
 function LeafField({ field, typed, onType }: LeafProps): ReactNode {
   const { label, value, pointer } = field;
   const isNumber = typeof value === "number";
-  const was = typeof value === "string" ? value : JSON.stringify(value);
+  const was = textToEdit(field);
   const control = {
     value: typed ?? was,
     onChange: ({ target }: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => onType(target.value),
@@ -40,7 +40,7 @@ function LeafField({ field, typed, onType }: LeafProps): ReactNode {
     <Field
       label={label}
       name={`/args${pointer}`}
-      hint={control.value !== was && `Was: ${shortValue(value).text}`}
+      hint={control.value !== was && `Was: ${shortValue(was).text}`}
     >
       {typeof value === "string" ? (
         <Textarea

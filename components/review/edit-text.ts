@@ -1,10 +1,17 @@
 import { splitInvisible } from "@/components/ui/split-invisible";
 import { childPath, membersOf } from "@/lib/core/json/pointer";
+import { formatAmount, isMoneyName } from "@/lib/core/schema/amount";
 import type { Json } from "@/lib/core/schema/common";
 import type { ArgumentField } from "./argument-form";
 
 /** Commas are taken only before a decimal point, since "1,200" alone is 1.2 to some. */
 export const TYPED_NUMBER = String.raw`\s*-?((0|[1-9]\d*)(\.\d+)?([eE][+\-]?\d+)?|[1-9]\d{0,2}(,\d{3})+\.\d+)\s*`;
+
+/** What a field holds before anything is typed. */
+export function textToEdit({ value, label }: ArgumentField): string {
+  if (typeof value === "number" && isMoneyName(label)) return formatAmount(value).replaceAll(",", "");
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
 
 /** What was typed into a field, without the separators and stray white space that cannot have been meant. */
 export function asMeant({ value, look }: ArgumentField, typed: string, isDestination: boolean): string {

@@ -51,7 +51,7 @@ export function Pager({ paging, unit, content }: PagerProps): ReactNode {
   }
   return (
     <div className={clsx(STRIP, "flex flex-wrap items-center gap-x-2 py-0.5 pr-1")}>
-      <span className="tabular-nums">{`${from}–${to} of ${all} ${unit}`}</span>
+      <span className="py-1 tabular-nums">{`${from}–${to} of ${all} ${unit}`}</span>
       <span className="ml-auto flex items-center">
         <Button
           repeats
