@@ -11,7 +11,7 @@ import type { Review } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { type ArgumentField, argumentFields } from "./argument-form";
 import { ChoiceDialog, type ChoiceProps } from "./choice-dialog";
-import { asMeant, editedJson, textToEdit, TYPED_NUMBER } from "./edit-text";
+import { asMeant, editedJson, TYPED_NUMBER, textToEdit } from "./edit-text";
 
 const MOST_FIELDS = 12;
 
