@@ -104,6 +104,8 @@ const ACCESS = {
     "DELETE /keys/{id}",
     "POST /keys/{id}/rotate",
     "GET /notifications",
+    "GET /notifications/deliveries",
+    "POST /notifications/deliveries/retry",
     "PUT /notifications/slack",
     "DELETE /notifications/slack",
     "POST /notifications/slack/test",

@@ -12,6 +12,7 @@ export const ACTIONS: Record<string, string[]> = {
     "edited",
     "taken",
     "released",
+    "escalated",
     "passed",
     "escalated",
     "taken_back",

@@ -1,7 +1,8 @@
+import { LRUCache } from "lru-cache";
 import type { Figures, StatsQuery } from "@/lib/core/schema/stats";
 import { Prisma } from "@/lib/server/db/generated/client";
 import { likeTool } from "@/lib/server/db/like";
-import type { Runtime } from "@/lib/server/store/runtime";
+import { perReplica, type Runtime } from "@/lib/server/store/runtime";
 import { HOUR_MS } from "./count-events";
 
 export type Quantiles = Pick<Figures, "median_seconds" | "p90_seconds">;
@@ -20,7 +21,7 @@ interface Range extends Pick<StatsQuery, "agent" | "tool"> {
  * From the decided calls themselves, since a histogram gives only the bucket that a quantile lies in. A call counts
  * in the hour of its id and under its tool's name in the policy, as in the other figures.
  */
-export function readQuantiles(
+function queryQuantiles(
   { db }: Runtime,
   { start, end, hoursAStep, agent, tool }: Range,
 ): Promise<QuantileRow[]> {
@@ -38,6 +39,25 @@ export function readQuantiles(
           ${tool ? Prisma.sql`AND tool LIKE ${likeTool(tool)}` : Prisma.empty}
       ) AS chosen
       GROUP BY GROUPING SETS ((), step, agent, tool)) AS grouped`;
+}
+
+/** The query's cost grows with the decisions, so from this many on its answer is kept. */
+const KEPT_FROM = 200;
+
+// Taking an approval back leaves the number of decisions as it was, so an answer also lapses.
+const answers = perReplica(
+  "decision times",
+  () => new LRUCache<string, QuantileRow[]>({ max: 50, ttl: 60_000 }),
+);
+
+/** `decided` is the number of decisions in the range, by which a kept answer is known to be current. */
+export async function readQuantiles(runtime: Runtime, range: Range, decided: number): Promise<QuantileRow[]> {
+  const key = JSON.stringify([range, decided]);
+  const kept = answers(runtime).get(key);
+  if (kept) return kept;
+  const rows = await queryQuantiles(runtime, range);
+  if (decided >= KEPT_FROM) answers(runtime).set(key, rows);
+  return rows;
 }
 
 /** Those of one step, agent or tool, or without any, of the whole range. */

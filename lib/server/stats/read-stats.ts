@@ -72,12 +72,13 @@ export async function readStats(runtime: Runtime, { range, agent, tool }: StatsQ
         ${tool ? Prisma.sql`AND tool LIKE ${likeTool(tool)}` : Prisma.empty}
     ) AS chosen
     GROUP BY figure, label, GROUPING SETS (step, agent, tool)`;
-  const quantiles = await readQuantiles(runtime, { start, end, hoursAStep, agent, tool });
   const byStep = rowsBy(rows, "step");
   const all = [...byStep.values()].flat();
+  const totals = figuresOf(all);
+  const quantiles = await readQuantiles(runtime, { start, end, hoursAStep, agent, tool }, totals.decided);
   return {
     ...period(start, end - start),
-    totals: { ...figuresOf(all), ...quantilesOf(quantiles) },
+    totals: { ...totals, ...quantilesOf(quantiles) },
     series: Array.from({ length: steps }, (_, step) => ({
       ...period(start + step * hoursAStep, hoursAStep),
       ...figuresOf(byStep.get(step) ?? []),
