@@ -10,7 +10,7 @@ test("a reviewer stops everything, and only an admin releases it", async ({ page
   await page.getByRole("button", { name: "Stop all agents" }).click();
 
   await expect(banner).toContainText("Odd mail from the support bot");
-  await expect(page.getByText("The kill switch stopped this call")).toBeVisible();
+  await expect(page.getByText("The kill switch stopped this call").first()).toBeVisible();
   await expect(page.getByRole("button", { name: /Release|Approve/ })).toHaveCount(0);
   expect((await agent.submit()).decision).toBe("DENY_KILL_SWITCH");
 

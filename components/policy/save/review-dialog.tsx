@@ -1,5 +1,6 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
+import { fieldWords } from "@/components/data/field-words";
 import { savePolicy } from "@/components/data/save-policy";
 import { useChange } from "@/components/data/use-change";
 import { Button } from "@/components/ui/button";
@@ -57,7 +58,7 @@ function Review({ draft }: { draft: Draft }): ReactNode {
       {check.problems.length + check.warnings.length > 0 && (
         <Section title={sound ? "Warnings" : "Fix these first"}>
           <div className="-mt-1">
-            <Remarks check={check} place={({ path }) => path} />
+            <Remarks check={check} place={({ path }) => fieldWords(path)} />
           </div>
         </Section>
       )}

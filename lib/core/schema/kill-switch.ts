@@ -31,9 +31,10 @@ export function scopedName(scope: KillScope): { by: NamedBy; value: string } | u
 export function describeMiss(
   by: string,
   value: string,
-  { suggestions: [first] }: Pick<KillReach, "suggestions">,
+  { suggestions }: Pick<KillReach, "suggestions">,
 ): string {
-  return `No ${by} “${value}” is known, so this stops nothing now. ${first ? `Did you mean “${first}”?` : "Check the spelling."}`;
+  const alike = suggestions.slice(0, 3).join("” or “");
+  return `No ${by} “${value}” is known, so this stops nothing now. ${alike ? `Did you mean “${alike}”?` : "Check the spelling."}`;
 }
 
 export const SetKillSwitch = z.strictObject({
