@@ -4,7 +4,7 @@ import {
   useInfiniteQuery,
   useQuery,
 } from "@tanstack/react-query";
-import type { ListedCall } from "@/lib/core/schema/call";
+import type { CallCounts } from "@/lib/core/schema/call";
 import type { Page } from "@/lib/core/schema/common";
 import type { PolicyVersion } from "@/lib/core/schema/policy";
 import { api } from "./api";
@@ -47,12 +47,12 @@ export function useLiveList<Item>(
   });
 }
 
-export function usePendingCalls(): UseInfiniteQueryResult<ListedCall[]> {
-  return useLiveList("calls", "/calls", { status: "pending" });
-}
-
-export function usePastCalls(): UseInfiniteQueryResult<ListedCall[]> {
-  return useLiveList("calls", "/calls", { status: "approved,denied,expired,cancelled,redeemed" });
+/** How many waiting calls match these filters of `GET /calls`, and how many of them need the viewer. */
+export function useCallCounts(filters: Record<string, string> = {}): UseQueryResult<CallCounts> {
+  return useQuery({
+    queryKey: ["calls", "/calls/counts", filters],
+    queryFn: () => api<CallCounts>(`/calls/counts?${new URLSearchParams(filters)}`),
+  });
 }
 
 export function usePolicy(): UseQueryResult<PolicyVersion> {

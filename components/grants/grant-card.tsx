@@ -1,6 +1,6 @@
 import { LockOpen, Pin } from "lucide-react";
 import Link from "next/link";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { argumentLeaves } from "@/components/calls/argument-leaves";
 import { api } from "@/components/data/api";
 import { useCanDecide } from "@/components/shell/viewer";
@@ -53,6 +53,8 @@ function Terms({ grant }: { grant: Grant }): ReactNode {
 
 export function GrantCard({ grant }: { grant: Grant }): ReactNode {
   const active = grant.status === "active";
+  // The button and the words keep their room when it ends, so that the cards below do not move.
+  const [wasActive] = useState(active);
   const canDecide = useCanDecide();
   return (
     <Card>
@@ -60,10 +62,10 @@ export function GrantCard({ grant }: { grant: Grant }): ReactNode {
         <div className="min-w-0 wrap-anywhere">
           <h2 className="font-semibold">
             <OutsideText>{grant.agent}</OutsideText>{" "}
-            <span className="font-normal text-muted">{active ? "may repeat" : "could repeat"}</span>{" "}
+            <span className="font-normal text-muted">{wasActive ? "may repeat" : "could repeat"}</span>{" "}
             <OutsideText>{grant.tool}</OutsideText>
           </h2>
-          <p className="mt-1 flex flex-wrap items-center gap-x-3 gap-y-1 text-muted">
+          <p className="mt-1 flex items-center gap-x-3 whitespace-nowrap text-muted">
             <Badge tone={active ? "success" : "neutral"}>{STATUS_LABELS[grant.status]}</Badge>
             <span>
               {grant.uses} of {grant.max_uses} used
@@ -71,15 +73,20 @@ export function GrantCard({ grant }: { grant: Grant }): ReactNode {
             {active && <Countdown until={grant.expires_at} />}
           </p>
         </div>
-        {active && canDecide && (
+        {wasActive && canDecide && (
           <ConfirmDialog
             trigger={
-              <Button variant="caution" size="small">
+              <Button variant="caution" size="small" disabled={!active}>
                 Revoke
               </Button>
             }
             title="Revoke this remembered approval?"
-            description="The next such call waits for a person. Calls that it allowed and that have not run are cancelled."
+            description={
+              <>
+                <OutsideText>{`The next ${grant.tool} by ${grant.agent} for ${grant.principal_id}`}</OutsideText>{" "}
+                waits for a person. Calls that it allowed and that have not run are cancelled.
+              </>
+            }
             confirm="Revoke"
             topic="calls"
             onConfirm={() => api(`/grants/${grant.id}`, { method: "DELETE" })}

@@ -1,6 +1,5 @@
 import { X } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { callSentence } from "@/components/calls/call-sentence";
 import { api } from "@/components/data/api";
 import { useChange } from "@/components/data/use-change";
 import { Button } from "@/components/ui/button";
@@ -12,6 +11,7 @@ import { ErrorNotice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import type { DeniedCalls, ListedCall } from "@/lib/core/schema/call";
 import { counted } from "@/lib/core/schema/counted";
+import { previewOf, titleTextOf } from "./row-text";
 import { useShortcuts } from "./use-shortcuts";
 
 const IDS_PER_REQUEST = 200;
@@ -36,12 +36,18 @@ function NamedCalls({ calls, report }: { calls: ListedCall[]; report?: DeniedCal
   const named = report ? calls.filter(({ id }) => reasons.has(id)) : calls.slice(0, NAMED_CALLS);
   return (
     <ul className="divide-y rounded-lg border bg-canvas *:px-3 *:py-2">
-      {named.map((call) => (
+      {named.map((call, at) => (
         <li key={call.id}>
           <p className="truncate">
-            <OutsideText>{callSentence(call, call.destinations)}</OutsideText>
+            <OutsideText>{titleTextOf(call)}</OutsideText>
+          </p>
+          <p className="truncate font-mono text-xs text-muted">
+            <OutsideText>{previewOf(call, named[at - 1] ?? named[at + 1])}</OutsideText>
           </p>
           {report && <p className="text-warning">{reasons.get(call.id)}</p>}
+          {!report && call.status !== "pending" && (
+            <p className="text-warning">It is {call.status} already.</p>
+          )}
         </li>
       ))}
       {!report && calls.length > named.length && (
@@ -52,13 +58,13 @@ function NamedCalls({ calls, report }: { calls: ListedCall[]; report?: DeniedCal
 }
 
 interface BulkDenyProps {
-  selected: ListedCall[];
-  /** What the key denies when nothing is selected. */
-  atCursor: () => ListedCall[];
+  hasSelection: boolean;
+  /** The selection, or else the call at the cursor. */
+  meant: () => ListedCall[];
   onDone: () => void;
 }
 
-export function BulkDeny({ selected, atCursor, onDone }: BulkDenyProps): ReactNode {
+export function BulkDeny({ hasSelection, meant, onDone }: BulkDenyProps): ReactNode {
   // Fixed when the dialog opens: what it names is what is sent.
   const [calls, setCalls] = useState<ListedCall[]>([]);
   const denial = useChange("calls", (comment: string) => denyAll(calls, comment));
@@ -67,7 +73,7 @@ export function BulkDeny({ selected, atCursor, onDone }: BulkDenyProps): ReactNo
   function toggle(open: boolean): void {
     if (denial.isPending) return;
     denial.reset();
-    setCalls(open ? (selected.length > 0 ? selected : atCursor()) : []);
+    setCalls(open ? meant() : []);
   }
 
   function finish({ skipped }: DeniedCalls): void {
@@ -89,7 +95,7 @@ export function BulkDeny({ selected, atCursor, onDone }: BulkDenyProps): ReactNo
         report ? "Your denial did not apply to these:" : "A denied call cannot run. This cannot be undone."
       }
       trigger={
-        <Button variant="caution" size="small" aria-keyshortcuts="d" disabled={selected.length === 0}>
+        <Button variant="caution" size="small" aria-keyshortcuts="d" disabled={!hasSelection}>
           <X />
           Deny
         </Button>

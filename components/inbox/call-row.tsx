@@ -1,19 +1,16 @@
 import { clsx } from "clsx";
 import Link from "next/link";
-import type { ComponentProps, ReactNode } from "react";
-import { argumentLeaves } from "@/components/calls/argument-leaves";
+import { type ComponentProps, type ReactNode, useMemo } from "react";
 import { RiskBadge, StatusBadge, WouldBadge } from "@/components/calls/call-badges";
-import { callTitle, isInTitle } from "@/components/calls/call-sentence";
 import { CallTitle } from "@/components/calls/call-title";
-import { newTextPointer } from "@/components/calls/replacement-keys";
-import { sharedEnds } from "@/components/review/replacement/compare";
+import { describeQueue } from "@/components/queue/describe-queue";
+import { useViewer } from "@/components/shell/viewer";
+import { Badge } from "@/components/ui/badge";
 import { OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
-import { isUnder } from "@/lib/core/json/pointer";
-import { type HeadlinePiece, headlineText } from "@/lib/core/policy/headline";
+import { headlineText } from "@/lib/core/policy/headline";
 import type { ListedCall } from "@/lib/core/schema/call";
-
-const CHANGE_LENGTH = 40;
+import { previewOf, titleOf } from "./row-text";
 
 /** A checkbox with room around it for a thumb. */
 export function SelectBox({ label, ...rest }: ComponentProps<"input"> & { label: string }): ReactNode {
@@ -24,37 +21,10 @@ export function SelectBox({ label, ...rest }: ComponentProps<"input"> & { label:
   );
 }
 
-/** The line in which two texts begin to differ, before and after. */
-function firstChange(old: string, next: string): string {
-  const [head] = sharedEnds(old, next);
-  const start = Math.max(old.slice(0, head).lastIndexOf("\n") + 1, head - CHANGE_LENGTH / 2);
-  const line = (text: string): string => {
-    const end = text.indexOf("\n", head + 1);
-    return text
-      .slice(start, end < 0 ? undefined : end)
-      .trimStart()
-      .slice(0, CHANGE_LENGTH)
-      .toWellFormed()
-      .replaceAll("\n", "↵");
-  };
-  return `${line(old)} → ${line(next)}`;
-}
-
-/** An edit's first change, or the first argument that is no destination and not in the title, to tell apart calls that have the same sentence. */
-function preview({ args, destinations }: ListedCall, title: HeadlinePiece[]): string {
-  const leaves = argumentLeaves(args);
-  const old = leaves.find(({ pointer }) => newTextPointer(pointer));
-  const next = old && leaves.find(({ pointer }) => pointer === newTextPointer(old.pointer));
-  if (typeof old?.value === "string" && typeof next?.value === "string")
-    return firstChange(old.value, next.value);
-  const leaf = leaves.find(
-    ({ pointer }) => !isInTitle(title, pointer) && !destinations.some(({ path }) => isUnder(pointer, path)),
-  );
-  return leaf ? `${leaf.label}: ${JSON.stringify(leaf.value)}`.slice(0, 160) : "";
-}
-
 interface CallRowProps {
   call: ListedCall;
+  /** A call nearby that has the same title. */
+  alike?: ListedCall;
   greyed: boolean;
   selected: boolean;
   /** Left out where nothing can be selected. */
@@ -63,21 +33,18 @@ interface CallRowProps {
 }
 
 /** Its height is fixed, so that no change to one row moves another. Nothing is approved here, so text may be cut. */
-export function CallRow({ call, greyed, selected, onToggle, onFocus }: CallRowProps): ReactNode {
+export function CallRow({ call, alike, greyed, selected, onToggle, onFocus }: CallRowProps): ReactNode {
   const pending = call.status === "pending";
-  // A list is read over shoulders, and these arguments hold a secret.
-  const isSecret = (call.would ?? call.decision) === "DENY_DATA";
-  const title = callTitle({
-    call,
-    destinations: call.destinations,
-    headline: call.headline,
-    isSecret,
-  });
+  const title = titleOf(call);
+  const preview = useMemo(() => previewOf(call, alike), [call, alike]);
+  const { queue } = call;
+  const { id: viewerId } = useViewer().person;
+  const notes = queue ? describeQueue(queue, viewerId) : pending ? ["It is for others now"] : [];
   return (
     <li
       onFocus={onFocus}
       className={clsx(
-        "flex h-26 border-t -outline-offset-2 outline-accent has-[a:focus-visible]:outline-2 sm:h-16",
+        "flex h-30 border-t -outline-offset-2 outline-accent has-[a:focus-visible]:outline-2 sm:h-16",
         selected ? "bg-accent-soft" : greyed ? "bg-canvas" : "hover:bg-sunken/60",
       )}
     >
@@ -99,7 +66,7 @@ export function CallRow({ call, greyed, selected, onToggle, onFocus }: CallRowPr
         )}
       >
         <div className="min-w-0 sm:flex-1">
-          <p className="flex items-baseline gap-2.5 text-muted">
+          <p className="flex gap-x-2.5 text-muted max-sm:flex-col sm:items-baseline">
             <span
               className={clsx(
                 "line-clamp-2 max-w-full shrink-0 wrap-anywhere sm:line-clamp-1",
@@ -108,19 +75,29 @@ export function CallRow({ call, greyed, selected, onToggle, onFocus }: CallRowPr
             >
               <CallTitle pieces={title} />
             </span>
-            <code className="truncate text-xs max-sm:hidden">
-              {!isSecret && <OutsideText>{preview(call, title)}</OutsideText>}
+            <code className="truncate text-xs">
+              <OutsideText>{preview}</OutsideText>
             </code>
           </p>
           <p className="mt-0.5 truncate text-muted">
             {call.trigger === "external" && (
               <span className="font-medium text-warning">Outside message · </span>
             )}
+            {notes.length > 0 && (
+              <span className={clsx(pending && "font-medium text-accent", !pending && !greyed && "text-ink")}>
+                <OutsideText>{`${notes.join(" · ")} · `}</OutsideText>
+              </span>
+            )}
             <OutsideText>{`${call.agent} for ${call.principal_id}`}</OutsideText>
             {call.erased ? <i> · Content erased</i> : <OutsideText>{`: “${call.intent}”`}</OutsideText>}
           </p>
         </div>
         <div className="flex items-center gap-1.5 text-xs whitespace-nowrap text-muted">
+          {queue?.refused && <Badge tone="danger">Policy refuses it</Badge>}
+          {queue?.agent_left_at && !queue.refused && <Badge>Agent not waiting</Badge>}
+          {queue?.approvals && queue.approvals.needed > 1 && (
+            <Badge tone="accent">{`${queue.approvals.given} of ${queue.approvals.needed}`}</Badge>
+          )}
           {!greyed && (pending || call.risk === "high") && <RiskBadge risk={call.risk} />}
           <WouldBadge call={call} />
           {!pending && (

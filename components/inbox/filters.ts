@@ -20,7 +20,10 @@ const NAMES = [
 ] as const;
 
 /** Named and spelt as in `GET /calls`, which is also how they stand in the page's address. */
-export type Filters = Partial<Record<(typeof NAMES)[number], string>>;
+export type Filters = Partial<Record<(typeof NAMES)[number], string>> & {
+  /** The inbox's own: all waiting calls, and not only those that need the viewer. */
+  show?: string;
+};
 
 /** Leaves out whatever the API would refuse. For the server only: zod's probe for `eval` breaks the page's CSP. */
 function readFilters(params: SearchParams): Filters {
@@ -36,7 +39,8 @@ function readFilters(params: SearchParams): Filters {
 }
 
 export function inboxFilters(params: SearchParams): Filters {
-  const { sort, ...filters } = readFilters({ ...params, status: undefined });
+  const { sort, ...narrowed } = readFilters({ ...params, status: undefined });
+  const filters = params.show === "all" ? { ...narrowed, show: "all" } : narrowed;
   return sort && sort !== "newest" ? { ...filters, sort } : filters;
 }
 

@@ -1,10 +1,13 @@
 import { ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { usePastCalls, usePolicy } from "@/components/data/queries";
+import { useLiveQuery, usePolicy } from "@/components/data/queries";
 import { StarterForm, StarterKey, useStarter } from "@/components/setup/starter";
 import { useViewer } from "@/components/shell/viewer";
 import { CopyBlock } from "@/components/ui/copy-block";
+import { namesTool } from "@/lib/core/policy/tool-patterns";
+import type { CallsPage } from "@/lib/core/schema/call";
+import type { Policy } from "@/lib/core/schema/policy";
 
 const HEADERS = `-H "Authorization: Bearer \${COUNTERSIGN_KEY:?export your app key first}" -H 'Content-Type: application/json'`;
 
@@ -24,26 +27,39 @@ function sampleCommands(publicUrl: string): { openSession: string; submitCall: s
   };
 }
 
-/** For an admin who skipped set-up, or was created from the environment. */
-function MissingPolicy(): ReactNode {
-  const starter = useStarter();
-  const version = usePolicy().data?.version;
-  if (starter.data) return <StarterKey created={starter.data} />;
-  if (version !== 0 && starter.isIdle) return null;
+/** The agent that could send the sample mail, if the policy has a mail tool that takes it. */
+function mailingAgent({ tools, agents }: Policy): string | undefined {
+  if (!tools.send_email?.destinations?.some(({ path }) => path === "/to")) return undefined;
+  return Object.entries(agents).find(([, agent]) => namesTool(agent.tools, "send_email"))?.[0];
+}
+
+function MailSample({ agent }: { agent: string }): ReactNode {
+  const { openSession, submitCall } = sampleCommands(useViewer().publicUrl);
   return (
-    <div className="mb-2 flex max-w-md flex-col gap-3">
-      <p>There is no policy yet, so every call is denied. Start with one:</p>
-      <StarterForm starter={starter} />
-    </div>
+    <>
+      <p className="text-muted">
+        These commands play an agent that a mail has fooled. They need{" "}
+        <Link href="/keys" className="link">
+          an app key
+        </Link>{" "}
+        for {agent} in <code className="text-xs text-ink">COUNTERSIGN_KEY</code>.
+      </p>
+      <CopyBlock label="1. Open a session with a planted mail" text={openSession} />
+      <CopyBlock label="2. Submit the call that the mail asks for" text={submitCall} />
+    </>
   );
 }
 
-/** For admins, who alone can make its key. Open until the installation has seen a call. */
-export function FirstCall(): ReactNode {
-  const { person, publicUrl } = useViewer();
-  const past = usePastCalls().data;
-  const { openSession, submitCall } = sampleCommands(publicUrl);
-  if (!past || person.role !== "admin") return null;
+/** Open until the installation has seen a call. */
+function Sample(): ReactNode {
+  const starter = useStarter();
+  const saved = usePolicy().data;
+  const past = useLiveQuery<CallsPage>("calls", "/calls?limit=1").data?.data;
+  if (!past || !saved) return null;
+  const agent = mailingAgent(saved.policy);
+  // An admin may have skipped set-up, or been created from the environment.
+  const lacksPolicy = saved.version === 0 || !starter.isIdle;
+  if (!agent && !lacksPolicy) return null;
   return (
     <details open={past.length === 0} className="group border-t">
       <summary className="flex list-none items-center gap-2 px-4 py-3 font-medium -outline-offset-2">
@@ -51,17 +67,20 @@ export function FirstCall(): ReactNode {
         Try it from a terminal
       </summary>
       <div className="flex flex-col gap-3 px-4 pb-4">
-        <MissingPolicy />
-        <p className="text-muted">
-          These commands play an agent that a mail has fooled. They need the mail starter policy, and{" "}
-          <Link href="/keys" className="link">
-            an app key
-          </Link>{" "}
-          in <code className="text-xs text-ink">COUNTERSIGN_KEY</code>.
-        </p>
-        <CopyBlock label="1. Open a session with a planted mail" text={openSession} />
-        <CopyBlock label="2. Submit the call that the mail asks for" text={submitCall} />
+        {starter.data && <StarterKey created={starter.data} />}
+        {lacksPolicy && !starter.data && (
+          <div className="mb-2 flex max-w-md flex-col gap-3">
+            <p>There is no policy yet, so every call is denied. Start with one:</p>
+            <StarterForm starter={starter} />
+          </div>
+        )}
+        {agent && <MailSample agent={agent} />}
       </div>
     </details>
   );
+}
+
+/** Only an admin can read the policy and make the key. */
+export function FirstCall(): ReactNode {
+  return useViewer().person.role === "admin" && <Sample />;
 }

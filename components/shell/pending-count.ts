@@ -1,27 +1,28 @@
 import { useEffect } from "react";
-import { usePendingCalls } from "@/components/data/queries";
+import { useCallCounts } from "@/components/data/queries";
+import type { Role } from "@/lib/core/schema/person";
 
-const HIDDEN_POLL_MS = 30_000;
+const POLL_MS = 30_000;
 
-/** As "3" or "50+". Empty when nothing waits. */
-export function usePendingCount(): string {
-  const { data, hasNextPage } = usePendingCalls();
-  return data?.length ? `${data.length}${hasNextPage ? "+" : ""}` : "";
+/** Of the calls that the inbox opens on, which for an auditor are all that wait. Empty when there are none. */
+export function usePendingCount(role: Role): string {
+  const { data } = useCallCounts();
+  return String((role === "auditor" ? data?.waiting : data?.needs_me) || "");
 }
 
-export function usePendingCountInTitle(): void {
-  const count = usePendingCount();
-  const { refetch } = usePendingCalls();
+export function usePendingCountInTitle(role: Role): void {
+  const count = usePendingCount(role);
+  const { refetch } = useCallCounts();
 
-  // A hidden tab has no event stream, and its title is all that can be seen of it.
+  // A hidden tab has no event stream, and no event says that a taken call has come back.
   useEffect(() => {
-    const timer = setInterval(() => document.hidden && refetch(), HIDDEN_POLL_MS);
+    const timer = setInterval(refetch, POLL_MS);
     return () => clearInterval(timer);
   }, [refetch]);
 
   useEffect(() => {
     function show(prefix: string): void {
-      const title = prefix + document.title.replace(/^\(\d+\+?\) /, "");
+      const title = prefix + document.title.replace(/^\(\d+\) /, "");
       if (document.title && document.title !== title) document.title = title;
     }
     const showCount = (): void => show(count && `(${count}) `);

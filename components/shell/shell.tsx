@@ -44,7 +44,7 @@ export function Shell({ viewer: atLoad, observed, children }: ShellProps): React
     person: useLiveQuery<Viewer["person"]>("control", "/me").data ?? atLoad.person,
   };
   const screen = screenAt(usePathname());
-  usePendingCountInTitle();
+  usePendingCountInTitle(viewer.person.role);
   return (
     <ViewerContext value={viewer}>
       <aside className="fixed inset-y-0 left-0 w-52 border-r bg-surface max-md:hidden">

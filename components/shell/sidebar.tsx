@@ -9,7 +9,7 @@ import { usePendingCount } from "./pending-count";
 import { useViewer } from "./viewer";
 
 function PendingCount(): ReactNode {
-  const count = usePendingCount();
+  const count = usePendingCount(useViewer().person.role);
   return count && <Badge tone="accent">{count}</Badge>;
 }
 

@@ -17,6 +17,8 @@ export const QueueState = z.object({
   viewers: z.array(Colleague),
   /** Set if it waits and its agent has not asked for the decision lately: about when it last did. */
   agent_left_at: Timestamp.nullable(),
+  /** True if it waits, and the policy has come to refuse it. It can still be edited or denied. */
+  refused: z.boolean(),
   needs_me: z.boolean(),
   can_pass: z.boolean(),
   can_take_back: z.boolean(),

@@ -51,6 +51,7 @@ export async function storeEdit(
   const before = recordOf(call);
   const record: CallRecord = {
     ...before,
+    isRefused: undefined,
     destinations: verdict.destinations,
     reasons: verdict.decision === "ALLOW" ? before.reasons : verdict.reasons,
     requirements: verdict.requirements,

@@ -13,10 +13,18 @@ import { callsChanged } from "@/lib/server/store/notices";
 import { perReplica, type Runtime } from "@/lib/server/store/runtime";
 import { examineStored, OutOfDate, untilCurrent, type View, verdictOn } from "./judge";
 import { recordReaders } from "./need-to-know";
-import { askedNow, recordOf } from "./record";
+import { askedNow, recordOf, wasRefused } from "./record";
 
 /** How long a save of the policy waits for the waiting calls to follow it. */
 const SAVE_WAITS_MS = 2000;
+
+/** A limit's total and the clock move by themselves, and nothing here would notice. */
+function isLastingRefusal({ decision, reasons, basis }: Verdict): boolean {
+  if (!wasRefused({ decision }) || decision === "DENY_KILL_SWITCH") return false;
+  return (
+    decision !== "DENY_POLICY" || !(basis.readClock || reasons.some(({ code }) => code.startsWith("limit")))
+  );
+}
 
 /** For a waiting call that got this verdict under `view`. It takes a step only if something has changed. */
 export async function followRequirements(
@@ -37,7 +45,9 @@ export async function followRequirements(
     select: { name: true, without: true },
   });
   const wanted = readersOf(requirements, view.family.root.principal);
-  if (isDeepStrictEqual([askedNow(before), new Set(readers)], [requirements, new Set(wanted)])) return;
+  const isRefused = isLastingRefusal(verdict) || undefined;
+  const known = [askedNow(before), new Set(readers), before.isRefused];
+  if (isDeepStrictEqual(known, [requirements, new Set(wanted), isRefused])) return;
   await commit(runtime, { actor: SYSTEM, call: id }, async (step) => {
     if (step.control.policy.version !== view.control.policy.version) throw new OutOfDate();
     // It may have been edited, decided or escalated since it was read.
@@ -46,7 +56,7 @@ export async function followRequirements(
       select: { recordJson: true },
     });
     if (!stored) return;
-    const latest = { ...recordOf(stored), alsoAsked: record.alsoAsked };
+    const latest = { ...recordOf(stored), alsoAsked: record.alsoAsked, isRefused };
     const escalatesAt = nextEscalation(askedNow(latest), call.createdAt);
     await step.tx.call.updateMany({
       where: { id },
@@ -79,6 +89,11 @@ async function followCalls(runtime: Runtime, where: Prisma.CallWhereInput): Prom
     }).catch((error) => failures.push(error));
   }
   if (failures.length > 0) throw failures[0];
+}
+
+/** For a call that waits again, and may have missed a change while it was approved. */
+export function followCall(runtime: Runtime, id: string): Promise<void> {
+  return followCalls(runtime, { id });
 }
 
 /** After a host has resumed a session with another address for its principal. */

@@ -1,7 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { needs, type Queued } from "@/lib/core/calls/queue";
 import type { Approver } from "@/lib/core/gate/requirements";
-import type { Requirement } from "@/lib/core/schema/call";
 import type { Person } from "@/lib/core/schema/person";
 import type { Principal } from "@/lib/core/schema/session";
 import { presentPerson } from "@/lib/server/actors/standing";
@@ -12,8 +11,11 @@ import { askedNow, recordOf } from "./record";
 
 export interface WaitingCall extends Queued {
   id: string;
+  isRefused: boolean;
   takings: CallTaker[];
 }
+
+type Terms = Pick<WaitingCall, "asked" | "isRefused">;
 
 interface Row {
   id: string;
@@ -29,15 +31,15 @@ interface Mark {
   passkey?: boolean;
 }
 
-/** A record can be large, and the queue needs only its requirements. */
+/** A record can be large, and the queue needs only a little of it. */
 const askedOf = perReplica(
   "requirements of waiting calls",
-  () => new LRUCache<string, Requirement[]>({ max: 100_000 }),
+  () => new LRUCache<string, Terms>({ max: 100_000 }),
 );
 
-async function requirementsOf(runtime: Runtime, tx: Tx, rows: Row[]): Promise<Map<string, Requirement[]>> {
+async function termsOf(runtime: Runtime, tx: Tx, rows: Row[]): Promise<Map<string, Terms>> {
   const cache = askedOf(runtime);
-  const found = new Map<string, Requirement[]>();
+  const found = new Map<string, Terms>();
   const unknown = new Map<string, string>();
   for (const { id, version } of rows) {
     const known = cache.get(id + version);
@@ -48,9 +50,10 @@ async function requirementsOf(runtime: Runtime, tx: Tx, rows: Row[]): Promise<Ma
   const records = await tx.$queryRaw<{ id: string; version: string; recordJson: string }[]>`
     SELECT id, xmin::text AS version, record_json AS "recordJson" FROM calls WHERE id = ANY(${[...unknown.keys()]}::uuid[])`;
   for (const record of records) {
-    const requirements = askedNow(recordOf(record));
-    cache.set(record.id + record.version, requirements);
-    found.set(record.id, requirements);
+    const stored = recordOf(record);
+    const terms = { asked: askedNow(stored), isRefused: stored.isRefused === true };
+    cache.set(record.id + record.version, terms);
+    found.set(record.id, terms);
   }
   return found;
 }
@@ -63,11 +66,14 @@ export async function waitingCalls(
 ): Promise<WaitingCall[]> {
   const isWaiting = Prisma.sql`c.status = 'pending' AND c.expires_at > ${now}
     ${ids ? Prisma.sql`AND c.id = ANY(${ids}::uuid[])` : Prisma.empty}`;
-  const rows = await tx.$queryRaw<Row[]>`
-    SELECT c.id, c.xmin::text AS version, (SELECT principal_json FROM sessions WHERE id = c.root_id) AS "principalJson"
-    FROM calls c WHERE ${isWaiting}`;
+  // As one value, since the driver takes longer over thousands of rows than the database does.
+  const [found] = await tx.$queryRaw<{ rows: string | null }[]>`
+    SELECT json_agg(waiting)::text AS rows FROM (
+      SELECT c.id, c.xmin::text AS version, (SELECT principal_json FROM sessions WHERE id = c.root_id) AS "principalJson"
+      FROM calls c WHERE ${isWaiting}) AS waiting`;
+  const rows: Row[] = JSON.parse(found?.rows ?? "[]");
   if (rows.length === 0) return [];
-  const asked = await requirementsOf(runtime, tx, rows);
+  const terms = await termsOf(runtime, tx, rows);
   // `OFFSET 0` keeps the planner from scanning every vote ever cast.
   const votes = await tx.$queryRaw<Mark[]>`
     SELECT c.id AS "callId", v.user_id AS "userId",
@@ -88,7 +94,7 @@ export async function waitingCalls(
   const takingsOf = Map.groupBy(takings, ({ callId }) => callId);
   return rows.map(({ id, principalJson }) => ({
     id,
-    asked: asked.get(id) ?? [],
+    ...(terms.get(id) ?? { asked: [], isRefused: false }),
     principal: JSON.parse(principalJson) as Principal,
     approvers: peopleOf(votesOf.get(id)),
     takers: peopleOf(takingsOf.get(id)),

@@ -24,7 +24,7 @@ async function giversOf({ db }: Runtime, calls: Subject[]): Promise<Map<string, 
 
 type Waiting = Pick<
   QueueState,
-  "approvals" | "takers" | "viewers" | "agent_left_at" | "needs_me" | "can_pass"
+  "approvals" | "takers" | "viewers" | "agent_left_at" | "refused" | "needs_me" | "can_pass"
 >;
 
 const NOT_WAITING: Waiting = {
@@ -32,6 +32,7 @@ const NOT_WAITING: Waiting = {
   takers: [],
   viewers: [],
   agent_left_at: null,
+  refused: false,
   needs_me: false,
   can_pass: false,
 };
@@ -74,6 +75,7 @@ async function waitingStates(
         }),
         viewers: views.flatMap(({ callId, userId }) => (callId === call.id && people.get(userId)) || []),
         agent_left_at: now.getTime() - heardAt > AGENT_LEFT_MS ? new Date(heardAt).toISOString() : null,
+        refused: call.isRefused,
         needs_me: needs(me, call),
         can_pass: mayPass(me, call),
       };

@@ -15,6 +15,8 @@ export interface CallRecord extends Pick<Verdict, "reasons" | "destinations" | "
   intent: string;
   /** What the gate has come to ask of a waiting call besides. Unlike `requirements`, it can be taken away again. */
   alsoAsked?: Requirement[];
+  /** Set on a waiting call that the policy has come to refuse. */
+  isRefused?: true;
   rationale?: string;
   definition?: ToolDefinition;
   /** Kept once a reviewer has edited the arguments. */

@@ -3,11 +3,13 @@ import { AppError } from "@/lib/core/errors";
 import type { PersonActor } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import { releaseEntries } from "@/lib/server/limits/tallies";
+import { log } from "@/lib/server/log";
 import { familyStep } from "@/lib/server/sessions/family-step";
 import type { Step } from "@/lib/server/store/commit";
 import { callsChanged } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { findCall } from "./find-call";
+import { followCall } from "./follow-requirements";
 import { endGrant } from "./grants";
 import { moveCall } from "./move-calls";
 import { callEvent, deadline } from "./record";
@@ -34,7 +36,7 @@ async function reopen(step: Step, call: CallRow): Promise<CallRow> {
 /** Removes the person's own approval. A redemption needs the same row lock, so only one of the two succeeds. */
 export async function takeBackApproval(runtime: Runtime, person: PersonActor, id: string): Promise<CallRow> {
   const { sessionId } = await findCall(runtime.db.prisma, person, id);
-  return familyStep(runtime, { actor: person, sessionId, call: id }, async (step) => {
+  const after = await familyStep(runtime, { actor: person, sessionId, call: id }, async (step) => {
     const call = await findCall(step.tx, person, id);
     const status = statusAt(call, step.now);
     if (status === "redeemed")
@@ -55,4 +57,8 @@ export async function takeBackApproval(runtime: Runtime, person: PersonActor, id
     step.announce(callsChanged([id]));
     return wasComplete ? reopen(step, call) : call;
   });
+  await followCall(runtime, id).catch((error) =>
+    log.warn({ error }, "a call that waits again keeps its reviewers"),
+  );
+  return after;
 }

@@ -1,14 +1,20 @@
 import { type Query, useQueries } from "@tanstack/react-query";
 import { useState } from "react";
-import { api } from "@/components/data/api";
-import type { Call, ListedCall } from "@/lib/core/schema/call";
 
-export interface SteadyCalls {
-  rows: ListedCall[];
-  /** How many calls wait to be shown. */
+export interface SteadyRows<Row> {
+  rows: Row[];
+  /** How many rows wait to be shown. */
   arrivals: number;
   /** Shows the list as it is now. This moves rows, so only the person may ask for it. */
   catchUp: () => void;
+}
+
+export interface Following<Row> {
+  /** Names the look-ups among the queries. */
+  name: string;
+  canChange: (row: Row) => boolean;
+  /** The row as it is now, for one that has left the list. */
+  lookUp: (row: Row) => Promise<Row>;
 }
 
 /**
@@ -24,32 +30,32 @@ export function keepPlaces<Row extends { id: string }>(shown: Row[], live: Row[]
   return [...shown.map((row) => latest.get(row.id) ?? row), ...tail];
 }
 
-function canChange({ status }: Call): boolean {
-  return status === "pending" || status === "approved";
-}
-
-/** A live list whose rows stay where they are. */
-export function useSteadyCalls(live: ListedCall[], hasMore: boolean): SteadyCalls {
-  const [seen, setSeen] = useState({ live, hasMore, shown: live });
+/** A live list whose rows stay where they are. `first` is what an earlier visit showed. */
+export function useSteadyRows<Row extends { id: string }>(
+  { live, hasMore, first = [] }: { live: Row[]; hasMore: boolean; first?: Row[] },
+  { name, canChange, lookUp }: Following<Row>,
+): SteadyRows<Row> {
+  const [seen, setSeen] = useState(() => ({ live, hasMore, shown: keepPlaces(first, live, false) }));
   if (seen.live !== live || seen.hasMore !== hasMore) {
     setSeen({ live, hasMore, shown: keepPlaces(seen.shown, live, seen.hasMore) });
   }
 
-  // A row that left the list was decided, or only pushed to a later page. Only the call itself can say which.
+  // A row that left the list has changed, or was only pushed to a later page. Only a look-up can say which.
   const liveIds = new Set(live.map(({ id }) => id));
-  const departed = seen.shown.filter((call) => !liveIds.has(call.id) && canChange(call));
+  const departed = seen.shown.filter((row) => !liveIds.has(row.id) && canChange(row));
   const lookups = useQueries({
-    queries: departed.map(({ id }) => ({
-      queryKey: ["calls", "departed", id],
-      queryFn: () => api<Call>(`/calls/${id}`),
-      enabled: ({ state }: Query<Call>) => !state.data || canChange(state.data),
+    queries: departed.map((row) => ({
+      queryKey: ["calls", name, row.id],
+      queryFn: () => lookUp(row),
+      enabled: ({ state }: Query<Row>) => !state.data || canChange(state.data),
+      gcTime: 0,
     })),
   });
   const found = new Map(lookups.map(({ data }) => [data?.id, data]));
 
   const shownIds = new Set(seen.shown.map(({ id }) => id));
   return {
-    rows: seen.shown.map((call) => (found.has(call.id) ? { ...call, ...found.get(call.id) } : call)),
+    rows: seen.shown.map((row) => found.get(row.id) ?? row),
     arrivals: live.filter(({ id }) => !shownIds.has(id)).length,
     catchUp: () => setSeen({ live, hasMore, shown: live }),
   };

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { keepPlaces } from "./use-steady-calls";
+import { keepPlaces } from "./use-steady-rows";
 
 const rows = (ids) => [...ids].map((id) => ({ id }));
 

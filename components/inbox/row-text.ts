@@ -1,0 +1,82 @@
+import { argumentLeaves } from "@/components/calls/argument-leaves";
+import { callTitle, isInTitle } from "@/components/calls/call-sentence";
+import { newTextPointer } from "@/components/calls/replacement-keys";
+import { sharedEnds } from "@/components/review/replacement/compare";
+import { isUnder } from "@/lib/core/json/pointer";
+import { type HeadlinePiece, headlineText } from "@/lib/core/policy/headline";
+import type { ListedCall } from "@/lib/core/schema/call";
+
+const CHANGE_LENGTH = 40;
+const PREVIEW_LENGTH = 160;
+/** So much of a text is sure to fit on a phone, after its label. */
+const SEEN_LENGTH = 16;
+
+/** A list is read over shoulders, and these arguments hold a secret. */
+function isSecret(call: ListedCall): boolean {
+  return (call.would ?? call.decision) === "DENY_DATA";
+}
+
+export function titleOf(call: ListedCall): HeadlinePiece[] {
+  return callTitle({
+    call,
+    destinations: call.destinations,
+    headline: call.headline,
+    isSecret: isSecret(call),
+  });
+}
+
+export function titleTextOf(call: ListedCall): string {
+  return headlineText(titleOf(call));
+}
+
+/** The line in which two texts begin to differ, before and after. */
+function firstChange(old: string, next: string): string {
+  const [head] = sharedEnds(old, next);
+  const start = Math.max(old.slice(0, head).lastIndexOf("\n") + 1, head - CHANGE_LENGTH / 2);
+  const line = (text: string): string => {
+    const end = text.indexOf("\n", head + 1);
+    return text
+      .slice(start, end < 0 ? undefined : end)
+      .trimStart()
+      .slice(0, CHANGE_LENGTH)
+      .toWellFormed()
+      .replaceAll("\n", "↵");
+  };
+  return `${line(old)} → ${line(next)}`;
+}
+
+/** From a little before where it differs from the other value. */
+function telling(value: unknown, other: unknown): string {
+  if (typeof value !== "string") return JSON.stringify(value);
+  const [head] = typeof other === "string" && other !== value ? sharedEnds(value, other) : [0];
+  const start = head > SEEN_LENGTH ? head - SEEN_LENGTH / 2 : 0;
+  return JSON.stringify(
+    `${start > 0 ? "…" : ""}${value.slice(start, start + PREVIEW_LENGTH)}`.toWellFormed(),
+  );
+}
+
+/**
+ * What tells a call from others with the same title: an edit's first change, the first argument in which it
+ * differs from `alike`, or the first that is no destination and not in the title.
+ */
+export function previewOf(call: ListedCall, alike?: ListedCall): string {
+  if (isSecret(call)) return "";
+  const leaves = argumentLeaves(call.args);
+  const old = leaves.find(({ pointer }) => newTextPointer(pointer));
+  const next = old && leaves.find(({ pointer }) => pointer === newTextPointer(old.pointer));
+  if (typeof old?.value === "string" && typeof next?.value === "string")
+    return firstChange(old.value, next.value);
+  const title = titleOf(call);
+  const others = new Map(argumentLeaves(alike?.args ?? {}).map(({ pointer, value }) => [pointer, value]));
+  const differing =
+    alike && titleTextOf(alike) === headlineText(title)
+      ? leaves.find(({ pointer, value }) => JSON.stringify(value) !== JSON.stringify(others.get(pointer)))
+      : undefined;
+  const leaf =
+    differing ??
+    leaves.find(
+      ({ pointer }) =>
+        !isInTitle(title, pointer) && !call.destinations.some(({ path }) => isUnder(pointer, path)),
+    );
+  return leaf ? `${leaf.label}: ${telling(leaf.value, differing && others.get(leaf.pointer))}` : "";
+}
