@@ -151,8 +151,7 @@ test("every replica knows who is looking, and whether the agent still waits", as
   await storeWaits(server.runtime);
   expect((await stateOf(call)).agent_left_at).toBeNull();
   await pool.query("UPDATE call_waits SET heard_at = heard_at - interval '31 seconds'");
-  await storeWaits(server.runtime);
-  await vi.waitFor(async () => expect((await stateOf(call)).agent_left_at).not.toBeNull());
+  expect((await stateOf(call)).agent_left_at).not.toBeNull();
 
   await ok(world.decide(call, "deny", {}, ann));
   await tidyQueue(server.runtime);

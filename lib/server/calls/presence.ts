@@ -67,7 +67,7 @@ export async function storeWaits(runtime: Runtime): Promise<void> {
     ON CONFLICT (call_id) DO UPDATE SET heard_at = greatest(known.heard_at, excluded.heard_at)`;
   for (const [id, wait] of due) {
     wait.storedAt = now;
-    if (wait.polls === 0 && wait.endedAt < now) known.delete(id);
+    if (wait.polls === 0 && wait.endedAt <= now) known.delete(id);
   }
 }
 
