@@ -30,6 +30,8 @@ const ACCESS = {
   "app admin reviewer requester auditor": ["GET /calls"],
   "app token admin reviewer requester auditor": ["GET /calls/{id}"],
   "admin reviewer requester auditor": [
+    "GET /calls/counts",
+    "GET /calls/names",
     "GET /calls/{id}/review",
     "GET /calls/{id}/context",
     "GET /calls/{id}/queue",

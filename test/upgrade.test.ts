@@ -58,7 +58,9 @@ describe.each(readdirSync(RELEASES))("what release %s wrote", (release) => {
       const { data } = await ok(admin.get(list));
       expect(list.startsWith("/audit") ? data.slice(0, shown.length) : data, list).toMatchObject(shown);
     }
-    expect((await ok(admin.get("/stats"))).totals).toMatchObject(held.totals);
+    // The release estimated decision times from buckets, and they are now exact.
+    const { median_seconds: _, p90_seconds: __, ...counts } = held.totals;
+    expect((await ok(admin.get("/stats"))).totals).toMatchObject(counts);
 
     // Reviewers reach the calls that were held for them, and keep those that they decided.
     const statuses = (person: string, ...names: string[]) =>
