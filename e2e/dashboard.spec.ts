@@ -1,4 +1,5 @@
 import AxeBuilder from "@axe-core/playwright";
+import { formatSeconds } from "@/components/dashboard/format";
 import { expect, HIJACKED_MAIL, signIn, test } from "./support/fixtures";
 
 test("a figure counts its calls and leads to them", async ({ page, agent, admin }) => {
@@ -18,6 +19,13 @@ test("a figure counts its calls and leads to them", async ({ page, agent, admin 
   await expect(page).toHaveURL(/range=7d&tool=send_email/);
   const tile = page.getByRole("link", { name: /^Unauthorized calls/ });
   await expect(tile).toContainText(`${before.unauthorized + 1} of ${before.calls + 2} calls`);
+  const decided = (await admin("GET", "/calls?only=decided&tool=send_email&limit=100")).data;
+  const waits = decided.map((call) => (Date.parse(call.decided_at) - Date.parse(call.created_at)) / 1000);
+  const { p90_seconds } = (await admin("GET", "/stats?range=7d&tool=send_email")).totals;
+  expect(p90_seconds).toBeLessThanOrEqual(Math.max(...waits) + 0.001);
+  await expect(page.getByRole("link", { name: /^Time to decision/ })).toContainText(
+    `p90 ${formatSeconds(p90_seconds)}`,
+  );
   expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
 
   await tile.click();

@@ -3,10 +3,11 @@ import { createServer } from "node:http";
 import { Webhook } from "standardwebhooks";
 import { expect, SLACK_TOKEN, signIn, test } from "./support/fixtures";
 
-test("Slack is connected, says why a test failed, and keeps its token through an edit", async ({
+test("Slack is connected, says why a test failed, keeps its token through an edit, and logs and retries a failure", async ({
   page,
   slack,
   admin,
+  agent,
 }) => {
   const policy = (await admin("GET", "/policy")).policy;
   const send_email = { ...policy.tools.send_email, reviewers: { group: "finance" } };
@@ -26,11 +27,26 @@ test("Slack is connected, says why a test failed, and keeps its token through an
   await page.getByLabel("Channel for finance").fill("#finance");
   await admin("PUT", "/policy", policy);
   await page.getByRole("button", { name: "Save" }).click();
+  // Calls that other tests left waiting are announced first.
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await expect.poll(async () => (await admin("GET", "/notifications")).slack.queued).toBe(0);
   const before = slack.messages.length;
   await page.getByRole("button", { name: "Send a test" }).click();
   await expect(page.getByText("The test was delivered.")).toBeVisible();
-  expect(slack.messages).toHaveLength(before + 2);
+  expect(slack.messages.slice(before).filter(({ fields }) => fields.text.includes("a test"))).toHaveLength(2);
   expect((await admin("GET", "/notifications")).slack.group_channels).toEqual({ finance: "#finance" });
+
+  await expect.poll(async () => (await admin("GET", "/notifications")).slack.queued).toBe(0);
+  slack.faults.push({ error: "not_in_channel" });
+  const call = await agent.submit();
+  await expect(page.getByRole("main").getByRole("alert")).toContainText("not_in_channel");
+  await expect(page.getByText("The test was delivered.")).toBeHidden();
+  const entry = page.getByRole("listitem").filter({ has: page.locator(`a[href$="${call.id}"]`) });
+  await entry.getByRole("button", { name: "Retry" }).click();
+  await expect(entry).toContainText("Delivered");
+  expect(slack.about(call)).toHaveLength(1);
+  await expect(page.getByText("The test was delivered.")).toBeHidden();
+  await admin("POST", `/calls/${call.id}/decision`, { decision: "deny", args_digest: call.args_digest });
 
   await page.getByRole("button", { name: "Disconnect" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Disconnect" }).click();

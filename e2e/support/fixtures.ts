@@ -114,6 +114,7 @@ export const test = watchedTest.extend({
       submitAgain: ({ session_id, tool }, args) =>
         app("POST", `/sessions/${session_id}/calls`, { tool, args }),
       read: ({ id }) => app("GET", `/calls/${id}`),
+      withdraw: ({ id }) => app("DELETE", `/calls/${id}`),
       wait: ({ id }) => app("GET", `/calls/${id}?wait=60`),
       redeem: ({ confirmation_id, tool, args }) =>
         app("POST", "/confirmations/redeem", { confirmation_id, tool, args }),
