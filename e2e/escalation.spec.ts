@@ -10,10 +10,11 @@ test("an escalation is set in the form, and the review page announces it", async
     .click();
   await page.getByLabel("Reviewer group").fill("support");
   await page.getByLabel("Escalate to").fill("leads");
-  await page.getByLabel("Escalate after").fill("999999");
+  await page.getByLabel("Unit of “Escalate after”").selectOption("seconds");
+  await page.getByLabel("Escalate after", { exact: true }).fill("999999");
   await expect(page.getByRole("dialog")).toContainText("so it never escalates");
   await expect(page.getByRole("dialog")).toContainText("Nobody is in the group “leads”");
-  await page.getByLabel("Escalate after").fill("2");
+  await page.getByLabel("Escalate after", { exact: true }).fill("2");
   await page.getByRole("button", { name: "Apply to draft" }).click();
   await page.getByRole("button", { name: "Review and save" }).click();
   await page.getByRole("button", { name: "Save as version" }).click();

@@ -1,9 +1,12 @@
-import type { ReactNode } from "react";
-import type { Escalation, ToolPolicy } from "@/lib/core/schema/policy";
+import { type ReactNode, useState } from "react";
+import type { ToolPolicy } from "@/lib/core/schema/policy";
 import { filterRemarks } from "../check";
 import { Remarks } from "../remarks";
+import { DurationField } from "./duration-field";
 import { FormRow, useFieldRemarks } from "./entry-form";
 import { CheckField, NumberField, TextField } from "./fields";
+
+const USUAL_ESCALATION_SECONDS = 900;
 
 type Reviewers = NonNullable<ToolPolicy["reviewers"]>;
 
@@ -18,11 +21,12 @@ export function ReviewerFields({ at, value, onChange }: ReviewerFieldsProps): Re
   const within = at ? `${at}/` : "";
   const ofAll = filterRemarks(useFieldRemarks(at), ({ path }) => path.endsWith(`/${at}`));
 
-  /** Half of one is kept, so that the check says which half is missing. */
-  function changeEscalation(changes: Partial<Escalation>): void {
-    const escalate = { ...value.escalate, ...changes };
-    const isEmpty = escalate.group === undefined && escalate.after === undefined;
-    onChange({ escalate: isEmpty ? undefined : (escalate as Escalation) });
+  // Kept here, since without a group the policy has no place for it.
+  const [after, setAfter] = useState(value.escalate?.after);
+
+  function escalate(group: string | undefined, seconds: number | undefined): void {
+    setAfter(seconds);
+    onChange({ escalate: group ? { after: seconds ?? USUAL_ESCALATION_SECONDS, group } : undefined });
   }
 
   return (
@@ -55,15 +59,15 @@ export function ReviewerFields({ at, value, onChange }: ReviewerFieldsProps): Re
           placeholder="Nobody"
           hint="A group that may then decide too, and is told."
           value={value.escalate?.group}
-          onChange={(group) => changeEscalation({ group })}
+          onChange={(group) => escalate(group, after)}
         />
-        <NumberField
-          label="Escalate after (seconds)"
+        <DurationField
+          label="Escalate after"
           at={`${within}escalate/after`}
-          min={1}
-          hint="900 is a quarter of an hour. Time never approves."
-          value={value.escalate?.after}
-          onChange={(after) => changeEscalation({ after })}
+          fallback={USUAL_ESCALATION_SECONDS}
+          hint="Time never approves."
+          value={after}
+          onChange={(seconds) => escalate(value.escalate?.group, seconds)}
         />
       </FormRow>
       <CheckField
@@ -75,12 +79,6 @@ export function ReviewerFields({ at, value, onChange }: ReviewerFieldsProps): Re
       <CheckField
         label="Passkey"
         at={`${within}passkey`}
-        hint="Each approval needs the reviewer's passkey, so being signed in is not enough."
-        value={value.passkey}
-        onChange={(passkey) => onChange({ passkey })}
-      />
-      <CheckField
-        label="Passkey"
         hint="Each approval needs the reviewer's passkey, so being signed in is not enough."
         value={value.passkey}
         onChange={(passkey) => onChange({ passkey })}
