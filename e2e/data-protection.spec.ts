@@ -6,7 +6,7 @@ test("a pattern is tried, stops a call, and lets an exempt tool past", async ({ 
   await signIn(page);
   await page.goto("/data-protection");
   await page.getByLabel("Name", { exact: true }).fill("badge");
-  await page.getByLabel("Pattern (RE2)").fill("BDG-\\d{4}");
+  await page.getByLabel("Pattern (RE2)").fill("/bdg-\\d{4}/i ");
   await page.getByLabel("Try it on a sample").fill(mail.body);
   await expect(page.getByText("The new pattern matches BDG-1234")).toBeVisible();
   await page.getByRole("button", { name: "Add pattern" }).click();
@@ -21,6 +21,10 @@ test("a pattern is tried, stops a call, and lets an exempt tool past", async ({ 
   await expect(page.getByRole("row", { name: "send_email badge" })).toBeVisible();
   expect((await agent.submit(mail)).decision).toBe("REQUIRE_HUMAN_APPROVAL");
 
+  await remove.dblclick({ delay: 150 });
+  await expect(page.getByRole("row", { name: "badge" })).toHaveCount(0);
+  await page.getByRole("button", { name: "Undo" }).click();
+  await expect(page.getByRole("row", { name: "badge" })).toHaveCount(2);
   await remove.click();
   await expect(page.getByRole("row", { name: "badge" })).toHaveCount(0);
 

@@ -96,9 +96,14 @@ freshTest("from an empty install to a rule that stops a call, and back", async (
   expect((await pay(50)).decision).toBe("ALLOW");
 
   await openTab(page, "Versions");
-  await page.getByRole("listitem", { name: "Version 2" }).getByRole("button", { name: "Roll back" }).click();
-  await button(page.getByRole("dialog"), "Roll back").click();
+  await page
+    .getByRole("listitem", { name: "Version 2", exact: true })
+    .getByRole("button", { name: "Roll back" })
+    .click();
+  await expect(button(page.getByRole("dialog"), "Roll back")).toBeInViewport();
+  await button(page.getByRole("dialog"), "Roll back").dblclick();
   await expect(page.getByRole("dialog")).toHaveCount(0);
+  await expect(page.getByRole("listitem", { name: /^Version/ })).toHaveCount(4);
   expect((await pay(20_000)).decision).toBe("ALLOW");
 
   expect((await call("read_invoice", { id: "4417" })).decision).toBe("DENY_TOOL");
@@ -160,10 +165,7 @@ test.describe("on a policy in use", () => {
     await describeMail("Mine again");
     await otherAdminSaves((policy) => Object.assign(policy.tools.send_email, { description: "Theirs" }));
     // The reload after the last save may have brought the other's version already.
-    const conflict = page
-      .getByRole("dialog")
-      .getByRole("alert")
-      .filter({ hasText: "You both edited tools › send_email" });
+    const conflict = page.getByRole("dialog").getByRole("group", { name: "Tool “send_email” › Description" });
     const saving = page.getByRole("button", { name: "Save as version" });
     await expect(async () => {
       if (!(await conflict.isVisible())) await saving.click({ timeout: 2000 });
@@ -173,6 +175,69 @@ test.describe("on a policy in use", () => {
     await button(page, "Keep mine").click();
     await save(page);
     expect((await current()).tools.send_email.description).toBe("Mine again");
+  });
+
+  test("a rename meets another admin's edits, and the screens say what is so", async ({
+    page,
+    admin,
+    agent,
+  }) => {
+    const current = async () => (await admin("GET", "/policy")).policy;
+    const entry = (match) => ({ kind: "email", match, tool: "send_email" });
+    const start = await current();
+    start.data = { allow: [{ detector: "card", tools: ["send_email"] }] };
+    start.egress = { allow: [entry("customer@example.com"), entry("old@example.com")] };
+    const { version } = await admin("PUT", "/policy", start);
+    await admin("POST", "/keys", { kind: "executor", name: "Mailer", tools: ["send_email"] });
+    await agent.submit();
+
+    await page.goto("/policy");
+    await button(page, "Edit send_email").click();
+    await field(page, "Name").fill("send_mail");
+    await expect(page.getByRole("dialog")).toContainText("The executor key “Mailer” is for “send_email”");
+    start.tools.send_email.reviewers = { exclude_principal: true };
+    start.egress.allow.pop();
+    start.limits = [
+      { ...JSON.parse('{"then": "ask"}'), id: "none", tools: ["send_email"], window: 60, max: 0, quorum: 2 },
+    ];
+    await admin("PUT", "/policy", start);
+    await apply(page);
+    await expect(page.getByText(`Version ${version + 1} is in force`)).toBeVisible();
+
+    await button(page, "Remove send_mail").click();
+    await button(page, "Remove from draft").dblclick();
+    await button(page, "Undo").click();
+    await button(page, "Review and save").click();
+    await expect(page.getByRole("dialog")).toContainText("of support-bot will still be refused send_mail");
+    await page.getByRole("button", { name: "Save as version" }).dblclick();
+    await expect(page.getByText(`Version ${version + 2} is in force`)).toBeVisible();
+    expect(await current()).toMatchObject({
+      tools: { send_mail: { reviewers: { exclude_principal: true } } },
+      limits: [{ tools: ["send_mail"] }],
+      data: { allow: [{ tools: ["send_mail"] }] },
+      egress: { allow: [{ match: "customer@example.com", tool: "send_mail" }] },
+    });
+
+    await openTab(page, "Playground");
+    const answer = page.getByRole("region", { name: "Explanation" }).getByRole("status");
+    await page.getByLabel("Tool", { exact: true }).selectOption("send_mail");
+    await page
+      .getByLabel("Arguments")
+      .fill('{"to": ["customer@example.com"], "subject": "Hi", "body": "Hi"}');
+    await button(page, "Explain").click();
+    await expect(answer).toContainText(/Refused.*principal's email/);
+    await page.getByLabel("Principal").fill('{"email": "user@example.com"}');
+    await expect(answer).toHaveCount(0);
+    await button(page, "Explain").click();
+    await expect(answer).toContainText("at least 2 different people");
+
+    await openTab(page, "Versions");
+    await expect(page.getByRole("listitem", { name: `Version ${version + 2}` })).toContainText(
+      "Renamed the tool “send_email” to “send_mail”.",
+    );
+    await button(page, "Compare versions").click();
+    await field(page, "From").selectOption(String(version));
+    await expect(page.getByRole("dialog")).toContainText("Took old@example.com off the allowlist.");
   });
 
   test("a waiver from the builder lets a refund run only within its bounds", async ({

@@ -99,6 +99,7 @@ const ACCESS = {
     "POST /policy/egress/import",
     "GET /policy/egress/export",
     "GET /data-protection/totals",
+    "POST /data-protection/try",
     "PUT /retention",
     "GET /restore",
     "GET /keys",

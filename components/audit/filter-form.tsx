@@ -4,6 +4,7 @@ import { ButtonLink } from "@/components/ui/button";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
+import { toLocal } from "@/components/ui/format-time";
 import type { AuditName } from "@/lib/core/schema/audit";
 import { ACTIONS, actionInWords, BYPASS_RESULTS, inWords } from "./describe-event";
 
@@ -22,10 +23,9 @@ const RESULTS = {
 };
 
 /** The address holds instants, so that a link means the same in every time zone. */
-function toLocal(instant = "", timeOfDay: string): string {
+function toField(instant = "", timeOfDay: string): string {
   const date = new Date(instant.includes("T") ? instant : `${instant}T${timeOfDay}Z`);
-  if (Number.isNaN(date.getTime())) return "";
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  return Number.isNaN(date.getTime()) ? "" : toLocal(date.getTime());
 }
 
 function toInstant(local: string | undefined, seconds: string): string {
@@ -101,7 +101,7 @@ export function FilterForm({ filters, names, onChange }: FilterFormProps): React
             name="from"
             type="datetime-local"
             max="9999-01-01T00:00"
-            defaultValue={toLocal(filters.from, "00:00")}
+            defaultValue={toField(filters.from, "00:00")}
           />
         </Field>
       </div>
@@ -111,7 +111,7 @@ export function FilterForm({ filters, names, onChange }: FilterFormProps): React
             name="to"
             type="datetime-local"
             max="9999-01-01T00:00"
-            defaultValue={toLocal(filters.to, "23:59")}
+            defaultValue={toField(filters.to, "23:59")}
           />
         </Field>
       </div>

@@ -6,8 +6,8 @@ import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { type Column, Table } from "@/components/ui/table";
 import { BUILT_IN } from "@/lib/core/dlp/detectors";
-import type { PolicyVersion } from "@/lib/core/schema/policy";
-import { RemoveButton, useSaveData } from "./editing";
+import type { DataExemption, Policy, PolicyVersion } from "@/lib/core/schema/policy";
+import { useEditPolicy, useRemoval } from "./editing";
 
 interface Exemption {
   tool: string;
@@ -27,21 +27,29 @@ function Choice({ label, name, options }: { label: string; name: string; options
   );
 }
 
+function without(policy: Policy, { tool, detector }: Exemption): DataExemption[] {
+  return (policy.data?.allow ?? [])
+    .map((entry) => ({
+      ...entry,
+      tools: entry.tools.filter((name) => name !== tool || entry.detector !== detector),
+    }))
+    .filter((entry) => entry.tools.length > 0);
+}
+
+function withExemptions(policy: Policy, allow: DataExemption[]): Policy {
+  return { ...policy, data: { ...policy.data, allow } };
+}
+
 export function Exemptions(current: PolicyVersion): ReactNode {
   const { tools, data: { patterns = [], allow = [] } = {} } = current.policy;
-  const save = useSaveData(current);
+  const save = useEditPolicy();
+  const removal = useRemoval();
   const rows = allow.flatMap((entry) => entry.tools.map((tool) => ({ tool, detector: entry.detector })));
 
-  const without = ({ tool, detector }: Exemption): typeof allow =>
-    allow
-      .map((entry) => ({
-        ...entry,
-        tools: entry.tools.filter((name) => name !== tool || entry.detector !== detector),
-      }))
-      .filter((entry) => entry.tools.length > 0);
   const add = (row: Exemption, form: HTMLFormElement): void =>
     save.mutate(
-      { allow: [...without(row), { detector: row.detector, tools: [row.tool] }] },
+      (policy) =>
+        withExemptions(policy, [...without(policy, row), { detector: row.detector, tools: [row.tool] }]),
       { onSuccess: () => form.reset() },
     );
 
@@ -51,13 +59,10 @@ export function Exemptions(current: PolicyVersion): ReactNode {
     {
       title: "Actions",
       kind: "actions",
-      cell: (row) => (
-        <RemoveButton
-          name={`${row.detector} for ${row.tool}`}
-          disabled={save.isPending}
-          onClick={() => save.mutate({ allow: without(row) })}
-        />
-      ),
+      cell: (row) =>
+        removal.button(`${row.detector} for ${row.tool}`, (policy) =>
+          withExemptions(policy, without(policy, row)),
+        ),
     },
   ];
 
@@ -66,6 +71,7 @@ export function Exemptions(current: PolicyVersion): ReactNode {
       {rows.length > 0 && (
         <Table label="Exemptions" columns={columns} rows={rows} rowKey={(_, index) => String(index)} />
       )}
+      {removal.outcome}
       <Card className="flex flex-col gap-3 p-4">
         <p className="text-muted">
           Let one tool past one detector, such as a payment tool that must take a card.
@@ -82,8 +88,8 @@ export function Exemptions(current: PolicyVersion): ReactNode {
             options={[...Object.keys(BUILT_IN), ...patterns.map(({ id }) => id)]}
           />
           <SubmitButton busy={save.isPending}>Add exemption</SubmitButton>
+          <ErrorNotice error={save.error} />
         </Form>
-        <ErrorNotice error={save.error} />
       </Card>
     </Section>
   );

@@ -1,52 +1,67 @@
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, useState } from "react";
+import { withoutPattern } from "@/components/policy/edits";
+import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
-import { Input, Select, Textarea } from "@/components/ui/controls";
+import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import { type Column, Table } from "@/components/ui/table";
-import { compilePattern } from "@/lib/core/dlp/own-pattern";
-import type { DataPattern, PolicyVersion } from "@/lib/core/schema/policy";
+import { describeSlip, mendPattern } from "@/lib/core/dlp/pattern-slips";
+import type { DataPattern, Policy, PolicyVersion } from "@/lib/core/schema/policy";
 import { ActionBadge } from "./built-in-detectors";
-import { RemoveButton, useSaveData } from "./editing";
+import { useEditPolicy, useRemoval } from "./editing";
+import { SampleTrial } from "./sample-trial";
 
-/** Tries the pattern being written or, without one, those that are saved. */
-function tryOut(draft: string, saved: DataPattern[], sample: string): string {
-  try {
-    const results = (draft ? [{ id: "The new pattern", pattern: draft }] : saved).flatMap(
-      ({ id, pattern }) => {
-        const matches = compilePattern(pattern)(sample).map(({ text }) => text);
-        return matches.length > 0 ? [`${id} matches ${matches.join(", ")}`] : [];
-      },
-    );
-    return sample ? results.join("; ") || "No match." : "The sample stays in your browser.";
-  } catch (error) {
-    return `Not a usable pattern: ${(error as Error).message}`;
-  }
+function withPatterns(policy: Policy, edit: (patterns: DataPattern[]) => DataPattern[]): Policy {
+  return { ...policy, data: { ...policy.data, patterns: edit(policy.data?.patterns ?? []) } };
+}
+
+/** A stored version can hold a pattern that a save would refuse. */
+function SavedSlip({ id, pattern }: DataPattern): ReactNode {
+  const save = useEditPolicy();
+  const slip = describeSlip(pattern);
+  const mend = (one: DataPattern): DataPattern =>
+    one.id === id ? { ...one, pattern: mendPattern(one.pattern) } : one;
+  if (!slip) return null;
+  return (
+    <div className="mt-1 flex flex-col items-start gap-1 text-xs text-warning">
+      <p>
+        <OutsideText>{slip}</OutsideText>.
+      </p>
+      <Button
+        size="small"
+        busy={save.isPending}
+        onClick={() => save.mutate((policy) => withPatterns(policy, (all) => all.map(mend)))}
+      >
+        Correct it
+      </Button>
+      <ErrorNotice error={save.error} />
+    </div>
+  );
 }
 
 export function OwnPatterns(current: PolicyVersion): ReactNode {
-  const { patterns = [], allow } = current.policy.data ?? {};
-  const save = useSaveData(current);
-  const [pattern, setPattern] = useState("");
-  const [sample, setSample] = useState("");
-  const result = useMemo(() => tryOut(pattern, patterns, sample), [pattern, patterns, sample]);
+  const { patterns = [] } = current.policy.data ?? {};
+  const save = useEditPolicy();
+  const removal = useRemoval();
+  const [typed, setTyped] = useState("");
+  const pattern = mendPattern(typed);
 
   function add(values: DataPattern, form: HTMLFormElement): void {
-    const added = { ...values, id: values.id.trim(), description: values.description?.trim() || undefined };
+    const added = {
+      ...values,
+      pattern,
+      id: values.id.trim(),
+      description: values.description?.trim() || undefined,
+    };
     const onSuccess = (): void => {
       form.reset();
-      setPattern("");
+      setTyped("");
     };
-    save.mutate({ patterns: [...patterns, added] }, { onSuccess });
+    save.mutate((policy) => withPatterns(policy, (all) => [...all, added]), { onSuccess });
   }
-
-  const remove = (id: string): void =>
-    save.mutate({
-      patterns: patterns.filter((other) => other.id !== id),
-      allow: allow?.filter(({ detector }) => detector !== id),
-    });
 
   const columns: Column<DataPattern>[] = [
     {
@@ -57,6 +72,7 @@ export function OwnPatterns(current: PolicyVersion): ReactNode {
           <code className="break-all text-[0.8125rem]">
             <OutsideText>{row.pattern}</OutsideText>
           </code>
+          <SavedSlip {...row} />
         </>
       ),
     },
@@ -69,7 +85,7 @@ export function OwnPatterns(current: PolicyVersion): ReactNode {
     {
       title: "Actions",
       kind: "actions",
-      cell: ({ id }) => <RemoveButton name={id} disabled={save.isPending} onClick={() => remove(id)} />,
+      cell: ({ id }) => removal.button(id, (policy) => withoutPattern(policy, id)),
     },
   ];
 
@@ -78,12 +94,26 @@ export function OwnPatterns(current: PolicyVersion): ReactNode {
       {patterns.length > 0 && (
         <Table label="Your patterns" columns={columns} rows={patterns} rowKey={({ id }) => id} />
       )}
+      {removal.outcome}
       <Card className="flex flex-col gap-3 p-4">
-        <Form onSubmit={add} className="grid items-end gap-3 sm:grid-cols-[1fr_2fr_10rem]">
+        <Form onSubmit={add} className="grid items-start gap-3 sm:grid-cols-[1fr_2fr_10rem]">
           <Field label="Name">
             <Input name="id" required placeholder="employee-id" />
           </Field>
-          <Field label="Pattern (RE2)">
+          <Field
+            label="Pattern (RE2)"
+            hint={
+              pattern !== typed &&
+              pattern !== "" && (
+                <>
+                  It is saved as{" "}
+                  <code>
+                    <OutsideText>{pattern}</OutsideText>
+                  </code>
+                </>
+              )
+            }
+          >
             <Input
               name="pattern"
               required
@@ -91,8 +121,8 @@ export function OwnPatterns(current: PolicyVersion): ReactNode {
               spellCheck={false}
               className="font-mono"
               placeholder="EMP-\d{6}"
-              value={pattern}
-              onChange={(event) => setPattern(event.target.value)}
+              value={typed}
+              onChange={(event) => setTyped(event.target.value)}
             />
           </Field>
           <Field label="Then">
@@ -106,20 +136,12 @@ export function OwnPatterns(current: PolicyVersion): ReactNode {
               <Input name="description" placeholder="Optional" />
             </Field>
           </div>
-          <SubmitButton busy={save.isPending}>Add pattern</SubmitButton>
+          <SubmitButton className="self-end" busy={save.isPending}>
+            Add pattern
+          </SubmitButton>
+          <ErrorNotice error={save.error} />
         </Form>
-        <ErrorNotice error={save.error} />
-        <Field label="Try it on a sample">
-          <Textarea
-            rows={2}
-            spellCheck={false}
-            value={sample}
-            onChange={(event) => setSample(event.target.value)}
-          />
-        </Field>
-        <p role="status" className="-mt-1.5 break-words text-xs text-muted">
-          <OutsideText>{result}</OutsideText>
-        </p>
+        <SampleTrial patterns={pattern ? [{ id: "The new pattern", pattern }] : patterns} />
       </Card>
     </Section>
   );

@@ -11,14 +11,19 @@ export function checkPolicy(json: string): Promise<PolicyCheck> {
   return api("/policy/check", { method: "POST", json });
 }
 
-/** The server's remarks on a policy, asked for once typing pauses. */
-export function usePolicyCheck(policy: unknown): PolicyCheck {
-  const json = useMemo(() => JSON.stringify(policy), [policy]);
+/** The text as it was when typing last paused. */
+export function useSettled(json: string): string {
   const [settled, setSettled] = useState(json);
   useEffect(() => {
     const timer = setTimeout(() => setSettled(json), TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
   }, [json]);
+  return settled;
+}
+
+/** The server's remarks on a policy, asked for once typing pauses. */
+export function usePolicyCheck(policy: unknown): PolicyCheck {
+  const settled = useSettled(useMemo(() => JSON.stringify(policy), [policy]));
   const { data } = useQuery({
     queryKey: ["policy-check", settled],
     queryFn: () => checkPolicy(settled),

@@ -1,9 +1,11 @@
 import { useEffect, useMemo } from "react";
 import { usePolicy } from "@/components/data/queries";
 import { useViewer } from "@/components/shell/viewer";
+import { isSame } from "@/lib/core/json/is-same";
 import type { Policy, PolicyVersion } from "@/lib/core/schema/policy";
 import { type StoredDraft, useStoredDraft } from "./draft-store";
-import { isSame, mergePolicies, type Side } from "./merge";
+import { mergePolicies } from "./merge";
+import type { Choose, Conflict } from "./merge-items";
 
 export interface Draft {
   /** The policy in force with the unsaved edits on top. */
@@ -11,14 +13,14 @@ export interface Draft {
   saved: PolicyVersion;
   dirty: boolean;
   /** While there are any, `policy` is still based on an older version and must not be saved. */
-  conflicts: string[][];
+  conflicts: Conflict[];
   base: Policy;
   yaml: StoredDraft["yaml"];
   /** Takes an edit of this `policy`. If another admin has saved meanwhile, it is merged with their version. */
   set: (policy: Policy) => void;
   /** Without `policy`, the text could not be read as one. */
   setYaml: (text: string, policy?: Policy) => void;
-  resolve: (winner: Side) => void;
+  resolve: (choose: Choose) => void;
   discard: () => void;
 }
 
@@ -72,9 +74,9 @@ export function useDraftPolicy(): { data: Draft | undefined; error: Error | null
         policy: policy ?? typedOver.policy,
         yaml: { text, unreadable: !policy },
       }),
-    resolve(winner) {
+    resolve(choose) {
       const theirs = state.saved.policy;
-      const { policy } = mergePolicies({ base: state.base, mine: state.policy, theirs }, winner);
+      const { policy } = mergePolicies({ base: state.base, mine: state.policy, theirs }, choose);
       store({ base: theirs, policy });
     },
     discard: () => store(null),

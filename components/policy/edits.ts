@@ -1,7 +1,8 @@
+import { isSame } from "@/lib/core/json/is-same";
+import { entriesIn, type Section } from "@/lib/core/policy/entries";
 import { freeId } from "@/lib/core/policy/free-id";
 import { declaredUnder, matchesTool, namesTool } from "@/lib/core/policy/tool-patterns";
 import type { Consequence, Policy, ToolPolicy, Waiver } from "@/lib/core/schema/policy";
-import { isSame } from "./merge";
 
 /** Puts `value` where `previous` was, or else at the end. */
 function withEntry<Value>(
@@ -30,6 +31,35 @@ function rescope(policy: Policy, scope: "tool" | "agent", swap: Swap): Policy {
 
 function replacing(from: string, to: string[]): Swap {
   return (names) => [...new Set(names.flatMap((name) => (name === from ? to : name)))];
+}
+
+const TEXT = String.raw`(?:"[^"\\]*"|'[^'\\]*')`;
+
+/** Rewrites the name where a condition plainly compares `variable` with it. Any other use may mean something else. */
+function requote(policy: Policy, variable: "tool" | "agent", from: string, to: string): Policy {
+  const subject = String.raw`(?<![\w."'])${variable}\b`;
+  const comparison = new RegExp(
+    String.raw`(?:${subject}\s*(?:[!=]=\s*${TEXT}|in\s*\[(?:\s*${TEXT}(?:\s*,)?)*\s*\])|${TEXT}\s*[!=]=\s*${subject})(?!\s*[+.[(])`,
+    "g",
+  );
+  const rewrite = (condition: string): string =>
+    condition.replace(comparison, (found) =>
+      found.replace(new RegExp(TEXT, "g"), (text) =>
+        text.slice(1, -1) === from ? JSON.stringify(to) : text,
+      ),
+    );
+  const inEach = <Item extends { when: string }>(items: Item[]): Item[] =>
+    items.map((item) => (item.when ? { ...item, when: rewrite(item.when) } : item));
+  const tools = Object.entries(policy.tools).map(([name, tool]) => [
+    name,
+    tool.resource ? { ...tool, resource: rewrite(tool.resource) } : tool,
+  ]);
+  return {
+    ...policy,
+    tools: Object.fromEntries(tools),
+    ...(policy.rules && { rules: inEach(policy.rules) }),
+    ...(policy.waivers && { waivers: inEach(policy.waivers) }),
+  };
 }
 
 /** A rule that loses its last tool goes with it: without `tools`, it would be for all of them. */
@@ -75,7 +105,10 @@ export function withTool(
   [name, tool]: [string, ToolPolicy],
 ): Policy {
   const edited = { ...policy, tools: withEntry(policy.tools, previous, [name, tool]) };
-  return previous === undefined || previous === name ? edited : retarget(edited, previous, [name]);
+  if (previous === undefined || previous === name) return edited;
+  // Where a pattern still takes calls of the old name, a condition about those must go on holding.
+  const isGone = declaredUnder(edited.tools, previous).length === 0;
+  return retarget(isGone ? requote(edited, "tool", previous, name) : edited, previous, [name]);
 }
 
 export function withoutTool(policy: Policy, name: string): Policy {
@@ -88,11 +121,34 @@ export function withAgent(
   [name, agent]: [string, Policy["agents"][string]],
 ): Policy {
   const edited = { ...policy, agents: withEntry(policy.agents, previous, [name, agent]) };
-  return previous === undefined ? edited : rescope(edited, "agent", replacing(previous, [name]));
+  if (previous === undefined || previous === name) return edited;
+  return rescope(requote(edited, "agent", previous, name), "agent", replacing(previous, [name]));
 }
 
 export function withoutAgent(policy: Policy, name: string): Policy {
   return rescope({ ...policy, agents: withoutEntry(policy.agents, name) }, "agent", replacing(name, []));
+}
+
+/** Its exemptions go with it. */
+export function withoutPattern(policy: Policy, id: string): Policy {
+  const patterns = policy.data?.patterns?.filter((pattern) => pattern.id !== id);
+  return {
+    ...policy,
+    data: { patterns, allow: policy.data?.allow?.filter(({ detector }) => detector !== id) },
+  };
+}
+
+/** Gives an entry of any section a new name, if the policy has it. */
+export function renamed(policy: Policy, section: Section, from: string, to: string): Policy {
+  const entry = entriesIn(policy, section).get(from);
+  if (!entry || from === to) return policy;
+  if (section === "tools") return withTool(policy, from, [to, entry as ToolPolicy]);
+  if (section === "agents") return withAgent(policy, from, [to, entry as Policy["agents"][string]]);
+  const swap = <Item extends { id: string }>(item: Item): Item =>
+    item.id === from ? { ...item, id: to } : item;
+  if (section !== "patterns") return { ...policy, [section]: policy[section]?.map(swap) };
+  const allow = policy.data?.allow?.map((one) => (one.detector === from ? { ...one, detector: to } : one));
+  return { ...policy, data: { patterns: policy.data?.patterns?.map(swap), allow } };
 }
 
 export function agentsOf(policy: Policy, tool: string | undefined): string[] {
@@ -121,7 +177,7 @@ export function withWaiver(policy: Policy, waiver: Waiver): Policy {
   return { ...policy, waivers: [...waivers, { ...waiver, id: freeId(waivers, waiver.id) }] };
 }
 
-/** The rules and waivers whose condition quotes a name. A rename cannot safely rewrite those. */
+/** The rules and waivers whose condition quotes a name. A rename rewrites only plain comparisons. */
 export function rulesQuoting(policy: Policy, name: string): string[] {
   return [...(policy.rules ?? []), ...(policy.waivers ?? [])]
     .filter(({ when }) => when.includes(`"${name}"`) || when.includes(`'${name}'`))

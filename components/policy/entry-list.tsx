@@ -7,12 +7,16 @@ import { Input } from "@/components/ui/controls";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
 import { EmptyState } from "@/components/ui/empty-state";
 import { OutsideText } from "@/components/ui/outside-text";
+import { RowAction } from "@/components/ui/table";
+import { isSame } from "@/lib/core/json/is-same";
 import { pointerTo } from "@/lib/core/json/parse-with";
+import type { Policy } from "@/lib/core/schema/policy";
 import { remarksUnder, usePolicyCheck } from "./check";
 import type { Draft } from "./draft";
 import { type Editing, EntryDialog } from "./form/entry-dialog";
-import { isSame } from "./merge";
+import { undone } from "./merge";
 import { Remarks } from "./remarks";
+import { UndoNotice } from "./undo-notice";
 
 const SEARCH_FROM = 10;
 
@@ -24,11 +28,12 @@ export interface Entry {
   saved: unknown;
   badges?: ReactNode;
   details: ReactNode;
-  /** A button beside Edit. On a phone it stands under the details. */
+  /** A button beside Edit. */
   action?: ReactNode;
   /** What removing it does. Asked only then, since it can take a pass over the policy. */
   removal: () => string;
-  remove: () => void;
+  /** The draft without it. */
+  without: () => Policy;
 }
 
 interface EntryListProps {
@@ -43,22 +48,24 @@ interface EntryListProps {
   form: (editing: Editing, name?: string) => ReactNode;
 }
 
-function RemoveButton({ entry }: { entry: Entry }): ReactNode {
+function RemoveButton({ entry, onRemove }: { entry: Entry; onRemove: () => void }): ReactNode {
   const [open, setOpen] = useState(false);
   return (
     <Dialog
-      trigger={
-        <Button variant="ghost" size="icon" aria-label={`Remove ${entry.name}`}>
-          <Trash2 />
-        </Button>
-      }
+      trigger={<RowAction icon={Trash2} label="Remove" aria-label={`Remove ${entry.name}`} />}
       title={`Remove ${entry.name}?`}
       description={open && entry.removal()}
       open={open}
       onOpenChange={setOpen}
     >
       <DialogActions>
-        <Button variant="danger" onClick={entry.remove}>
+        <Button
+          variant="danger"
+          onClick={() => {
+            setOpen(false);
+            onRemove();
+          }}
+        >
           Remove from draft
         </Button>
       </DialogActions>
@@ -70,7 +77,14 @@ function RemoveButton({ entry }: { entry: Entry }): ReactNode {
 export function EntryList({ draft, noun, entries, form, ...text }: EntryListProps): ReactNode {
   const check = usePolicyCheck(draft.policy);
   const [search, setSearch] = useState("");
+  const [removed, setRemoved] = useState<{ name: string; before: Policy; after: Policy }>();
   const shown = entries.filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase()));
+
+  function remove({ name, without }: Entry): void {
+    const after = without();
+    setRemoved({ name, before: draft.policy, after });
+    draft.set(after);
+  }
 
   return (
     <>
@@ -99,8 +113,8 @@ export function EntryList({ draft, noun, entries, form, ...text }: EntryListProp
         ) : (
           <ul aria-label={`The draft's ${noun}s`} className="divide-y">
             {shown.map((entry) => (
-              <li key={entry.name} className="flex flex-wrap items-start gap-1 py-3 pr-2 pl-4">
-                <div className="flex min-w-0 flex-1 flex-col gap-0.5 wrap-anywhere">
+              <li key={entry.name} className="flex flex-wrap items-start justify-end gap-1 py-3 pr-2 pl-4">
+                <div className="flex min-w-0 flex-1 flex-col gap-0.5 wrap-anywhere max-sm:basis-full">
                   <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
                     <span className="font-semibold">
                       <OutsideText>{entry.name}</OutsideText>
@@ -113,18 +127,19 @@ export function EntryList({ draft, noun, entries, form, ...text }: EntryListProp
                   <div className="text-muted">{entry.details}</div>
                   <Remarks check={remarksUnder(check, pointerTo(entry.path))} />
                 </div>
-                {entry.action && (
-                  <div className="max-sm:order-last max-sm:mt-1 max-sm:w-full sm:mr-1">{entry.action}</div>
-                )}
+                {entry.action && <div className="mr-auto sm:mr-1">{entry.action}</div>}
                 <EntryDialog draft={draft} noun={noun} name={entry.name}>
                   {(editing) => form(editing, entry.name)}
                 </EntryDialog>
-                <RemoveButton entry={entry} />
+                <RemoveButton entry={entry} onRemove={() => remove(entry)} />
               </li>
             ))}
           </ul>
         )}
       </Card>
+      {removed && !entries.some(({ name }) => name === removed.name) && (
+        <UndoNotice name={removed.name} onUndo={() => draft.set(undone(removed, draft.policy))} />
+      )}
     </>
   );
 }

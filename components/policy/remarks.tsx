@@ -24,7 +24,7 @@ export function Remarks({ check, place }: RemarksProps): ReactNode {
         <Icon className="scale-90" />
         <span className="min-w-0 wrap-anywhere">
           <span className="sr-only">{label}: </span>
-          {place && remark.path && <span className="mr-1.5 font-mono font-medium">{place(remark)}</span>}
+          {place && remark.path && <span className="mr-1 font-semibold">{place(remark)}:</span>}
           {remark.message}
         </span>
       </span>

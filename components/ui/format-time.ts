@@ -16,3 +16,8 @@ export function formatMoment(time: string): string {
     minute: "2-digit",
   });
 }
+
+/** As a `datetime-local` input holds it, in the browser's time zone. */
+export function toLocal(time: number): string {
+  return new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}

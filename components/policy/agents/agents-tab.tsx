@@ -10,6 +10,7 @@ import { NameField } from "../form/fields";
 import { QuotedNameNotice } from "../form/quoted-name-notice";
 import { ToolsField } from "../form/tools-field";
 import { FormTab } from "../form-tab";
+import { LeftBehind } from "../left-behind";
 import { ObservingBadge, ObservingButton, ObservingFields } from "./observing";
 
 function AgentForm({ editing, previous }: { editing: Editing; previous?: string }): ReactNode {
@@ -32,7 +33,8 @@ function AgentForm({ editing, previous }: { editing: Editing; previous?: string 
         value={name}
         onChange={setName}
       />
-      {previous && name !== previous && <QuotedNameNotice policy={policy} name={previous} />}
+      {previous && name !== previous && <QuotedNameNotice policy={candidate} name={previous} />}
+      <LeftBehind before={policy} after={candidate} />
       <ToolsField
         label="Tools that it may call"
         at="tools"
@@ -74,7 +76,7 @@ export function AgentsTab(): ReactNode {
             details: agent.tools.join(", ") || "No tools",
             removal: () =>
               "All of its calls will be denied, and allowlist entries that are only for it go with it.",
-            remove: () => draft.set(withoutAgent(draft.policy, name)),
+            without: () => withoutAgent(draft.policy, name),
           }))}
         />
       )}

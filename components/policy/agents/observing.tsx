@@ -4,6 +4,7 @@ import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Input } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
+import { toLocal } from "@/components/ui/format-time";
 import { Countdown } from "@/components/ui/time";
 import { LIMITS } from "@/lib/core/limits";
 import { useFieldRemarks } from "../form/entry-form";
@@ -25,11 +26,6 @@ function isAhead(until: string | undefined): until is string {
 /** On the hour, which reads better in the policy. */
 export function aWeekFromNow(): string {
   return new Date(Math.ceil(Date.now() / HOUR_MS) * HOUR_MS + 7 * DAY_MS).toISOString().replace(".000", "");
-}
-
-/** As a `datetime-local` input holds it, in the browser's time zone. */
-function toLocal(time: number): string {
-  return new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
 export function ObservingBadge({ until }: Pick<ObservingProps, "until">): ReactNode {

@@ -1,10 +1,10 @@
 // Paths and values as people type them into the builder. Whatever is shown in a field reads back as the same.
 
+import { isSame } from "@/lib/core/json/is-same";
 import { keysOf } from "@/lib/core/json/pointer";
 import type { Literal, Reference, Source } from "@/lib/core/policy/conditions";
 import { pathOf, SOURCES } from "@/lib/core/policy/conditions";
 import { Principal } from "@/lib/core/schema/session";
-import { isSame } from "../merge";
 
 /** Its message is for the person who typed. */
 export class Unreadable extends Error {}

@@ -1,13 +1,15 @@
 import { useMutation } from "@tanstack/react-query";
 import { createContext, type ReactNode, use } from "react";
+import { aboutField, pointerSteps } from "@/components/data/field-words";
 import { DialogActions } from "@/components/ui/dialog";
 import { Form, SubmitButton } from "@/components/ui/form";
 import { ErrorNotice } from "@/components/ui/notice";
 import { StickyFooter } from "@/components/ui/sticky-footer";
 import { pointerTo } from "@/lib/core/json/parse-with";
 import type { Policy } from "@/lib/core/schema/policy";
-import type { PolicyCheck } from "@/lib/core/schema/simulation";
+import type { PolicyCheck, PolicyRemark } from "@/lib/core/schema/simulation";
 import { checkPolicy, filterRemarks, NO_REMARKS, remarksUnder, usePolicyCheck } from "../check";
+import { fieldsInWords } from "../place-words";
 import { Remarks } from "../remarks";
 import type { Editing } from "./entry-dialog";
 
@@ -33,10 +35,12 @@ interface EntryFormProps {
 export function EntryForm({ editing, candidate, path, started, children }: EntryFormProps): ReactNode {
   const pointer = pointerTo(path);
   const live = remarksUnder(usePolicyCheck(candidate), pointer);
+  const describe = (problem: PolicyRemark): string =>
+    aboutField(fieldsInWords(pointerSteps(problem.path).slice(path.length)).join(" › "), problem.message);
   const apply = useMutation({
     async mutationFn(policy: Policy) {
       const { problems } = remarksUnder(await checkPolicy(JSON.stringify(policy)), pointer);
-      if (problems.length > 0) throw new Error(problems.map(({ message }) => message).join(". "));
+      if (problems.length > 0) throw new Error(problems.map(describe).join(" "));
       editing.close();
       editing.draft.set(policy);
     },

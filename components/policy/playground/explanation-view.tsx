@@ -1,16 +1,15 @@
 import type { ReactNode } from "react";
 import { ORIGIN_BADGES } from "@/components/review/origin-badges";
 import { Paged } from "@/components/review/pager";
-import { describeRequirement } from "@/components/review/reasons";
 import { Badge, type BadgeProps } from "@/components/ui/badge";
 import { Card, Section } from "@/components/ui/card";
 import { formatMoment } from "@/components/ui/format-time";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import type { Tone } from "@/components/ui/tone";
-import { binding } from "@/lib/core/gate/requirements";
 import { describeTriedWaiver, WAIVER_RESULTS } from "@/lib/core/policy/describe-simulation";
 import type { Explanation, GateStage, GateStep, TriedWaiver } from "@/lib/core/schema/simulation";
+import { describeApprovers } from "./describe-approvers";
 
 const STAGES: Record<GateStage, string> = {
   kill_switch: "Kill switch",
@@ -25,7 +24,7 @@ const STAGES: Record<GateStage, string> = {
 
 const RESULTS: Record<GateStep["result"], BadgeProps> = {
   pass: { tone: "success", children: "Passes" },
-  ask: { tone: "warning", children: "Asks a person" },
+  ask: { tone: "warning", children: "Needs approval" },
   deny: { tone: "danger", children: "Refuses" },
   skipped: { children: "Not reached" },
 };
@@ -38,7 +37,7 @@ const WAIVER_TONES: Record<TriedWaiver["result"], Tone> = {
   not_needed: "neutral",
 };
 
-function Verdict({ decision, requirements, waived_by, observed_until }: Explanation): ReactNode {
+function Verdict({ decision, reasons, requirements, waived_by, observed_until }: Explanation): ReactNode {
   const title = (words: string): string => (observed_until ? `If enforced: ${words.toLowerCase()}` : words);
   if (decision === "ALLOW") {
     return (
@@ -50,13 +49,14 @@ function Verdict({ decision, requirements, waived_by, observed_until }: Explanat
   if (decision !== "REQUIRE_HUMAN_APPROVAL") {
     return (
       <Notice role="status" tone="danger" title={title("Refused")}>
-        The agent gets <code>{decision}</code>, and nobody is asked.
+        <OutsideText>{[...new Set(reasons.map(({ message }) => message))].join(" ")}</OutsideText> Nobody is
+        asked.
       </Notice>
     );
   }
   return (
-    <Notice role="status" tone="warning" title={title("Held for a person")}>
-      {binding(requirements).map(describeRequirement).join(" ")}
+    <Notice role="status" tone="warning" title={title("Held for approval")}>
+      <OutsideText>{describeApprovers(requirements)}</OutsideText>
     </Notice>
   );
 }

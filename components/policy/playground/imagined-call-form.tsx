@@ -54,7 +54,7 @@ function optionsFor(names: string[]): ReactNode {
   ));
 }
 
-/** `onCall` gets nothing when what was typed cannot be read. */
+/** `onCall` gets nothing when what was typed cannot be read, or has changed since. */
 export function ImaginedCallForm({
   policy,
   onCall,
@@ -82,82 +82,94 @@ export function ImaginedCallForm({
   }
 
   return (
-    <Form<Values> onSubmit={submit}>
-      <div className="grid grid-cols-2 gap-3">
-        <Field label="Agent">
-          <Select name="agent" required>
-            {optionsFor(Object.keys(policy.agents))}
-          </Select>
+    <div
+      onChange={() => {
+        onCall();
+        setError(null);
+      }}
+    >
+      <Form<Values> onSubmit={submit}>
+        <div className="grid grid-cols-2 gap-3">
+          <Field label="Agent">
+            <Select name="agent" required>
+              {optionsFor(Object.keys(policy.agents))}
+            </Select>
+          </Field>
+          <Field label="Tool">
+            <Select
+              name={isPattern(tool) ? undefined : "tool"}
+              required
+              value={tool}
+              onChange={(event) => setTool(event.target.value)}
+            >
+              {optionsFor(tools)}
+            </Select>
+          </Field>
+        </div>
+        {isPattern(tool) && (
+          <Field label="Name that the agent calls" hint="Put a tool's own name in place of the pattern.">
+            <Input key={tool} name="tool" required pattern="[^*]+" spellCheck={false} defaultValue={tool} />
+          </Field>
+        )}
+        <Field label="Arguments">
+          <Textarea
+            key={tool}
+            name="args"
+            rows={5}
+            spellCheck={false}
+            className="font-mono"
+            defaultValue={blankArgs(policy.tools[tool])}
+          />
         </Field>
-        <Field label="Tool">
-          <Select
-            name={isPattern(tool) ? undefined : "tool"}
-            required
-            value={tool}
-            onChange={(event) => setTool(event.target.value)}
-          >
-            {optionsFor(tools)}
-          </Select>
+        <Field label="Facts" hint="What your application would state with the call, as JSON.">
+          <Textarea
+            name="facts"
+            rows={2}
+            spellCheck={false}
+            className="font-mono"
+            placeholder='{"order": {"total": 80}}'
+          />
         </Field>
-      </div>
-      {isPattern(tool) && (
-        <Field label="Name that the agent calls" hint="Put a tool's own name in place of the pattern.">
-          <Input key={tool} name="tool" required pattern="[^*]+" spellCheck={false} defaultValue={tool} />
+        <Field label="What the user asked">
+          <Textarea name="intent" rows={2} />
         </Field>
-      )}
-      <Field label="Arguments">
-        <Textarea
-          key={tool}
-          name="args"
-          rows={5}
-          spellCheck={false}
-          className="font-mono"
-          defaultValue={blankArgs(policy.tools[tool])}
+        <Field label="Untrusted text that the agent read" hint="A mail, a web page or a tool's output.">
+          <Textarea
+            name="untrusted"
+            rows={2}
+            value={untrusted}
+            onChange={(event) => setUntrusted(event.target.value)}
+          />
+        </Field>
+        <div className="grid grid-cols-[2fr_1fr] gap-3">
+          <Field label="Principal" hint="Four eyes and the group “principal” need an email.">
+            <Input
+              name="principal"
+              spellCheck={false}
+              className="font-mono"
+              placeholder='{"email": "user@example.com"}'
+            />
+          </Field>
+          <Field label="Trigger">
+            <Select name="trigger" value={trigger} onChange={(event) => setTrigger(event.target.value)}>
+              {optionsFor(["user", "schedule", "external"])}
+            </Select>
+          </Field>
+        </div>
+        <CheckField
+          label="The session is clean"
+          disabled={!canBeClean}
+          hint={
+            canBeClean
+              ? "Untick it if the agent has used a tool whose output is not trusted."
+              : "Not with untrusted text or an external trigger."
+          }
+          value={clean && canBeClean}
+          onChange={(on) => setClean(on === true)}
         />
-      </Field>
-      <Field label="Facts" hint="What your application would state with the call, as JSON.">
-        <Textarea
-          name="facts"
-          rows={2}
-          spellCheck={false}
-          className="font-mono"
-          placeholder='{"order": {"total": 80}}'
-        />
-      </Field>
-      <Field label="What the user asked">
-        <Textarea name="intent" rows={2} />
-      </Field>
-      <Field label="Untrusted text that the agent read" hint="A mail, a web page or a tool's output.">
-        <Textarea
-          name="untrusted"
-          rows={2}
-          value={untrusted}
-          onChange={(event) => setUntrusted(event.target.value)}
-        />
-      </Field>
-      <div className="grid grid-cols-[2fr_1fr] gap-3">
-        <Field label="Principal">
-          <Input name="principal" spellCheck={false} className="font-mono" placeholder='{"id": "user-1"}' />
-        </Field>
-        <Field label="Trigger">
-          <Select name="trigger" value={trigger} onChange={(event) => setTrigger(event.target.value)}>
-            {optionsFor(["user", "schedule", "external"])}
-          </Select>
-        </Field>
-      </div>
-      <CheckField
-        label="The session is clean"
-        disabled={!canBeClean}
-        hint={
-          canBeClean
-            ? "Untick it if the agent has used a tool whose output is not trusted."
-            : "Not with untrusted text or an external trigger."
-        }
-        value={clean && canBeClean}
-        onChange={(on) => setClean(on === true)}
-      />
-      <ErrorNotice error={error} />
-      <SubmitButton>Explain</SubmitButton>
-    </Form>
+        <ErrorNotice error={error} />
+        <SubmitButton>Explain</SubmitButton>
+      </Form>
+    </div>
   );
 }

@@ -10,6 +10,7 @@ import { Select } from "@/components/ui/controls";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Field } from "@/components/ui/field";
 import { Loaded } from "@/components/ui/loaded";
+import { declaredAs } from "@/lib/core/policy/tool-patterns";
 import type { Explain, Explanation, ImaginedCall } from "@/lib/core/schema/simulation";
 import { type Draft, useDraftPolicy } from "../draft";
 import { ExplanationView } from "./explanation-view";
@@ -32,7 +33,10 @@ function Playground({ draft }: { draft: Draft }): ReactNode {
   const [under, setUnder] = useState("draft");
   const [call, setCall] = useState<ImaginedCall>();
   const policy = draft.dirty && under === "draft" ? draft.policy : undefined;
-  const subject = source === "recent" ? callId && { call_id: callId } : call && { call };
+  const { tools, agents } = policy ?? draft.saved.policy;
+  // The form shows another tool or agent once the policy lacks the one that was asked about.
+  const isInForm = call && Object.hasOwn(agents, call.agent) && declaredAs(tools, call.tool) !== undefined;
+  const subject = source === "recent" ? callId && { call_id: callId } : isInForm && { call };
   return (
     <div className="grid items-start gap-6 lg:grid-cols-2">
       <div className="flex min-w-0 flex-col gap-4">

@@ -2,10 +2,8 @@
 
 import { Gauge } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { formatAmount } from "@/lib/core/schema/amount";
-import { counted } from "@/lib/core/schema/counted";
-import { type Limit, Spenders } from "@/lib/core/schema/policy";
-import { describeSeconds } from "@/lib/core/schema/seconds";
+import { describeAllowance, LIMIT_SCOPES, scopeOf } from "@/lib/core/policy/describe-limit";
+import type { Limit } from "@/lib/core/schema/policy";
 import { useKnownFields } from "../conditions/known-fields";
 import { ArgumentField } from "../form/argument-field";
 import { DurationField } from "../form/duration-field";
@@ -13,19 +11,6 @@ import { FormRow } from "../form/entry-form";
 import { ChoiceField, NumberField } from "../form/fields";
 import { ConsequenceFields, WITH_CONSEQUENCE } from "./consequence";
 import { type OwnFieldsProps, type SectionKind, SectionTab } from "./section-tab";
-
-const SCOPES: Record<Spenders | "argument", string> = {
-  principal: "For each principal",
-  tenant: "For each tenant",
-  agent: "For each agent",
-  session: "For each session",
-  all: "For everyone together",
-  argument: "For each value of an argument",
-};
-
-function scopeOf(per: Limit["per"] = "principal"): keyof typeof SCOPES {
-  return Spenders.safeParse(per).data ?? "argument";
-}
 
 function LimitFields({ policy, item, change }: OwnFieldsProps<Limit>): ReactNode {
   const fields = useKnownFields(policy, item.tools);
@@ -59,7 +44,7 @@ function LimitFields({ policy, item, change }: OwnFieldsProps<Limit>): ReactNode
         />
         <ChoiceField
           label="Counted"
-          labels={SCOPES}
+          labels={LIMIT_SCOPES}
           value={scope}
           onChange={(next) => {
             setScope(next);
@@ -84,12 +69,6 @@ function LimitFields({ policy, item, change }: OwnFieldsProps<Limit>): ReactNode
   );
 }
 
-function describeLimit({ max, sum, window, per }: Limit): string {
-  const amount = formatAmount(max);
-  const scope = scopeOf(per) === "argument" ? `for each value of ${per}` : SCOPES[scopeOf(per)].toLowerCase();
-  return `Over ${sum ? `${amount} in ${sum}` : counted(max, "call")} per ${describeSeconds(window)}, ${scope}`;
-}
-
 const LIMITS: SectionKind<Limit> = {
   ...WITH_CONSEQUENCE,
   section: "limits",
@@ -101,7 +80,7 @@ const LIMITS: SectionKind<Limit> = {
   // biome-ignore lint/suspicious/noThenProperty: a string, so nothing takes the object for a promise
   blank: { then: "ask", window: 86_400 },
   isStarted: ({ max, window }) => max !== undefined && window !== undefined,
-  describe: describeLimit,
+  describe: (limit) => `Over ${describeAllowance(limit)}`,
   Fields: LimitFields,
 };
 

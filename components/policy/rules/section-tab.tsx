@@ -119,9 +119,9 @@ export function SectionTab<Item extends Listed>({ kind }: { kind: SectionKind<It
                 </>
               ),
               removal: () => kind.removal,
-              remove() {
+              without() {
                 const rest = items.toSpliced(index, 1);
-                draft.set({ ...draft.policy, [section]: rest.length > 0 ? rest : undefined });
+                return { ...draft.policy, [section]: rest.length > 0 ? rest : undefined };
               },
             }))}
           />

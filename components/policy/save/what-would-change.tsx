@@ -8,7 +8,12 @@ import { Loaded } from "@/components/ui/loaded";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
-import { describeWaived, overridesDenial, warnOfDenials } from "@/lib/core/policy/describe-simulation";
+import {
+  describeUnreached,
+  describeWaived,
+  overridesDenial,
+  warnOfDenials,
+} from "@/lib/core/policy/describe-simulation";
 import { counted } from "@/lib/core/schema/counted";
 import type { Preview } from "@/lib/core/schema/simulation";
 
@@ -44,11 +49,12 @@ function ChangeRow({ change }: { change: Change }): ReactNode {
           <OutsideText>{change.after.reasons.map(({ message }) => message).join(" ")}</OutsideText>
         </p>
       </div>
-      <div className="flex items-center gap-1.5 text-muted">
+      <div className="flex flex-wrap items-center gap-1.5 text-muted">
         <AnswerBadge answer={change.before} />
         <ArrowRight />
         <span className="sr-only">becomes</span>
         <AnswerBadge answer={change.after} />
+        {change.new_sessions_only && <span className="text-xs">in new sessions only</span>}
       </div>
     </li>
   );
@@ -74,6 +80,11 @@ export function WhatWouldChange({ json, version }: { json: string; version: numb
           {warnOfDenials(preview) && (
             <Notice tone="danger" role="alert" title={warnOfDenials(preview)}>
               Open the calls that are marked below, and tighten the bounds unless those denials were mistakes.
+            </Notice>
+          )}
+          {preview.unreached && (
+            <Notice tone="warning" title="Running sessions do not get new tools">
+              <OutsideText>{describeUnreached(preview).join(" ")}</OutsideText>
             </Notice>
           )}
           <p className="text-muted">

@@ -3,10 +3,10 @@ import { useLiveList } from "@/components/data/queries";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Loaded } from "@/components/ui/loaded";
+import { isSame } from "@/lib/core/json/is-same";
 import type { Starter } from "@/lib/core/schema/policy";
 import type { Draft } from "../draft";
 import { withStarter } from "../edits";
-import { isSame } from "../merge";
 
 export function StartersDialog({ draft }: { draft: Draft }): ReactNode {
   const [open, setOpen] = useState(false);

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { isSame } from "@/lib/core/json/is-same";
 import { RESOURCE_VARIABLES, type ToolPolicy } from "@/lib/core/schema/policy";
 import { agentsOf, withTool, withToolFor } from "../edits";
 import { ConditionField } from "../form/condition-field";
@@ -8,7 +9,7 @@ import { EntryForm, FormGroup, FormRow } from "../form/entry-form";
 import { CheckField, ChoiceField, ListField, NameField, NamesField, TextField } from "../form/fields";
 import { QuotedNameNotice } from "../form/quoted-name-notice";
 import { ReviewerFields } from "../form/reviewer-fields";
-import { isSame } from "../merge";
+import { LeftBehind } from "../left-behind";
 import { APPROVALS, approvalOf, EFFECTS } from "./describe-tool";
 import { DestinationsField } from "./destinations-field";
 import { HeadlineField } from "./headline-field";
@@ -157,7 +158,7 @@ export function ToolForm({ editing, previous }: ToolFormProps): ReactNode {
           placeholder="send_email"
           hint={
             previous
-              ? "Agents, rules, waivers and limits follow a new name."
+              ? "The whole policy follows a new name. Keys and kill switches do not."
               : "As the agent calls it, or a pattern such as mcp__tracker__get_*."
           }
           taken={name !== previous && Object.hasOwn(policy.tools, name)}
@@ -173,7 +174,8 @@ export function ToolForm({ editing, previous }: ToolFormProps): ReactNode {
           onChange={(effect) => change({ effect })}
         />
       </FormRow>
-      {previous && name !== previous && <QuotedNameNotice policy={policy} name={previous} />}
+      {previous && name !== previous && <QuotedNameNotice policy={candidate} name={previous} />}
+      <LeftBehind before={policy} after={candidate} />
       <TextField
         label="Description"
         at="description"

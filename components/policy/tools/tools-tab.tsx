@@ -21,7 +21,7 @@ function describeRemoval(policy: Policy, name: string): string {
   const alsoGone = gone.length > 0 ? ` These are for no other tool and go with it: ${gone.join(", ")}.` : "";
   const pattern = declaredAs(rest.tools, name);
   const fate = pattern ? `Calls to it will fall under “${pattern}”.` : "Calls to it will be denied.";
-  return `${fate} It is taken off every agent and waiver that names it, and its own allowlist entries are removed.${alsoGone}`;
+  return `${fate} It is taken off every agent and waiver that names it, and its own allowlist entries and data exemptions are removed.${alsoGone}`;
 }
 
 function describeWaivers({ waivers = [] }: Policy, name: string): string | false {
@@ -56,7 +56,7 @@ export function ToolsTab(): ReactNode {
               .filter(Boolean)
               .join(" · "),
             removal: () => describeRemoval(draft.policy, name),
-            remove: () => draft.set(withoutTool(draft.policy, name)),
+            without: () => withoutTool(draft.policy, name),
           }))}
         />
       )}

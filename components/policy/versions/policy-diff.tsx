@@ -4,6 +4,7 @@ import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { OutsideText } from "@/components/ui/outside-text";
 import { type DiffLine, diffYaml, type Hunk } from "@/lib/core/json/diff-yaml";
+import { describeChanges } from "@/lib/core/policy/describe-changes";
 import type { Policy } from "@/lib/core/schema/policy";
 
 const LINES_AT_A_TIME = 400;
@@ -28,7 +29,18 @@ function rowsOf(hunks: Hunk[]): (DiffLine | string)[] {
   return hunks.flatMap(({ heading, lines }) => [heading, ...lines]);
 }
 
-export function PolicyDiff({ before, after }: { before: Policy; after: Policy }): ReactNode {
+interface PolicyDiffProps {
+  before: Policy;
+  after: Policy;
+  /** Whether a summary stands above the lines. */
+  inWords?: boolean;
+}
+
+export function PolicyDiff({ before, after, inWords }: PolicyDiffProps): ReactNode {
+  const summary = useMemo(
+    () => inWords && describeChanges(before, after).join(" "),
+    [before, after, inWords],
+  );
   const rows = useMemo(() => rowsOf(diffYaml(before, after)), [before, after]);
   const [shown, setShown] = useState(LINES_AT_A_TIME);
   if (rows.length === 0) return <p className="text-muted">No differences.</p>;
@@ -36,6 +48,11 @@ export function PolicyDiff({ before, after }: { before: Policy; after: Policy })
     rows.filter((row) => typeof row !== "string" && row.sign === sign).length.toLocaleString("en");
   return (
     <Card role="group" aria-label="Differences">
+      {summary && (
+        <p className="px-3 pt-2 wrap-anywhere">
+          <OutsideText>{summary}</OutsideText>
+        </p>
+      )}
       <p className="flex gap-3 px-3 py-2 text-xs font-medium">
         <span className="text-success">{count("+")} added</span>
         <span className="text-danger">{count("-")} removed</span>

@@ -17,11 +17,23 @@ export function useVersion(version: number): UseQueryResult<Policy> {
   });
 }
 
-export function VersionDiff({ from, to }: { from: number; to: number }): ReactNode {
+export function VersionDiff({
+  from,
+  to,
+  inWords,
+}: {
+  from: number;
+  to: number;
+  inWords?: boolean;
+}): ReactNode {
   const [before, after] = [useVersion(from), useVersion(to)];
   return (
     <Loaded query={before}>
-      {(old) => <Loaded query={after}>{(fresh) => <PolicyDiff before={old} after={fresh} />}</Loaded>}
+      {(old) => (
+        <Loaded query={after}>
+          {(fresh) => <PolicyDiff before={old} after={fresh} inWords={inWords} />}
+        </Loaded>
+      )}
     </Loaded>
   );
 }

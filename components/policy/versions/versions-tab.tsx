@@ -11,6 +11,7 @@ import { Loaded, LoadMore } from "@/components/ui/loaded";
 import { OutsideText } from "@/components/ui/outside-text";
 import { RelativeTime } from "@/components/ui/time";
 import type { VersionSummary } from "@/lib/core/schema/policy";
+import { CompareDialog } from "./compare-dialog";
 import { RollBackDialog } from "./roll-back-dialog";
 import { VersionDiff } from "./version-diff";
 
@@ -18,6 +19,7 @@ function VersionRow({
   version,
   author,
   created_at,
+  summary,
   inForce,
 }: VersionSummary & { inForce: number }): ReactNode {
   const [toggled, setOpen] = useState<boolean>();
@@ -32,10 +34,13 @@ function VersionRow({
           onClick={() => setOpen(!open)}
         >
           <ChevronRight className={clsx("text-muted transition-transform", open && "rotate-90")} />
-          <span className="flex min-w-0 gap-x-3 max-sm:flex-col">
+          <span className="flex min-w-0 flex-wrap gap-x-3">
             <span className="font-medium whitespace-nowrap">Version {version}</span>
             <span className="text-muted wrap-anywhere">
               <OutsideText>{author ?? ""}</OutsideText> · {created_at && <RelativeTime at={created_at} />}
+            </span>
+            <span className={clsx("w-full wrap-anywhere", !open && "line-clamp-2")}>
+              <OutsideText>{summary.join(" ") || "No entry was added, removed or changed."}</OutsideText>
             </span>
           </span>
         </button>
@@ -60,6 +65,12 @@ export function VersionsTab(): ReactNode {
     <Loaded query={query}>
       {(versions) => (
         <>
+          {versions[0] && versions[0].version > 1 && (
+            <div className="flex flex-wrap items-center justify-between gap-2">
+              <p className="text-muted">Each save is a version, shown with what it changed.</p>
+              <CompareDialog inForce={versions[0].version} />
+            </div>
+          )}
           <Card>
             {versions.length === 0 ? (
               <EmptyState icon={History} title="No versions yet">

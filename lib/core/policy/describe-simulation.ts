@@ -48,3 +48,10 @@ export function describeWaived({ changes }: Preview): string[] {
     ([id, { length }]) => `The waiver “${id}” would have let ${counted(length, "more call")} run.`,
   );
 }
+
+export function describeUnreached({ unreached = [] }: Preview): string[] {
+  return unreached.map(
+    ({ agent, tools, sessions }) =>
+      `${counted(sessions, "running session")} of ${agent} will still be refused ${tools.join(", ")}, until the agent opens a new one or resumes with refresh_tools.`,
+  );
+}

@@ -1,5 +1,4 @@
 import { openMailWarning } from "@/lib/core/egress/open-mail";
-import { PRINCIPAL_GROUP } from "@/lib/core/gate/requirements";
 import { pointerTo } from "@/lib/core/json/parse-with";
 import { childPath, isUnder, keysOf, membersOf } from "@/lib/core/json/pointer";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/core/schema/common";
@@ -222,26 +221,4 @@ export function findWarnings(policy: Policy): PolicyRemark[] {
     ...waiverWarnings(policy),
     ...entryWarnings(policy),
   ];
-}
-
-/** `reviewers` holds the groups of each person who can approve. */
-export function findGroupWarnings(policy: Policy, reviewers: string[][]): PolicyRemark[] {
-  const needs = [
-    ...Object.entries(policy.tools).map(
-      ([name, tool]) => [["tools", name, "reviewers"], tool.reviewers ?? {}] as const,
-    ),
-    ...consequencesOf(policy).filter(([, item]) => item.then === "ask"),
-  ];
-  const sizes = new Map<string, number>();
-  for (const group of reviewers.flat()) sizes.set(group, (sizes.get(group) ?? 0) + 1);
-  return needs.flatMap(([path, { group, quorum = 1 }]) => {
-    if (!group || group === PRINCIPAL_GROUP) return [];
-    const size = sizes.get(group) ?? 0;
-    if (size >= quorum) return [];
-    const who = size === 0 ? "Nobody is" : `Fewer than ${quorum} reviewers are`;
-    return {
-      path: pointerTo([...path, "group"]),
-      message: `${who} in the group “${group}”, so these calls cannot be approved`,
-    };
-  });
 }

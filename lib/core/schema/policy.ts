@@ -188,7 +188,10 @@ export const PolicyVersion = z.object({
 });
 export type PolicyVersion = z.infer<typeof PolicyVersion>;
 
-export const VersionSummary = PolicyVersion.omit({ policy: true });
+export const VersionSummary = PolicyVersion.omit({ policy: true }).extend({
+  /** What it changed, in sentences. */
+  summary: z.array(z.string()),
+});
 export type VersionSummary = z.infer<typeof VersionSummary>;
 
 export const Starter = z.object({

@@ -88,6 +88,14 @@ export const Answer = Explanation.pick({
 });
 export type Answer = z.infer<typeof Answer>;
 
+/** Tools that a draft newly gives to an agent, and how many of its running sessions will not get them. */
+export const Unreached = z.object({
+  agent: z.string(),
+  tools: z.array(z.string()),
+  sessions: z.number().int(),
+});
+export type Unreached = z.infer<typeof Unreached>;
+
 /** The recent calls that a draft would answer differently from the policy in force. */
 export const Preview = z.object({
   replayed: z.number().int(),
@@ -100,8 +108,11 @@ export const Preview = z.object({
       denied_by_person: z.boolean(),
       before: Answer,
       after: Answer,
+      /** Set if the call's own session lacks the tool, so that `after` is the answer in a session opened later. */
+      new_sessions_only: z.boolean().optional(),
     }),
   ),
+  unreached: z.array(Unreached).optional(),
 });
 export type Preview = z.infer<typeof Preview>;
 

@@ -1,5 +1,6 @@
 // A suggestion in words, for the console and the command line.
 import { membersOf } from "@/lib/core/json/pointer";
+import { describeAllowance } from "@/lib/core/policy/describe-limit";
 import { counted } from "@/lib/core/schema/counted";
 import type { Limit, ToolPolicy } from "@/lib/core/schema/policy";
 import type { Suggestion } from "@/lib/core/schema/suggestion";
@@ -56,6 +57,6 @@ export function describeFree(free: string[]): string {
     : "Every argument is bounded.";
 }
 
-export function describeLimit({ max }: Limit): string {
-  return `A limit comes with it: past ${counted(max, "call")} a day in one session, a person is asked.`;
+export function describeLimit(limit: Limit): string {
+  return `A limit comes with it: past ${describeAllowance(limit)}, a person is asked.`;
 }

@@ -25,6 +25,7 @@ import { type AdminActor, SYSTEM } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import type { Spender } from "@/lib/server/limits/counted-calls";
 import { ImaginedTotals } from "@/lib/server/limits/imagined-totals";
+import { unreachedSessions } from "@/lib/server/policy/unreached-sessions";
 import type { Family, Session } from "@/lib/server/sessions/family";
 import { isClean } from "@/lib/server/sessions/family";
 import { families } from "@/lib/server/sessions/family-cache";
@@ -88,6 +89,9 @@ async function tryOut(
   const history = { grantIds: grants.map(({ id }) => id), counts };
   const steps: GateStep[] = [];
   const verdict = decide({ ...examined, control, history, observe: (step) => steps.push(step) });
+  // A call that nobody could review is refused after the last stage has passed it on.
+  if (verdict.decision.startsWith("DENY") && steps.every(({ result }) => result !== "deny"))
+    steps.splice(-1, 1, { stage: "approval", result: "deny", reasons: verdict.reasons });
   // An earlier check may have refused only because of the mask, such as a schema that wants a number.
   if (dataReasons && verdict.decision !== "DENY_DATA") verdict.reasons.push(MASKED);
   return { examined, verdict, steps };
@@ -272,6 +276,8 @@ export async function previewPolicy(runtime: Runtime, draft: Policy, limit: numb
     if (fateOf(before) !== fateOf(after)) {
       const denied_by_person =
         call.decision === DENIED_BY_PERSON.decision && status === DENIED_BY_PERSON.status;
+      const session = (await families(runtime).holding(prisma, call)).sessions.get(call.sessionId);
+      const lacksTool = !after.decision.startsWith("DENY") && session?.tools.has(tool) === false;
       preview.changes.push({
         call_id: id,
         agent,
@@ -280,10 +286,12 @@ export async function previewPolicy(runtime: Runtime, draft: Policy, limit: numb
         denied_by_person,
         before,
         after,
+        ...(lacksTool && { new_sessions_only: true }),
       });
     }
     await yieldToOthers();
   }
   preview.changes.sort((one, other) => Number(overridesDenial(other)) - Number(overridesDenial(one)));
-  return preview;
+  const unreached = await unreachedSessions(runtime, current.policy, proposed.policy);
+  return unreached.length > 0 ? { ...preview, unreached } : preview;
 }

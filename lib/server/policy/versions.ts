@@ -1,3 +1,4 @@
+import { findPatternSlips } from "@/lib/core/dlp/pattern-slips";
 import { AppError, notFound } from "@/lib/core/errors";
 import { observedAgents } from "@/lib/core/gate/observing";
 import { invalidRequest } from "@/lib/core/json/parse-with";
@@ -12,6 +13,7 @@ import { retireCounters } from "@/lib/server/limits/counters";
 import { raiseAlert } from "@/lib/server/passkeys/alerts";
 import { commit } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
+import { summarise } from "./version-summaries";
 
 function presentVersion(row: VersionRow): PolicyVersion {
   return {
@@ -48,10 +50,12 @@ export async function listVersions(
     take: query.limit,
   });
   const oldest = rows.at(-1)?.version ?? 1;
-  const data = rows.map(({ version, author, createdAt }) => ({
+  const summaries = await summarise(runtime, rows);
+  const data = rows.map(({ version, author, createdAt }, index) => ({
     version,
     author,
     created_at: createdAt.toISOString(),
+    summary: summaries[index] ?? [],
   }));
   return { data, next_cursor: oldest > 1 ? String(oldest) : null };
 }
@@ -72,6 +76,11 @@ export async function savePolicy(
       );
     }
     const problems = findObservingProblems(policy, step.now, step.control.policy.document);
+    const documentJson = JSON.stringify(policy);
+    const slips = findPatternSlips(policy, step.control.policy.document).problems;
+    // A roll-back brings an earlier version back as it was.
+    if (slips.length > 0 && (await step.tx.policyVersion.count({ where: { documentJson } })) === 0)
+      problems.push(...slips);
     if (problems.length > 0) throw invalidRequest(problems);
     const version = current + 1;
     // What open calls need, and whether they can run at all, may change with it.
@@ -96,7 +105,7 @@ export async function savePolicy(
     }
     const data = {
       version,
-      documentJson: JSON.stringify(policy),
+      documentJson,
       author: displayName(actor),
       createdAt: step.now,
     };

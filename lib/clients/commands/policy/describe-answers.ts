@@ -1,6 +1,7 @@
 // What the gate would answer, as lines for a terminal.
 import {
   describeTriedWaiver,
+  describeUnreached,
   describeWaived,
   WAIVER_RESULTS,
   warnOfDenials,
@@ -33,12 +34,15 @@ export function describePreview(preview: Preview): string[] {
   const warning = warnOfDenials(preview);
   return [
     `What would change: ${preview.changes.length} of ${counted(preview.replayed, "recent call")}.`,
-    ...preview.changes.flatMap(({ call_id, agent, tool, denied_by_person, before, after }) => [
-      `  ${tool} by ${agent} (${call_id}): ${describeAnswer(before)} -> ${describeAnswer(after)}`,
-      ...after.reasons.map(({ message }) => `    ${message}`),
-      ...(denied_by_person ? ["    A person denied this call."] : []),
-    ]),
+    ...preview.changes.flatMap(
+      ({ call_id, agent, tool, denied_by_person, before, after, new_sessions_only }) => [
+        `  ${tool} by ${agent} (${call_id}): ${describeAnswer(before)} -> ${describeAnswer(after)}${new_sessions_only ? " in new sessions only" : ""}`,
+        ...after.reasons.map(({ message }) => `    ${message}`),
+        ...(denied_by_person ? ["    A person denied this call."] : []),
+      ],
+    ),
     ...describeWaived(preview),
+    ...describeUnreached(preview),
     ...(warning ? [`Warning: ${warning}.`] : []),
   ];
 }

@@ -1,4 +1,5 @@
-import { DataTotals } from "@/lib/core/schema/data-protection";
+import { tryPatterns } from "@/lib/core/dlp/try-patterns";
+import { DataTotals, PatternMatches, PatternTrial } from "@/lib/core/schema/data-protection";
 import { dataTotals } from "@/lib/server/stats/read-stats";
 import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 
@@ -10,5 +11,14 @@ export const dataProtectionEndpoints: Endpoint[] = [
     who: ADMINS,
     answer: DataTotals,
     handle: ({ runtime }) => dataTotals(runtime),
+  }),
+  endpoint({
+    method: "POST",
+    path: "/data-protection/try",
+    summary: "Try data patterns on a sample as the gate would, without storing it",
+    who: ADMINS,
+    body: PatternTrial,
+    answer: PatternMatches,
+    handle: ({ body }) => tryPatterns(body),
   }),
 ];

@@ -1,0 +1,71 @@
+// Ways to type a pattern that RE2 accepts, and that then miss what was meant.
+import { pointerTo } from "@/lib/core/json/parse-with";
+import type { Policy } from "@/lib/core/schema/policy";
+import type { PolicyRemark } from "@/lib/core/schema/simulation";
+
+interface Slip {
+  cause: string;
+  /** How to write it if it was meant. */
+  otherwise: string;
+  mend: (pattern: string) => string;
+}
+
+const SLIPS: Slip[] = [
+  {
+    cause: "A space or an invisible character at its start or end would have to be in the data too",
+    otherwise: "[ ] for a space that is meant",
+    mend: (pattern) => pattern.replace(/^[\s\p{Cf}]+|(?<![\\\s\p{Cf}])[\s\p{Cf}]+$/gu, ""),
+  },
+  {
+    cause: "The quotes around it would have to be in the data too",
+    otherwise: "a quote that is meant in [ ]",
+    mend: (pattern) => pattern.replace(/^(["'`])([^"'`]*[\\[][^"'`]*)\1$/, "$2"),
+  },
+  {
+    cause: "The slashes around it, and any flags, would have to be in the data too",
+    otherwise: "\\/ for a first slash that is meant",
+    mend: (pattern) =>
+      pattern.replace(
+        /^\/((?:\\.|\[[^\]\\]*\]|[^/\\])+)\/([gimsuy]{0,6})$/,
+        (_, body: string, flags: string) => {
+          const kept = [...new Set(flags.replace(/[guy]/g, ""))].join("");
+          return kept ? `(?${kept})${body}` : body;
+        },
+      ),
+  },
+  {
+    cause: "A doubled backslash looks for a backslash in the data",
+    otherwise: "[\\\\] for a backslash that is meant",
+    mend: (pattern) =>
+      /(?<!\\)\\\\[dws][{+*]/.test(pattern) && !/(?<!\\)\\(?!\\)/.test(pattern)
+        ? pattern.replaceAll("\\\\", "\\")
+        : pattern,
+  },
+];
+
+/** The pattern as it was most likely meant. */
+export function mendPattern(pattern: string): string {
+  return SLIPS.reduce((text, { mend }) => mend(text), pattern);
+}
+
+export function describeSlip(pattern: string): string | undefined {
+  const slip = SLIPS.find(({ mend }) => mend(pattern) !== pattern);
+  if (!slip) return undefined;
+  const mended = mendPattern(pattern);
+  return mended ? `${slip.cause}. Write ${mended} instead, or ${slip.otherwise}` : "It holds only spaces";
+}
+
+/** A slip that the policy in force already has is only a warning, so that it stands in the way of no other change. */
+export function findPatternSlips(
+  policy: Policy,
+  inForce?: Policy,
+): Record<"problems" | "warnings", PolicyRemark[]> {
+  const saved = new Set(inForce?.data?.patterns?.map(({ pattern }) => pattern));
+  const found: Record<"problems" | "warnings", PolicyRemark[]> = { problems: [], warnings: [] };
+  for (const [index, { pattern }] of (policy.data?.patterns ?? []).entries()) {
+    const message = describeSlip(pattern);
+    const path = pointerTo(["data", "patterns", index, "pattern"]);
+    if (message) found[saved.has(pattern) ? "warnings" : "problems"].push({ path, message });
+  }
+  return found;
+}
