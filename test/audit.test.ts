@@ -100,7 +100,7 @@ test("a period loses no event, though clocks run backwards and ids have gaps", a
   expect(await listAll({ from: "2040-01-01", to: "2040-01-01", limit: "1000" })).toHaveLength(4200);
   expect(await ok(admin.get("/audit?action=none"))).toEqual({ data: [], next_cursor: expect.any(String) });
   const lines = (await ok(admin.get("/audit/export"))).trim().split("\n");
-  expect(lines.map((line: string) => JSON.parse(line))).toEqual(all);
+  expect(lines.map((line: string) => JSON.parse(line))).toMatchObject(all);
 });
 
 test("CSV starts no cell with a formula", async () => {

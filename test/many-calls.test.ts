@@ -8,6 +8,7 @@ import {
   storeOpenCalls,
   WORDS,
 } from "@/bench/stored-calls";
+import { indexCalls } from "@/lib/server/calls/search/index-calls";
 import { ok } from "./support/client";
 import { serveWorld } from "./support/serve-world";
 import { createWorld } from "./support/world";
@@ -16,6 +17,7 @@ const { server, world: first } = await serveWorld(STORED_POLICY);
 const templates = await makeTemplates(first);
 const { url, runtime } = await server.restart((storage) => storeHistory(storage, templates, 2200));
 const world = await createWorld(server.admin.at(url), STORED_POLICY);
+await indexCalls(runtime);
 const query = (sql: string, values?: unknown[]) => runtime.db.pool.query(sql, values);
 const count = async (from: string) => (await query(`SELECT count(*)::int AS n FROM ${from}`)).rows[0].n;
 const setSwitch = (engaged: boolean) => ok(world.admin.put("/kill-switch", { engaged, reason: "test" }));

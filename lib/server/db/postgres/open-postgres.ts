@@ -28,6 +28,8 @@ const SESSION_SETTINGS = `
   SET default_transaction_isolation = 'read committed';
   SET statement_timeout = ${STATEMENT_TIMEOUT_MS};
   SET idle_in_transaction_session_timeout = ${TRANSACTION_TIMEOUT_MS};
+  -- Compiling takes longer than any of our statements runs, and a large table makes the planner ask for it.
+  SET jit = off;
   ${QUICK_COMPRESSION};
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply'`;
 
