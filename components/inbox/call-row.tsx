@@ -93,8 +93,8 @@ export function CallRow({ call, alike, greyed, selected, onToggle, onFocus }: Ca
           </p>
         </div>
         <div className="flex items-center gap-1.5 text-xs whitespace-nowrap text-muted">
-          {queue?.refused && <Badge tone="danger">Policy refuses it</Badge>}
-          {queue?.agent_left_at && !queue.refused && <Badge>Agent not waiting</Badge>}
+          {queue?.refused && <span className="truncate font-medium text-danger">Policy refuses it</span>}
+          {queue?.agent_left_at && !queue.refused && <span className="truncate">Agent not waiting</span>}
           {queue?.approvals && queue.approvals.needed > 1 && (
             <Badge tone="accent">{`${queue.approvals.given} of ${queue.approvals.needed}`}</Badge>
           )}
