@@ -12,8 +12,11 @@ const EVENTS_A_PASS = 2000;
 const BATCH = { calls: 250, bytes: 500_000 };
 const LONGEST_WAIT_MS = 10_000;
 
-/** The pass under way, which the job and all searches share. */
-const indexing = perReplica("pass of the search index", (): { pass?: Promise<void> } => ({}));
+/** The pass under way, which the job and all searches share, and the watermark up to which blocks are collected. */
+const indexing = perReplica(
+  "pass of the search index",
+  (): { pass?: Promise<void>; collected?: bigint } => ({}),
+);
 
 async function watermark({ db }: Runtime): Promise<bigint> {
   return (await db.prisma.searchWatermark.findFirstOrThrow()).eventId;
@@ -87,8 +90,11 @@ async function indexSome(runtime: Runtime, after: bigint, settled: bigint): Prom
 }
 
 async function collectBlocks(runtime: Runtime): Promise<void> {
+  const [state, reached] = [indexing(runtime), await watermark(runtime)];
+  if (state.collected === reached) return;
   const collect = (tx: Tx): Promise<boolean> => lockWatermark(tx).then(() => collectBlock(tx));
   while (!runtime.notices.draining && (await runtime.db.prisma.$transaction(collect)));
+  state.collected = reached;
 }
 
 /** Returns whether the texts of all calls so far are stored. `afterPass` may call it off by returning false. */
@@ -115,6 +121,8 @@ async function catchUp(runtime: Runtime, afterPass: () => Promise<boolean>): Pro
 /** The job. */
 export async function indexCalls(runtime: Runtime): Promise<void> {
   await catchUp(runtime, () => collectBlocks(runtime).then(() => true));
+  // A search may have stored the texts first.
+  await collectBlocks(runtime);
 }
 
 /** A search first stores the texts that the job has yet to reach, so that its answer is whole. */
