@@ -195,10 +195,18 @@ test.describe("on a policy in use", () => {
     await button(page, "Edit send_email").click();
     await field(page, "Name").fill("send_mail");
     await expect(page.getByRole("dialog")).toContainText("The executor key “Mailer” is for “send_email”");
-    start.tools.send_email.reviewers = { exclude_principal: true };
+    start.tools.send_email.reviewers = { exclude_principal: true, group: "support" };
     start.egress.allow.pop();
     start.limits = [
-      { ...JSON.parse('{"then": "ask"}'), id: "none", tools: ["send_email"], window: 60, max: 0, quorum: 2 },
+      {
+        ...JSON.parse('{"then": "ask"}'),
+        id: "none",
+        tools: ["send_email"],
+        window: 60,
+        max: 0,
+        quorum: 2,
+        group: "finance",
+      },
     ];
     await admin("PUT", "/policy", start);
     await apply(page);
