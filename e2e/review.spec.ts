@@ -123,7 +123,7 @@ test("a call in a chat shows its headline, conversation, state and records", asy
   await page.goto("/history?agent=shop");
   await page.getByRole("link", { name: /Refund 500.*Would have asked/ }).click();
   await expect(page.getByRole("main").getByRole("status")).toContainText("would have asked");
-  await expect(region("Why it would have been held")).toContainText("asks a person");
+  await expect(region("Why it would have been held")).toContainText("asks for approval");
   await admin("PUT", "/policy", policy);
 });
 

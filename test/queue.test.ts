@@ -81,6 +81,20 @@ test("a call is passed only to someone who may decide it", async () => {
   expect(data.map(({ details }) => details.to)).toEqual([ben.person.id, cy.person.id]);
 });
 
+test("the dashboard counts a call once, however often its approval is taken back", async () => {
+  const figures = async () => {
+    const { totals, decision_times } = await ok(server.admin.get("/stats?range=24h"));
+    return [totals.decided, decision_times.reduce((sum, { calls }) => sum + calls, 0)];
+  };
+  const [before] = await figures();
+  const call = await hold();
+  await world.approve(call, ann);
+  await ok(takeBack(call, ann));
+  expect(await figures()).toEqual([before, before]);
+  await world.approve(call, ben);
+  expect(await figures()).toEqual([before + 1, before + 1]);
+});
+
 test("taking back frees the limit, ends the remembered approval, and stops what that allowed", async () => {
   const session = await world.openSession();
   const call = await session.submit("spend", { amount: 50 });

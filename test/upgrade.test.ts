@@ -62,6 +62,9 @@ describe.each(readdirSync(RELEASES))("what release %s wrote", (release) => {
     const { median_seconds: _, p90_seconds: __, ...counts } = held.totals;
     expect((await ok(admin.get("/stats"))).totals).toMatchObject(counts);
 
+    const found = await ok(admin.get(`/calls?q=${encodeURIComponent(calls.remembered.args.to[0])}`));
+    expect(found.data.map(({ id }) => id)).toContain(calls.remembered.id);
+
     // Reviewers reach the calls that were held for them, and keep those that they decided.
     const statuses = (person: string, ...names: string[]) =>
       Promise.all(names.map(async (name) => (await as(person).get(`/calls/${calls[name].id}`)).status));

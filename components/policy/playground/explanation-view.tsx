@@ -7,6 +7,8 @@ import { formatMoment } from "@/components/ui/format-time";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
 import type { Tone } from "@/components/ui/tone";
+import { childLabel } from "@/lib/core/json/argument-label";
+import { keysOf } from "@/lib/core/json/pointer";
 import { describeTriedWaiver, WAIVER_RESULTS } from "@/lib/core/policy/describe-simulation";
 import type { Explanation, GateStage, GateStep, TriedWaiver } from "@/lib/core/schema/simulation";
 import { describeApprovers } from "./describe-approvers";
@@ -36,6 +38,11 @@ const WAIVER_TONES: Record<TriedWaiver["result"], Tone> = {
   overruled: "warning",
   not_needed: "neutral",
 };
+
+/** An explanation lacks the arguments, so a number is taken for a place in a list. */
+function labelOf(pointer: string): string {
+  return keysOf(pointer).reduce((label, key) => childLabel(label, key, /^\d+$/.test(key)), "");
+}
 
 function Verdict({ decision, reasons, requirements, waived_by, observed_until }: Explanation): ReactNode {
   const title = (words: string): string => (observed_until ? `If enforced: ${words.toLowerCase()}` : words);
@@ -176,7 +183,7 @@ export function ExplanationView(explanation: Explanation): ReactNode {
       <BadgeList
         title="Destinations"
         rows={destinations.map(({ path, value, listed }) => [
-          `${path}: ${value}`,
+          `${labelOf(path)}: ${value}`,
           listed
             ? { tone: "success", children: "Allowlisted" }
             : { tone: "danger", children: "Not allowlisted" },
@@ -184,7 +191,7 @@ export function ExplanationView(explanation: Explanation): ReactNode {
       />
       <BadgeList
         title="Where the arguments came from"
-        rows={trace.map(({ path, origin }) => [path, ORIGIN_BADGES[origin]])}
+        rows={trace.map(({ path, origin }) => [labelOf(path), ORIGIN_BADGES[origin]])}
       />
     </>
   );

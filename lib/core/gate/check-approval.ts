@@ -17,7 +17,7 @@ function checkDefinition({ tool, definition }: Case): Objection[] {
 function whyAsked({ tool, whyUngrounded }: Case): Reason | undefined {
   if (tool.approval === "never") return undefined;
   if (tool.approval === "ungrounded") return whyUngrounded();
-  return { code: "approval_required", message: `The policy asks a person before ${tool.name} runs.` };
+  return { code: "approval_required", message: `The policy asks for approval before ${tool.name} runs.` };
 }
 
 /** Notes each waiver that it tries. One that errors waives nothing. */

@@ -37,7 +37,7 @@ import {
 import { moveCall } from "./move-calls";
 import { recordReaders } from "./need-to-know";
 import { approvalOf, askToApprove, assertNeedsNoPasskey } from "./passkey-votes";
-import { callEvent, deadline, recordOf } from "./record";
+import { callEvent, deadline, recordOf, waitedMs } from "./record";
 import { approversOf } from "./votes";
 
 /** One person's decision, in the step that stores it. */
@@ -91,7 +91,7 @@ async function castVote(
   await step.tx.vote.upsert({ where: { callId_userId: key }, create: { ...key, ...vote }, update: vote });
   const details = {
     args_digest: call.argsDigest,
-    waited_ms: Math.max(0, step.now.getTime() - call.createdAt.getTime()),
+    waited_ms: waitedMs(call, step.now),
     risk: Risk.options[call.riskRank] ?? null,
     ...(verified && { passkey: verified.proof }),
   };

@@ -117,3 +117,7 @@ export function callEvent(
 export function deadline(now: Date, seconds: number, session: { expiresAt: Date }): Date {
   return new Date(Math.min(now.getTime() + seconds * 1000, session.expiresAt.getTime()));
 }
+
+export function waitedMs(call: Pick<CallRow, "createdAt">, until: Date): number {
+  return Math.max(0, until.getTime() - call.createdAt.getTime());
+}

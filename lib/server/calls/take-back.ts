@@ -12,7 +12,7 @@ import { findCall } from "./find-call";
 import { followCall } from "./follow-requirements";
 import { endGrant } from "./grants";
 import { moveCall } from "./move-calls";
-import { callEvent, deadline } from "./record";
+import { callEvent, deadline, waitedMs } from "./record";
 
 /** Undoes what the complete approval did. The family stays marked as exposed, which errs on the safe side. */
 async function reopen(step: Step, call: CallRow): Promise<CallRow> {
@@ -51,9 +51,8 @@ export async function takeBackApproval(runtime: Runtime, person: PersonActor, id
     });
     if (count === 0) throw new AppError("conflict", "You have no approval on this call to take back.");
     const wasComplete = status === "approved";
-    step.audit(
-      callEvent(call, "call.taken_back", wasComplete ? "approval" : "vote", { args_digest: call.argsDigest }),
-    );
+    const details = { args_digest: call.argsDigest, waited_ms: waitedMs(call, call.decidedAt ?? step.now) };
+    step.audit(callEvent(call, "call.taken_back", wasComplete ? "approval" : "vote", details));
     step.announce(callsChanged([id]));
     return wasComplete ? reopen(step, call) : call;
   });

@@ -20,6 +20,7 @@ export type Figure =
   | "bytes"
   | "wait"
   | "wait_ms"
+  | "taken_back"
   | "approval"
   | "quick_approval"
   | "high_risk_approval";
@@ -54,7 +55,7 @@ export function countEvents(after: Prisma.Sql, upTo: Prisma.Sql): Prisma.Sql {
         FROM audit_events
         WHERE id > ${after} AND id <= ${upTo} AND action IN (
           'call.submitted', 'call.voted', 'call.approved', 'call.denied', 'call.expired', 'call.cancelled',
-          'call.completed', 'confirmation.redeemed', 'confirmation.refused')
+          'call.taken_back', 'call.completed', 'confirmation.redeemed', 'confirmation.refused')
         GROUP BY 1, 2, 3, 4, 5, 6
       ) AS grouped
     )
@@ -63,6 +64,8 @@ export function countEvents(after: Prisma.Sql, upTo: Prisma.Sql): Prisma.Sql {
     FROM alike,
       LATERAL (SELECT (details->>'waited_ms')::bigint AS waited, (details->>'sensitive_bytes')::bigint AS bytes,
         action IN ('call.approved', 'call.denied') AS decides, details->>'would' AS would) AS facts,
+      LATERAL (SELECT coalesce(min(bound)::text, '+Inf') AS bucket
+        FROM unnest(${WAIT_BOUNDS}::int[]) AS bound WHERE waited <= bound * 1000) AS buckets,
       LATERAL (VALUES
         (call_hour, 'submitted', result, 1, action = 'call.submitted' AND would IS NULL),
         (call_hour, 'observed', would, 1, action = 'call.submitted' AND would IS NOT NULL),
@@ -74,9 +77,8 @@ export function countEvents(after: Prisma.Sql, upTo: Prisma.Sql): Prisma.Sql {
           action = 'confirmation.redeemed'),
         (call_hour, 'bytes', 'stopped', bytes,
           would IS NULL AND (action IN ('call.denied', 'call.expired', 'call.cancelled') OR starts_with(result, 'DENY'))),
-        (call_hour, 'wait', coalesce(
-          (SELECT min(bound) FROM unnest(${WAIT_BOUNDS}::int[]) AS bound WHERE waited <= bound * 1000)::text, '+Inf'),
-          1, decides),
+        (call_hour, 'wait', bucket, 1, decides),
+        (call_hour, 'taken_back', bucket, 1, action = 'call.taken_back' AND result = 'approval'),
         (call_hour, 'wait_ms', '', waited, decides),
         (call_hour, 'approval', reviewer, 1, reviewer IS NOT NULL),
         (call_hour, 'quick_approval', reviewer, 1, reviewer IS NOT NULL AND waited <= ${QUICK_APPROVAL_SECONDS * 1000}::int),

@@ -44,19 +44,19 @@ function queryQuantiles(
 /** The query's cost grows with the decisions, so from this many on its answer is kept. */
 const KEPT_FROM = 200;
 
-// Taking an approval back leaves the number of decisions as it was, so an answer also lapses.
-const answers = perReplica(
-  "decision times",
-  () => new LRUCache<string, QuantileRow[]>({ max: 50, ttl: 60_000 }),
-);
+const answers = perReplica("decision times", () => new LRUCache<string, QuantileRow[]>({ max: 50 }));
 
-/** `decided` is the number of decisions in the range, by which a kept answer is known to be current. */
-export async function readQuantiles(runtime: Runtime, range: Range, decided: number): Promise<QuantileRow[]> {
-  const key = JSON.stringify([range, decided]);
+/** By the range's `counts` a kept answer is known to be current. */
+export async function readQuantiles(
+  runtime: Runtime,
+  range: Range,
+  counts: { decided: number; takenBack: number },
+): Promise<QuantileRow[]> {
+  const key = JSON.stringify([range, counts]);
   const kept = answers(runtime).get(key);
   if (kept) return kept;
   const rows = await queryQuantiles(runtime, range);
-  if (decided >= KEPT_FROM) answers(runtime).set(key, rows);
+  if (counts.decided >= KEPT_FROM) answers(runtime).set(key, rows);
   return rows;
 }
 

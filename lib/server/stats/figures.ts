@@ -15,6 +15,17 @@ export function sumOf(tallies: Tally[], figure: Figure, label?: string): number 
   return sum;
 }
 
+/** A call whose approval was taken back is undecided again. Prometheus is not told, since its counters only rise. */
+export function withTakeBacksUndone<Row extends Tally>(rows: Row[]): Row[] {
+  const undone = rows
+    .filter(({ figure }) => figure === "taken_back")
+    .flatMap((row) => [
+      { ...row, figure: "wait", amount: -row.amount },
+      { ...row, figure: "reviewed", label: "approved", amount: -row.amount },
+    ]);
+  return [...rows, ...undone];
+}
+
 export function byReviewer(tallies: Tally[]): Map<string, Tally[]> {
   return Map.groupBy(
     tallies.filter(({ figure }) => figure.endsWith("approval")),

@@ -5,7 +5,7 @@ import { likeTool } from "@/lib/server/db/like";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { HOUR_MS, hoursIn, type Span, type Tally } from "./count-events";
 import { type QuantileRow, quantilesOf, readQuantiles } from "./decision-times";
-import { approvalsOf, byReviewer, decisionTimes, figuresOf } from "./figures";
+import { approvalsOf, byReviewer, decisionTimes, figuresOf, sumOf, withTakeBacksUndone } from "./figures";
 
 const RANGES: Record<StatsQuery["range"], { steps: number; hoursAStep: Span }> = {
   "24h": { steps: 24, hoursAStep: 1 },
@@ -63,7 +63,7 @@ export async function readStats(runtime: Runtime, { range, agent, tool }: StatsQ
   const { steps, hoursAStep } = RANGES[range];
   const end = (Math.floor(Date.now() / HOUR_MS / hoursAStep) + 1) * hoursAStep;
   const start = end - steps * hoursAStep;
-  const rows = await runtime.db.prisma.$queryRaw<Row[]>`
+  const counted = await runtime.db.prisma.$queryRaw<Row[]>`
     SELECT step, agent, tool, figure, label, sum(amount::float8) AS amount
     FROM (
       SELECT (hour - ${start}::int) / ${hoursAStep}::int AS step, * FROM ${hoursIn(hoursAStep)}
@@ -72,10 +72,15 @@ export async function readStats(runtime: Runtime, { range, agent, tool }: StatsQ
         ${tool ? Prisma.sql`AND tool LIKE ${likeTool(tool)}` : Prisma.empty}
     ) AS chosen
     GROUP BY figure, label, GROUPING SETS (step, agent, tool)`;
+  const rows = withTakeBacksUndone(counted);
   const byStep = rowsBy(rows, "step");
   const all = [...byStep.values()].flat();
   const totals = figuresOf(all);
-  const quantiles = await readQuantiles(runtime, { start, end, hoursAStep, agent, tool }, totals.decided);
+  const quantiles = await readQuantiles(
+    runtime,
+    { start, end, hoursAStep, agent, tool },
+    { decided: totals.decided, takenBack: sumOf(all, "taken_back") },
+  );
   return {
     ...period(start, end - start),
     totals: { ...totals, ...quantilesOf(quantiles) },
