@@ -1,5 +1,4 @@
 // The three-way merge of two policies in which each entry goes by the same name on every side.
-import { entryKey } from "@/lib/core/egress/entry";
 import { isSame } from "@/lib/core/json/is-same";
 import type { DataExemption, DestinationRule, EgressEntry, Policy } from "@/lib/core/schema/policy";
 
@@ -102,14 +101,17 @@ const selection = present((sides, ...rest) => {
 
 const byId = items(({ id }: { id: string }) => id, present(fields({ tools: selection })));
 
+/** The same for the usual ways to type one destination. The gate's own reading of an entry needs Node.js. */
+function destinationOf({ kind, match }: EgressEntry): string {
+  const text = match.trim();
+  if (kind === "email") return `email ${text.toLowerCase().replace(/^\*?@/, "")}`;
+  if (kind !== "url") return `${kind} ${text}`;
+  const withLowerHost = text.replace(/^(\w+:\/\/)?[^/]*/, (origin) => origin.toLowerCase());
+  return `url ${withLowerHost.replace(/^https:\/\/|\/\*{0,2}$/g, "")}`;
+}
+
 /** A destination's only entry is still that entry with another scope, so that editing it cannot undo its removal. */
 const allowlist: Merger = (sides: Sides<EgressEntry[] | undefined>, ...rest) => {
-  const known = new Map<string, string>();
-  function destinationOf({ kind, match }: EgressEntry): string {
-    const destination = known.get(`${kind} ${match}`) ?? entryKey({ kind, match });
-    known.set(`${kind} ${match}`, destination);
-    return destination;
-  }
   const groups = mapSides(sides, (list = []) => Map.groupBy(list, destinationOf));
   function keyOf(entry: EgressEntry): string {
     const destination = destinationOf(entry);
