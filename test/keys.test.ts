@@ -180,13 +180,13 @@ describe("the signing key", () => {
 
 describe("what is live", () => {
   test("people page through sessions", async () => {
-    const reviewer = await server.addPerson();
+    const auditor = await server.addPerson({ role: "auditor" });
     const principal = { id: "listed" };
     const parent = await world.openSession({ principal });
     await ok(world.app.post(`${parent.path}/turns`, { intent: `Now\0 ${"word ".repeat(100)}` }));
     await parent.submit();
     const child = await world.openSession({ principal, parent_id: parent.id });
-    const list = (more = "") => ok(reviewer.get(`/sessions?principal=listed&${more}`));
+    const list = (more = "") => ok(auditor.get(`/sessions?principal=listed&${more}`));
     const first = await list("limit=1");
     expect(first.data).toMatchObject([{ id: child.id, parent_id: parent.id, open_calls: 0 }]);
     expect((await list(`cursor=${first.next_cursor}`)).data).toMatchObject([
@@ -194,7 +194,7 @@ describe("what is live", () => {
     ]);
     expect((await list("agent=other")).data).toEqual([]);
     expect(await statusOf(world.app.get("/sessions"))).toBe(403);
-    expect(await statusOf(reviewer.delete(parent.path))).toBe(403);
+    expect(await statusOf(auditor.delete(parent.path))).toBe(403);
     await ok(admin.delete(parent.path));
     expect((await list()).data).toEqual([]);
     expect((await list("status=all")).data).toMatchObject([{ status: "ended" }, { status: "ended" }]);

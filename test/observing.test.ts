@@ -263,7 +263,7 @@ test("figures, lists and the audit log count observed calls apart", async () => 
   for (const [only, calls] of Object.entries({ unknown_tool: 1, data_observed: 1, data_released: 0 }))
     expect(await count(`/calls?only=${only}`)).toBe(calls);
   expect(await ok(admin.get("/audit/export?format=csv&agent=counted&would=ask"))).toMatch(
-    /,would\r?\n.*,REQUIRE_HUMAN_APPROVAL\s*$/,
+    /,details,would,.*\r?\n.*",REQUIRE_HUMAN_APPROVAL,*\s*$/,
   );
   const { headers } = await world.newKey({ kind: "monitor" });
   const metrics = await (await fetch(`${server.url}/metrics`, { headers })).text();

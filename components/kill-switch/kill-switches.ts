@@ -40,9 +40,10 @@ export function useMisses(switches: KillSwitch[]): Map<string, string> {
     })),
   });
   return new Map(
-    checked.flatMap(({ named: { by, value }, scope }, index) => {
+    checked.flatMap(({ named, scope }, index) => {
       const reach = reaches[index]?.data;
-      return reach && reach.name !== value ? [[describeScope(scope), describeMiss(by, value, reach)]] : [];
+      if (!reach || reach.name === named.value) return [];
+      return [[describeScope(scope), describeMiss(named, reach, readsEverything(role))]];
     }),
   );
 }

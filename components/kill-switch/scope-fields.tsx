@@ -22,11 +22,7 @@ function Reach({ reach, by, value }: ScopeChoice & { reach: KillReach }): ReactN
   const { live_sessions, open_calls, name } = reach;
   const seesAll = readsEverything(useViewer().person.role);
   if (by && by !== "effect" && !name) {
-    return (
-      <Notice tone="warning">
-        {describeMiss(by, value, reach)} {!seesAll && "Only the calls that you can see were searched."}
-      </Notice>
-    );
+    return <Notice tone="warning">{describeMiss({ by, value }, reach, seesAll)}</Notice>;
   }
   return (
     <Notice>

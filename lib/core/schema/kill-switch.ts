@@ -27,14 +27,17 @@ export function scopedName(scope: KillScope): { by: NamedBy; value: string } | u
   return by && { by, value: scope[by] ?? "" };
 }
 
-/** Says that a scope stops nothing, and what may have been meant. */
+/** Says that a scope stops nothing, and what may have been meant. Only someone who `seesAll` can be told for certain. */
 export function describeMiss(
-  by: string,
-  value: string,
+  { by, value }: { by: string; value: string },
   { suggestions }: Pick<KillReach, "suggestions">,
+  seesAll: boolean,
 ): string {
+  const miss = seesAll
+    ? `No ${by} “${value}” is known, so this stops nothing now.`
+    : `None of the calls that you can see has the ${by} “${value}”, so this may stop nothing.`;
   const alike = suggestions.slice(0, 3).join("” or “");
-  return `No ${by} “${value}” is known, so this stops nothing now. ${alike ? `Did you mean “${alike}”?` : "Check the spelling."}`;
+  return `${miss} ${alike ? `Did you mean “${alike}”?` : "Check the spelling."}`;
 }
 
 export const SetKillSwitch = z.strictObject({

@@ -15,6 +15,7 @@ import type { Runtime } from "@/lib/server/store/runtime";
 import { cancelCalls, startKilling, sweepKilledCalls } from "./close-calls";
 import { meantScope } from "./kill-names";
 import { killReach } from "./kill-reach";
+import { confined } from "./need-to-know";
 import { permittedScope, switchesFor } from "./own-agents";
 
 function present(switches: KillSwitch[]): KillSwitches {
@@ -33,7 +34,7 @@ async function missWarning(
   const named = scopedName(scope);
   if (!named) return undefined;
   const reach = await killReach(runtime, actor, named);
-  return reach.name ? undefined : describeMiss(named.by, named.value, reach);
+  return reach.name ? undefined : describeMiss(named, reach, !confined(actor));
 }
 
 /** Each scope is a switch of its own: releasing one leaves the others engaged. */
