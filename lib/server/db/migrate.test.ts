@@ -50,7 +50,8 @@ async function catalog(schema: string) {
      WHERE namespace::regnamespace::text = $1 AND owner <> 'applied_migrations'`,
     [schema],
   );
-  return rows.map((row) => row.entry).sort();
+  // Prisma has no word for an index's storage options.
+  return rows.map((row) => row.entry.replace(/ WITH \(.*?\)/, "")).sort();
 }
 
 // Comparing schemas starts an embedded engine of its own, and gives the same answer on both databases.

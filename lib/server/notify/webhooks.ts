@@ -56,7 +56,9 @@ export async function createWebhook(
 ): Promise<CreatedWebhook> {
   assertNotLinkLocal("/url", url);
   const secret = `whsec_${randomBytes(32).toString("base64")}`;
-  const data = { id: uuidv7(), kind, url, events, sealedSecret: await seal(runtime, secret) };
+  // Left to itself, `v7` stays ahead of a clock that has stepped back, and calls' ids do not.
+  const id = uuidv7({ msecs: Date.now() });
+  const data = { id, kind, url, events, sealedSecret: await seal(runtime, secret) };
   return commit(runtime, { actor, changesControl: true }, async ({ tx, audit }) => {
     if ((await tx.notifyTarget.count({ where: { kind } })) >= MAX_WEBHOOKS) {
       throw new AppError("conflict", `There can be at most ${MAX_WEBHOOKS} webhooks. Delete one first.`);
