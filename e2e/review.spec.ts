@@ -153,7 +153,9 @@ test("markup stays text, and nothing is invisible or cut off on a phone", async 
     "inU+200BvoiceU+202Efdp",
     `${markup}${"x".repeat(3000)}\n안녕 🙂U+0000 end·`,
   ]);
-  await expect(page.getByRole("main").locator('img, b, a:not([href^="/sessions/"])')).toHaveCount(0);
+  await expect(
+    page.getByRole("main").locator('img, b, a:not([href^="/sessions/"], [href^="/audit?"])'),
+  ).toHaveCount(0);
   const overflowing = await page
     .locator("html, dd")
     .evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).length);

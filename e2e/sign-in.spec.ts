@@ -53,7 +53,6 @@ test("an invited reviewer chooses a password and gets no admin screens", async (
     /Inbox/,
     "History",
     "Sessions",
-    "Dashboard",
     "Remembered",
   ]);
   await page.goto("/keys");

@@ -41,7 +41,11 @@ test("a stale retention period or import is refused, and entries added at once a
 
 test("a person's switch stops what they meant, and a program's may name what is yet to come", async () => {
   const decision = async (id) =>
-    (await (await world.openSession({ principal: { id } })).submit("send_email", {})).decision;
+    (
+      await (
+        await world.openSession({ principal: { id, email: `${id}@example.com` } })
+      ).submit("send_email", {})
+    ).decision;
   const program = Client.bearer(
     admin.url,
     (await ok(admin.post("/keys", { kind: "admin", name: "Ops" }))).key,
@@ -50,6 +54,7 @@ test("a person's switch stops what they meant, and a program's may name what is 
   expect(await decision("u1")).toBe("ALLOW");
   for (const [client, scope] of [
     [admin, { principal: "U1" }],
+    [admin, { principal: "U1@example.com" }],
     [admin, { tool: "Send-Email" }],
     [program, { tool: "send email" }],
   ]) {

@@ -1,11 +1,12 @@
 // A scope is typed in a hurry, and "send email" or "U1" must not look engaged while it stops nothing.
 import type { CompiledPolicy } from "@/lib/core/gate/compiled-policy";
 import { spellAs, spellTool } from "@/lib/core/policy/spelling";
+import { Email } from "@/lib/core/schema/common";
 import { type KillScope, type NamedBy, scopedName } from "@/lib/core/schema/kill-switch";
 import type { Actor } from "@/lib/server/actors/actor";
 import type { Tx } from "@/lib/server/db/database";
 import { Prisma } from "@/lib/server/db/generated/client";
-import { trimmed } from "./kill-scope-sql";
+import { actsForSql, trimmed } from "./kill-scope-sql";
 import { ownSessionSql } from "./own-agents";
 
 /** Bounds the look-up that comes before a stop. */
@@ -70,6 +71,20 @@ export async function meantName(asking: Asking, by: NamedBy, typed: string): Pro
   return isPerson && !(await isLiveName(asking, by, typed)) ? name : undefined;
 }
 
+/** The console names a principal by address, so a person may type that in place of the id. */
+export async function meantEmail(
+  { tx, actor }: Asking,
+  by: NamedBy,
+  typed: string,
+): Promise<string | undefined> {
+  const email = by === "principal" && actor.type === "person" && Email.safeParse(typed).data;
+  if (!email) return undefined;
+  const found = await tx.$queryRaw<unknown[]>`
+    SELECT 1 FROM (SELECT * FROM sessions ORDER BY id DESC LIMIT ${RECENT_SESSIONS}) AS sessions
+    WHERE ${actsForSql(email)} AND ${ownSessionSql(actor)} LIMIT 1`;
+  return found.length > 0 ? email : undefined;
+}
+
 /** `isKnown` unless the scope has a name that neither the policy nor a recent session has. */
 export async function meantScope(
   asking: Asking,
@@ -78,5 +93,7 @@ export async function meantScope(
   const named = scopedName(scope);
   if (!named) return { scope, isKnown: true };
   const name = await meantName(asking, named.by, named.value);
+  const email = !name && !scope.email && (await meantEmail(asking, named.by, named.value));
+  if (email) return { scope: { email }, isKnown: true };
   return { scope: { ...scope, [named.by]: name ?? named.value }, isKnown: name !== undefined };
 }

@@ -7,7 +7,8 @@ import type { Actor } from "@/lib/server/actors/actor";
 import { Prisma } from "@/lib/server/db/generated/client";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { countOpenCalls } from "./close-calls";
-import { foldedSql, meantName, SESSION_NAMES } from "./kill-names";
+import { foldedSql, meantEmail, meantName, SESSION_NAMES } from "./kill-names";
+import { actsForSql } from "./kill-scope-sql";
 import { confined, readableSql } from "./need-to-know";
 import { ownSessionSql } from "./own-agents";
 
@@ -28,9 +29,24 @@ export async function killReach(
 ): Promise<KillReach> {
   const at = { tx: runtime.db.prisma, control: await runtime.control.fresh(), now: new Date() };
   const live = Prisma.sql`ended_at IS NULL AND expires_at > ${at.now} AND ${ownSessionSql(actor)}`;
+  const countSessions = async (which: Prisma.Sql): Promise<number> => {
+    const [sessions] = await at.tx.$queryRaw<{ count: number }[]>`
+      SELECT count(*)::int AS count FROM sessions WHERE ${live} AND ${which}`;
+    return sessions?.count ?? 0;
+  };
   const { policy } = at.control;
   const isNamed = by !== undefined && by !== "effect" && typed !== "";
-  const meant = isNamed ? await meantName({ tx: at.tx, actor, policy }, by, typed) : undefined;
+  const asking = { tx: at.tx, actor, policy };
+  const meant = isNamed ? await meantName(asking, by, typed) : undefined;
+  const email = isNamed && !meant && (await meantEmail(asking, by, typed));
+  if (email) {
+    return {
+      live_sessions: await countSessions(actsForSql(email)),
+      open_calls: await countOpenCalls(at, { scope: { email }, among: readableSql(actor) }),
+      suggestions: [],
+      name: email,
+    };
+  }
   const value = meant ?? typed;
   const scope = by ? { [by]: value } : {};
   const names = by && SESSION_NAMES[by === "effect" ? "tool" : by];
@@ -41,9 +57,6 @@ export async function killReach(
     wanted = held.flatMap(({ name }) => (reaches(name, by, value, policy) ? name : []));
   }
   if (!value) wanted = [];
-  const [sessions] = await at.tx.$queryRaw<{ count: number }[]>`
-    SELECT count(*)::int AS count FROM sessions
-    WHERE ${live} ${names ? Prisma.sql`AND ${names} && ${wanted}::text[]` : Prisma.empty}`;
   const suggested =
     names && by !== "effect"
       ? await at.tx.$queryRaw<{ name: string }[]>`
@@ -57,7 +70,9 @@ export async function killReach(
     ...suggested.map(({ name }) => name),
     ...declared.filter((name) => foldName(name).includes(foldName(typed))),
   ];
-  const live_sessions = sessions?.count ?? 0;
+  const live_sessions = await countSessions(
+    names ? Prisma.sql`${names} && ${wanted}::text[]` : Prisma.sql`true`,
+  );
   const open_calls = by && !value ? 0 : await countOpenCalls(at, { scope, among: readableSql(actor) });
   // An observed session's `*` reaches any tool, however it is spelt.
   const isInUse = open_calls > 0 || (live_sessions > 0 && wanted.some((name) => name !== "*"));
