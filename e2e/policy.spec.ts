@@ -238,6 +238,7 @@ test.describe("on a policy in use", () => {
     await expect(answer).toHaveCount(0);
     await button(page, "Explain").click();
     await expect(answer).toContainText("at least 2 different people");
+    await expect(answer).toContainText("cannot be approved");
 
     await openTab(page, "Versions");
     await expect(page.getByRole("listitem", { name: `Version ${version + 2}` })).toContainText(

@@ -72,7 +72,7 @@ function SlackFields({ slack, manifest }: SlackProps): ReactNode {
   const isStored = mode === slack.mode;
   const isBot = mode === "bot";
   return (
-    <>
+    <div className="grid items-start gap-4 sm:grid-cols-2">
       <Field label="Post through" hint={!isBot && "One channel only, and messages are not updated."}>
         <Select name="mode" value={mode} onChange={(event) => setMode(event.target.value)}>
           <option value="bot">A bot token</option>
@@ -80,7 +80,7 @@ function SlackFields({ slack, manifest }: SlackProps): ReactNode {
         </Select>
       </Field>
       {isBot && (
-        <div>
+        <div className="min-w-0 sm:col-span-2">
           <p className="text-muted">
             <a href="https://api.slack.com/apps" target="_blank" rel="noreferrer" className="link">
               Create a Slack app
@@ -109,7 +109,7 @@ function SlackFields({ slack, manifest }: SlackProps): ReactNode {
         />
       </Field>
       {isBot && <ChannelFields {...slack} />}
-    </>
+    </div>
   );
 }
 
@@ -120,6 +120,7 @@ export function SlackDialog(props: SlackProps): ReactNode {
       trigger={isNew ? <Button variant="primary">Connect Slack</Button> : <Button size="small">Edit</Button>}
       title={isNew ? "Connect Slack" : "Slack settings"}
       description="Messages link to the review page. Nothing can be decided from Slack."
+      wide
       confirm="Save"
       variant="primary"
       topic="control"

@@ -14,7 +14,6 @@ import { Loaded } from "@/components/ui/loaded";
 import { ErrorNotice } from "@/components/ui/notice";
 import type { CreatedKey, CreateKey } from "@/lib/core/schema/key";
 import type { Policy } from "@/lib/core/schema/policy";
-import { MainAction } from "./main-action";
 
 interface Starter {
   id: string;
@@ -59,7 +58,12 @@ export function StarterForm({ starter }: { starter: StarterChange }): ReactNode 
             );
           }}
         >
-          <div role="radiogroup" aria-label="Starter policy" className="flex flex-col gap-2">
+          <div
+            data-wide
+            role="radiogroup"
+            aria-label="Starter policy"
+            className="grid gap-2 sm:grid-cols-2 lg:grid-cols-3"
+          >
             {[...starters, OBSERVE].map(({ id, title, description }, index) => (
               <label
                 key={id}
@@ -95,11 +99,10 @@ export function StarterForm({ starter }: { starter: StarterChange }): ReactNode 
             </Field>
           )}
           <ErrorNotice error={starter.error} />
-          <MainAction>
-            <SubmitButton busy={starter.isPending}>
-              {observes ? "Start observing" : "Use this policy"} and create a key
-            </SubmitButton>
-          </MainAction>
+          {/* Not sticky, since it would cover choices and make the list look complete. */}
+          <SubmitButton busy={starter.isPending}>
+            {observes ? "Start observing" : "Use this policy"} and create a key
+          </SubmitButton>
         </Form>
       )}
     </Loaded>

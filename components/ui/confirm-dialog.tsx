@@ -11,6 +11,7 @@ interface ConfirmDialogProps<Values> {
   /** What it is for, where the title follows what is chosen in it. */
   meaning?: string;
   description: ReactNode;
+  wide?: boolean;
   confirm: string;
   variant?: "primary" | "danger";
   topic: Topic;

@@ -34,7 +34,9 @@ export function Field({ label, hint, children, name = children.props.name, error
       })}
       {problem && (
         <p id={`${id}-problem`} role="alert" className="text-xs font-medium text-danger wrap-anywhere">
-          {aboutField(label, problem)}
+          {/* An alert is read out away from its label. */}
+          <span className="sr-only">{label}: </span>
+          {aboutField("", problem)}
         </p>
       )}
       {hint && (

@@ -44,7 +44,14 @@ function labelOf(pointer: string): string {
   return keysOf(pointer).reduce((label, key) => childLabel(label, key, /^\d+$/.test(key)), "");
 }
 
-function Verdict({ decision, reasons, requirements, waived_by, observed_until }: Explanation): ReactNode {
+function Verdict({
+  decision,
+  reasons,
+  requirements,
+  shortages,
+  waived_by,
+  observed_until,
+}: Explanation): ReactNode {
   const title = (words: string): string => (observed_until ? `If enforced: ${words.toLowerCase()}` : words);
   if (decision === "ALLOW") {
     return (
@@ -64,6 +71,11 @@ function Verdict({ decision, reasons, requirements, waived_by, observed_until }:
   return (
     <Notice role="status" tone="warning" title={title("Held for approval")}>
       <OutsideText>{describeApprovers(requirements)}</OutsideText>
+      {shortages?.map((shortage) => (
+        <p key={shortage} className="mt-1 font-medium">
+          <OutsideText>{`${shortage}.`}</OutsideText>
+        </p>
+      ))}
     </Notice>
   );
 }

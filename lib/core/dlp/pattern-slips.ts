@@ -10,6 +10,23 @@ interface Slip {
   mend: (pattern: string) => string;
 }
 
+/** Anchors within a group, as in `(^|\s)`, are meant, and so are those that the flag `m` ties to a line. */
+function withoutAnchors(pattern: string): string {
+  const [flags = ""] = /^\(\?[a-zU]+\)/.exec(pattern) ?? [];
+  if (flags.includes("m")) return pattern;
+  const tokens =
+    pattern
+      .slice(flags.length)
+      .match(/\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\\.|\[:\w+:\]|(?!\[:\w+:\])[^\]\\])*\]|./gs) ?? [];
+  let depth = 0;
+  const kept = tokens.filter((token, index) => {
+    depth += Number(token === "(") - Number(token === ")");
+    const outside = token === "^" ? tokens[index - 1] : token === "$" ? tokens[index + 1] : token;
+    return depth > 0 || !"^$".includes(token) || (outside ?? "|") !== "|";
+  });
+  return kept.length > 0 ? flags + kept.join("") : pattern;
+}
+
 const SLIPS: Slip[] = [
   {
     cause: "A space or an invisible character at its start or end would have to be in the data too",
@@ -40,6 +57,11 @@ const SLIPS: Slip[] = [
       /(?<!\\)\\\\[dws][{+*]/.test(pattern) && !/(?<!\\)\\(?!\\)/.test(pattern)
         ? pattern.replaceAll("\\\\", "\\")
         : pattern,
+  },
+  {
+    cause: "With ^ or $ it is not found in the middle of a text",
+    otherwise: "\\A and \\z for the start and end of a whole value",
+    mend: withoutAnchors,
   },
 ];
 

@@ -31,13 +31,28 @@ test.each([
   " /PRJ-\\d{4}/ ",
   "'PRJ-\\d{4}'",
   "PRJ-\\\\d{4}",
+  "^PRJ-\\d{4}$",
+  "/^prj-\\d{4}$/i",
+  "^ABC$|^PRJ-[^a-z]{4}$",
 ])("the pattern %j is refused with the one that works, and is a warning once stored", (pattern) => {
   expect(compilePattern(mendPattern(pattern))("See PRJ-1234.")).toHaveLength(1);
   expect(checkPolicy(having(pattern)).problems[0].message).toContain(`Write ${mendPattern(pattern)} instead`);
   expect(checkPolicy(having(pattern), [], having(pattern))).toMatchObject({ problems: [], warnings: [{}] });
 });
 
-test.each(["/etc/passwd", "/srv/keys/", "\\/secret/", "PIN\\ ", "PIN[ ]", '"password"', "C:\\\\data"])(
-  "the pattern %j is left as it is",
-  (pattern) => expect(checkPolicy(having(pattern))).toEqual({ problems: [], warnings: [] }),
+test.each([
+  "/etc/passwd",
+  "/srv/keys/",
+  "\\/secret/",
+  "PIN\\ ",
+  "PIN[ ]",
+  '"password"',
+  "C:\\\\data",
+  "\\APIN\\z",
+  "(?m)^PIN$",
+  "(^|\\s)PIN(\\s|$)",
+  "5\\$",
+  "a[|^$|]",
+])("the pattern %j is left as it is", (pattern) =>
+  expect(checkPolicy(having(pattern))).toEqual({ problems: [], warnings: [] }),
 );

@@ -20,6 +20,7 @@ import {
   RULE_VARIABLES,
   type ToolPolicy,
 } from "@/lib/core/schema/policy";
+import { approvalOf } from "./approval-of";
 import { compileArgsSchema } from "./args-schema";
 import { declaredUnder, isPattern, matchesTool, namesTool, ToolSet } from "./tool-patterns";
 
@@ -30,10 +31,6 @@ export const DEFAULT_REDEEM_SECONDS = 900;
 
 /** Agents choose the names that patterns match, so only this many are kept compiled. */
 const MATCHED_TOOLS = 2000;
-
-export function approvalOf(tool: ToolPolicy): CompiledTool["approval"] {
-  return tool.approval ?? (tool.effect === "read" ? "never" : "always");
-}
 
 /** Compiling waits for first use, so that a new version of a large policy does not stall every replica. */
 function lazyCondition<Name extends string>(source: string, names: readonly Name[]): Condition<Name> {

@@ -1,15 +1,10 @@
 import { isSame } from "@/lib/core/json/is-same";
-import { counted } from "@/lib/core/schema/counted";
-import type { Policy } from "@/lib/core/schema/policy";
+import type { Policy, ToolPolicy } from "@/lib/core/schema/policy";
+import { approvalOf } from "./approval-of";
+import { describeFields, listOf, quoted } from "./describe-fields";
 import { entriesIn, findRenames, NOUNS, SECTIONS, type Section } from "./entries";
 
-const MOST_NAMED = 3;
-const ALL_OF = new Intl.ListFormat("en");
-
-function listOf(names: string[]): string {
-  const more = names.length - MOST_NAMED;
-  return ALL_OF.format(more > 1 ? [...names.slice(0, MOST_NAMED), counted(more, "other")] : names);
-}
+const MOST_DETAILED = 5;
 
 type Entries = Map<string, unknown>;
 
@@ -27,19 +22,35 @@ function sentence(start: string, names: string[], end = ""): string[] {
 
 function sectionChanges(before: Policy, after: Policy, section: Section): string[] {
   const renames = findRenames(before, after, section);
-  const old = [...entriesIn(before, section)].map(
-    ([name, entry]) => [renames.get(name) ?? name, entry] as const,
+  const old = new Map(
+    [...entriesIn(before, section)].map(([name, entry]) => [renames.get(name) ?? name, entry]),
   );
-  const { added, removed, changed } = compare(new Map(old), entriesIn(after, section));
-  const quoted = (name: string): string => `“${name}”`;
-  return Object.entries({
-    Renamed: [...renames].map(([from, to]) => `${quoted(from)} to ${quoted(to)}`),
-    Added: added.map(quoted),
-    Removed: removed.map(quoted),
-    Changed: changed.map(quoted),
-  }).flatMap(([verb, names]) =>
-    sentence(`${verb} the ${NOUNS[section]}${names.length > 1 ? "s" : ""}`, names),
-  );
+  const fresh = entriesIn(after, section);
+  const { added, removed, changed } = compare(old, fresh);
+  const told = (verb: string, names: string[]): string[] =>
+    sentence(`${verb} the ${NOUNS[section]}${names.length > 1 ? "s" : ""}`, names);
+  // A tool's approval follows from its effect where it is not written.
+  const meant = (entry: object = {}): { approval?: string } =>
+    section === "tools" ? { ...entry, approval: approvalOf(entry as ToolPolicy) } : entry;
+  const edits = changed
+    .map((name) => ({ name, was: meant(old.get(name)), is: meant(fresh.get(name)) }))
+    .sort((a, b) => Number(a.was.approval === a.is.approval) - Number(b.was.approval === b.is.approval));
+  return [
+    ...told(
+      "Renamed",
+      [...renames].map(([from, to]) => `${quoted(from)} to ${quoted(to)}`),
+    ),
+    ...told("Added", added.map(quoted)),
+    ...told("Removed", removed.map(quoted)),
+    ...edits.slice(0, MOST_DETAILED).flatMap(({ name, was, is }) => {
+      const fields = describeFields(was, is).join("; ");
+      return told("Changed", [fields ? `${quoted(name)}: ${fields}` : quoted(name)]);
+    }),
+    ...told(
+      "Also changed",
+      edits.slice(MOST_DETAILED).map(({ name }) => quoted(name)),
+    ),
+  ];
 }
 
 function exemptionsOf({ data }: Policy): Entries {

@@ -4,7 +4,7 @@ import { childPath, isUnder, keysOf, membersOf } from "@/lib/core/json/pointer";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/core/schema/common";
 import type { Consequence, Policy, ToolPolicy } from "@/lib/core/schema/policy";
 import type { PolicyRemark } from "@/lib/core/schema/simulation";
-import { approvalOf } from "./compile";
+import { approvalOf } from "./approval-of";
 import { placeholdersOf } from "./headline";
 import { nameWords } from "./name-words";
 import { declaredUnder, isPattern, isUndeclared } from "./tool-patterns";

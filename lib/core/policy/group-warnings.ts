@@ -1,5 +1,6 @@
 import { isSameGroup, PRINCIPAL_GROUP } from "@/lib/core/gate/requirements";
 import { pointerTo } from "@/lib/core/json/parse-with";
+import type { Requirement } from "@/lib/core/schema/call";
 import { counted } from "@/lib/core/schema/counted";
 import type { Policy, ToolPolicy } from "@/lib/core/schema/policy";
 import type { PolicyRemark } from "@/lib/core/schema/simulation";
@@ -24,6 +25,14 @@ function shortage(
   return `${have}${quorum > 1 ? ` and ${quorum} are needed` : ""}, so these calls ${fate}. Requesters, auditors and disabled people do not count`;
 }
 
+/** Why the people that there are could not approve a call with these requirements. */
+export function findShortages(requirements: Requirement[], reviewers: string[][]): string[] {
+  const messages = requirements.flatMap(({ group, ...need }) =>
+    group === PRINCIPAL_GROUP ? [] : (shortage({ ...need, group: group ?? undefined }, reviewers) ?? []),
+  );
+  return [...new Set(messages)];
+}
+
 /** `reviewers` holds the groups of each enabled admin and reviewer. */
 export function findGroupWarnings(policy: Policy, reviewers: string[][]): PolicyRemark[] {
   const needs: [PropertyKey[], Need][] = Object.entries(policy.tools).map(([name, tool]) => [
@@ -38,6 +47,7 @@ export function findGroupWarnings(policy: Policy, reviewers: string[][]): Policy
     const { group, quorum = 1, exclude_principal } = need;
     const isSpecial = group ? group !== PRINCIPAL_GROUP : quorum > 1 || exclude_principal;
     const message = isSpecial && shortage(need, reviewers);
-    return message ? { path: pointerTo([...path, group ? "group" : "quorum"]), message } : [];
+    const isQuorum = !group || (quorum > 1 && reviewers.flat().some((own) => isSameGroup(own, group)));
+    return message ? { path: pointerTo([...path, isQuorum ? "quorum" : "group"]), message } : [];
   });
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CompiledPolicy } from "@/lib/core/gate/compiled-policy";
 import type { Policy } from "@/lib/core/schema/policy";
-import { approvalOf } from "./compile";
+import { approvalOf } from "./approval-of";
 
 /**
  * The tools, rules, limits and agents by which `after` may let a call run without the passkey that `before`

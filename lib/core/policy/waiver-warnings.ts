@@ -3,7 +3,7 @@ import { compileCondition, type Variables } from "@/lib/core/gate/condition";
 import { pointerTo } from "@/lib/core/json/parse-with";
 import { type Policy, RULE_VARIABLES, type ToolPolicy, type Waiver } from "@/lib/core/schema/policy";
 import type { PolicyRemark } from "@/lib/core/schema/simulation";
-import { approvalOf } from "./compile";
+import { approvalOf } from "./approval-of";
 import { celToClauses, pathOf } from "./conditions";
 import { openBelow } from "./open-bounds";
 import { isPattern, toolsNamed } from "./tool-patterns";

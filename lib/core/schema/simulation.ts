@@ -73,6 +73,8 @@ export const Explanation = z.object({
   steps: z.array(GateStep),
   destinations: z.array(CheckedDestination),
   requirements: z.array(Requirement),
+  /** Set if too few people could meet the requirements, and says why. */
+  shortages: z.array(z.string()).optional(),
   trace: z.array(TraceRow),
 });
 export type Explanation = z.infer<typeof Explanation>;

@@ -9,6 +9,7 @@ import type { Verdict } from "@/lib/core/gate/types";
 import { compilePolicy } from "@/lib/core/policy/compile";
 import { overridesDenial } from "@/lib/core/policy/describe-simulation";
 import { assertSound } from "@/lib/core/policy/find-problems";
+import { findShortages } from "@/lib/core/policy/group-warnings";
 import { isPattern, namesTool } from "@/lib/core/policy/tool-patterns";
 import type { Decision, Reason } from "@/lib/core/schema/call";
 import type { Policy } from "@/lib/core/schema/policy";
@@ -25,6 +26,7 @@ import { type AdminActor, SYSTEM } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import type { Spender } from "@/lib/server/limits/counted-calls";
 import { ImaginedTotals } from "@/lib/server/limits/imagined-totals";
+import { reviewerGroups } from "@/lib/server/policy/reviewer-groups";
 import { unreachedSessions } from "@/lib/server/policy/unreached-sessions";
 import type { Family, Session } from "@/lib/server/sessions/family";
 import { isClean } from "@/lib/server/sessions/family";
@@ -181,6 +183,8 @@ export async function explainCall(runtime: Runtime, actor: AdminActor, input: Ex
   const tried = await tryOut(runtime, trial, new ImaginedTotals(prisma, control, trial.view.now));
   const { decision, reasons, destinations, requirements, waivedBy } = tried.verdict;
   const { subject, question } = tried.examined;
+  const isHeld = decision === "REQUIRE_HUMAN_APPROVAL";
+  const shortages = isHeld ? findShortages(requirements, await reviewerGroups(runtime)) : [];
   return {
     decision,
     waived_by: waivedBy,
@@ -198,6 +202,7 @@ export async function explainCall(runtime: Runtime, actor: AdminActor, input: Ex
     ),
     destinations,
     requirements,
+    shortages: shortages.length > 0 ? shortages : undefined,
     trace: (await traceOf(runtime, tried.examined)).trace,
   };
 }

@@ -54,6 +54,7 @@ export function describeExplanation(explanation: Explanation): string[] {
   return [
     ...(observed_until ? [notEnforced("this agent", observed_until)] : []),
     describeAnswer({ ...explanation, observed: observed_until !== undefined }),
+    ...(explanation.shortages ?? []).map((shortage) => `  warning: ${shortage}`),
     `  session: ${clean ? "clean" : "not clean"}`,
     ...steps.flatMap(({ stage, result, reasons }) => [
       `  ${stage}: ${result}`,

@@ -17,6 +17,9 @@ test.each([
   '"Sales, North" <a@example.com>; Desk <b@example.com>',
   "email\ta@example.com\nEmail\tb@example.com",
   "Email\na@example.com\n#old@example.com\nb@example.com",
+  'Vendor,Email\nAcme,"a@example.com, b@example.com"',
+  "Vendor,Email,Website\nAcme,a@example.com; b@example.com,www.example.com",
+  "Vendor,Email\nAcme,a@example.com b@example.com",
   "sep=;\nTYPE;Destination\nemail;a@example.com\nemail;b@example.com",
 ])("%j is two addresses", (text) =>
   expect(entries(text)).toEqual([mail("a@example.com"), mail("b@example.com")]),
@@ -131,4 +134,11 @@ test("a row tightens what is listed, and never extends it", () => {
   expect(statuses([soon], { agent: "bot", ...late })).toEqual(["new"]);
   expect(statuses([{}], { agent: "bot" }, {})).toEqual(["new", "duplicate"]);
   expect(statuses([{}, { agent: "bot" }], { agent: "bot" })).toEqual(["duplicate"]);
+});
+
+test("a row with only a website names the column to choose", () => {
+  expect(entries("Vendor,Email,Website\nAcme,a@example.com,\nBolt,,bolt.example")).toEqual([
+    mail("a@example.com"),
+    expect.stringContaining("the column “Website”"),
+  ]);
 });

@@ -91,6 +91,26 @@ function tableRows(body: string, titles: string[], delimiter: string, headerLine
   return rows;
 }
 
+/** A cell may hold several mail addresses or links. A comma within one link or one person's name parts nothing. */
+function destinationsIn(cell: string): string[] {
+  const cuts = [/[,;\n]/, /[\s,;]+/].map((separator) =>
+    cell.split(separator).flatMap((part) => part.trim() || []),
+  );
+  const isMail = (part: string): boolean => evidentKind(part) === "email" && !/[/]|@.*@/.test(part);
+  const addresses = cuts.find((parts) => parts.length > 1 && parts.every(isMail));
+  if (addresses) return addresses;
+  const links = cell.split(/\s+/).map((part) => part.replace(/[,;]$/, ""));
+  return links.length > 1 && links.every((part) => evidentKind(part) === "url") ? links : [cell];
+}
+
+/** Says so if a row's only destination is in a column that is not read. */
+function passedOver(cells: string[], titles: string[], reading: Reading): string | undefined {
+  const index = cells.findIndex((cell, at) => !reading[at] && looksLikeDestination(cell));
+  if (index < 0) return undefined;
+  const column = titles[index] ? `the column “${titles[index]}”` : `column ${index + 1}`;
+  return `The row's destination seems to be in ${column}, which is not read. Choose Destination for that column to import it.`;
+}
+
 function splitTable(table: TableRow[], titles: string[], chosen?: Reading): SplitList {
   const sample = table
     .slice(0, SAMPLE_ROWS)
@@ -98,7 +118,10 @@ function splitTable(table: TableRow[], titles: string[], chosen?: Reading): Spli
     .filter(([first = ""]) => !COMMENT.test(first));
   const { reading, question } = chosen
     ? { reading: chosen, question: checkReading(chosen, titles) }
-    : chooseColumns(titles, sample);
+    : chooseColumns(
+        titles,
+        sample.map((cells) => cells.map((cell) => destinationsIn(cell)[0] ?? cell)),
+      );
   const columns = titles.map((title, index) => ({
     title,
     example: (sample.find((cells) => cells[index])?.[index] ?? "").slice(0, 80),
@@ -118,9 +141,12 @@ function splitTable(table: TableRow[], titles: string[], chosen?: Reading): Spli
     const shared: ListRow["fields"] = {};
     for (const [index, name] of reading.entries()) if (name && cells[index]) shared[name] = cells[index];
     const filled = sources.filter(({ index }) => cells[index]);
-    if (filled.length === 0) return [{ line, fields: shared, problem }];
-    return filled.map(({ index, kind, isSure }) => {
-      const match = cells[index] ?? "";
+    if (filled.length === 0)
+      return [{ line, fields: shared, problem: problem ?? passedOver(cells, titles, reading) }];
+    const found = filled.flatMap((source) =>
+      destinationsIn(cells[source.index] ?? "").map((match) => ({ ...source, match })),
+    );
+    return found.map(({ match, kind, isSure }) => {
       // A kind that is only one word of the title, as in "Account manager", does not overrule the cell.
       return {
         line,

@@ -18,6 +18,7 @@ import { observedFor } from "@/lib/server/calls/own-agents";
 import { recentFields } from "@/lib/server/calls/recent-fields";
 import { explainCall, previewPolicy } from "@/lib/server/calls/simulate";
 import { suggestTools } from "@/lib/server/calls/suggest-tools";
+import { reviewerGroups } from "@/lib/server/policy/reviewer-groups";
 import { currentPolicy, listVersions, policyVersion, savePolicy } from "@/lib/server/policy/versions";
 import { wholePage } from "@/lib/server/store/page";
 import { suggest } from "@/lib/server/suggestions/suggest";
@@ -110,11 +111,9 @@ export const policyEndpoints: Endpoint[] = [
     acceptsYaml: true,
     answer: PolicyCheck,
     handle: async ({ runtime, body }) => {
-      const where = { disabledAt: null, role: { in: ["admin", "reviewer"] } };
-      const reviewers = await runtime.db.prisma.user.findMany({ where, select: { groups: true } });
       return checkPolicy(
         body,
-        reviewers.map(({ groups }) => groups),
+        await reviewerGroups(runtime),
         (await runtime.control.fresh()).policy.document,
       );
     },
