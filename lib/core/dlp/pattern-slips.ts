@@ -8,6 +8,8 @@ interface Slip {
   /** How to write it if it was meant. */
   otherwise: string;
   mend: (pattern: string) => string;
+  /** Set if the pattern still protects something, so that it is warned of and not refused. */
+  isPartial?: true;
 }
 
 /** Anchors within a group, as in `(^|\s)`, are meant, and so are those that the flag `m` ties to a line. */
@@ -62,6 +64,7 @@ const SLIPS: Slip[] = [
     cause: "With ^ or $ it is not found in the middle of a text",
     otherwise: "\\A and \\z for the start and end of a whole value",
     mend: withoutAnchors,
+    isPartial: true,
   },
 ];
 
@@ -70,8 +73,12 @@ export function mendPattern(pattern: string): string {
   return SLIPS.reduce((text, { mend }) => mend(text), pattern);
 }
 
+function slipIn(pattern: string): Slip | undefined {
+  return SLIPS.find(({ mend }) => mend(pattern) !== pattern);
+}
+
 export function describeSlip(pattern: string): string | undefined {
-  const slip = SLIPS.find(({ mend }) => mend(pattern) !== pattern);
+  const slip = slipIn(pattern);
   if (!slip) return undefined;
   const mended = mendPattern(pattern);
   return mended ? `${slip.cause}. Write ${mended} instead, or ${slip.otherwise}` : "It holds only spaces";
@@ -87,7 +94,8 @@ export function findPatternSlips(
   for (const [index, { pattern }] of (policy.data?.patterns ?? []).entries()) {
     const message = describeSlip(pattern);
     const path = pointerTo(["data", "patterns", index, "pattern"]);
-    if (message) found[saved.has(pattern) ? "warnings" : "problems"].push({ path, message });
+    const isLetThrough = saved.has(pattern) || slipIn(pattern)?.isPartial;
+    if (message) found[isLetThrough ? "warnings" : "problems"].push({ path, message });
   }
   return found;
 }

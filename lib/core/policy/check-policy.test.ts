@@ -31,14 +31,20 @@ test.each([
   " /PRJ-\\d{4}/ ",
   "'PRJ-\\d{4}'",
   "PRJ-\\\\d{4}",
-  "^PRJ-\\d{4}$",
   "/^prj-\\d{4}$/i",
-  "^ABC$|^PRJ-[^a-z]{4}$",
 ])("the pattern %j is refused with the one that works, and is a warning once stored", (pattern) => {
   expect(compilePattern(mendPattern(pattern))("See PRJ-1234.")).toHaveLength(1);
   expect(checkPolicy(having(pattern)).problems[0].message).toContain(`Write ${mendPattern(pattern)} instead`);
   expect(checkPolicy(having(pattern), [], having(pattern))).toMatchObject({ problems: [], warnings: [{}] });
 });
+
+test.each(["^PRJ-\\d{4}$", "^ABC$|^PRJ-[^a-z]{4}$"])(
+  "the anchored pattern %j is only warned of",
+  (pattern) => {
+    expect(compilePattern(mendPattern(pattern))("See PRJ-1234.")).toHaveLength(1);
+    expect(checkPolicy(having(pattern))).toMatchObject({ problems: [], warnings: [{}] });
+  },
+);
 
 test.each([
   "/etc/passwd",
