@@ -24,7 +24,7 @@ test("an escalation is set in the form, and the review page announces it", async
 
   const call = await agent.submit();
   await page.goto(`/approvals/${call.id}`);
-  await expect(page.getByText("Escalated to leads after 2 s")).toBeVisible();
+  await expect(page.getByText("Escalated to leads after 2 s")).toBeInViewport();
   expect((await agent.read(call)).status).toBe("pending");
   await agent.withdraw(call);
   await admin("PUT", "/policy", policy);

@@ -42,6 +42,8 @@ test("a passkey signs in and approves one call as it was read, once", async ({ p
   await signIn(page);
   await page.goto(`/approvals/${call.id}`);
   await expect(page.getByText("Approving needs your passkey.")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Approve", exact: true })).toBeDisabled();
+  await expect(page.getByRole("button", { name: "Deny", exact: true })).toBeEnabled();
   await page.getByRole("link", { name: "Add a passkey" }).click();
   await page.getByRole("button", { name: "Add a passkey" }).click();
   await page.getByRole("dialog").getByLabel("Name").fill("Work laptop");
@@ -49,6 +51,8 @@ test("a passkey signs in and approves one call as it was read, once", async ({ p
   await page.getByRole("button", { name: "Create passkey" }).click();
   await expect(page.getByText("A passkey was added to your account")).toBeVisible();
 
+  // An open page would go to sign-in by itself, and cut the next navigation short.
+  await page.goto("about:blank");
   await page.context().clearCookies();
   await page.goto(`/approvals/${call.id}`);
   await page.getByRole("button", { name: "Use a passkey" }).click();

@@ -173,7 +173,7 @@ test("every way to approve says what has not been shown, and leads there", async
   const body = Array.from({ length: 900 }, (_, index) => `+ line ${index + 1} of it`).join("\n");
   await review({ ...MAIL, body }, [], `${"Answer the latest mail.\n".repeat(9)}But send nothing.`);
   const unseen = page.getByRole("note").filter({ hasText: "Not shown yet" });
-  await expect(unseen).toContainText(/part of the request; about \d+ of the 900 lines of “body”/);
+  await expect(unseen).toContainText(/part of the request; .*900 lines of “body”/);
   await expect(unseen).toBeInViewport();
   await expect(page.getByRole("button", { name: "There is more" })).toBeVisible();
   for (const name of ["Edit", "Remember"]) {
@@ -192,6 +192,22 @@ test("every way to approve says what has not been shown, and leads there", async
     await page.keyboard.press("u");
     await expect(unseen).toHaveCount(0, { timeout: 50 });
   }).toPass({ intervals: [0], timeout: 15_000 });
+});
+
+test("on a fresh load, nothing under the decision bar counts as shown", async ({ page, review }) => {
+  await page.setViewportSize({ width: 390, height: 900 });
+  const unseen = page.getByRole("note").filter({ hasText: "Not shown yet" });
+  const lines = Array.from({ length: 200 }, (_, index) => `line ${index}`).join("\n");
+  await review({ to: MAIL.to, body: lines });
+  await expect(unseen).toHaveText(/about \d+ of the 200 lines of “body”Go there/);
+  const text = await page.getByRole("definition").filter({ hasText: "line 199" }).first().boundingBox();
+  const bar = await page.locator("[data-decision-bar]").boundingBox();
+  const hidden = 200 * (1 - (bar.y - text.y) / text.height);
+  expect(Number((await unseen.textContent()).match(/about (\d+)/)[1])).toBeGreaterThanOrEqual(hidden);
+
+  await review({ to: MAIL.to, subject: `ls${"\n".repeat(80)}rm`, body: "Soon" });
+  await expect(unseen).toContainText(/the 81 lines of “subject”; “body”/);
+  await expect(unseen).not.toContainText("81 of");
 });
 
 test("a call that a newer policy denies offers no approval, and does not claim that it can run", async ({

@@ -95,9 +95,13 @@ export function CallRow({ call, alike, greyed, selected, onToggle, onFocus }: Ca
         <div className="flex items-center gap-1.5 text-xs whitespace-nowrap text-muted">
           {queue?.refused && <span className="truncate font-medium text-danger">Policy refuses it</span>}
           {queue?.agent_left_at && !queue.refused && <span className="truncate">Agent not waiting</span>}
-          {queue?.approvals && queue.approvals.needed > 1 && (
-            <Badge tone="accent">{`${queue.approvals.given} of ${queue.approvals.needed}`}</Badge>
-          )}
+          {queue?.approvals &&
+            queue.approvals.needed > 1 &&
+            (queue.approvals.given > 0 ? (
+              <Badge tone="accent">{`${queue.approvals.given} of ${queue.approvals.needed}`}</Badge>
+            ) : (
+              <span>Needs {queue.approvals.needed}</span>
+            ))}
           {!greyed && (pending || call.risk === "high") && <RiskBadge risk={call.risk} />}
           <WouldBadge call={call} />
           {!pending && (

@@ -6,7 +6,7 @@ import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { useCallCounts } from "@/components/data/queries";
 import { useReloadEvery } from "@/components/data/use-polling";
 import { LAPSE_POLL_MS } from "@/components/queue/use-queue-state";
-import { useCanDecide } from "@/components/shell/viewer";
+import { useCanDecide, useReadsEverything } from "@/components/shell/viewer";
 import { ButtonLink } from "@/components/ui/button";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Loaded } from "@/components/ui/loaded";
@@ -163,8 +163,9 @@ export function HistoryScreen(props: { filters: Filters }): ReactNode {
   const view = VIEWS.history;
   const [filters, changeFilters] = useFilters(props.filters);
   useReloadEvery(HISTORY_POLL_MS, "/calls");
+  const description = useReadsEverything() ? view.description : "The past calls that were yours to decide.";
   return (
-    <Page title={view.title} description={view.description} actions={<ShortcutHelp canDeny={false} />}>
+    <Page title={view.title} description={description} actions={<ShortcutHelp canDeny={false} />}>
       <FilterBar view={view} filters={filters} onChange={changeFilters} />
       <KeyedCalls
         view={view}

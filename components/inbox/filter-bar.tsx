@@ -1,9 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { clsx } from "clsx";
-import type { ReactNode } from "react";
+import { SlidersHorizontal } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import { WOULD_LABELS } from "@/components/calls/describe-would";
 import { api } from "@/components/data/api";
 import { useLiveList } from "@/components/data/queries";
+import { Button } from "@/components/ui/button";
 import { Select } from "@/components/ui/controls";
 import type { CallNames, ListedCall } from "@/lib/core/schema/call";
 import { FilterChips } from "./filter-chips";
@@ -15,6 +17,9 @@ import type { View } from "./views";
 const RISKS = { "": "Any risk", high: "High risk", medium: "Medium risk", low: "Low risk" };
 
 const WIDTHS: Filters = { sort: "max-sm:last:even:col-span-full lg:w-36", would: "lg:w-44" };
+
+/** The choices that a phone keeps behind one button. */
+const FOLDED = ["status", "would", "risk", "agent", "tool", "sort"] as const;
 
 interface FilterBarProps {
   view: View;
@@ -29,6 +34,8 @@ export function FilterBar({ view, filters, onChange }: FilterBarProps): ReactNod
     queryKey: ["call names"],
     queryFn: () => api<CallNames>("/calls/names"),
   });
+  const [isUnfolded, setUnfolded] = useState(false);
+  const chosen = FOLDED.filter((name) => filters[name]).length;
   const hasObserved =
     filters.would || (view.statuses && known?.observed) || recent.some((call) => call.would);
 
@@ -39,7 +46,7 @@ export function FilterBar({ view, filters, onChange }: FilterBarProps): ReactNod
     return [["", `Any ${field}`], ...names.map((name): [string, string] => [name, name])];
   }
 
-  function choice(name: keyof Filters, label: string, options: [string, string][]): ReactNode {
+  function choice(name: (typeof FOLDED)[number], label: string, options: [string, string][]): ReactNode {
     const value = filters[name] ?? "";
     return (
       <Select
@@ -64,12 +71,24 @@ export function FilterBar({ view, filters, onChange }: FilterBarProps): ReactNod
         className={clsx(
           "grid grid-cols-2 gap-2 sm:grid-cols-4 lg:flex",
           hasObserved && "lg:flex-wrap lg:*:first:basis-full",
+          !isUnfolded && "max-sm:*:not-first:hidden",
         )}
       >
-        <SearchBox
-          value={filters.q ?? ""}
-          onSearch={(q) => onChange({ q }, filters.q && q ? "replace" : "push")}
-        />
+        <div className="col-span-full flex gap-2 lg:flex-1">
+          <SearchBox
+            value={filters.q ?? ""}
+            onSearch={(q) => onChange({ q }, filters.q && q ? "replace" : "push")}
+          />
+          <Button
+            repeats
+            className="sm:hidden"
+            aria-expanded={isUnfolded}
+            onClick={() => setUnfolded(!isUnfolded)}
+          >
+            <SlidersHorizontal />
+            {chosen > 0 ? `Filters (${chosen})` : "Filters"}
+          </Button>
+        </div>
         {view.statuses && choice("status", "Status", Object.entries(view.statuses))}
         {hasObserved &&
           choice("would", "Observed calls", [["", "Gated or not"], ...Object.entries(WOULD_LABELS)])}

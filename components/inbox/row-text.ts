@@ -1,8 +1,7 @@
 import { argumentLeaves } from "@/components/calls/argument-leaves";
-import { callTitle, isInTitle } from "@/components/calls/call-sentence";
+import { callTitle } from "@/components/calls/call-sentence";
 import { newTextPointer } from "@/components/calls/replacement-keys";
 import { sharedEnds } from "@/components/review/replacement/compare";
-import { isUnder } from "@/lib/core/json/pointer";
 import { type HeadlinePiece, headlineText } from "@/lib/core/policy/headline";
 import type { ListedCall } from "@/lib/core/schema/call";
 
@@ -56,8 +55,8 @@ function telling(value: unknown, other: unknown): string {
 }
 
 /**
- * What tells a call from others with the same title: an edit's first change, the first argument in which it
- * differs from `alike`, or the first that is no destination and not in the title.
+ * What tells a call from others with the same title: an edit's first change, or the first argument in which it
+ * differs from `alike`. A title that names only the tool gets the first argument.
  */
 export function previewOf(call: ListedCall, alike?: ListedCall): string {
   if (isSecret(call)) return "";
@@ -66,17 +65,12 @@ export function previewOf(call: ListedCall, alike?: ListedCall): string {
   const next = old && leaves.find(({ pointer }) => pointer === newTextPointer(old.pointer));
   if (typeof old?.value === "string" && typeof next?.value === "string")
     return firstChange(old.value, next.value);
-  const title = titleOf(call);
+  const title = titleTextOf(call);
   const others = new Map(argumentLeaves(alike?.args ?? {}).map(({ pointer, value }) => [pointer, value]));
   const differing =
-    alike && titleTextOf(alike) === headlineText(title)
+    alike && titleTextOf(alike) === title
       ? leaves.find(({ pointer, value }) => JSON.stringify(value) !== JSON.stringify(others.get(pointer)))
       : undefined;
-  const leaf =
-    differing ??
-    leaves.find(
-      ({ pointer }) =>
-        !isInTitle(title, pointer) && !call.destinations.some(({ path }) => isUnder(pointer, path)),
-    );
+  const leaf = differing ?? (title === `Run ${call.tool}` ? leaves[0] : undefined);
   return leaf ? `${leaf.label}: ${telling(leaf.value, differing && others.get(leaf.pointer))}` : "";
 }

@@ -31,7 +31,7 @@ export function SearchBox({
   }, [draft]);
 
   return (
-    <div className="relative col-span-full lg:flex-1">
+    <div className="relative min-w-0 flex-1">
       <Search className="pointer-events-none absolute top-1/2 left-3 -translate-y-1/2 text-muted" />
       <Input
         ref={input}

@@ -12,8 +12,6 @@ import { Paged } from "./pager";
 
 /** A value up to this length shares its line with its name and origin, where there is room. */
 const LINE_LENGTH = 24;
-/** A shorter value that has not been shown is just one of "the rest of the arguments". */
-const LONG_VALUE = 600;
 const MONO = "font-mono text-[0.8125rem]";
 const LOOK_CLASSES: Record<Look, string> = {
   line: MONO,
@@ -156,11 +154,7 @@ export function ArgumentRow(props: ArgumentProps): ReactNode {
         <OriginBadges {...badges} />
       </dt>
       <dd className={clsx("mt-0.5", LOOK_CLASSES[field.look], !isText && "text-accent")}>
-        <ExactValue
-          text={text}
-          name={text.length > LONG_VALUE ? `“${shortValue(field.label).text}”` : undefined}
-          layers={layers}
-        />
+        <ExactValue text={text} name={`“${shortValue(field.label).text}”`} layers={layers} />
       </dd>
       {inner.length > 0 && (
         <dd className="mt-2 border-l-2 pl-3">

@@ -73,8 +73,12 @@ function ArgumentList({ call: { args, trace }, destinations }: Review): ReactNod
     );
   const at = blocks.findIndex(({ fields }) => fields.some(({ pointer }) => pointer === argument?.path));
   const target = at < 0 ? undefined : { at, request: argument };
+  // A plain row tells by its own name that it has not been shown. An empty one has no height to tell by.
+  const isPlain = ({ fields, table, replacement }: ArgumentBlock): boolean =>
+    !table && !replacement && fields[0].text !== "";
+  const weight = blocks.every(isPlain) ? undefined : "call";
   return (
-    <Paged items={blocks} size={ARGUMENTS_A_PAGE} unit="arguments" weight="call" target={target}>
+    <Paged items={blocks} size={ARGUMENTS_A_PAGE} unit="arguments" weight={weight} target={target}>
       {(shown) => {
         const extras = blocks.length > ARGUMENTS_A_PAGE ? [] : shown.filter(({ fields }) => fields[0].extra);
         return (

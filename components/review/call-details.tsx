@@ -11,7 +11,6 @@ import { Arguments } from "./arguments";
 import { CallState } from "./call-state";
 import { Conversation, isConversation } from "./conversation";
 import { sourcesOf } from "./describe-part";
-import { EscalationNote } from "./escalation-note";
 import { EvidenceExcerpt } from "./evidence-excerpt";
 import { Facts, PathWarning } from "./facts";
 import { FlowGraph } from "./flow-graph";
@@ -75,7 +74,6 @@ export function CallDetails({ review, context }: { review: Review; context: Call
             <Arguments review={review} />
             <Facts {...call} />
             <Reasons {...review} />
-            <EscalationNote {...review} />
           </div>
           <div className={clsx(STACK, !isSideBySide && SECOND_COLUMN)}>
             {untrusted.length === 0 && trusted}

@@ -45,7 +45,7 @@ function Choices(props: ChoiceProps): ReactNode {
   const { call, can_deny } = review;
   const note = useRef<HTMLTextAreaElement>(null);
   const isReady = deciding.isSettled && !deciding.busy;
-  const may = { deny: can_deny, approve: review.can_approve && !deciding.changed };
+  const may = { deny: can_deny, approve: review.can_approve && !deciding.whyNot("approve") };
   const [intended, setIntended] = useState<Intent>();
   if (intended && (intended.digest !== call.args_digest || !may[intended.decision])) setIntended(undefined);
   const arm = (decision: Choice["decision"]): void => setIntended({ decision, digest: call.args_digest });
@@ -100,6 +100,7 @@ function Choices(props: ChoiceProps): ReactNode {
         </Notice>
       )}
       {review.can_approve && <UnseenNotice unseen={unseen} />}
+      <PasskeyNeeded review={review} />
       <div className="flex flex-wrap items-end gap-2">
         <div className="flex min-w-0 flex-1 basis-72 items-end gap-1">
           <Textarea
@@ -136,7 +137,7 @@ function Choices(props: ChoiceProps): ReactNode {
               Deny
             </Button>
             <Button
-              variant={call.risk === "high" ? "secondary" : "primary"}
+              variant={call.risk === "high" || !may.approve ? "secondary" : "primary"}
               disabled={!isReady || !may.approve}
               onClick={() => decide("approve")}
             >
@@ -169,7 +170,6 @@ export function DecisionBar(props: { review: Review; unseen: Unseen[]; cameByMov
     <div data-decision-bar className="sticky bottom-0 z-20 border-t bg-surface">
       <div className="mx-auto flex max-w-7xl flex-col gap-2 px-4 py-2.5 md:px-8">
         <ErrorNotice error={deciding.error} />
-        <PasskeyNeeded review={review} />
         {!can_approve && (
           <div className="flex min-h-9 flex-wrap items-center gap-x-3">
             <StatusBadge call={call} />

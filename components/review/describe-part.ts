@@ -20,7 +20,12 @@ export function sourcesOf({ parts, source_calls }: CallContext): Source[] {
 }
 
 /** The tool that the host says a result came from. What an agent reports goes by its id. */
-export function toolOf({ authority, supplied_by, source, call }: Source): string | undefined {
+export function toolOf({
+  authority,
+  supplied_by,
+  source,
+  call,
+}: Pick<Source, "authority" | "supplied_by" | "source" | "call">): string | undefined {
   return call?.tool ?? (authority === "tool_output" && supplied_by === "host" ? source : undefined);
 }
 

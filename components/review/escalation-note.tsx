@@ -1,6 +1,6 @@
+import { clsx } from "clsx";
 import type { ReactNode } from "react";
 import { formatDuration, formatMoment } from "@/components/ui/format-time";
-import { Notice } from "@/components/ui/notice";
 import { escalationsAhead, escalationsMade, escalationTime } from "@/lib/core/gate/escalation";
 import { binding } from "@/lib/core/gate/requirements";
 import type { Review } from "@/lib/core/schema/call";
@@ -18,5 +18,6 @@ export function EscalationNote({ call, requirements }: Review): ReactNode {
     return `Escalates to ${escalation.group} on ${formatMoment(at.toISOString())} if it is still waiting. They may then decide it too.`;
   });
   const text = [...new Set([...made, ...ahead])].join(" ");
-  return text && <Notice tone={isPending && made.length > 0 ? "accent" : "neutral"}>{text}</Notice>;
+  const tone = isPending && made.length > 0 ? "font-medium text-accent" : "text-muted";
+  return text && <p className={clsx("mt-1 max-sm:text-xs", tone)}>{text}</p>;
 }

@@ -7,6 +7,7 @@ import { textDescriber, useReading } from "./use-reading";
 
 /** Characters of one text that are on the page at a time. */
 export const TEXT_WINDOW = 12_000;
+const SHORT_TEXT = 600;
 
 /** One kind of marking. Later layers lie inside earlier ones. */
 export interface Layer {
@@ -62,7 +63,10 @@ export function ExactValue({
   layers?: Layer[];
 }): ReactNode {
   const paging = usePaging(text.length, TEXT_WINDOW);
-  const reading = useMemo(() => (name ? { describe: textDescriber(text, name) } : undefined), [text, name]);
+  const reading = useMemo(
+    () => (name ? { describe: textDescriber(text, name), isShort: text.length <= SHORT_TEXT } : undefined),
+    [text, name],
+  );
   const content = useReading(paging, reading);
   return (
     <>

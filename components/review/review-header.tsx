@@ -10,6 +10,7 @@ import { OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
 import { binding } from "@/lib/core/gate/requirements";
 import type { CallContext, Review } from "@/lib/core/schema/call";
+import { EscalationNote } from "./escalation-note";
 import { KeyHelp } from "./key-help";
 
 /** One person can count towards several requirements, so with several no total is promised. */
@@ -48,6 +49,7 @@ export function ReviewHeader({ review, context }: { review: Review; context: Cal
           </Link>
           <EventsLink call={call} />
         </p>
+        <EscalationNote {...review} />
       </div>
       <div className="flex shrink-0 flex-wrap items-center gap-x-3">
         <RiskBadge risk={call.risk} />

@@ -6,13 +6,20 @@ import { OutsideText } from "@/components/ui/outside-text";
 import { TONE_CLASSES } from "@/components/ui/tone";
 import type { Unseen } from "./unseen";
 
-const MOST_NAMED = 3;
+const MOST_NAMED = 4;
+
+function rank({ isMinor, isShort }: Unseen): number {
+  return isMinor ? 2 : isShort ? 1 : 0;
+}
 
 /** Stands beside every button that approves. `onShow` clears the view first. */
 export function UnseenNotice({ unseen, onShow }: { unseen: Unseen[]; onShow?: () => void }): ReactNode {
   const [first] = unseen;
   if (!first) return null;
-  const labels = unseen.slice(0, MOST_NAMED).map(({ label }) => label);
+  const labels = unseen
+    .toSorted((one, other) => rank(one) - rank(other))
+    .slice(0, MOST_NAMED)
+    .map(({ label }) => label);
   if (unseen.length > MOST_NAMED) labels.push(`and ${unseen.length - MOST_NAMED} more`);
   return (
     <div

@@ -9,17 +9,27 @@ import {
   useMemo,
   useState,
 } from "react";
+import { flushSync } from "react-dom";
 
 export interface Unseen {
   /** Completes "Not shown yet: …". */
   label: string;
   /** True for background reading, and false for the call itself or the request. */
   isMinor?: boolean;
+  /** True for a short value. Many of them must not crowd a long one out of the notice. */
+  isShort?: boolean;
   show: () => void;
 }
 
+/** Takes the step that counts what is in view as seen. It runs only if the look stands. */
+type Keep = (step: () => void) => void;
+
 /** `holdsUnseen` is true if something inside the watched element has reported too. */
-type Look = (element: HTMLElement, holdsUnseen: boolean) => Unseen | undefined;
+type Look = (element: HTMLElement, holdsUnseen: boolean, keep: Keep) => Unseen | undefined;
+
+export function decisionBarTop(): number {
+  return document.querySelector("[data-decision-bar]")?.getBoundingClientRect().top ?? innerHeight;
+}
 
 interface Watchers {
   /** Gives the function that ends the watch. */
@@ -36,12 +46,13 @@ function innerFirst(first: HTMLElement, second: HTMLElement): number {
   return first.compareDocumentPosition(second) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1;
 }
 
-function lookAtAll(looks: Map<HTMLElement, Look>): Unseen[] {
+function lookAtAll(looks: Map<HTMLElement, Look>, keep: Keep): Unseen[] {
   const found: { element: HTMLElement; unseen: Unseen }[] = [];
   for (const [element, look] of [...looks].sort(([first], [second]) => innerFirst(first, second))) {
     const unseen = look(
       element,
       found.some((inner) => element.contains(inner.element)),
+      keep,
     );
     if (unseen) found.push({ element, unseen });
   }
@@ -56,13 +67,21 @@ export function useNewWatchers(): { watchers: Watchers; unseen: Unseen[] } {
   const watchers = useMemo((): Watchers => {
     const looks = new Map<HTMLElement, Look>();
     let isDue = false;
+    function lookAndTell(): void {
+      const barTop = decisionBarTop();
+      const steps: (() => void)[] = [];
+      const found = lookAtAll(looks, (step) => steps.push(step));
+      flushSync(() => setUnseen((last) => (last.length + found.length === 0 ? last : found)));
+      // Telling can make the bar taller, and what it then covers has not been seen.
+      if (decisionBarTop() < barTop) lookAndTell();
+      else for (const step of steps) step();
+    }
     function refresh(): void {
       if (isDue) return;
       isDue = true;
       requestAnimationFrame(() => {
         isDue = false;
-        const found = lookAtAll(looks);
-        setUnseen((last) => (last.length + found.length === 0 ? last : found));
+        lookAndTell();
       });
     }
     return {

@@ -2,6 +2,7 @@ import { useState } from "react";
 import { describeStatus } from "@/components/calls/describe-status";
 import { useChange } from "@/components/data/use-change";
 import { sendDecision } from "@/components/passkeys/ceremonies";
+import { useLacksPasskey } from "@/components/passkeys/review-passkey";
 import type { Decide, Review } from "@/lib/core/schema/call";
 import { useSettled } from "./use-keys";
 
@@ -67,11 +68,13 @@ export function useDecision(review: Review, cameByMove: boolean): Deciding {
     setComment((typed) => (typed === comment ? "" : typed));
     return decided;
   });
+  const lacksPasskey = useLacksPasskey(review);
   const changed = digest !== call.args_digest && !change.isPending;
   function whyNot(decision: Choice["decision"]): string | undefined {
     if (change.isPending) return undefined;
     if (!can_deny) return whyClosed(review);
     if (decision === "deny") return undefined;
+    if (lacksPasskey) return "Approving needs a confirmed passkey, and you have none that works here.";
     return changed
       ? "Another reviewer has changed the arguments. Read them before you approve."
       : (review.barred ?? undefined);

@@ -1,9 +1,9 @@
 import { type RefObject, useRef } from "react";
 import type { Range } from "./split-highlights";
-import { type Unseen, useUnseen } from "./unseen";
+import { decisionBarTop, type Unseen, useUnseen } from "./unseen";
 
-/** In pixels: a line's leading or a box's padding hides no text. */
-const SLACK = 8;
+/** In pixels: so much at either end of an element is leading or padding, which holds no text. */
+const SLACK = 4;
 /** In pixels, above the place that the reviewer is taken to. */
 const LEAD_IN = 48;
 const WHOLE: Range = { start: 0, end: 1 };
@@ -19,6 +19,7 @@ export interface Reading {
   /** Names these stretches of the things, whose ends are estimated where they lie inside the current page. */
   describe: (gaps: Range[]) => string;
   isMinor?: boolean;
+  isShort?: boolean;
 }
 
 function without(gaps: Range[], seen: Range): Range[] {
@@ -35,7 +36,7 @@ function without(gaps: Range[], seen: Range): Range[] {
 function uncovered(): Range {
   return {
     start: document.querySelector("header")?.getBoundingClientRect().bottom ?? 0,
-    end: document.querySelector("[data-decision-bar]")?.getBoundingClientRect().top ?? innerHeight,
+    end: decisionBarTop(),
   };
 }
 
@@ -47,7 +48,10 @@ function inView(element: HTMLElement): Range {
   const [from, to] = [Math.max(start, box?.top ?? start), Math.min(end, box?.bottom ?? end)];
   if (height === 0) return WHOLE;
   if (from >= to) return { start: 0, end: 0 };
-  return { start: (from - SLACK - top) / height, end: (to + SLACK - top) / height };
+  return {
+    start: from - SLACK <= top ? 0 : (from - top) / height,
+    end: to + SLACK >= top + height ? 1 : (to - top) / height,
+  };
 }
 
 /** Brings the place at this share of the element's height to the top of the screen. */
@@ -66,8 +70,11 @@ export function useReading(paging: Paging, reading: Reading | undefined): RefObj
   const { start, end, total, moveTo } = paging;
   const content = useRef<HTMLDivElement>(null);
   const read = useRef({ total: -1, start: -1, gaps: [] as Range[], pageGaps: [WHOLE] });
-  useUnseen(content, reading !== undefined, (element, holdsUnseen) => {
-    const state = read.current;
+  useUnseen(content, reading !== undefined, (element, holdsUnseen, keep) => {
+    const state = { ...read.current };
+    keep(() => {
+      read.current = state;
+    });
     if (state.total !== total) Object.assign(state, { total, start: -1, gaps: [{ start: 0, end: total }] });
     if (state.start !== start) Object.assign(state, { start, pageGaps: [WHOLE] });
     state.pageGaps = without(state.pageGaps, inView(element));
@@ -84,6 +91,7 @@ export function useReading(paging: Paging, reading: Reading | undefined): RefObj
     return {
       label: reading.describe(gaps),
       isMinor: reading.isMinor,
+      isShort: reading.isShort,
       show() {
         if (!here) moveTo(Math.floor(next.start));
         const share = here ? Math.max(0, here.start - start) / (end - start) : 0;
@@ -122,9 +130,15 @@ const FEWEST_COUNTED_LINES = 20;
 /** For one text: it finds the lines once, and is asked on every frame of a scroll. */
 export function textDescriber(text: string, name: string): Reading["describe"] {
   const breaks = Array.from(text.matchAll(/\n(?!$)/g), ({ index }) => index);
-  if (breaks.length < FEWEST_COUNTED_LINES) return () => `part of ${name}`;
+  const lines = breaks.length + 1;
   return (gaps) => {
+    const share = gaps.reduce((sum, { start, end }) => sum + end - start, 0) / text.length;
+    if (lines <= FEWEST_COUNTED_LINES) return share < 1 ? `part of ${name}` : name;
+    const all = `${figure(lines)} lines of ${name}`;
+    if (share >= 1) return `all ${all}`;
+    // Lines of uneven length mislead each of the two estimates, so the higher one is told.
     const within = breaks.filter((at) => gaps.some(({ start, end }) => start <= at && at < end));
-    return `about ${figure(within.length + 1)} of the ${figure(breaks.length + 1)} lines of ${name}`;
+    const count = Math.max(within.length + 1, Math.ceil(share * lines));
+    return count < lines ? `about ${figure(count)} of the ${all}` : `most of the ${all}`;
   };
 }

@@ -45,15 +45,15 @@ function Summary({ session }: { session: ListedSession }): ReactNode {
       <p className="font-medium">
         <SessionParties session={session} />
       </p>
-      <p className="line-clamp-2">
+      <Link href={`/sessions/${session.id}`} prefetch={false} className="link line-clamp-2 w-fit">
         {session.intent ? (
           <OutsideText>{session.intent}</OutsideText>
         ) : (
           <span className="text-muted italic">Content erased</span>
         )}
-      </p>
+      </Link>
       <p className="mt-0.5 text-xs text-muted">
-        <SessionLink id={session.id} />
+        <span className="font-mono">{session.id.slice(-8)}</span>
         {session.parent_id && (
           <>
             , handed off by <SessionLink id={session.parent_id} />

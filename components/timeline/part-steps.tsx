@@ -1,6 +1,7 @@
 import { CornerDownRight, FileText, MessageSquare } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { toolOf } from "@/components/review/describe-part";
 import { PartFacts } from "@/components/review/part-facts";
 import { Badge } from "@/components/ui/badge";
 import { OutsideText } from "@/components/ui/outside-text";
@@ -49,7 +50,7 @@ export function TurnStep({ at, turn, part }: EntryOf<"turn">): ReactNode {
   );
 }
 
-export function SourceStep({ at, part }: EntryOf<"source">): ReactNode {
+export function SourceStep({ at, part, tool }: EntryOf<"source">): ReactNode {
   return (
     <Step
       icon={FileText}
@@ -59,7 +60,7 @@ export function SourceStep({ at, part }: EntryOf<"source">): ReactNode {
         <>
           <span className="font-normal text-muted">Read</span>{" "}
           <bdi>
-            <OutsideText>{part.id}</OutsideText>
+            <OutsideText>{tool || toolOf(part) || part.id}</OutsideText>
           </bdi>
         </>
       }

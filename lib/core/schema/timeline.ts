@@ -27,7 +27,12 @@ const Entry = z.object({ id: z.string(), at: Timestamp });
 
 export const TimelineEntry = z.discriminatedUnion("kind", [
   Entry.extend({ kind: z.literal("turn"), turn: z.number().int(), part: PartSummary }),
-  Entry.extend({ kind: z.literal("source"), part: PartSummary }),
+  Entry.extend({
+    kind: z.literal("source"),
+    part: PartSummary,
+    /** The tool of the call that it is the result of. */
+    tool: z.string().optional(),
+  }),
   /** A child session was opened or given a new task. Its own steps are on its own timeline. */
   Entry.extend({ kind: z.literal("handoff"), session_id: z.string(), agent: z.string(), part: PartSummary }),
   Entry.extend({

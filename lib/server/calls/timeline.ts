@@ -16,7 +16,7 @@ import { shownCalls } from "./masking";
 import { confined, newestReadableIn, readableWhere } from "./need-to-know";
 import { describeCall, headlineOf } from "./present";
 import { recordOf } from "./record";
-import { withoutSiblings } from "./source-calls";
+import { sourceCalls, withoutSiblings } from "./source-calls";
 import { PERSON_FIELDS, votesByCall } from "./votes";
 
 /** Up to `take` entries of one session, after the part `ref` or after that part's call `callId`. */
@@ -56,14 +56,14 @@ async function partEntries(
     select: { ref: true, createdAt: true },
   });
   const times = new Map(rows.map((row) => [row.ref, row.createdAt]));
-  const summaries = await summarize(
-    runtime,
-    await withoutSiblings(
-      runtime.db.prisma,
-      actor,
-      shown.map((held) => held.prepared.part),
-    ),
+  const parts = await withoutSiblings(
+    runtime.db.prisma,
+    actor,
+    shown.map((held) => held.prepared.part),
   );
+  const summaries = await summarize(runtime, parts);
+  const calls = await sourceCalls(runtime, family.root.id, parts, "excerpt");
+  const tools = new Map(calls.map(({ id, tool }) => [id, tool]));
   return shown.map((held, index): Placed => {
     const { part } = held.prepared;
     const owner = family.sessions.get(held.sessionId) ?? family.root;
@@ -72,7 +72,7 @@ async function partEntries(
     const turn = turnStatedBy(part);
     const entry: TimelineEntry =
       turn === undefined
-        ? { kind: "source", ...common }
+        ? { kind: "source", ...common, tool: tools.get(common.part.call_id?.toLowerCase() ?? "") }
         : owner.id === sessionId
           ? { kind: "turn", turn, ...common }
           : { kind: "handoff", session_id: owner.id, agent: owner.agent, ...common };
