@@ -11,6 +11,22 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:?make one with openssl rand -hex 32}
       COUNTERSIGN_SECRET: ${COUNTERSIGN_SECRET:?make one with openssl rand -hex 32}
       COUNTERSIGN_URL: ${COUNTERSIGN_URL:-http://localhost:3000}
+      # Each of these is passed on if .env or your shell sets it.
+      COUNTERSIGN_ADMIN_EMAIL:
+      COUNTERSIGN_ADMIN_PASSWORD:
+      COUNTERSIGN_PASSWORDS:
+      COUNTERSIGN_OIDC_ISSUER:
+      COUNTERSIGN_OIDC_CLIENT_ID:
+      COUNTERSIGN_OIDC_CLIENT_SECRET:
+      COUNTERSIGN_OIDC_NAME:
+      COUNTERSIGN_OIDC_DOMAIN:
+      COUNTERSIGN_OIDC_ROLE:
+      SLACK_BOT_TOKEN:
+      SLACK_CHANNEL:
+      SLACK_API_URL:
+      COUNTERSIGN_RATE_LIMIT:
+      COUNTERSIGN_LOG_LEVEL:
+      COUNTERSIGN_NEW_SECRET:
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     depends_on:

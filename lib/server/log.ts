@@ -2,7 +2,7 @@ import { pino } from "pino";
 
 /** Logs carry ids and codes, never content: an error's message may quote a query's values, so it is dropped. */
 export const log = pino({
-  level: process.env.COUNTERSIGN_LOG_LEVEL ?? "info",
+  level: process.env.COUNTERSIGN_LOG_LEVEL?.trim().toLowerCase() || "info",
   base: undefined,
   timestamp: pino.stdTimeFunctions.isoTime,
   formatters: { level: (level) => ({ level }) },

@@ -53,6 +53,8 @@ export interface Endpoint<
   Query = unknown,
   Answer = unknown,
 > {
+  /** Its `operationId`, which generated clients use as a method's name: never change it. */
+  name: string;
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   /** Under /api/v1 unless `outsidePrefix`. */
   path: string;

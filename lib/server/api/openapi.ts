@@ -45,6 +45,7 @@ function operation(endpoint: Endpoint): Document {
   const body = endpoint.body && { schema: jsonSchema(endpoint.body, "input") };
   const answer = endpoint.answer && { "application/json": { schema: jsonSchema(endpoint.answer, "output") } };
   return {
+    operationId: endpoint.name,
     summary: endpoint.summary,
     description: `For ${describeAudiences(endpoint.who)}.`,
     security: security(endpoint),

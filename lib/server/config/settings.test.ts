@@ -1,7 +1,10 @@
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { readSettings } from "./settings";
+import { parse } from "yaml";
+import { packageRoot } from "@/lib/shared/package-root";
+import { readSettings, Variables } from "./settings";
 
 test("defaults are loopback, with data outside the working folder", () => {
   const settings = readSettings({
@@ -70,4 +73,11 @@ test.each([
     expect.objectContaining({ name: "StartupError", message: expect.stringContaining(name) }),
   );
   expect(() => readSettings({ [name]: value })).not.toThrow("hunter2");
+});
+
+test("compose.yaml passes on every setting that the image does not fix", () => {
+  const { environment } = parse(readFileSync(path.join(packageRoot(), "compose.yaml"), "utf8")).services
+    .countersign;
+  const left = Variables.keyof().options.filter((name) => !(name in environment));
+  expect(left).toEqual(["PORT", "HOST", "COUNTERSIGN_DATA_DIR"]);
 });

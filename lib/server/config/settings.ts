@@ -46,7 +46,7 @@ const DatabaseUrl = z
     "names a schema, but only `public` is used: give Countersign a database of its own",
   );
 
-const Variables = z.object({
+export const Variables = z.object({
   PORT: wholeNumber(1, 65535, "must be a whole number from 1 to 65535").default(3000),
   HOST: z
     .string()

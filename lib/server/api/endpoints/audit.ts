@@ -24,6 +24,7 @@ function attachment(name: string, extension: string): string {
 
 export const auditEndpoints: Endpoint[] = [
   endpoint({
+    name: "listAuditEvents",
     method: "GET",
     path: "/audit",
     summary: "The audit log, oldest first by default; only a null cursor marks its end",
@@ -33,6 +34,7 @@ export const auditEndpoints: Endpoint[] = [
     handle: ({ runtime, query }) => listEvents(runtime, query),
   }),
   endpoint({
+    name: "exportAuditEvents",
     method: "GET",
     path: "/audit/export",
     summary: "Every event that matches, streamed as JSON Lines or CSV",
@@ -46,6 +48,7 @@ export const auditEndpoints: Endpoint[] = [
     },
   }),
   endpoint({
+    name: "exportAuditChain",
     method: "GET",
     path: "/audit/chain",
     summary: "The log up to its newest seal, with the seals, for `countersign audit verify`",
@@ -58,6 +61,7 @@ export const auditEndpoints: Endpoint[] = [
     },
   }),
   endpoint({
+    name: "getAuditStatus",
     method: "GET",
     path: "/audit/status",
     summary: "The newest event's id, and the newest seal as a checkpoint",
@@ -66,6 +70,7 @@ export const auditEndpoints: Endpoint[] = [
     handle: ({ runtime }) => auditStatus(runtime),
   }),
   endpoint({
+    name: "listAuditNames",
     method: "GET",
     path: "/audit/names",
     summary: "The names of the people and keys that events refer to by id",
@@ -74,6 +79,7 @@ export const auditEndpoints: Endpoint[] = [
     handle: async ({ runtime }) => wholePage(await auditNames(runtime)),
   }),
   endpoint({
+    name: "listAuditKeys",
     method: "GET",
     path: "/audit/keys",
     summary: "The public keys that verify seals: the one in use, then those of replaced secrets",

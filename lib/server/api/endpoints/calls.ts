@@ -22,6 +22,7 @@ import { IDEMPOTENCY_HEADER, idempotencyKey } from "../read-request";
 
 export const callEndpoints: Endpoint[] = [
   endpoint({
+    name: "submitCall",
     method: "POST",
     path: "/sessions/{id}/calls",
     summary: "Submit a tool call to the gate. A denial is an answer, not an error; a replay is 200",
@@ -41,6 +42,7 @@ export const callEndpoints: Endpoint[] = [
     },
   }),
   endpoint({
+    name: "listCalls",
     method: "GET",
     path: "/calls",
     summary: "List calls",
@@ -53,6 +55,7 @@ export const callEndpoints: Endpoint[] = [
     },
   }),
   endpoint({
+    name: "countCalls",
     method: "GET",
     path: "/calls/counts",
     summary: "Count the waiting calls that match the list's filters, and those of them that need you",
@@ -62,6 +65,7 @@ export const callEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, query }) => countCalls(runtime, actor, query),
   }),
   endpoint({
+    name: "listCallNames",
     method: "GET",
     path: "/calls/names",
     summary: "The agents and tools of all the calls that you may read",
@@ -70,6 +74,7 @@ export const callEndpoints: Endpoint[] = [
     handle: ({ runtime, actor }) => callNames(runtime, actor),
   }),
   endpoint({
+    name: "getCall",
     method: "GET",
     path: "/calls/{id}",
     summary: "Read a call; with `wait`, answer the moment it stops being pending",
@@ -83,6 +88,7 @@ export const callEndpoints: Endpoint[] = [
     },
   }),
   endpoint({
+    name: "withdrawCall",
     method: "DELETE",
     path: "/calls/{id}",
     summary: "Withdraw a call that is not yet redeemed",

@@ -8,6 +8,7 @@ import { IDEMPOTENCY_HEADER, idempotencyKey } from "../read-request";
 
 export const confirmationEndpoints: Endpoint[] = [
   endpoint({
+    name: "redeemConfirmation",
     method: "POST",
     path: "/confirmations/redeem",
     summary: "Spend a confirmation. Run the tool only on 200, and with the arguments in the answer",
@@ -20,6 +21,7 @@ export const confirmationEndpoints: Endpoint[] = [
       redeem(runtime, actor, { input: body, idempotencyKey: idempotencyKey(request) }),
   }),
   endpoint({
+    name: "reportOutcome",
     method: "POST",
     path: "/calls/{id}/outcome",
     summary: "Report how a redeemed call went",
@@ -30,6 +32,7 @@ export const confirmationEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id, body }) => reportOutcome(runtime, actor, { id, outcome: body }),
   }),
   endpoint({
+    name: "listConfirmationKeys",
     method: "GET",
     path: "/.well-known/jwks.json",
     outsidePrefix: true,
@@ -39,6 +42,7 @@ export const confirmationEndpoints: Endpoint[] = [
     handle: ({ runtime }) => publicKeys(runtime),
   }),
   endpoint({
+    name: "reportOutcomes",
     method: "POST",
     path: "/outcomes",
     summary: "Report how several redeemed calls went",

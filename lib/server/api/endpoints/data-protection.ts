@@ -5,6 +5,7 @@ import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 
 export const dataProtectionEndpoints: Endpoint[] = [
   endpoint({
+    name: "getDataTotals",
     method: "GET",
     path: "/data-protection/totals",
     summary: "Bytes of sensitive data stopped and released in the last 30 days",
@@ -13,6 +14,7 @@ export const dataProtectionEndpoints: Endpoint[] = [
     handle: ({ runtime }) => dataTotals(runtime),
   }),
   endpoint({
+    name: "tryDataPatterns",
     method: "POST",
     path: "/data-protection/try",
     summary: "Try data patterns on a sample as the gate would, without storing it",

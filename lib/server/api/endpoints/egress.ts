@@ -20,6 +20,7 @@ import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 
 export const egressEndpoints: Endpoint[] = [
   endpoint({
+    name: "listAllowlistEntries",
     method: "GET",
     path: "/policy/egress",
     summary: "Search the allowlist, with each entry's last use",
@@ -29,6 +30,7 @@ export const egressEndpoints: Endpoint[] = [
     handle: ({ runtime, query }) => listAllowlist(runtime, query),
   }),
   endpoint({
+    name: "addAllowlistEntry",
     method: "POST",
     path: "/policy/egress",
     summary: "Save a version with one more allowlist entry",
@@ -41,6 +43,7 @@ export const egressEndpoints: Endpoint[] = [
     handle: (context) => saveEntry(context, context.body, context.query),
   }),
   endpoint({
+    name: "setUnlisted",
     method: "PATCH",
     path: "/policy/egress",
     summary: "Set what happens to a call with an unlisted destination",
@@ -50,6 +53,7 @@ export const egressEndpoints: Endpoint[] = [
     handle: (context) => setUnlisted(context, context.body.unlisted),
   }),
   endpoint({
+    name: "replaceAllowlistEntry",
     method: "PUT",
     path: "/policy/egress/entries/{entry}",
     summary: "Replace an allowlist entry",
@@ -59,6 +63,7 @@ export const egressEndpoints: Endpoint[] = [
     handle: (context) => saveEntry(context, context.body, { replaces: context.params.entry }),
   }),
   endpoint({
+    name: "removeAllowlistEntry",
     method: "DELETE",
     path: "/policy/egress/entries/{entry}",
     summary: "Remove an allowlist entry",
@@ -67,6 +72,7 @@ export const egressEndpoints: Endpoint[] = [
     handle: (context) => removeEntry(context, context.params.entry ?? ""),
   }),
   endpoint({
+    name: "checkDestination",
     method: "POST",
     path: "/policy/egress/check",
     summary: "Whether a destination is listed: by which entry, or why not",
@@ -82,6 +88,7 @@ export const egressEndpoints: Endpoint[] = [
     },
   }),
   endpoint({
+    name: "listUnlistedDestinations",
     method: "GET",
     path: "/policy/egress/unlisted",
     summary: "Unlisted destinations for which recent calls were refused or held",
@@ -90,6 +97,7 @@ export const egressEndpoints: Endpoint[] = [
     handle: async ({ runtime }) => wholePage(await unlistedDestinations(runtime)),
   }),
   endpoint({
+    name: "importAllowlist",
     method: "POST",
     path: "/policy/egress/import",
     summary: "Preview a list or CSV file, or save its new and tightened rows as one version",
@@ -99,6 +107,7 @@ export const egressEndpoints: Endpoint[] = [
     handle: (context) => importList(context, context.body),
   }),
   endpoint({
+    name: "exportAllowlist",
     method: "GET",
     path: "/policy/egress/export",
     summary: "The allowlist as CSV",

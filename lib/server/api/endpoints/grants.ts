@@ -5,6 +5,7 @@ import { DECIDERS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
 export const grantEndpoints: Endpoint[] = [
   endpoint({
+    name: "listGrants",
     method: "GET",
     path: "/grants",
     summary: "List remembered approvals, newest first",
@@ -14,6 +15,7 @@ export const grantEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, query }) => listGrants(runtime, actor, query),
   }),
   endpoint({
+    name: "revokeGrant",
     method: "DELETE",
     path: "/grants/{id}",
     summary: "Revoke a remembered approval, and cancel the calls that it allowed and that have not run",

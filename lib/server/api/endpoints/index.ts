@@ -42,6 +42,7 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...statsEndpoints,
   ...statusEndpoints,
   endpoint({
+    name: "getOpenApiDocument",
     method: "GET",
     path: "/openapi.json",
     summary: "This document",

@@ -15,6 +15,7 @@ import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 
 export const keyEndpoints: Endpoint[] = [
   endpoint({
+    name: "listKeys",
     method: "GET",
     path: "/keys",
     summary: "List keys",
@@ -23,6 +24,7 @@ export const keyEndpoints: Endpoint[] = [
     handle: async ({ runtime }) => wholePage(await listKeys(runtime)),
   }),
   endpoint({
+    name: "getOwnKey",
     method: "GET",
     path: "/keys/self",
     summary: "The agent and principal of the app key that asks",
@@ -31,6 +33,7 @@ export const keyEndpoints: Endpoint[] = [
     handle: async ({ actor }) => ({ agent: actor.agent, principal: actor.principal, line_id: actor.lineId }),
   }),
   endpoint({
+    name: "createKey",
     method: "POST",
     path: "/keys",
     summary: "Create a key, which is shown this once",
@@ -41,6 +44,7 @@ export const keyEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, body }) => createKey(runtime, actor, body),
   }),
   endpoint({
+    name: "revokeKey",
     method: "DELETE",
     path: "/keys/{id}",
     summary: "Revoke a key, and end the sessions that it opened, resumed or took over",
@@ -50,6 +54,7 @@ export const keyEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id }) => revokeKey(runtime, actor, id),
   }),
   endpoint({
+    name: "rotateKey",
     method: "POST",
     path: "/keys/{id}/rotate",
     summary: "Create a key's successor, which is shown this once. The old key stays good for the overlap",
@@ -60,6 +65,7 @@ export const keyEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id, body }) => rotateKey(runtime, actor, { id, ...body }),
   }),
   endpoint({
+    name: "keepKey",
     method: "POST",
     path: "/keys/{id}/keep",
     summary: "Become a key's owner, and end its suspension",
@@ -68,6 +74,7 @@ export const keyEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id }) => keepKey(runtime, actor, id),
   }),
   endpoint({
+    name: "listSigningKeys",
     method: "GET",
     path: "/signing-keys",
     summary: "The key that signs confirmations, and earlier ones that still verify",
@@ -76,6 +83,7 @@ export const keyEndpoints: Endpoint[] = [
     handle: async ({ runtime }) => wholePage(await listSigningKeys(runtime)),
   }),
   endpoint({
+    name: "rotateSigningKey",
     method: "POST",
     path: "/signing-keys/rotate",
     summary: "Sign confirmations with a new key",

@@ -12,6 +12,7 @@ import { ADMINS, DECIDERS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
 export const killSwitchEndpoints: Endpoint[] = [
   endpoint({
+    name: "getKillSwitches",
     method: "GET",
     path: "/kill-switch",
     summary: "The kill switches that are engaged",
@@ -21,6 +22,7 @@ export const killSwitchEndpoints: Endpoint[] = [
     handle: ({ runtime, actor }) => killSwitches(runtime, actor),
   }),
   endpoint({
+    name: "getKillSwitchReach",
     method: "GET",
     path: "/kill-switch/reach",
     summary: "Count the live sessions and open calls that a scope matches",
@@ -30,6 +32,7 @@ export const killSwitchEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, query }) => killReach(runtime, actor, query),
   }),
   endpoint({
+    name: "setKillSwitch",
     method: "PUT",
     path: "/kill-switch",
     summary: "Engage a kill switch, or, as an admin, release one. A requester stops only their own agents",
@@ -44,6 +47,7 @@ export const killSwitchEndpoints: Endpoint[] = [
     },
   }),
   endpoint({
+    name: "getRestore",
     method: "GET",
     path: "/restore",
     summary: "When the restored backup was made, until the kill switch for everything is released",

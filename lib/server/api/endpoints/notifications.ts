@@ -31,6 +31,7 @@ import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 
 export const notificationEndpoints: Endpoint[] = [
   endpoint({
+    name: "getNotifications",
     method: "GET",
     path: "/notifications",
     summary: "Slack's settings and the webhooks, with how delivery is going",
@@ -43,6 +44,7 @@ export const notificationEndpoints: Endpoint[] = [
     }),
   }),
   endpoint({
+    name: "saveSlack",
     method: "PUT",
     path: "/notifications/slack",
     summary: "Connect Slack or change its channels. What is left out is kept",
@@ -52,6 +54,7 @@ export const notificationEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, body }) => setSlack(runtime, actor, body),
   }),
   endpoint({
+    name: "disconnectSlack",
     method: "DELETE",
     path: "/notifications/slack",
     summary: "Forget the saved Slack settings. Those of the environment, if any, then apply",
@@ -60,6 +63,7 @@ export const notificationEndpoints: Endpoint[] = [
     handle: ({ runtime, actor }) => removeSlack(runtime, actor),
   }),
   endpoint({
+    name: "testSlack",
     method: "POST",
     path: "/notifications/slack/test",
     summary: "Post a test message to every channel in use",
@@ -68,6 +72,7 @@ export const notificationEndpoints: Endpoint[] = [
     handle: ({ runtime }) => testSlack(runtime),
   }),
   endpoint({
+    name: "createWebhook",
     method: "POST",
     path: "/notifications/webhooks",
     summary: "Create a webhook, whose signing secret is shown this once",
@@ -78,6 +83,7 @@ export const notificationEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, body }) => createWebhook(runtime, actor, body),
   }),
   endpoint({
+    name: "changeWebhook",
     method: "PATCH",
     path: "/notifications/webhooks/{id}",
     summary: "Change a webhook's events, or turn it off or on",
@@ -87,6 +93,7 @@ export const notificationEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id, body }) => changeWebhook(runtime, actor, { id, ...body }),
   }),
   endpoint({
+    name: "deleteWebhook",
     method: "DELETE",
     path: "/notifications/webhooks/{id}",
     summary: "Delete a webhook and what is queued for it",
@@ -95,6 +102,7 @@ export const notificationEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id }) => deleteWebhook(runtime, actor, id),
   }),
   endpoint({
+    name: "testWebhook",
     method: "POST",
     path: "/notifications/webhooks/{id}/test",
     summary: "Send a signed `webhook.test` event",
@@ -103,6 +111,7 @@ export const notificationEndpoints: Endpoint[] = [
     handle: ({ runtime, id }) => testWebhook(runtime, id),
   }),
   endpoint({
+    name: "listDeliveries",
     method: "GET",
     path: "/notifications/deliveries",
     summary: "How the latest messages to Slack and webhooks went, newest first",
@@ -112,6 +121,7 @@ export const notificationEndpoints: Endpoint[] = [
     handle: async ({ runtime, query }) => ({ data: await listDeliveries(runtime, query) }),
   }),
   endpoint({
+    name: "retryDelivery",
     method: "POST",
     path: "/notifications/deliveries/retry",
     summary: "Send a failed delivery again now",

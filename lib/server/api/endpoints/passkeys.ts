@@ -16,6 +16,7 @@ import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
 export const passkeyEndpoints: Endpoint[] = [
   endpoint({
+    name: "startPasskeySignIn",
     method: "POST",
     path: "/passkeys/sign-in",
     summary: "A challenge for signing in with a passkey",
@@ -24,6 +25,7 @@ export const passkeyEndpoints: Endpoint[] = [
     handle: ({ runtime }) => askForAssertion(runtime, { purpose: "sign_in" }),
   }),
   endpoint({
+    name: "listOwnPasskeys",
     method: "GET",
     path: "/me/passkeys",
     summary: "Your passkeys, what changing them takes, and the new ones that you are told of",
@@ -32,6 +34,7 @@ export const passkeyEndpoints: Endpoint[] = [
     handle: ({ runtime, actor }) => ownPasskeys(runtime, actor),
   }),
   endpoint({
+    name: "createPasskeyChallenge",
     method: "POST",
     path: "/me/passkeys/challenge",
     summary: "A challenge for a passkey that you have, to add, confirm or remove one",
@@ -41,6 +44,7 @@ export const passkeyEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, body }) => askToChange(runtime, actor, body),
   }),
   endpoint({
+    name: "startPasskeyEnrolment",
     method: "POST",
     path: "/me/passkeys/options",
     summary: "Show an assertion, or your password if you have no passkey, and get the options for making one",
@@ -50,6 +54,7 @@ export const passkeyEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, body }) => askToCreate(runtime, actor, body),
   }),
   endpoint({
+    name: "addPasskey",
     method: "POST",
     path: "/me/passkeys",
     summary: "Add the passkey that the browser made from those options",
@@ -60,6 +65,7 @@ export const passkeyEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, body }) => addPasskey(runtime, actor, body),
   }),
   endpoint({
+    name: "listPasskeys",
     method: "GET",
     path: "/passkeys",
     summary: "List everyone's passkeys",
@@ -68,6 +74,7 @@ export const passkeyEndpoints: Endpoint[] = [
     handle: async ({ runtime }) => wholePage(await listPasskeys(runtime)),
   }),
   endpoint({
+    name: "confirmPasskey",
     method: "POST",
     path: "/passkeys/{id}/confirmation",
     summary: "Let a new or restored passkey approve calls",
@@ -77,6 +84,7 @@ export const passkeyEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id, body }) => confirmPasskey(runtime, actor, id, body),
   }),
   endpoint({
+    name: "removePasskey",
     method: "POST",
     path: "/passkeys/{id}/removal",
     summary: "Remove a passkey: your own with an assertion, or anyone else's as an admin",

@@ -22,6 +22,7 @@ import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
 export const peopleEndpoints: Endpoint[] = [
   endpoint({
+    name: "setUp",
     method: "POST",
     path: "/setup",
     summary: "Create the first admin, with the token that the server printed",
@@ -32,6 +33,7 @@ export const peopleEndpoints: Endpoint[] = [
     handle: ({ runtime, body }) => completeSetup(runtime, body),
   }),
   endpoint({
+    name: "getOwnAccount",
     method: "GET",
     path: "/me",
     summary: "Who is signed in",
@@ -41,6 +43,7 @@ export const peopleEndpoints: Endpoint[] = [
       presentAccount(await db.prisma.user.findUniqueOrThrow({ where: { id: actor.id } }), settings),
   }),
   endpoint({
+    name: "signOut",
     method: "DELETE",
     path: "/me/sign-in",
     summary: "Sign out: the cookie that this request carries stops working",
@@ -49,6 +52,7 @@ export const peopleEndpoints: Endpoint[] = [
     handle: ({ runtime, actor }) => signOut(runtime, actor.signInId),
   }),
   endpoint({
+    name: "changePassword",
     method: "POST",
     path: "/me/password",
     summary: "Change your password, and end your other sign-ins",
@@ -58,6 +62,7 @@ export const peopleEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, body }) => changePassword(runtime, actor, body),
   }),
   endpoint({
+    name: "listPeople",
     method: "GET",
     path: "/users",
     summary: "List everyone",
@@ -66,6 +71,7 @@ export const peopleEndpoints: Endpoint[] = [
     handle: async ({ runtime }) => wholePage(await listPeople(runtime)),
   }),
   endpoint({
+    name: "changePerson",
     method: "PATCH",
     path: "/users/{id}",
     summary:
@@ -76,6 +82,7 @@ export const peopleEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id, body }) => changePerson(runtime, actor, id, body),
   }),
   endpoint({
+    name: "inviteAgain",
     method: "POST",
     path: "/users/{id}/invitation",
     summary: "Invite a person again; their sign-ins, password, passkeys and earlier link end",
@@ -85,6 +92,7 @@ export const peopleEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id }) => inviteAgain(runtime, actor, id),
   }),
   endpoint({
+    name: "listGroups",
     method: "GET",
     path: "/groups",
     summary:
@@ -94,6 +102,7 @@ export const peopleEndpoints: Endpoint[] = [
     handle: async ({ runtime }) => wholePage(await listGroups(runtime)),
   }),
   endpoint({
+    name: "addPerson",
     method: "POST",
     path: "/users",
     summary: "Add a person; without a password, the answer has their invitation link",
@@ -104,6 +113,7 @@ export const peopleEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, body }) => createPerson(runtime, actor, body),
   }),
   endpoint({
+    name: "acceptInvitation",
     method: "POST",
     path: "/invitations/accept",
     summary: "Choose a password, with the token from an invitation link",

@@ -46,6 +46,7 @@ function tagged(reply: { headers: Record<string, string> }, saved: PolicyVersion
 
 export const policyEndpoints: Endpoint[] = [
   endpoint({
+    name: "getPolicy",
     method: "GET",
     path: "/policy",
     summary: "The policy in force",
@@ -54,6 +55,7 @@ export const policyEndpoints: Endpoint[] = [
     handle: async ({ runtime, reply }) => tagged(reply, await currentPolicy(runtime)),
   }),
   endpoint({
+    name: "savePolicy",
     method: "PUT",
     path: "/policy",
     summary: "Save the policy as a new version",
@@ -69,6 +71,7 @@ export const policyEndpoints: Endpoint[] = [
     },
   }),
   endpoint({
+    name: "listObservedAgents",
     method: "GET",
     path: "/observing",
     summary: "The agents that are being observed, and so not gated",
@@ -77,6 +80,7 @@ export const policyEndpoints: Endpoint[] = [
     handle: async ({ runtime, actor }) => wholePage(await observedFor(runtime, actor)),
   }),
   endpoint({
+    name: "listStarters",
     method: "GET",
     path: "/policy/starters",
     summary: "Policies to start from",
@@ -85,6 +89,7 @@ export const policyEndpoints: Endpoint[] = [
     handle: () => wholePage(STARTERS),
   }),
   endpoint({
+    name: "listSuggestions",
     method: "GET",
     path: "/policy/suggestions",
     summary: "Tools that agents recently tried and the policy lacks, each with a draft",
@@ -93,6 +98,7 @@ export const policyEndpoints: Endpoint[] = [
     handle: async ({ runtime }) => wholePage(await suggestTools(runtime)),
   }),
   endpoint({
+    name: "suggestForDraft",
     method: "POST",
     path: "/policy/suggestions",
     summary: "Tools, allowlist entries and waivers that past calls speak for and a draft lacks",
@@ -103,6 +109,7 @@ export const policyEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, body }) => suggest(runtime, actor, body),
   }),
   endpoint({
+    name: "checkPolicy",
     method: "POST",
     path: "/policy/check",
     summary: "List a draft's problems and warnings, without saving it",
@@ -119,6 +126,7 @@ export const policyEndpoints: Endpoint[] = [
     },
   }),
   endpoint({
+    name: "listPolicyVersions",
     method: "GET",
     path: "/policy/versions",
     summary: "The policy's versions, newest first",
@@ -128,6 +136,7 @@ export const policyEndpoints: Endpoint[] = [
     handle: ({ runtime, query }) => listVersions(runtime, query),
   }),
   endpoint({
+    name: "getPolicyVersion",
     method: "GET",
     path: "/policy/versions/{version}",
     summary: "One version of the policy. To roll back, save it again",
@@ -136,6 +145,7 @@ export const policyEndpoints: Endpoint[] = [
     handle: ({ runtime, params }) => policyVersion(runtime, VersionNumber.catch(0).parse(params.version)),
   }),
   endpoint({
+    name: "previewPolicy",
     method: "POST",
     path: "/policy/preview",
     summary: "Replay recent calls under a draft, and list those whose answer would change",
@@ -147,6 +157,7 @@ export const policyEndpoints: Endpoint[] = [
     handle: ({ runtime, body, query }) => previewPolicy(runtime, body, query.limit),
   }),
   endpoint({
+    name: "listPolicyFields",
     method: "POST",
     path: "/policy/fields",
     summary: "The arguments and facts that recent calls to some tools had, for writing a condition",
@@ -156,6 +167,7 @@ export const policyEndpoints: Endpoint[] = [
     handle: async ({ runtime, body }) => wholePage(await recentFields(runtime, body.tools)),
   }),
   endpoint({
+    name: "explainCall",
     method: "POST",
     path: "/policy/explain",
     summary: "Explain one call's decision step by step, without storing anything",

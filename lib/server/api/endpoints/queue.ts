@@ -10,6 +10,7 @@ import { DECIDERS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
 export const queueEndpoints: Endpoint[] = [
   endpoint({
+    name: "getQueueState",
     method: "GET",
     path: "/calls/{id}/queue",
     summary: "Who has decided a call, taken it or has it open, and whether its agent still waits",
@@ -18,6 +19,7 @@ export const queueEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id }) => queueStateOf(runtime, actor, id),
   }),
   endpoint({
+    name: "takeCall",
     method: "POST",
     path: "/calls/{id}/take",
     summary: "Take a waiting call out of the others' queues for a while. They can still decide it",
@@ -26,6 +28,7 @@ export const queueEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id }) => takeCall(runtime, actor, id),
   }),
   endpoint({
+    name: "releaseCall",
     method: "DELETE",
     path: "/calls/{id}/take",
     summary: "Put back a call that you took or were passed",
@@ -34,6 +37,7 @@ export const queueEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id }) => releaseCall(runtime, actor, id),
   }),
   endpoint({
+    name: "listColleagues",
     method: "GET",
     path: "/calls/{id}/pass",
     summary: "The people to whom a waiting call can be passed",
@@ -42,6 +46,7 @@ export const queueEndpoints: Endpoint[] = [
     handle: async ({ runtime, actor, id }) => ({ data: await listRecipients(runtime, actor, id) }),
   }),
   endpoint({
+    name: "passCall",
     method: "POST",
     path: "/calls/{id}/pass",
     summary: "Pass a waiting call to someone who may decide it",
@@ -51,6 +56,7 @@ export const queueEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id, body }) => passCall(runtime, actor, id, body.to.toLowerCase()),
   }),
   endpoint({
+    name: "startViewing",
     method: "PUT",
     path: "/calls/{id}/viewer",
     summary: "Say that you have a waiting call open. It lapses unless it is repeated",
@@ -59,6 +65,7 @@ export const queueEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id }) => noteViewer(runtime, actor, id, true),
   }),
   endpoint({
+    name: "stopViewing",
     method: "DELETE",
     path: "/calls/{id}/viewer",
     summary: "Say that you have closed it",
@@ -67,6 +74,7 @@ export const queueEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id }) => noteViewer(runtime, actor, id, false),
   }),
   endpoint({
+    name: "takeBackApproval",
     method: "DELETE",
     path: "/calls/{id}/approval",
     summary: "Take back your approval of a call that is not yet redeemed. It waits again",

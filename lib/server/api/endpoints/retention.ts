@@ -4,6 +4,7 @@ import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 
 export const retentionEndpoints: Endpoint[] = [
   endpoint({
+    name: "getRetention",
     method: "GET",
     path: "/retention",
     summary: "How long the content of finished sessions is kept",
@@ -12,6 +13,7 @@ export const retentionEndpoints: Endpoint[] = [
     handle: ({ runtime }) => currentRetention(runtime),
   }),
   endpoint({
+    name: "setRetention",
     method: "PUT",
     path: "/retention",
     summary: "Set how long the content of finished sessions is kept. What is older is erased for good",

@@ -7,6 +7,7 @@ import { DECIDERS, type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
 export const reviewEndpoints: Endpoint[] = [
   endpoint({
+    name: "getReview",
     method: "GET",
     path: "/calls/{id}/review",
     summary: "A call with its destinations, the approvals that it needs and the votes so far",
@@ -15,6 +16,7 @@ export const reviewEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id }) => reviewCall(runtime, actor, id),
   }),
   endpoint({
+    name: "getCallContext",
     method: "GET",
     path: "/calls/{id}/context",
     summary: "The principal, intents and sources that the session held at submit",
@@ -23,6 +25,7 @@ export const reviewEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id }) => callContext(runtime, actor, id),
   }),
   endpoint({
+    name: "decideCall",
     method: "POST",
     path: "/calls/{id}/decision",
     summary: "Approve or deny the arguments with this digest",
@@ -33,6 +36,7 @@ export const reviewEndpoints: Endpoint[] = [
       presentWithTrace(runtime, actor, await decideCall(runtime, actor, id, body)),
   }),
   endpoint({
+    name: "createApprovalChallenge",
     method: "POST",
     path: "/calls/{id}/challenge",
     summary: "What your passkey must sign for this approval",
@@ -42,6 +46,7 @@ export const reviewEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id, body }) => challengeFor(runtime, actor, id, body),
   }),
   endpoint({
+    name: "denyCalls",
     method: "POST",
     path: "/denials",
     summary: "Deny several calls",

@@ -21,6 +21,7 @@ import { ADMINS, type Endpoint, endpoint, PEOPLE, SESSION_HOLDERS } from "../end
 
 export const sessionEndpoints: Endpoint[] = [
   endpoint({
+    name: "listSessions",
     method: "GET",
     path: "/sessions",
     summary: "List sessions, newest first",
@@ -30,6 +31,7 @@ export const sessionEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, query }) => listSessions(runtime, actor, query),
   }),
   endpoint({
+    name: "getSession",
     method: "GET",
     path: "/sessions/{id}",
     summary: "Read a session",
@@ -38,6 +40,7 @@ export const sessionEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id }) => readSession(runtime, actor, id),
   }),
   endpoint({
+    name: "getTimeline",
     method: "GET",
     path: "/sessions/{id}/timeline",
     summary: "List a session's turns, sources, calls and hand-offs, oldest first",
@@ -47,6 +50,7 @@ export const sessionEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id, query }) => sessionTimeline(runtime, actor, id, query),
   }),
   endpoint({
+    name: "openSession",
     method: "POST",
     path: "/sessions",
     summary: "Open a session, or resume the one with this external_id (200)",
@@ -63,6 +67,7 @@ export const sessionEndpoints: Endpoint[] = [
     },
   }),
   endpoint({
+    name: "openTurn",
     method: "POST",
     path: "/sessions/{id}/turns",
     summary: "Start a turn with a new intent, and renew the session's lifetime",
@@ -74,6 +79,7 @@ export const sessionEndpoints: Endpoint[] = [
     handle: ({ runtime, actor, id, body }) => openTurn(runtime, actor, id, body),
   }),
   endpoint({
+    name: "addParts",
     method: "POST",
     path: "/sessions/{id}/provenance",
     summary: "Add parts of the agent's context",
@@ -87,6 +93,7 @@ export const sessionEndpoints: Endpoint[] = [
     }),
   }),
   endpoint({
+    name: "listPartIds",
     method: "GET",
     path: "/sessions/{id}/provenance",
     summary: "List the ids of the parts that the application has stored",
@@ -95,6 +102,7 @@ export const sessionEndpoints: Endpoint[] = [
     handle: async ({ runtime, actor, id }) => ({ ids: await listPartIds(runtime, actor, id) }),
   }),
   endpoint({
+    name: "endSession",
     method: "DELETE",
     path: "/sessions/{id}",
     summary: "End a session and its children, and cancel their open calls",

@@ -6,6 +6,7 @@ import { laneOfWait, Wait } from "../long-poll";
 
 export const standingEndpoints: Endpoint[] = [
   endpoint({
+    name: "watchSession",
     method: "GET",
     path: "/sessions/{id}/standing",
     summary:
@@ -20,6 +21,7 @@ export const standingEndpoints: Endpoint[] = [
     },
   }),
   endpoint({
+    name: "checkListed",
     method: "GET",
     path: "/sessions/{id}/listed",
     summary: "Whether the allowlist covers a URL for this session's agent and a tool",

@@ -5,6 +5,7 @@ import { ADMINS, type Endpoint, endpoint } from "../endpoint";
 
 export const statsEndpoints: Endpoint[] = [
   endpoint({
+    name: "getStats",
     method: "GET",
     path: "/stats",
     summary: "The dashboard's figures: in total, over time, and by agent, tool and reviewer",
@@ -14,6 +15,7 @@ export const statsEndpoints: Endpoint[] = [
     handle: ({ runtime, query }) => readStats(runtime, query),
   }),
   endpoint({
+    name: "getMetrics",
     method: "GET",
     path: "/metrics",
     outsidePrefix: true,

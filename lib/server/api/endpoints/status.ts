@@ -5,6 +5,7 @@ import { type Endpoint, endpoint, PEOPLE } from "../endpoint";
 
 export const statusEndpoints: Endpoint[] = [
   endpoint({
+    name: "streamEvents",
     method: "GET",
     path: "/events",
     summary: "Server-sent events that say only what to load again: `calls` or `control`",
@@ -18,6 +19,7 @@ export const statusEndpoints: Endpoint[] = [
     },
   }),
   endpoint({
+    name: "getHealth",
     method: "GET",
     path: "/api/health",
     outsidePrefix: true,
