@@ -3,17 +3,13 @@ import {
   type Prompt,
   type Resource,
   type ResourceTemplateType,
-  SSEClientTransport,
-  StreamableHTTPClientTransport,
   type Tool,
-  type Transport,
 } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { digestArgs } from "@/lib/core/json/digest";
 import { type JsonObject, Label } from "@/lib/core/schema/common";
 import { version } from "@/package.json";
-import type { Connection, ServerConfig } from "./config";
-import { sandboxed } from "./sandboxed";
+import type { ServerConfig } from "./config";
+import { transportFor } from "./transport";
 
 /** Policy tools that stand for the requests that are not tool calls. */
 export const READS = { listed: "listed/read", resource: "resources/read", prompt: "prompts/get" } as const;
@@ -27,15 +23,6 @@ export interface Offer {
   /** As the server gives it, under its own name. */
   tool: Tool;
   digest: string;
-}
-
-function transportFor(connection: Connection, principal?: string): Transport {
-  // The child gets its `env` and the SDK's short list of harmless variables, and nothing else of ours.
-  if ("command" in connection) {
-    return new StdioClientTransport(connection.sandbox ? sandboxed(connection, principal) : connection);
-  }
-  const Http = connection.sse ? SSEClientTransport : StreamableHTTPClientTransport;
-  return new Http(new URL(connection.url), { requestInit: { headers: connection.headers } });
 }
 
 function digestOf({ title, description, inputSchema, outputSchema, annotations }: Tool): string {
@@ -76,16 +63,14 @@ export class Upstream {
     const forget = (): void => {
       if (this.#client === connected) this.#client = this.#list = undefined;
     };
-    const connected: Promise<Client> = client
-      .connect(transportFor(this.config.connection, this.principal))
-      .then(
-        () => Object.assign(client, { onclose: forget }),
-        async (error: Error) => {
-          forget();
-          await client.close();
-          throw new Error(`Could not connect to the MCP server "${this.id}": ${error.message}`);
-        },
-      );
+    const connected: Promise<Client> = client.connect(transportFor(this.config, this.principal)).then(
+      () => Object.assign(client, { onclose: forget }),
+      async (error: Error) => {
+        forget();
+        await client.close();
+        throw new Error(`Could not connect to the MCP server "${this.id}": ${error.message}`);
+      },
+    );
     this.#client = connected;
     return connected;
   }
