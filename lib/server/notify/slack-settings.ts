@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { AppError, fieldError } from "@/lib/core/errors";
 import type { SetSlack, SlackState, TestResult } from "@/lib/core/schema/notify";
 import { MAX_GROUP_CHANNELS } from "@/lib/core/schema/notify";
@@ -6,6 +7,7 @@ import type { Tx } from "@/lib/server/db/database";
 import { commit } from "@/lib/server/store/commit";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { catchUp } from "./catch-up";
+import type { Failure } from "./failure";
 import { assertNotLinkLocal } from "./link-local";
 import { removeTarget, retryNow } from "./outbox";
 import { seal } from "./seal";
@@ -126,6 +128,8 @@ export function removeSlack(runtime: Runtime, actor: AdminActor): Promise<SlackS
   });
 }
 
+const LONGEST_TEST_PAUSE_MS = 5_000;
+
 /** Posts to every channel in use, so that a missing invitation shows now and not when a call waits. */
 export async function testSlack(runtime: Runtime): Promise<TestResult> {
   const config = await slackConfig(runtime, await runtime.db.prisma.notifyTarget.findUnique({ where }));
@@ -134,8 +138,15 @@ export async function testSlack(runtime: Runtime): Promise<TestResult> {
   const own = Object.keys(config.groupChannels).flatMap((group) => ownChannel(config, group) ?? []);
   const channels = new Set([defaultChannel(config), ...own]);
   const message = testMessage(runtime.settings.url);
-  const results = await Promise.all([...channels].map((channel) => client.post({ channel }, message)));
-  const result = await recordTest(runtime, where.id, results.find(({ failure }) => failure)?.failure);
+  // A test often follows a save, whose catching up has just used the channel's one post a second.
+  async function failureIn(channel: string): Promise<Failure | undefined> {
+    const { failure } = await client.post({ channel }, message);
+    if (!failure?.pauseMs || failure.pauseMs > LONGEST_TEST_PAUSE_MS) return failure;
+    await sleep(failure.pauseMs);
+    return (await client.post({ channel }, message)).failure;
+  }
+  const failures = await Promise.all([...channels].map(failureIn));
+  const result = await recordTest(runtime, where.id, failures.find(Boolean));
   if (result.ok) await catchUp(runtime.db.prisma, where.id, slackSender.paceMs);
   runtime.notices.deliver("calls");
   return result;
