@@ -49,6 +49,17 @@ export function CallState({ call, votes, refusals, still_needed }: Review): Reac
     );
   }
   if (isPending && votes.length === 0) return null;
+  // The header has the count, and the arguments need the room.
+  if (isPending) {
+    return (
+      <Notice tone="accent" role="status">
+        <div className="flex flex-wrap gap-x-1 *:mt-0">
+          <VotesAndOutcome call={call} votes={votes} />
+          {still_needed.length > 0 && <p>{describeMissing(still_needed, true)}</p>}
+        </div>
+      </Notice>
+    );
+  }
   const { label, tone, sentence } = describeStatus(call);
   const would = call.would && describeWould(call.would);
   return (
@@ -64,7 +75,7 @@ export function CallState({ call, votes, refusals, still_needed }: Review): Reac
           <code className="font-medium">{call.waived_by}</code>.
         </p>
       )}
-      <p>{still_needed.length > 0 ? describeMissing(still_needed, true) : sentence}</p>
+      <p>{sentence}</p>
       <VotesAndOutcome call={call} votes={votes} />
     </Notice>
   );

@@ -26,11 +26,11 @@ function VersionRow({
   const open = toggled ?? version === inForce;
   return (
     <li aria-label={`Version ${version}`}>
-      <div className="flex items-center gap-3 pr-4">
+      <div className="flex flex-wrap items-center justify-end gap-x-3 pr-4 max-sm:pb-2">
         <button
           type="button"
           aria-expanded={open}
-          className="flex min-h-12 min-w-0 flex-1 items-center gap-2 py-2 pl-4 text-left -outline-offset-2"
+          className="flex min-h-12 min-w-0 flex-1 basis-72 items-center gap-2 py-2 pl-4 text-left -outline-offset-2"
           onClick={() => setOpen(!open)}
         >
           <ChevronRight className={clsx("text-muted transition-transform", open && "rotate-90")} />
