@@ -30,6 +30,10 @@ export function addMcpCommands(program: Command): void {
     .option("--http <port>", "serve Streamable HTTP at /mcp instead of stdio", numberUpTo(65_535))
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--allow-host <names>", "host names, besides localhost, by which clients reach it", names)
+    .option(
+      "--trust-intent",
+      "with --http, a request that a client states vouches for values as the user's words do",
+    )
     .action(async (options) => (await import("./mcp-serve")).serveMcp(options));
 
   mcp

@@ -1,10 +1,10 @@
 import { userInfo } from "node:os";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { request } from "@/lib/clients/hook/request";
 import { readConfig } from "@/lib/clients/mcp/config";
-import { createFront } from "@/lib/clients/mcp/front";
-import { Gateway } from "@/lib/clients/mcp/gateway";
 import { identify } from "@/lib/clients/mcp/identify";
+import { Seat } from "@/lib/clients/mcp/seat";
 import { serveHttp } from "@/lib/clients/mcp/serve-http";
+import { serveOverStdio } from "@/lib/clients/mcp/serve-stdio";
 import { StartupError } from "@/lib/shared/startup-error";
 import { complain, printable } from "@/lib/shared/terminal";
 import { Countersign } from "@/sdk/src";
@@ -17,25 +17,10 @@ interface ServeOptions {
   http?: number;
   host: string;
   allowHost?: string[];
+  trustIntent?: boolean;
 }
 
 type Stop = () => Promise<void>;
-
-async function overStdio(gateway: Gateway, waitMs: number): Promise<Stop> {
-  await gateway.start().catch(async (error) => {
-    await gateway.close();
-    throw error;
-  });
-  if ((await gateway.listTools()).length === 0) {
-    complain("The policy gives this key's agent none of these tools. `countersign mcp import` drafts them.");
-  }
-  serveStdio(() => {
-    const front = createFront(gateway, { waitMs });
-    gateway.onToolsChanged = () => void front.sendToolListChanged().catch(() => {});
-    return front;
-  });
-  return () => gateway.close();
-}
 
 async function start(options: ServeOptions): Promise<Stop> {
   const { intent, http, host } = options;
@@ -46,11 +31,26 @@ async function start(options: ServeOptions): Promise<Stop> {
   const own = await identify(url, key);
   if (!own) throw new Error(`Set COUNTERSIGN_KEY to an app key of the server at ${url}.`);
   const countersign = new Countersign({ url, key });
-  const gatewayFor = (principal: string, externalId?: string): Gateway =>
-    new Gateway(servers, { countersign, intent, principal, externalId });
+  const isRemote = http !== undefined;
+  // Over stdio the client holds the gateway's own key, with which it could state any intent anyway.
+  const trustsClient = !isRemote || options.trustIntent === true;
+  const openSeat = async (principal: string, externalId?: string): Promise<Seat> => {
+    const checkStanding = async (id: string, tool: string): Promise<void> => {
+      const login = { url, key, principal: { id: principal } };
+      const query = new URLSearchParams({ tool, wait: "0" });
+      const { killed } = await request<{ killed: boolean }>(login, `GET /sessions/${id}/standing?${query}`);
+      if (killed !== false) throw new Error("A kill switch is engaged.");
+    };
+    const terms = { countersign, intent, trustsClient, principal, externalId, checkStanding };
+    const seat = new Seat(servers, terms, { isRemote });
+    await seat.open();
+    return seat;
+  };
   const waitMs = options.wait * 1000;
-  if (http === undefined) {
-    return overStdio(gatewayFor(options.principal ?? own.principal ?? userInfo().username), waitMs);
+  if (!isRemote) {
+    const seat = await openSeat(options.principal ?? own.principal ?? userInfo().username);
+    serveOverStdio(seat, waitMs);
+    return () => seat.close();
   }
 
   if (options.principal)
@@ -66,7 +66,7 @@ async function start(options: ServeOptions): Promise<Stop> {
     countersignUrl: url,
     usersAgent,
     waitMs,
-    gatewayFor,
+    openSeat,
   });
   const address = `http://${host.includes(":") ? `[${host}]` : host}:${port}/mcp`;
   complain(`The gateway is ready at ${address} for keys of the agent "${usersAgent}".`);

@@ -1,16 +1,27 @@
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { PartInput } from "@/lib/core/schema/part";
 import { NotApproved, RequestRefused, StillPending, type ToolContext } from "@/sdk/src";
+import { contentOf } from "@/sdk/src/result-text";
+import { type Exchange, Unanswered, type Waiter } from "./exchange";
 import { textPart } from "./parts";
-import { SharedCalls, type Step, type Waiter } from "./shared-calls";
+import { SharedCalls, type Step } from "./shared-calls";
 import type { StandingSession } from "./standing-session";
+
+/** The one run of an approved call. */
+export interface Run {
+  /** Whether a person was asked, so that time has passed. */
+  waited: boolean;
+  exchange: Exchange;
+  /** Rejects if the call may no longer go on after a pause. */
+  confirm(): Promise<void>;
+}
 
 export interface GatedRequest<Result> {
   tool: string;
   args: JsonObject;
   definition?: { digest: string; changed: boolean };
-  /** Gets the approved arguments. `waited` says that a person was asked, so time has passed. */
-  run(args: JsonObject, waited: boolean): Promise<Result>;
+  /** Gets the approved arguments. */
+  run(args: JsonObject, run: Run): Promise<Result>;
   toParts(result: Result, args: JsonObject): PartInput[];
 }
 
@@ -18,6 +29,8 @@ export interface GatedRequest<Result> {
 export interface Answer<Result> {
   result?: Result;
   notes: string[];
+  /** What the run threw. */
+  error?: Error;
 }
 
 type Outcome = Step & Answer<unknown> & { ranAt?: Date };
@@ -35,6 +48,16 @@ function notRun(error: unknown): Outcome {
   return { final: false, notes: [`Not run: ${(error as Error).message}`] };
 }
 
+/** A result that cannot be taken apart is recorded whole, and still reaches the client. */
+function partsOf<Result>(request: GatedRequest<Result>, result: Result, args: JsonObject): PartInput[] {
+  try {
+    return request.toParts(result, args);
+  } catch {
+    const { content, media_type } = contentOf(result);
+    return [textPart({ source: request.tool, type: "tool_result" }, content, media_type)];
+  }
+}
+
 /** Takes one user's requests through Countersign, and records what comes back. */
 export class Gate {
   readonly #sharedCalls = new SharedCalls<Outcome>();
@@ -43,9 +66,13 @@ export class Gate {
 
   constructor(private readonly session: StandingSession) {}
 
+  hasStarted(request: { tool: string; args: JsonObject }, waiter: Waiter): boolean {
+    return this.#sharedCalls.hasStarted(request, waiter);
+  }
+
   async pass<Result>(request: GatedRequest<Result>, waiter: Waiter): Promise<Answer<Result>> {
-    const { outcome, isEarlier } = await this.#sharedCalls.join(request, waiter, (key, waitMs) =>
-      this.#advance(request, key, waitMs),
+    const { outcome, isEarlier } = await this.#sharedCalls.join(request, waiter, (key, waitMs, exchange) =>
+      this.#advance(request, { key, waitMs, exchange, intent: waiter.intent }),
     );
     const notes = [...outcome.notes];
     if (isEarlier && outcome.ranAt) {
@@ -53,13 +80,26 @@ export class Gate {
         `This call already ran at ${outcome.ranAt.toISOString()}, for a request that was cancelled or timed out. This is that run's result.`,
       );
     }
-    return { result: outcome.result as Result | undefined, notes };
+    return { result: outcome.result as Result | undefined, notes, error: outcome.error };
   }
 
-  async #advance<Result>(request: GatedRequest<Result>, key: string, waitMs: number): Promise<Outcome> {
+  async #advance<Result>(
+    request: GatedRequest<Result>,
+    { key, waitMs, exchange, intent }: { key: string; waitMs: number; exchange: Exchange; intent?: string },
+  ): Promise<Outcome> {
     const { tool, args, definition } = request;
+    const { task } = exchange.first;
+    const submitted = Promise.withResolvers<void>();
+    const confirm = (): Promise<void> =>
+      this.session.confirm(tool).catch((error: Error) => {
+        throw new Unanswered(
+          `Not finished: the call was stopped while it waited for input. ${error.message}`,
+        );
+      });
     let ran: Outcome | undefined;
     const run = async (approved: JsonObject, { edited, fields }: ToolContext): Promise<void> => {
+      submitted.resolve();
+      exchange.hasStarted = true;
       if (fields) {
         const note = "Not run: the policy lists `fields` for this tool, which the gateway cannot filter.";
         ran = { final: true, notes: [note] };
@@ -72,27 +112,35 @@ export class Gate {
       try {
         const waited = this.#held.has(key);
         if (waited && this.#held.get(key)?.digest !== definition?.digest) throw new DefinitionChanged();
-        const result = await request.run(approved, waited);
-        await this.session.record(request.toParts(result, approved));
+        const result = await request.run(approved, { waited, exchange, confirm });
+        await this.session.record(partsOf(request, result, approved));
         ran = { final: true, notes, result, ranAt: new Date() };
       } catch (error) {
         const { message } = error as Error;
         await this.session.record([textPart({ source: tool, type: "tool_result" }, message)]);
-        ran = { final: true, notes: error instanceof DefinitionChanged ? [message] : [...notes, message] };
+        const said = error instanceof DefinitionChanged ? [message] : [...notes, message];
+        ran = { final: true, notes: said, error: error as Error };
+        if (error instanceof Unanswered) throw error;
       }
       // The call's outcome says so; the server's own words are recorded already.
       if (!ran.result || (ran.result as { isError?: boolean }).isError) throw new Error("The tool failed.");
     };
-    const onPending = ({ id }: { id: string }): void => {
+    const onPending = ({ id, review_url }: { id: string; review_url?: string }): void => {
+      submitted.resolve();
+      task?.say(`A person must approve this call at ${review_url}`);
       if (!this.#held.has(key)) this.#held.set(key, { id, digest: definition?.digest });
     };
     const outcome = await this.session
       .use((session) => {
         const held = this.#held.get(key);
-        const options = { waitMs, onPending, toParts: () => [] };
+        const options = { waitMs, onPending, signal: task?.signal, toParts: () => [] };
         return held
           ? this.session.resume(held.id, run, options)
-          : session.run({ tool, args, definition, key, ...options }, run);
+          : this.session
+              .turnsOf(session)
+              .within(intent, submitted.promise, () =>
+                session.run({ tool, args, definition, key, ...options }, run),
+              );
       })
       .then(
         () => ran as Outcome,

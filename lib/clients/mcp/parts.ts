@@ -49,7 +49,7 @@ export function blockPart(origin: Origin, block: ContentBlock): PartInput {
 }
 
 /** Whether the text blocks already say all that the structured result does, as they mostly do. */
-export function repeatsText({ content, structuredContent }: CallToolResult): boolean {
+function repeatsText({ content, structuredContent }: CallToolResult): boolean {
   if (structuredContent === undefined) return true;
   const texts = new Set(content.flatMap((block) => (block.type === "text" ? [block.text] : [])));
   const values = Object.entries(structuredContent ?? {});

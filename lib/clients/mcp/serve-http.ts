@@ -2,12 +2,15 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { hostHeaderValidation, originValidation, toNodeHandler } from "@modelcontextprotocol/node";
-import { createMcpHandler, localhostAllowedHostnames } from "@modelcontextprotocol/server";
+import { localhostAllowedHostnames } from "@modelcontextprotocol/server";
 import { LIMITS } from "@/lib/core/limits";
 import { complain } from "@/lib/shared/terminal";
-import { createFront } from "./front";
-import type { Gateway } from "./gateway";
+import { HttpSeat } from "./http-seat";
 import { identify } from "./identify";
+import type { Seat } from "./seat";
+
+/** How often the key behind a response that stays open is checked again. */
+const RECHECK_MS = 30_000;
 
 export interface HttpOptions {
   port: number;
@@ -18,12 +21,7 @@ export interface HttpOptions {
   /** Not the gateway's own agent: a key of that one could add trusted text to the gateway's sessions. */
   usersAgent: string;
   waitMs: number;
-  gatewayFor(principal: string, externalId: string): Gateway;
-}
-
-interface Seat {
-  handle(request: IncomingMessage, response: ServerResponse): Promise<void>;
-  close(): Promise<void>;
+  openSeat(principal: string, externalId: string): Promise<Seat>;
 }
 
 function refuse(response: ServerResponse, status: number, message: string): void {
@@ -32,37 +30,22 @@ function refuse(response: ServerResponse, status: number, message: string): void
   response.end(JSON.stringify({ jsonrpc: "2.0", id: null, error: { code: -32000, message } }));
 }
 
-async function openSeat(gateway: Gateway, waitMs: number): Promise<Seat> {
-  await gateway.start().catch(async (error) => {
-    await gateway.close();
-    throw error;
-  });
-  const options = { waitMs, inFlight: new Set<never>() };
-  const limit = { maxRequestBodySize: LIMITS.requestBytes };
-  const handler = createMcpHandler(() => createFront(gateway, options), limit);
-  gateway.onToolsChanged = () => handler.notify.toolsChanged();
-  return {
-    handle: toNodeHandler(handler, limit),
-    async close() {
-      await handler.close();
-      await gateway.close();
-    },
-  };
-}
-
 /** Each user's key has a session and connections of its own, and is checked with every request. */
 export async function serveHttp(options: HttpOptions): Promise<{ port: number; close(): Promise<void> }> {
   const hostnames = [...localhostAllowedHostnames(), ...options.allowedHosts];
   const checks = [hostHeaderValidation(hostnames), originValidation(hostnames)];
-  const seats = new Map<string, Promise<Seat>>();
+  const seats = new Map<string, Promise<HttpSeat>>();
 
-  function seatOf(lineId: string, principal: string): Promise<Seat> {
+  function seatOf(lineId: string, principal: string): Promise<HttpSeat> {
     const seat =
       seats.get(lineId) ??
-      openSeat(options.gatewayFor(principal, `mcp:${lineId}`), options.waitMs).catch((error) => {
-        seats.delete(lineId);
-        throw error;
-      });
+      options.openSeat(principal, `mcp:${lineId}`).then(
+        (opened) => new HttpSeat(opened, options.waitMs),
+        (error) => {
+          seats.delete(lineId);
+          throw error;
+        },
+      );
     seats.set(lineId, seat);
     return seat;
   }
@@ -77,14 +60,35 @@ export async function serveHttp(options: HttpOptions): Promise<{ port: number; c
     if (user.agent !== options.usersAgent || user.principal === null) {
       return refuse(response, 403, `This is not ${wanted}.`);
     }
-    await (await seatOf(user.line_id, user.principal)).handle(request, response);
+    const seat = await seatOf(user.line_id, user.principal);
+    if (response.closed) return;
+    const recheck = setInterval(() => {
+      identify(options.countersignUrl, bearer).then(
+        (still) => still ?? response.destroy(),
+        () => {},
+      );
+    }, RECHECK_MS);
+    const closed = new Promise((resolve) => response.once("close", resolve)).then(() =>
+      clearInterval(recheck),
+    );
+    const fetch = async (sent: Request): Promise<Response> => {
+      const body: unknown =
+        sent.method === "POST"
+          ? await sent
+              .clone()
+              .json()
+              .catch(() => undefined)
+          : undefined;
+      return seat.answer(sent, body, closed);
+    };
+    await toNodeHandler({ fetch }, { maxRequestBodySize: LIMITS.requestBytes })(request, response);
   }
 
   const server = createServer((request, response) => {
     handle(request, response).catch((error: Error) => {
       complain(error.message);
       if (response.headersSent) response.destroy();
-      else refuse(response, 503, "The gateway cannot reach Countersign or its servers. Its log says which.");
+      else refuse(response, 503, "The gateway cannot reach Countersign.");
     });
   });
   await once(server.listen(options.port, options.host), "listening");

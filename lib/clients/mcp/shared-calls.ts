@@ -1,18 +1,12 @@
 import { randomUUID } from "node:crypto";
+import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { LRUCache } from "lru-cache";
 import { digestArgs } from "@/lib/core/json/digest";
 import type { JsonObject } from "@/lib/core/schema/common";
+import { Exchange, type Waiter } from "./exchange";
 
 const MOST_CALLS = 1000;
 const RESULT_KEPT_MS = 60 * 60_000;
-
-/** The request that waits for an answer. */
-export interface Waiter {
-  /** When the client must be told that the call is still pending, as from `Date.now()`. */
-  deadline: number;
-  /** True once the client has cancelled or timed out. */
-  isGone(): boolean;
-}
 
 /** `final` is false while the same call may yet run. */
 export interface Step {
@@ -22,8 +16,18 @@ export interface Step {
 
 interface SharedCall<Outcome> {
   key: string;
+  exchange: Exchange;
   step?: Promise<Outcome>;
   isFinal?: boolean;
+}
+
+interface Named {
+  tool: string;
+  args: JsonObject;
+}
+
+function nameOf({ tool, args }: Named, { task }: Waiter): string {
+  return `${task?.id ?? ""} ${digestArgs(args)} ${tool}`;
 }
 
 /**
@@ -33,23 +37,33 @@ interface SharedCall<Outcome> {
 export class SharedCalls<Outcome extends Step> {
   readonly #open = new LRUCache<string, SharedCall<Outcome>>({ max: MOST_CALLS });
 
+  /** Whether a request would join a call whose run has begun. */
+  hasStarted(request: Named, waiter: Waiter): boolean {
+    return this.#open.size > 0 && this.#open.peek(nameOf(request, waiter))?.exchange.hasStarted === true;
+  }
+
   async join(
-    request: { tool: string; args: JsonObject },
+    request: Named,
     waiter: Waiter,
-    advance: (key: string, waitMs: number) => Promise<Outcome>,
+    advance: (key: string, waitMs: number, exchange: Exchange) => Promise<Outcome>,
   ): Promise<{ outcome: Outcome; isEarlier: boolean }> {
-    const name = `${digestArgs(request.args)} ${request.tool}`;
-    const call = this.#open.get(name) ?? { key: randomUUID() };
-    const isEarlier = call.isFinal === true;
+    const name = nameOf(request, waiter);
+    const call = this.#open.get(name) ?? { key: randomUUID(), exchange: new Exchange(waiter) };
+    if (waiter.resumed && waiter.resumed.state !== call.exchange.id) {
+      const message = "This requestState is used up, or belongs to a call with other arguments.";
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
+    }
+    const isEarlier = call.isFinal === true && !waiter.resumed;
     this.#open.set(name, call, { noUpdateTTL: true });
     for (;;) {
-      call.step ??= advance(call.key, Math.max(0, waiter.deadline - Date.now())).then((outcome) => {
+      const waitMs = Math.max(0, waiter.deadline - Date.now());
+      call.step ??= advance(call.key, waitMs, call.exchange).then((outcome) => {
         call.isFinal = outcome.final;
         if (outcome.final) this.#open.set(name, call, { ttl: RESULT_KEPT_MS });
         else call.step = undefined;
         return outcome;
       });
-      const outcome = await call.step;
+      const outcome = await call.exchange.attend(waiter, call.step);
       if (waiter.isGone()) return { outcome, isEarlier };
       if (outcome.final && this.#open.peek(name) === call) this.#open.delete(name);
       if (!outcome.isPending || Date.now() >= waiter.deadline) return { outcome, isEarlier };

@@ -2,11 +2,17 @@ import { randomUUID } from "node:crypto";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { PartInput } from "@/lib/core/schema/part";
 import { type Countersign, RequestRefused, type RunOptions, type Session, type Tool } from "@/sdk/src";
+import { Turns } from "./turns";
 
 export interface SessionTerms {
   countersign: Countersign;
   principal: string;
+  /** The operator's standing purpose, for calls with which the client states no request. */
   intent: string;
+  /** Whether a request that the client states vouches for values, as a user's own words do. */
+  trustsClient: boolean;
+  /** Rejects if the session has ended, or a kill switch covers the tool. */
+  checkStanding(sessionId: string, tool: string): Promise<void>;
   /** Lets a restarted gateway find the session of a client that has kept its context. */
   externalId?: string;
 }
@@ -23,8 +29,14 @@ export class StandingSession {
   #session?: Promise<Session>;
   /** Held until its successor has taken over the parts that it could not store. */
   #usedUp?: Session;
+  /** Parts that came while there was no session. They go ahead of the next call. */
+  readonly #unplaced: PartInput[] = [];
+  readonly #turns = new WeakMap<Session, Turns>();
+  readonly principal: string;
 
-  constructor(private readonly terms: SessionTerms) {}
+  constructor(private readonly terms: SessionTerms) {
+    this.principal = terms.principal;
+  }
 
   current(): Promise<Session> {
     this.#session ??= this.#open().catch((error) => {
@@ -57,6 +69,7 @@ export class StandingSession {
     for (let rollOvers = 0; ; rollOvers++) {
       const used = this.current();
       const session = await used;
+      session.addParts(this.#unplaced.splice(0));
       try {
         return await work(session);
       } catch (error) {
@@ -71,9 +84,20 @@ export class StandingSession {
     return this.terms.countersign.resume(callId, run, options);
   }
 
-  /** The parts reach the server no later than the next call does. */
+  turnsOf(session: Session): Turns {
+    return this.#turns.getOrInsertComputed(session, () => new Turns(session, this.terms));
+  }
+
+  async confirm(tool: string): Promise<void> {
+    await this.use(({ id }) => this.terms.checkStanding(id, tool));
+  }
+
+  /** The parts reach the server no later than the next call does. This never fails, since a tool may have run. */
   async record(parts: PartInput[]): Promise<void> {
-    (await this.current()).addParts(parts);
+    await this.current().then(
+      (session) => session.addParts(parts),
+      () => this.#unplaced.push(...parts),
+    );
   }
 
   async flush(): Promise<void> {

@@ -5,6 +5,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { ServerConfig } from "./config";
+import { patientFetch } from "./patient-fetch";
 import { sandboxed } from "./sandboxed";
 
 /** A new way to the server. `principal` is the user for whom it connects. */
@@ -14,5 +15,8 @@ export function transportFor({ connection }: ServerConfig, principal?: string): 
     return new StdioClientTransport(connection.sandbox ? sandboxed(connection, principal) : connection);
   }
   const Http = connection.sse ? SSEClientTransport : StreamableHTTPClientTransport;
-  return new Http(new URL(connection.url), { requestInit: { headers: connection.headers } });
+  return new Http(new URL(connection.url), {
+    requestInit: { headers: connection.headers },
+    fetch: patientFetch,
+  });
 }

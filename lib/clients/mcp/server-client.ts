@@ -1,0 +1,56 @@
+import {
+  Client,
+  type ClientOptions,
+  type ConnectOptions,
+  isJSONRPCRequest,
+  ProtocolError,
+  ProtocolErrorCode,
+  type RequestOptions,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import type { JsonObject } from "@/lib/core/schema/common";
+import { version } from "@/package.json";
+import { type Question, Unchecked } from "./exchange";
+
+const UNCHECKED = ["tools/call", "tools/list", "resources/list", "resources/templates/list", "prompts/list"];
+/** Marks an error as ours, since no server can send this very object. */
+const STREAM_ENDED = {};
+
+/** Whether the server itself answered with this error, so that the outcome is known. */
+export function isServersWord(error: unknown): error is ProtocolError {
+  return error instanceof ProtocolError && error.data !== STREAM_ENDED;
+}
+
+/** The official client, except that it refuses no list or tool result for a flaw in a part of it. */
+export class ServerClient extends Client {
+  constructor(options: ClientOptions) {
+    super({ name: "countersign", version }, options);
+    for (const method of UNCHECKED) this.acceptResultType(method, "complete");
+  }
+
+  /** `callTool` comes through here too, with the headers that a tool's schema asks for. */
+  override request(request: Question, ...rest: unknown[]): Promise<never> {
+    const schema = request.method === "tools/call" && rest.length === 1 ? [Unchecked] : [];
+    return Reflect.apply(super.request, this, [request, ...schema, ...rest]);
+  }
+
+  send(request: Question, options?: RequestOptions): Promise<JsonObject> {
+    return this.request(request, Unchecked, options);
+  }
+
+  override connect(transport: Transport, options?: ConnectOptions): Promise<void> {
+    // A request whose stream breaks would otherwise wait for its time-out. If it was answered, this is ignored.
+    const send = transport.send.bind(transport);
+    transport.send = (message, sending) => {
+      if (!isJSONRPCRequest(message) || sending?.onRequestStreamEnd) return send(message, sending);
+      const error = {
+        code: ProtocolErrorCode.InternalError,
+        message: "Connection closed",
+        data: STREAM_ENDED,
+      };
+      const onRequestStreamEnd = (): void => transport.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
+      return send(message, { ...sending, onRequestStreamEnd });
+    };
+    return super.connect(transport, options);
+  }
+}
