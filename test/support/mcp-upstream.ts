@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { toNodeHandler } from "@modelcontextprotocol/node";
-import { createMcpHandler, Server, type Tool } from "@modelcontextprotocol/server";
+import { createMcpHandler, inputRequired, Server, type Tool } from "@modelcontextprotocol/server";
 
 const text = (words: string) => ({ type: "text" as const, text: words });
 
@@ -35,13 +35,23 @@ export async function startUpstream() {
     const server = new Server(
       { name: "desk", version: "1" },
       {
-        capabilities: { tools: { listChanged: true }, resources: {}, prompts: {} },
+        capabilities: {
+          tools: { listChanged: true },
+          resources: { subscribe: true },
+          prompts: {},
+          completions: {},
+        },
         instructions: "Desk rules.",
       },
     );
     server.setRequestHandler("tools/list", () => ({ tools }));
-    server.setRequestHandler("tools/call", ({ params: { name, arguments: args } }) => {
-      ran.push({ name, args });
+    server.setRequestHandler("tools/call", ({ params: { name, arguments: args } }, { mcpReq }) => {
+      if (args?.asks && mcpReq.requestState() !== "the desk's own") {
+        const requestedSchema = { type: "object" as const, properties: {} };
+        const sure = inputRequired.elicit({ message: "Are you sure?", requestedSchema });
+        return inputRequired({ inputRequests: { sure }, requestState: "the desk's own" });
+      }
+      ran.push({ name, args, ...(mcpReq.inputResponses && { replies: mcpReq.inputResponses }) });
       if (args?.fail) throw new Error("The desk is jammed.");
       const image = { type: "image" as const, mimeType: "image/png", data: "AAAA" };
       return { content: [text(`did ${JSON.stringify(args)}`), ...(args?.image ? [image] : [])] };
@@ -54,7 +64,13 @@ export async function startUpstream() {
       ran.push({ name: uri });
       return { contents: [{ uri, text: "The memo's text." }] };
     });
-    server.setRequestHandler("prompts/list", () => ({ prompts: [{ name: "greet" }] }));
+    server.setRequestHandler("prompts/list", () => ({
+      prompts: [{ name: "greet", arguments: [{ name: "a" }, { name: "b" }] }],
+    }));
+    server.setRequestHandler("completion/complete", ({ params: { argument, context } }) => {
+      ran.push({ name: "complete", args: { argument, context } });
+      return { completion: { values: ["Ann", "Bob"] } };
+    });
     server.setRequestHandler("prompts/get", ({ params }) => {
       ran.push({ name: params.name, args: params.arguments });
       return { messages: [{ role: "user", content: text("The prompt's text.") }] };
@@ -69,6 +85,7 @@ export async function startUpstream() {
     ran,
     headers,
     tools,
+    update: (uri: string) => handler.notify.resourceUpdated(uri),
     announce: () => handler.notify.toolsChanged(),
     stop: () => http.close().closeAllConnections(),
   };
