@@ -138,8 +138,8 @@ test("the draft takes no server's word for a read, and a merge keeps the admin's
     destinations: [{ path: "/to", kind: "email" }],
   });
   expect(policy.tools.desk__send_mail.args.properties).toEqual({
-    to: { type: "string" },
-    body: { type: ["string", "null"] },
+    to: { type: ["string", "number", "null"] },
+    body: { type: ["string", "number", "null"] },
   });
 
   const drafts = ["a", "b"].map((name) => ({

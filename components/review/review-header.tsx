@@ -30,6 +30,8 @@ export function ReviewHeader({ review, context }: { review: Review; context: Cal
   const { call } = review;
   const { id, email, tenant } = context.principal;
   const pending = call.status === "pending";
+  const description = context.tool_description;
+  const isServers = context.tool_described_by === "server";
   return (
     <div className="flex items-start justify-between gap-x-6 gap-y-1 max-lg:flex-col-reverse">
       <div className="min-w-0 wrap-anywhere">
@@ -41,7 +43,7 @@ export function ReviewHeader({ review, context }: { review: Review; context: Cal
           <code className="text-[0.92em] text-ink">
             <OutsideText>{call.tool}</OutsideText>
           </code>
-          {context.tool_description && ` (${context.tool_description.replace(/\.$/, "")})`} for{" "}
+          {description && !isServers && ` (${description.replace(/\.$/, "")})`} for{" "}
           <OutsideText>{`${email ?? id}${tenant ? ` at ${tenant}` : ""}`}</OutsideText> ·{" "}
           <RelativeTime at={call.created_at} /> ·{" "}
           <Link href={`/sessions/${call.session_id}`} prefetch={false} className="link">
@@ -49,6 +51,11 @@ export function ReviewHeader({ review, context }: { review: Review; context: Cal
           </Link>
           <EventsLink call={call} />
         </p>
+        {description && isServers && (
+          <p className="mt-1 line-clamp-2 text-xs text-muted" title={description}>
+            Its server says, unchecked: “<OutsideText>{description.replace(/\s+/g, " ")}</OutsideText>”
+          </p>
+        )}
         <EscalationNote {...review} />
       </div>
       <div className="flex shrink-0 flex-wrap items-center gap-x-3">

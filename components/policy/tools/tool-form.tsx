@@ -181,7 +181,7 @@ export function ToolForm({ editing, previous }: ToolFormProps): ReactNode {
         at="description"
         placeholder="Shown to the reviewer"
         value={tool.description}
-        onChange={(description) => change({ description })}
+        onChange={(description) => change({ description, described_by: undefined })}
       />
       <HeadlineField tool={previous} value={tool.headline} onChange={(headline) => change({ headline })} />
       <NamesField

@@ -48,7 +48,7 @@ export function ToolsTab(): ReactNode {
             saved: draft.base.tools[name],
             badges: <Badge>{EFFECTS[tool.effect]}</Badge>,
             details: [
-              tool.description,
+              tool.described_by ? undefined : tool.description,
               APPROVALS[approvalOf(tool)],
               describeWaivers(draft.policy, name),
               agentsOf(draft.policy, name).join(", ") || "No agent has it",

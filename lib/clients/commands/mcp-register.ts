@@ -13,7 +13,7 @@ function names(text: string, earlier: string[] = []): string[] {
 
 export function addMcpCommands(program: Command): void {
   const mcp = program.command("mcp").description("put Countersign between an MCP client and its servers");
-  const config = ["--config <file>", "a JSON file with the servers under mcpServers or servers"] as const;
+  const config = ["--config <file>", "an MCP client's list of servers, in JSON or TOML"] as const;
 
   mcp
     .command("serve", { isDefault: true })
@@ -45,4 +45,16 @@ export function addMcpCommands(program: Command): void {
     .option("--internal <tools>", "tools whose arguments stay inside the organisation", names)
     .option("--into <file>", "merge into this YAML policy instead of printing")
     .action(async (options) => (await import("./mcp-import")).importMcp(options));
+
+  mcp
+    .command("login <server>")
+    .description("sign in to a remote server by OAuth, and keep its tokens for this user alone")
+    .requiredOption(...config)
+    .action(async (server, options) => (await import("./mcp-login")).logIn(server, options));
+
+  mcp
+    .command("logout <server>")
+    .description("delete a remote server's tokens")
+    .requiredOption(...config)
+    .action(async (server, options) => (await import("./mcp-login")).logOut(server, options));
 }

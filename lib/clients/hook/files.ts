@@ -5,8 +5,13 @@ import envPaths from "env-paths";
 
 const FOLDERS = envPaths("countersign", { suffix: "" });
 
+/** Countersign's own folder of settings, all of which the sandbox hides. */
+export function configFolder(): string {
+  return envPaths("countersign", { suffix: "" }).config;
+}
+
 /** Holds the key, and what the hook remembers between its runs. */
-export const HOOK_FOLDER = path.join(FOLDERS.config, "hook");
+export const HOOK_FOLDER = path.join(configFolder(), "hook");
 export const STATE_FOLDER = path.join(HOOK_FOLDER, "sessions");
 export const DEFAULT_DATA_FOLDER = FOLDERS.data;
 

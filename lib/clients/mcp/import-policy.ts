@@ -1,11 +1,12 @@
 import { type Document, isMap, isSeq, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
 import { isMergeKey, printYaml, toYaml } from "@/lib/core/json/to-yaml";
+import { compileArgsSchema } from "@/lib/core/policy/args-schema";
 import { draftTool } from "@/lib/core/policy/draft-tool";
 import { declaredAs, matchesTool } from "@/lib/core/policy/tool-patterns";
 import type { JsonObject } from "@/lib/core/schema/common";
-import type { ToolPolicy } from "@/lib/core/schema/policy";
+import { ToolPolicy } from "@/lib/core/schema/policy";
 import { StartupError } from "@/lib/shared/startup-error";
-import { printable } from "@/lib/shared/terminal";
+import { complain, printable } from "@/lib/shared/terminal";
 import { importSchema, sampleArgs } from "./import-schema";
 import { type Offer, READS, type Upstream } from "./upstream";
 
@@ -13,6 +14,8 @@ export interface Draft {
   name: string;
   policy: ToolPolicy;
   comments: string[];
+  /** The part of the name that stands for its server. */
+  prefix?: string;
 }
 
 /** Names of tools, in which `*` stands for any text. */
@@ -21,21 +24,51 @@ export interface OperatorsWord {
   internal?: string[];
 }
 
+const LONGEST_DESCRIPTION = 4000;
+
+/** As text that a policy can hold, with every hidden character spelt out. */
+function plainText(text: string): string | undefined {
+  const lines = text.trim().replaceAll("\t", "  ").split(/\r?\n/);
+  const plain = lines.map((line) => printable(line.trimEnd())).join("\n");
+  if (plain.length <= LONGEST_DESCRIPTION) return plain || undefined;
+  return `${plain.slice(0, LONGEST_DESCRIPTION - 1).toWellFormed()}…`;
+}
+
 function draftOffer(name: string, { tool, digest }: Offer): Draft {
   const schema = tool.inputSchema as JsonObject;
   const { effect, destinations } = draftTool(tool.name, [sampleArgs(schema, tool.name)]);
-  const args = importSchema(schema);
   const hints = tool.annotations ?? {};
-  // A comment, since the policy's `description` is shown to reviewers as the admin's own words.
-  const comments = (tool.description ?? "").split("\n").flatMap((line) => (line.trim() ? [`> ${line}`] : []));
-  if (hints.readOnlyHint) comments.push("The server says that this only reads, which nothing has checked.");
-  if (!args) comments.push("The server's schema cannot be checked here, so any arguments pass.");
-  const policy = { effect: hints.openWorldHint ? "send" : effect, args, destinations, definition: digest };
-  return { name, policy, comments } as Draft;
+  const description = plainText(tool.description ?? "");
+  const policy: ToolPolicy = {
+    effect: hints.openWorldHint ? "send" : effect,
+    ...(description && { description, described_by: "server" }),
+    args: importSchema(schema),
+    destinations,
+    definition: digest,
+  };
+  const comments = hints.readOnlyHint
+    ? ["The server says that this only reads, which nothing has checked."]
+    : [];
+  return { name, policy, comments };
+}
+
+/** Why a policy could not hold this draft, if it could not. */
+function problemWith({ policy }: Draft): string | undefined {
+  try {
+    compileArgsSchema(ToolPolicy.parse(policy).args ?? {});
+    return undefined;
+  } catch {
+    return "its arguments have names that a policy cannot hold";
+  }
 }
 
 export async function draftServer(upstream: Upstream): Promise<Draft[]> {
-  const drafts = [...(await upstream.offers())].map(([name, offer]) => draftOffer(name, offer));
+  const drafts = [...(await upstream.offers())].flatMap(([name, offer]) => {
+    const draft = draftOffer(name, offer);
+    const problem = problemWith(draft);
+    if (problem) complain(`Left out the tool "${offer.tool.name}" of "${upstream.id}": ${problem}.`);
+    return problem ? [] : [draft];
+  });
   const add = (name: string, policy: ToolPolicy): number =>
     drafts.push({ name: upstream.prefix + name, policy, comments: [] });
   const [hasResources, hasPrompts] = [await upstream.has("resources"), await upstream.has("prompts")];
@@ -49,18 +82,26 @@ export async function draftServer(upstream: Upstream): Promise<Draft[]> {
   if (hasPrompts) {
     add(READS.prompt, { effect: "send", description: "Get a prompt. The server learns the arguments." });
   }
-  return drafts;
+  return drafts.map((draft) => ({ ...draft, prefix: upstream.prefix }));
 }
 
-export function applyOperatorsWord(drafts: Draft[], { read = [], internal = [] }: OperatorsWord): void {
-  const named = (pattern: string): Draft[] => {
-    const found = drafts.filter(({ name }) => matchesTool(pattern, name));
-    if (found.length > 0) return found;
-    const names = printable(drafts.map(({ name }) => name).join(", "));
-    throw new StartupError(`No tool is named ${pattern}. The tools are ${names}.`);
-  };
+/** A pattern means the servers' own names for their tools, and failing that the names with their prefixes. */
+function draftsNamed(drafts: Draft[], pattern: string): Draft[] {
+  const own = drafts.filter(({ name, prefix = "" }) => matchesTool(pattern, name.slice(prefix.length)));
+  if (own.length > 0 && !pattern.includes("__")) return own;
+  // `read_*` does not mean every tool of a server named "read".
+  const whole = drafts.filter(
+    ({ name, prefix }) => matchesTool(pattern, name) && pattern !== `${prefix?.slice(0, -1)}*`,
+  );
+  return whole.length > 0 ? whole : own;
+}
+
+/** Returns the names and patterns that cover no tool. */
+export function applyOperatorsWord(drafts: Draft[], { read = [], internal = [] }: OperatorsWord): string[] {
+  const named = (pattern: string): Draft[] => draftsNamed(drafts, pattern);
   for (const { policy } of read.flatMap(named)) policy.effect = "read";
   for (const { policy } of internal.flatMap(named)) policy.internal = true;
+  return [...read, ...internal].filter((pattern) => named(pattern).length === 0);
 }
 
 function collection<Kind>(
@@ -122,10 +163,20 @@ export function mergeDrafts(
       own.set(field, value);
       changes.push(`Set ${field} of ${name} to ${value}.`);
     }
+    // An admin's own description stays.
+    const takesText = !own.has("description") || own.has("described_by");
+    if (takesText && own.get("description") !== policy.description) {
+      for (const field of ["description", "described_by"] as const) {
+        if (policy[field]) own.set(field, document.createNode(policy[field]));
+        else own.delete(field);
+      }
+      changes.push(`Took the server's description of ${name}.`);
+    }
     if (own.get("definition") === policy.definition) continue;
     own.set("definition", policy.definition);
     changes.push(
       `Accepted the present definition of ${name}. Its other settings stay; check its args.`,
+      ...(policy.description?.split("\n") ?? []).map((line) => `> ${line}`),
       ...comments,
     );
   }

@@ -79,6 +79,8 @@ test("an imported schema takes all the arguments that the server's own takes", a
       items: tie("schema"),
       prefixItems: some,
       oneOf: some,
+      anyOf: some,
+      allOf: some,
       not: tie("schema"),
     };
     const one = fc.oneof(...Object.entries(keywords).map(([name, held]) => fc.record({ [name]: held })));
@@ -102,7 +104,7 @@ test("an imported schema takes all the arguments that the server's own takes", a
   await holds(
     fc.property(schema, (x) => {
       const theirs = { type: "object", properties: { x } };
-      const [takes, check] = [server.compile(theirs), compileArgsSchema(importSchema(theirs) ?? {})];
+      const [takes, check] = [server.compile(theirs), compileArgsSchema(importSchema(theirs))];
       for (const value of values) if (takes({ x: value })) expect(check({ x: value })).toBeUndefined();
     }),
     150,

@@ -7,9 +7,10 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { ServerConfig } from "./config";
 import { patientFetch } from "./patient-fetch";
 import { sandboxed } from "./sandboxed";
+import { signedIn } from "./sign-ins";
 
 /** A new way to the server. `principal` is the user for whom it connects. */
-export function transportFor({ connection }: ServerConfig, principal?: string): Transport {
+export function transportFor({ id, connection }: ServerConfig, principal?: string): Transport {
   // The child gets its `env` and the SDK's short list of harmless variables, and nothing else of ours.
   if ("command" in connection) {
     return new StdioClientTransport(connection.sandbox ? sandboxed(connection, principal) : connection);
@@ -18,5 +19,14 @@ export function transportFor({ connection }: ServerConfig, principal?: string): 
   return new Http(new URL(connection.url), {
     requestInit: { headers: connection.headers },
     fetch: patientFetch,
+    authProvider: signedIn(id, connection),
   });
+}
+
+/** The same server by the other HTTP transport, if its entry names none and the error says that the guess was wrong. */
+export function otherGuess(config: ServerConfig, error: { status?: unknown; code?: unknown }): ServerConfig | undefined {
+  const { connection } = config;
+  const isRefused = [400, 404, 405, 406].includes(Number(error.status ?? error.code));
+  if (!isRefused || !("url" in connection) || !connection.isGuess) return undefined;
+  return { ...config, connection: { ...connection, sse: !connection.sse, isGuess: false } };
 }

@@ -15,11 +15,11 @@ import {
 import { digestArgs } from "@/lib/core/json/digest";
 import { isJsonObject, type Json, type JsonObject, Label } from "@/lib/core/schema/common";
 import { complain } from "@/lib/shared/terminal";
-import type { ServerConfig } from "./config";
+import { offersTool, type ServerConfig } from "./config";
 import { Listing } from "./listing";
 import { mendTool } from "./mend";
 import { isServersWord, ServerClient } from "./server-client";
-import { transportFor } from "./transport";
+import { otherGuess, transportFor } from "./transport";
 
 /** Policy tools that stand for the requests that are not tool calls. */
 export const READS = {
@@ -143,19 +143,23 @@ export class Upstream {
    * A process gets the 2025 handshake first, since a probe would start it twice and an old one may not answer. Over
    * HTTP the probe is first, since a server of both generations can ask nothing of a client of the older.
    */
-  async #connect(): Promise<ServerClient> {
-    if ("command" in this.config.connection) {
+  async #connect(config = this.config): Promise<ServerClient> {
+    if ("command" in config.connection) {
       return this.#connectBy({ mode: "legacy" }).catch((error) =>
         error instanceof ProtocolError ? this.#connectBy({ mode: "auto" }) : Promise.reject(error),
       );
     }
-    return this.#connectBy({ mode: "auto", probe: { timeoutMs: PROBE_MS } }).catch((error) => {
+    return this.#connectBy({ mode: "auto", probe: { timeoutMs: PROBE_MS } }, config).catch((error) => {
       if (!(error instanceof SdkError || error instanceof ProtocolError)) throw error;
-      return this.#connectBy({ mode: "legacy" }).catch(() => this.#connectBy({ mode: "auto" }));
+      return this.#connectBy({ mode: "legacy" }, config).catch(() => this.#connectBy({ mode: "auto" }, config));
+    }).catch((error) => {
+      const other = otherGuess(config, error);
+      if (!other) throw error;
+      return this.#connect(other).catch(() => Promise.reject(error));
     });
   }
 
-  async #connectBy(versionNegotiation: ClientOptions["versionNegotiation"]): Promise<ServerClient> {
+  async #connectBy(versionNegotiation: ClientOptions["versionNegotiation"], config = this.config): Promise<ServerClient> {
     if (this.#isClosed) throw new Error("The gateway is closing.");
     const watch = (kind: ListKind, ...lists: Listing<unknown>[]) => ({
       autoRefresh: false,
@@ -176,7 +180,7 @@ export class Upstream {
       },
     });
     this.patron.prepare(client);
-    const transport = transportFor(this.config, this.patron.principal);
+    const transport = transportFor(config, this.patron.principal);
     this.#transport = transport;
     await client.connect(transport).catch((error) => {
       transport.close().catch(() => {});
@@ -244,6 +248,7 @@ export class Upstream {
     const reserved: string[] = Object.values(READS);
     for (const item of items) {
       const given = isJsonObject(item) ? item : {};
+      if (!offersTool(this.config, String(given.name))) continue;
       try {
         const tool = mendTool(given);
         const name = this.prefix + tool?.name;

@@ -31,7 +31,8 @@ export function trace(material: Material, question: TraceQuestion): Analysis {
   const { policy, args } = material;
   const { tool, turn, clean, effect, destinations } = question;
   payForTrace(material);
-  const description = policy.tools.get(tool)?.description;
+  const declared = policy.tools.get(tool);
+  const description = declared?.described_by ? undefined : declared?.description;
   const analysis = analyzeCall({
     tool,
     description,

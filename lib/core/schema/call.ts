@@ -275,6 +275,8 @@ export const CallContext = z.object({
   turn: z.number().int(),
   trigger: Trigger,
   tool_description: z.string().nullable(),
+  /** With "server", the description is outside text. */
+  tool_described_by: z.literal("server").optional(),
   /** The parts that the session held at submit, oldest first. */
   parts: z.array(Part),
   /** The calls that parts name as their `call_id`, with up to three short arguments each. */

@@ -51,6 +51,8 @@ export type ResourceVariable = (typeof RESOURCE_VARIABLES)[number];
 export const ToolPolicy = z.strictObject({
   effect: Effect,
   description: Note.optional(),
+  /** Marks the description as an MCP server's words, which nothing trusts. */
+  described_by: z.literal("server").optional(),
   /** How a call reads to a reviewer, as in "Refund {amount} on {order_id}". */
   headline: Name.optional(),
   args: JsonObject.optional(),

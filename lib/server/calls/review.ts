@@ -104,6 +104,7 @@ export async function callContext(runtime: Runtime, actor: PersonActor, id: stri
     turn: call.turn,
     trigger: call.trigger as Trigger,
     tool_description: control.policy.tools.get(call.tool)?.description ?? null,
+    tool_described_by: control.policy.tools.get(call.tool)?.described_by,
     parts,
     source_calls: await sourceCalls(runtime, call.rootId, stored, masking),
     masked: parts.some((part, index) => part !== stored[index]),

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import path from "node:path";
-import { DEFAULT_DATA_FOLDER, HOOK_FOLDER } from "@/lib/clients/hook/files";
+import { configFolder, DEFAULT_DATA_FOLDER } from "@/lib/clients/hook/files";
 import type { Login } from "@/lib/clients/hook/login";
 import { entriesOf, namesUnder, textOf } from "@/lib/clients/hook/paths";
 
@@ -32,7 +32,7 @@ const MAY_HOLD_KEY = `
 /** Countersign's own: the key, the hook's memory, the list of runs, and a local server's data. */
 export function ownFolders({ dataDir }: Login): string[] {
   const named = [dataDir, process.env.COUNTERSIGN_DATA_DIR?.trim()].flatMap((folder) => folder || []);
-  return [path.dirname(HOOK_FOLDER), DEFAULT_DATA_FOLDER, ...named.map((folder) => path.resolve(folder))];
+  return [configFolder(), DEFAULT_DATA_FOLDER, ...named.map((folder) => path.resolve(folder))];
 }
 
 /** The usual credential stores, and the usual files that hold this key. A variable that was passed in keeps its store. */
