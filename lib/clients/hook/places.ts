@@ -6,7 +6,7 @@ import path from "node:path";
 import { CREDENTIAL_FILE, SAMPLE_FILE } from "@/lib/core/policy/starters/coding-files";
 import type { HookContext } from "./context";
 import type { ToolUse } from "./event";
-import { DEFAULT_DATA_FOLDER, HOOK_FOLDER } from "./files";
+import { configFolder, DEFAULT_DATA_FOLDER } from "./files";
 import { entriesOf, isWithin } from "./paths";
 import { expandHome, realPath } from "./real-path";
 
@@ -40,7 +40,7 @@ export function insideFolders(workspace: string, use: ToolUse, context: HookCont
 
 /** What would let an agent approve its own calls or speak for the user. */
 export function keyFolders({ login, stateFolder, env }: HookContext): string[] {
-  return real([HOOK_FOLDER, stateFolder, DEFAULT_DATA_FOLDER, env?.COUNTERSIGN_DATA_DIR, login.dataDir]);
+  return real([configFolder(), stateFolder, DEFAULT_DATA_FOLDER, env?.COUNTERSIGN_DATA_DIR, login.dataDir]);
 }
 
 /** They say which hooks run, and may hold tokens. */
