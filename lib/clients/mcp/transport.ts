@@ -24,7 +24,10 @@ export function transportFor({ id, connection }: ServerConfig, principal?: strin
 }
 
 /** The same server by the other HTTP transport, if its entry names none and the error says that the guess was wrong. */
-export function otherGuess(config: ServerConfig, error: { status?: unknown; code?: unknown }): ServerConfig | undefined {
+export function otherGuess(
+  config: ServerConfig,
+  error: { status?: unknown; code?: unknown },
+): ServerConfig | undefined {
   const { connection } = config;
   const isRefused = [400, 404, 405, 406].includes(Number(error.status ?? error.code));
   if (!isRefused || !("url" in connection) || !connection.isGuess) return undefined;

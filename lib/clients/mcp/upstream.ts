@@ -149,17 +149,24 @@ export class Upstream {
         error instanceof ProtocolError ? this.#connectBy({ mode: "auto" }) : Promise.reject(error),
       );
     }
-    return this.#connectBy({ mode: "auto", probe: { timeoutMs: PROBE_MS } }, config).catch((error) => {
-      if (!(error instanceof SdkError || error instanceof ProtocolError)) throw error;
-      return this.#connectBy({ mode: "legacy" }, config).catch(() => this.#connectBy({ mode: "auto" }, config));
-    }).catch((error) => {
-      const other = otherGuess(config, error);
-      if (!other) throw error;
-      return this.#connect(other).catch(() => Promise.reject(error));
-    });
+    return this.#connectBy({ mode: "auto", probe: { timeoutMs: PROBE_MS } }, config)
+      .catch((error) => {
+        if (!(error instanceof SdkError || error instanceof ProtocolError)) throw error;
+        return this.#connectBy({ mode: "legacy" }, config).catch(() =>
+          this.#connectBy({ mode: "auto" }, config),
+        );
+      })
+      .catch((error) => {
+        const other = otherGuess(config, error);
+        if (!other) throw error;
+        return this.#connect(other).catch(() => Promise.reject(error));
+      });
   }
 
-  async #connectBy(versionNegotiation: ClientOptions["versionNegotiation"], config = this.config): Promise<ServerClient> {
+  async #connectBy(
+    versionNegotiation: ClientOptions["versionNegotiation"],
+    config = this.config,
+  ): Promise<ServerClient> {
     if (this.#isClosed) throw new Error("The gateway is closing.");
     const watch = (kind: ListKind, ...lists: Listing<unknown>[]) => ({
       autoRefresh: false,
