@@ -163,7 +163,8 @@ describe.each(clients)("old client: $old, over HTTP: $http", ({ old, http, clien
 
   test("a call that needs input or a sign-in is approved once and runs once", async () => {
     await world.approve(await linked(await call("desk__wipe", { asks: true })));
-    expect((await call("desk__wipe", { asks: true })).isError).toBeFalsy();
+    const retries = await Promise.all([1, 2].map(() => call("desk__wipe", { asks: true })));
+    expect(retries.map(({ isError }) => isError)).toEqual([undefined, undefined]);
     expect(desk.ran).toMatchObject([{ args: { asks: true }, replies: { sure: { action: "accept" } } }]);
 
     const signIn = () =>
@@ -176,6 +177,12 @@ describe.each(clients)("old client: $old, over HTTP: $http", ({ old, http, clien
   });
 
   test("completion and subscriptions work, and carry nothing out", async () => {
+    const argument = { name: "department", value: "Eng" };
+    const real = await client.complete({
+      ref: { type: "ref/prompt", name: "all__completable-prompt" },
+      argument,
+    });
+    expect(real.completion.values).toEqual(["Engineering"]);
     const ref = { type: "ref/prompt", name: "desk__greet" } as const;
     const complete = async (value: string, a: string) =>
       (await client.complete({ ref, argument: { name: "b", value }, context: { arguments: { a } } }))

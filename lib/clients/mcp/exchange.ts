@@ -72,6 +72,8 @@ export class Exchange {
   #asked = 0;
   /** Set once the call is approved and its run has begun. */
   hasStarted = false;
+  /** How many requests were told to repeat themselves, and have yet to. */
+  repeatsDue = 0;
 
   /** `first` is the request that made the call. */
   constructor(readonly first: Waiter) {}
@@ -90,6 +92,7 @@ export class Exchange {
       this.#questions.get(id)?.resolve(reply as Reply);
       this.#questions.delete(id);
     }
+    if (waiter.resumed) this.repeatsDue--;
     if (this.#pause?.isTold) this.#pause.resume();
     const interrupted = Promise.withResolvers<never>();
     this.#waiters.set(waiter, interrupted.reject);
@@ -116,6 +119,8 @@ export class Exchange {
         );
         const result = { resultType: "input_required", inputRequests, requestState: this.id };
         this.#waiters.get(waiter)?.(new InputNeeded(result as InputRequiredResult));
+        this.#waiters.delete(waiter);
+        this.repeatsDue++;
       }
     }
   }

@@ -14,6 +14,7 @@ import {
   type Root,
   SERVER_INFO_META_KEY,
   type Tool,
+  UnauthorizedError,
 } from "@modelcontextprotocol/client";
 import { isJsonObject, type JsonObject } from "@/lib/core/schema/common";
 import type { ServerConfig } from "./config";
@@ -30,6 +31,8 @@ const LONGEST_RUN_MS = 24 * 60 * 60_000;
 const MOST_ROUNDS = 100;
 /** A server says nothing when it has taken up new roots. */
 const ROOTS_SETTLE_MS = 100;
+/** A client that gives its roots this quickly has not paused the call. */
+const NO_PAUSE_MS = 1000;
 const ROOTS: Question = { method: "roots/list" };
 
 /** A 2025 client, which can be reached between its requests too. */
@@ -64,7 +67,11 @@ function withoutEnvelope({ _meta, resultType, task, ttlMs, cacheScope, ...messag
 function unanswered(id: string, error: Error): Unanswered {
   const { status = 0, cause } = error as { status?: number; cause?: { syscall?: string } };
   const wasRefused = status >= 400 && status < 500 && status !== 408 && status !== 499;
-  if (wasRefused || ["connect", "getaddrinfo"].includes(cause?.syscall ?? "")) {
+  if (
+    wasRefused ||
+    error instanceof UnauthorizedError ||
+    ["connect", "getaddrinfo"].includes(cause?.syscall ?? "")
+  ) {
     return new Unanswered(`Not run: the MCP server "${id}" did not take the request. ${error.message}`);
   }
   return new Unanswered(
@@ -192,12 +199,14 @@ export class Relay {
    * again with what it asked for.
    */
   async send(request: Question, { exchange, confirm }: Run, tool?: Tool): Promise<JsonObject> {
-    if (this.#roots) await this.#refreshRoots(exchange);
+    const began = Date.now();
+    // A client cannot be asked anything while it waits for completions.
+    if (this.#roots && request.method !== "completion/complete") await this.#refreshRoots(exchange);
     this.#running.set(exchange, undefined);
     try {
       let input = {};
       for (let round = 0; round < MOST_ROUNDS; round++) {
-        if (round > 0) await confirm();
+        if (round > 0 || Date.now() - began > NO_PAUSE_MS) await confirm();
         const params = { ...request.params, ...input };
         const result = await this.#sendOnce({ ...request, params }, exchange, tool).catch((error) =>
           this.#signIn(error, exchange),
@@ -254,9 +263,12 @@ export class Relay {
       )) as JsonObject;
     } catch (error) {
       if (isServersWord(error) || error instanceof Unanswered) throw error;
-      const isForgotten = !isRetry && (await this.upstream.dropIfForgotten(client, error));
-      if (isForgotten) return this.#sendOnce(request, exchange, tool, true);
-      throw unanswered(this.upstream.id, error as Error);
+      const { status } = error as { status?: number };
+      const isForgotten = (status === 404 || status === 400) && client.transport?.sessionId !== undefined;
+      if (isRetry || !isForgotten) throw unanswered(this.upstream.id, error as Error);
+      // A restarted HTTP server refuses the session that it has forgotten, and so has done nothing.
+      await client.close();
+      return this.#sendOnce(request, exchange, tool, true);
     }
   }
 

@@ -6,6 +6,7 @@ import {
   ProtocolError,
   ProtocolErrorCode,
   type RequestOptions,
+  SseError,
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { JsonObject } from "@/lib/core/schema/common";
@@ -23,15 +24,27 @@ export function isServersWord(error: unknown): error is ProtocolError {
 
 /** The official client, except that it refuses no list or tool result for a flaw in a part of it. */
 export class ServerClient extends Client {
+  /** How many requests wait for their answer. */
+  waiting = 0;
+
   constructor(options: ClientOptions) {
     super({ name: "countersign", version }, options);
     for (const method of UNCHECKED) this.acceptResultType(method, "complete");
+    // With the oldest HTTP transport every answer comes by one stream, so its end is the connection's.
+    this.onerror = (error) => {
+      if (error instanceof SseError && this.getServerVersion()) void this.close();
+    };
   }
 
   /** `callTool` comes through here too, with the headers that a tool's schema asks for. */
-  override request(request: Question, ...rest: unknown[]): Promise<never> {
+  override async request(request: Question, ...rest: unknown[]): Promise<never> {
     const schema = request.method === "tools/call" && rest.length === 1 ? [Unchecked] : [];
-    return Reflect.apply(super.request, this, [request, ...schema, ...rest]);
+    this.waiting++;
+    try {
+      return await (Reflect.apply(super.request, this, [request, ...schema, ...rest]) as Promise<never>);
+    } finally {
+      this.waiting--;
+    }
   }
 
   send(request: Question, options?: RequestOptions): Promise<JsonObject> {

@@ -36,6 +36,8 @@ function nameOf({ tool, args }: Named, { task }: Waiter): string {
  */
 export class SharedCalls<Outcome extends Step> {
   readonly #open = new LRUCache<string, SharedCall<Outcome>>({ max: MOST_CALLS });
+  /** Calls that ended while one of the requests that share them was away to fetch input. */
+  readonly #ended = new LRUCache<string, SharedCall<Outcome>>({ max: MOST_CALLS, ttl: RESULT_KEPT_MS });
 
   /** Whether a request would join a call whose run has begun. */
   hasStarted(request: Named, waiter: Waiter): boolean {
@@ -50,6 +52,9 @@ export class SharedCalls<Outcome extends Step> {
     const name = nameOf(request, waiter);
     const call = this.#open.get(name) ?? { key: randomUUID(), exchange: new Exchange(waiter) };
     if (waiter.resumed && waiter.resumed.state !== call.exchange.id) {
+      const { step, exchange } = this.#ended.get(`${waiter.resumed.state} ${name}`) ?? {};
+      if (step && exchange?.repeatsDue)
+        return { outcome: await exchange.attend(waiter, step), isEarlier: false };
       const message = "This requestState is used up, or belongs to a call with other arguments.";
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
     }
@@ -65,7 +70,10 @@ export class SharedCalls<Outcome extends Step> {
       });
       const outcome = await call.exchange.attend(waiter, call.step);
       if (waiter.isGone()) return { outcome, isEarlier };
-      if (outcome.final && this.#open.peek(name) === call) this.#open.delete(name);
+      if (outcome.final && this.#open.peek(name) === call) {
+        this.#open.delete(name);
+        if (call.exchange.repeatsDue > 0) this.#ended.set(`${call.exchange.id} ${name}`, call);
+      }
       if (!outcome.isPending || Date.now() >= waiter.deadline) return { outcome, isEarlier };
     }
   }

@@ -1,10 +1,30 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { ServerClient } from "./server-client";
+
+const RELISTEN_MS = 1000;
 
 type Stop = () => Promise<unknown>;
 
+/** A 2026 server keeps a subscription only while its stream lasts, so one that breaks is opened again. */
+async function listen(client: ServerClient, uri: string): Promise<Stop> {
+  let stream = await client.listen({ resourceSubscriptions: [uri] });
+  let isStopped = false;
+  void (async () => {
+    while ((await stream.closed) !== "local") {
+      await sleep(RELISTEN_MS, undefined, { ref: false });
+      if (isStopped || !client.transport) return;
+      stream = await client.listen({ resourceSubscriptions: [uri] }).catch(() => stream);
+      if (isStopped) await stream.close();
+    }
+  })();
+  return () => {
+    isStopped = true;
+    return stream.close();
+  };
+}
+
 async function subscribe(client: ServerClient, uri: string): Promise<Stop> {
-  if (client.getProtocolEra() === "modern")
-    return (await client.listen({ resourceSubscriptions: [uri] })).close;
+  if (client.getProtocolEra() === "modern") return listen(client, uri);
   await client.subscribeResource({ uri });
   return () => client.unsubscribeResource({ uri });
 }

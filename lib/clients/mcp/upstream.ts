@@ -224,29 +224,21 @@ export class Upstream {
       return keep(pages.flat());
     };
     return new Listing(
-      () => this.#onLiveSession(read),
+      () => this.#readAnew(read),
       () => this.patron.onChanged?.(kind),
     );
   }
 
-  /** A restarted HTTP server refuses the session that it has forgotten, and so has done nothing. */
-  async #onLiveSession<Result>(work: () => Promise<Result>): Promise<Result> {
+  /** A restarted HTTP server has forgotten the connection, and servers differ in how they say so. */
+  async #readAnew<Item>(read: () => Promise<Item[]>): Promise<Item[]> {
     const before = this.ready;
     try {
-      return await work();
+      return await read();
     } catch (error) {
-      if (!before || !(await this.dropIfForgotten(before, (error as Error).cause))) throw error;
-      return work();
+      if (!before || before.waiting > 0 || "command" in this.config.connection) throw error;
+      await before.close();
+      return read();
     }
-  }
-
-  /** Whether the error says that the server has forgotten this connection, which is then closed. */
-  async dropIfForgotten(client: ServerClient, error: unknown): Promise<boolean> {
-    const { status } = (error ?? {}) as { status?: number };
-    const isForgotten = this.ready !== client || client.transport?.sessionId !== undefined;
-    if (!isForgotten || (status !== 404 && status !== 400)) return false;
-    await client.close();
-    return true;
   }
 
   /** A tool that cannot be mended is left out alone. */
