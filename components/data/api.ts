@@ -1,5 +1,6 @@
 import { signInPath } from "@/components/auth/return-path";
 import type { FieldError } from "@/lib/core/errors";
+import { NUMBERS_HEADER, parseExactAnswer, stringifyExact } from "@/lib/core/json/exact-json";
 import type { Problem } from "@/lib/core/schema/common";
 import { aboutField, fieldWords } from "./field-words";
 
@@ -39,10 +40,19 @@ interface ApiRequest {
 
 /** Calls `/api/v1` as the signed-in person. A refusal throws an `ApiError`; a lapsed session leads to sign-in. */
 export async function api<Answer>(path: string, request: ApiRequest = {}): Promise<Answer> {
-  const { method = "GET", body, json = JSON.stringify(body), headers, anonymous } = request;
+  const {
+    method = "GET",
+    body,
+    json = body === undefined ? undefined : stringifyExact(body),
+    headers,
+    anonymous,
+  } = request;
   const response = await fetch(`/api/v1${path}`, {
     method,
-    headers: json === undefined ? headers : { "Content-Type": "application/json", ...headers },
+    headers:
+      json === undefined
+        ? headers
+        : { "Content-Type": "application/json", [NUMBERS_HEADER]: "exact", ...headers },
     body: json,
     signal: method === "GET" ? undefined : AbortSignal.timeout(CHANGE_TIMEOUT_MS),
   }).catch((cause: unknown) => {
@@ -56,5 +66,7 @@ export async function api<Answer>(path: string, request: ApiRequest = {}): Promi
     throw new Error(`The server did not answer (HTTP ${response.status}).`);
   }
   if (!response.ok) throw new ApiError(await response.json());
-  return response.json();
+  return response.headers.has(NUMBERS_HEADER)
+    ? (parseExactAnswer(await response.text()) as Answer)
+    : response.json();
 }

@@ -10,6 +10,7 @@ import { Card } from "@/components/ui/card";
 import { ConfirmDialog } from "@/components/ui/confirm-dialog";
 import { ExactText, OutsideText } from "@/components/ui/outside-text";
 import { Countdown, RelativeTime } from "@/components/ui/time";
+import { isString, stringifyExact } from "@/lib/core/json/exact-json";
 import { isUnder } from "@/lib/core/json/pointer";
 import type { Grant } from "@/lib/core/schema/grant";
 
@@ -41,7 +42,7 @@ function Terms({ grant }: { grant: Grant }): ReactNode {
               {free ? (
                 <span className="text-muted">May differ in each call</span>
               ) : (
-                <ExactText>{typeof value === "string" && value ? value : JSON.stringify(value)}</ExactText>
+                <ExactText>{isString(value) && value ? value : stringifyExact(value)}</ExactText>
               )}
             </dd>
           </div>

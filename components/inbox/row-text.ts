@@ -2,6 +2,7 @@ import { argumentLeaves } from "@/components/calls/argument-leaves";
 import { callTitle } from "@/components/calls/call-sentence";
 import { newTextPointer } from "@/components/calls/replacement-keys";
 import { sharedEnds } from "@/components/review/replacement/compare";
+import { isString, stringifyExact } from "@/lib/core/json/exact-json";
 import { type HeadlinePiece, headlineText } from "@/lib/core/policy/headline";
 import type { ListedCall } from "@/lib/core/schema/call";
 
@@ -46,7 +47,7 @@ function firstChange(old: string, next: string): string {
 
 /** From a little before where it differs from the other value. */
 function telling(value: unknown, other: unknown): string {
-  if (typeof value !== "string") return JSON.stringify(value);
+  if (!isString(value)) return stringifyExact(value);
   const [head] = typeof other === "string" && other !== value ? sharedEnds(value, other) : [0];
   const start = head > SEEN_LENGTH ? head - SEEN_LENGTH / 2 : 0;
   return JSON.stringify(
@@ -63,8 +64,7 @@ export function previewOf(call: ListedCall, alike?: ListedCall): string {
   const leaves = argumentLeaves(call.args);
   const old = leaves.find(({ pointer }) => newTextPointer(pointer));
   const next = old && leaves.find(({ pointer }) => pointer === newTextPointer(old.pointer));
-  if (typeof old?.value === "string" && typeof next?.value === "string")
-    return firstChange(old.value, next.value);
+  if (isString(old?.value) && isString(next?.value)) return firstChange(old.value, next.value);
   const title = titleTextOf(call);
   const others = new Map(argumentLeaves(alike?.args ?? {}).map(({ pointer, value }) => [pointer, value]));
   const differing =

@@ -1,5 +1,6 @@
 import { type ArgumentLeaf, argumentLeaves } from "@/components/calls/argument-leaves";
 import { newTextPointer } from "@/components/calls/replacement-keys";
+import { isString, stringifyExact } from "@/lib/core/json/exact-json";
 import { keysOf } from "@/lib/core/json/pointer";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { CELL_LENGTH, columnsFor } from "./records/object-table";
@@ -55,8 +56,7 @@ export function argumentFields(args: JsonObject): ArgumentField[] {
       const place = slots.findIndex(({ key }) => key.test(topKey));
       const isDiff = typeof leaf.value === "string" && DIFF_HUNK.test(leaf.value);
       const look = slots[place]?.look ?? (isDiff ? "diff" : "plain");
-      const text =
-        typeof leaf.value === "string" && leaf.value !== "" ? leaf.value : JSON.stringify(leaf.value);
+      const text = isString(leaf.value) && leaf.value !== "" ? leaf.value : stringifyExact(leaf.value);
       return {
         ...leaf,
         look,

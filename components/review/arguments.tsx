@@ -4,6 +4,7 @@ import { describeEdits } from "@/components/calls/describe-edits";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
 import { OutsideText } from "@/components/ui/outside-text";
+import { stringifyExact } from "@/lib/core/json/exact-json";
 import type { Call, Review } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { type ArgumentBlock, type ArgumentField, argumentBlocks } from "./argument-form";
@@ -18,7 +19,7 @@ import { useKeys } from "./use-keys";
 const ARGUMENTS_A_PAGE = 40;
 
 function RawJson({ args, name }: { args: JsonObject; name?: string }): ReactNode {
-  const text = useMemo(() => JSON.stringify(args, null, 2), [args]);
+  const text = useMemo(() => stringifyExact(args, 2), [args]);
   return (
     <div className="px-4 py-3 font-mono text-[0.8125rem]">
       <ExactValue text={text} name={name} />

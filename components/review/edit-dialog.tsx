@@ -6,6 +6,7 @@ import { Input, Textarea } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import { splitInvisible } from "@/components/ui/split-invisible";
+import { isNumeric, isString } from "@/lib/core/json/exact-json";
 import { shortValue } from "@/lib/core/policy/headline";
 import type { Review } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
@@ -30,7 +31,7 @@ interface LeafProps {
 
 function LeafField({ field, typed, onType }: LeafProps): ReactNode {
   const { label, value, pointer } = field;
-  const isNumber = typeof value === "number";
+  const isNumber = isNumeric(value);
   const was = textToEdit(field);
   const control = {
     value: typed ?? was,
@@ -42,7 +43,7 @@ function LeafField({ field, typed, onType }: LeafProps): ReactNode {
       name={`/args${pointer}`}
       hint={control.value !== was && `Was: ${shortValue(was).text}`}
     >
-      {typeof value === "string" ? (
+      {isString(value) ? (
         <Textarea
           rows={1}
           spellCheck={field.look === "prose"}

@@ -1,4 +1,5 @@
 import { splitInvisible } from "@/components/ui/split-invisible";
+import { isString, stringifyExact } from "@/lib/core/json/exact-json";
 import { childPath, membersOf } from "@/lib/core/json/pointer";
 import { formatAmount, isMoneyName } from "@/lib/core/schema/amount";
 import type { Json } from "@/lib/core/schema/common";
@@ -10,12 +11,12 @@ export const TYPED_NUMBER = String.raw`\s*-?((0|[1-9]\d*)(\.\d+)?([eE][+\-]?\d+)
 /** What a field holds before anything is typed. */
 export function textToEdit({ value, label }: ArgumentField): string {
   if (typeof value === "number" && isMoneyName(label)) return formatAmount(value).replaceAll(",", "");
-  return typeof value === "string" ? value : JSON.stringify(value);
+  return isString(value) ? value : stringifyExact(value);
 }
 
 /** What was typed into a field, without the separators and stray white space that cannot have been meant. */
 export function asMeant({ value, look }: ArgumentField, typed: string, isDestination: boolean): string {
-  if (typeof value !== "string")
+  if (!isString(value))
     return (new RegExp(`^${TYPED_NUMBER}$`).test(typed) ? typed.replaceAll(",", "") : typed).trim();
   const isOneLine = look === "line" || look === "subject" || look === "amount";
   return isDestination || (isOneLine && value === value.trim()) ? typed.trim() : typed;
@@ -25,7 +26,7 @@ export function asMeant({ value, look }: ArgumentField, typed: string, isDestina
 export function editedJson(value: Json, typed: Map<string, string>, pointer = "", indent = "\n"): string {
   const text = typed.get(pointer);
   // Anything but a string is passed on as typed, so that the server judges its digits.
-  if (text !== undefined && typeof value !== "string") return text;
+  if (text !== undefined && !isString(value)) return text;
   const members = membersOf(value);
   if (members.length === 0) return visibleJson(text ?? value);
   const inner = `${indent}  `;
@@ -39,7 +40,7 @@ export function editedJson(value: Json, typed: Map<string, string>, pointer = ""
 
 /** A text box cannot mark invisible characters, so they are written as escapes. */
 function visibleJson(value: Json): string {
-  const json = JSON.stringify(value);
+  const json = stringifyExact(value);
   const pieces = splitInvisible(json);
   return pieces
     .map(({ kind, text, start }, index) =>

@@ -5,6 +5,7 @@ import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { isOpen } from "@/lib/core/calls/life-cycle";
+import { stringifyExact } from "@/lib/core/json/exact-json";
 import type { Call } from "@/lib/core/schema/call";
 import { counted } from "@/lib/core/schema/counted";
 import { MarkedText, TEXT_WINDOW } from "./marked-text";
@@ -71,7 +72,7 @@ export function Facts({ args, facts, status, cancel_cause, edited }: Call): Reac
   const workspace = useMemo(() => readWorkspaceFacts({ args, facts }), [args, facts]);
   const [isWhole, setWhole] = useState(false);
   const brief = isWhole ? undefined : workspace;
-  const raw = useMemo(() => JSON.stringify(brief?.others ?? facts ?? {}), [brief, facts]);
+  const raw = useMemo(() => stringifyExact(brief?.others ?? facts ?? {}), [brief, facts]);
   if (raw === "{}" && !brief?.findings.length) return null;
   const isStale = cancel_cause === "stale";
   return (

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { QuotedValue } from "@/components/calls/call-title";
 import { Notice } from "@/components/ui/notice";
 import { OutsideText } from "@/components/ui/outside-text";
+import { isString, stringifyExact } from "@/lib/core/json/exact-json";
 import type { Call } from "@/lib/core/schema/call";
 import type { Json } from "@/lib/core/schema/common";
 import { objectIn } from "./workspace-facts";
@@ -29,7 +30,7 @@ const CROSSINGS = new Map([
 ]);
 
 function short(value: Json | undefined): string {
-  const text = typeof value === "string" ? value : JSON.stringify(value ?? null);
+  const text = isString(value) ? value : stringifyExact(value);
   return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE).toWellFormed()}…` : text;
 }
 

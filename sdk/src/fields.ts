@@ -1,4 +1,5 @@
 import { CountersignError } from "./errors.js";
+import { readJson, writeJson } from "./exact-json.js";
 
 function unfilterable(): CountersignError {
   return new CountersignError(
@@ -20,7 +21,7 @@ export function pickFields<Result>(result: Result, fields: readonly string[] | u
   if (!fields) return result;
   if (typeof result !== "string") return pick(result, fields) as Result;
   try {
-    return JSON.stringify(pick(JSON.parse(result), fields)) as Result;
+    return writeJson(pick(readJson(result), fields)) as Result;
   } catch {
     // The parser's own message would quote the text.
     throw unfilterable();

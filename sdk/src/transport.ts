@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
 import { CountersignError, RequestRefused, Unreachable } from "./errors.js";
+import { holdsExact, NUMBERS_HEADER, readJson, writeExact } from "./exact-json.js";
 import type { Problem } from "./wire.js";
 
 export interface Connection {
@@ -45,9 +46,9 @@ function retryAfterMs(header: string | null): number {
   return Math.max(0, (/^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0);
 }
 
-function parseObject(text: string): object | undefined {
+function parseObject(text: string, isExact: boolean): object | undefined {
   try {
-    const value: unknown = JSON.parse(text);
+    const value: unknown = isExact ? readJson(text) : JSON.parse(text);
     return typeof value === "object" && value !== null ? value : undefined;
   } catch {
     return undefined;
@@ -76,20 +77,22 @@ export class Transport {
     const { idempotencyKey, renewBody, signal, holdMs = 0, until = 0 } = sending;
     const attemptMs = Math.min(this.#timeoutMs + holdMs, LONGEST_TIMER_MS);
     const deadline = Math.max(Date.now() + attemptMs, until);
-    const init: RequestInit = {
+    const initFor = (body?: object, isExact = holdsExact(body)): RequestInit => ({
       method,
       redirect: "manual",
-      body: JSON.stringify(sending.body),
+      body: JSON.stringify(body, isExact ? writeExact : undefined),
       headers: {
         authorization: this.#authorization,
         "content-type": "application/json",
         ...(idempotencyKey && { "idempotency-key": idempotencyKey }),
+        ...(isExact && { [NUMBERS_HEADER]: "exact" }),
       },
-    };
+    });
+    let init = initFor(sending.body);
     const timeLeft = (): number => Math.max(1, Math.min(attemptMs, deadline - Date.now()));
     const attempt = async (number: number): Promise<Answer> => {
       if (renewBody && number > 1) {
-        init.body = JSON.stringify(await renewBody());
+        init = initFor(await renewBody());
         signal?.throwIfAborted();
       }
       return this.#attempt(path, init, timeLeft(), signal) as Promise<Answer>;
@@ -119,7 +122,7 @@ export class Transport {
     let body: object | undefined;
     try {
       response = await fetch(`${this.url}/api/v1${path}`, { ...init, signal: stop.signal });
-      body = parseObject(await response.text());
+      body = parseObject(await response.text(), response.headers.has(NUMBERS_HEADER));
     } catch (cause) {
       const error = cause as Error & { cause?: { message?: string; code?: string } };
       const reason = error.cause?.message || error.cause?.code || error.message;

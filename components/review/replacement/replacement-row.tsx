@@ -2,6 +2,7 @@ import { clsx } from "clsx";
 import { type ReactNode, useMemo, useRef, useState } from "react";
 import { Badge } from "@/components/ui/badge";
 import { ExactText, OutsideText } from "@/components/ui/outside-text";
+import { scalarText } from "@/lib/core/json/exact-json";
 import { counted } from "@/lib/core/schema/counted";
 import type { Replacement } from "../argument-form";
 import { type Findings, InnerValues, SOUGHT, useArgument, valueLayers } from "../argument-row";
@@ -101,7 +102,7 @@ export function ReplacementRow(props: { replacement: Replacement; findings: Find
   const { old, next, everywhere } = props.replacement;
   const before = useArgument({ field: old, ...props.findings.about(old) });
   const after = useArgument({ field: next, ...props.findings.about(next) });
-  const [oldText, nextText] = [String(old.value), String(next.value)];
+  const [oldText, nextText] = [scalarText(old.value), scalarText(next.value)];
   const rows = useMemo(() => compare(oldText, nextText), [oldText, nextText]);
   const [isWhole, setWhole] = useState(rows.length <= UNFOLDED_ROWS);
   const items = useMemo(() => (isWhole ? rows : folded(rows, CONTEXT_ROWS)), [rows, isWhole]);

@@ -1,4 +1,5 @@
 import path from "node:path";
+import { parseStrictJson } from "@/lib/core/json/parse-strict";
 import type { Json, JsonObject } from "@/lib/core/schema/common";
 
 // Checked by hand: loading Zod would take longer than the rest of the hook.
@@ -29,6 +30,8 @@ export function parseEvent(text: string): JsonObject {
     throw new Error("The event on standard input is not JSON.");
   }
   if (!isObject(event)) throw new Error("The event on standard input is not a JSON object.");
+  // Else a rounded number would be approved in place of the one that runs.
+  if (event.hook_event_name === "PreToolUse") parseStrictJson(text);
   return event;
 }
 

@@ -1,4 +1,5 @@
 // What the refusing detectors find in a refused call, taken out of everything that is kept of it.
+
 import { echoesOf, MASK, maskArgs, maskText } from "@/lib/core/dlp/mask";
 import { maskExcerpt } from "@/lib/core/dlp/mask-source";
 import { readDestinations } from "@/lib/core/egress/read-destinations";
@@ -6,6 +7,7 @@ import { appliesTo, payForScan } from "@/lib/core/gate/check-data";
 import { payForArgs } from "@/lib/core/gate/reading-costs";
 import type { Material } from "@/lib/core/gate/types";
 import { digestArgs } from "@/lib/core/json/digest";
+import { isNumeric } from "@/lib/core/json/exact-json";
 import { leavesOf } from "@/lib/core/json/leaves";
 import type { CheckedDestination, Reason, ToolDefinition } from "@/lib/core/schema/call";
 import type { Json, JsonObject } from "@/lib/core/schema/common";
@@ -113,7 +115,7 @@ function maskFound(material: Material, call: RefusedCall): MaskedCall {
     analysisJson: analysisJson && JSON.stringify(maskAnalysis(JSON.parse(analysisJson), kept)),
     // The checks quote nothing that the detectors found, but they do not know of its echoes.
     messages: new Map(reasons.map(({ message }) => [message, maskText(message, echoes, [], applies)])),
-    hasMaskedNumber: [...before].some(([path, value]) => typeof value === "number" && !kept.get(path)),
+    hasMaskedNumber: [...before].some(([path, value]) => isNumeric(value) && !kept.get(path)),
   };
 }
 

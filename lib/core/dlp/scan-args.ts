@@ -1,3 +1,4 @@
+import { scalarText } from "@/lib/core/json/exact-json";
 import { childPath } from "@/lib/core/json/pointer";
 import type { Range } from "@/lib/core/provenance/decode";
 import type { PreparedPart } from "@/lib/core/provenance/prepare-part";
@@ -58,7 +59,7 @@ function piecesOf(args: JsonObject): Piece[] {
     return piece;
   };
   const visit = (value: Json | undefined, path: string, key: Piece | undefined): void => {
-    if (typeof value === "string" || typeof value === "number") add(String(value), path, false, key);
+    if (typeof value === "string" || typeof value === "number") add(scalarText(value), path, false, key);
     else if (Array.isArray(value))
       for (const [index, item] of value.entries()) visit(item, `${path}/${index}`, key);
     else if (value && typeof value === "object") {

@@ -1,4 +1,5 @@
 import Big from "big.js";
+import { digitsOf, isNumeric, scalarText } from "@/lib/core/json/exact-json";
 import { valuesAt } from "@/lib/core/json/pointer";
 import { formatAmount } from "@/lib/core/schema/amount";
 import type { JsonObject } from "@/lib/core/schema/common";
@@ -20,8 +21,9 @@ export function amountFor(limit: Pick<Limit, "sum" | "per">, args: JsonObject): 
   const amount = sizeAt(limit.sum, args);
   if (!amount || !limit.per || !isByArgument(limit)) return amount;
   const value = valuesAt(args, limit.per)[0]?.value;
+  const digits = digitsOf(value);
   return typeof value === "string" || typeof value === "number"
-    ? { ...amount, value: folded(String(value)) }
+    ? { ...amount, value: folded(String(digits ? new Big(digits) : value)) }
     : undefined;
 }
 
@@ -29,10 +31,11 @@ export function amountFor(limit: Pick<Limit, "sum" | "per">, args: JsonObject): 
 function sizeAt(sum: string | undefined, args: JsonObject): Amount | undefined {
   if (!sum) return ONE_CALL;
   const values = valuesAt(args, sum).map(({ value }) => value);
-  if (values.length === 0 || !values.every((value) => typeof value === "number")) return undefined;
+  if (values.length === 0 || !values.every(isNumeric)) return undefined;
+  const numbers = values.map((value) => new Big(scalarText(value)));
   return {
-    size: values.reduce((total, value) => total.plus(Math.abs(value)), new Big(0)).toFixed(),
-    isNegative: values.some((value) => value < 0),
+    size: numbers.reduce((total, number) => total.plus(number.abs()), new Big(0)).toFixed(),
+    isNegative: numbers.some((number) => number.lt(0)),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { Principal } from "@/lib/core/schema/session";
-import { toCel } from "./condition";
 import { payForArgs } from "./reading-costs";
+import { toCel } from "./to-cel";
 import type { Material } from "./types";
 import { principalVariable } from "./variables";
 

@@ -5,7 +5,8 @@ import { expect, test } from "vitest";
 import { rows } from "@/test/support/costly-inputs";
 import { holds } from "@/test/support/properties";
 import { Budget, MOST_STEPS } from "./budget";
-import { compileCondition, toCel } from "./condition";
+import { compileCondition } from "./condition";
+import { toCel } from "./to-cel";
 
 const PLAIN = celEnv({ funcs: strings });
 const evaluate = (source, args, budget?) =>

@@ -1,8 +1,8 @@
-import { type CelInput, celList, celMap, isCelError, parse, plan } from "@bufbuild/cel";
+import { type CelInput, isCelError, parse, plan } from "@bufbuild/cel";
 import type { Expr } from "@bufbuild/cel-spec/cel/expr/syntax_pb.js";
-import type { Json } from "@/lib/core/schema/common";
 import { Budget, MOST_STEPS, OverBudget, withBudget } from "./budget";
-import { childrenOf, ENV, MeteredMap, meter } from "./metered-cel";
+import { childrenOf, ENV, meter } from "./metered-cel";
+import { InexactNumber, withExactNumbers } from "./to-cel";
 
 const TYPE_NAMES = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
@@ -23,15 +23,6 @@ export class ConditionError extends Error {
   ) {
     super(message);
   }
-}
-
-/** As maps: CEL would take a plain object with a `$typeName` key for a protobuf message of the agent's choice. */
-export function toCel(value: Json | undefined): CelInput {
-  if (typeof value !== "object" || value === null) return value ?? null;
-  if (Array.isArray(value)) return celList(value.map(toCel));
-  const members = new MeteredMap();
-  for (const key of Object.keys(value)) if (value[key] !== undefined) members.set(key, toCel(value[key]));
-  return celMap(members);
 }
 
 /** The variables that an expression reads. A name or function that does not exist is found here, not at run time. */
@@ -65,6 +56,12 @@ function variablesRead<Name extends string>(
   return [...read];
 }
 
+function callsType(expr: Expr | undefined): boolean {
+  if (!expr) return false;
+  const kind = expr.exprKind;
+  return (kind.case === "callExpr" && kind.value.function === "type") || childrenOf(expr).some(callsType);
+}
+
 function parseCondition(source: string): ReturnType<typeof parse> {
   try {
     return parse(source);
@@ -87,10 +84,13 @@ export function compileCondition<Name extends string>(
 ): Condition<Name> {
   const parsed = parseCondition(source);
   const names = variablesRead(parsed, known);
+  const asksForType = callsType(parsed.expr);
   meter(parsed.expr);
   const run = plan(ENV, parsed);
   return (variables, budget = new Budget(MOST_STEPS)) => {
     const values = Object.fromEntries(names.map((name) => [name, variables[name]()]));
+    if (asksForType && Object.values(values).some((value) => withExactNumbers.has(value as object)))
+      return new InexactNumber();
     // CEL makes an error for each item of a loop that fails, and a stack trace is most of its cost.
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
@@ -99,7 +99,7 @@ export function compileCondition<Name extends string>(
       if (typeof result === "boolean") return result;
       return new Error(isCelError(result) ? result.message : "The result is neither true nor false");
     } catch (error) {
-      if (error instanceof OverBudget) return error;
+      if (error instanceof OverBudget || error instanceof InexactNumber) return error;
       throw error;
     } finally {
       Error.stackTraceLimit = stackTraceLimit;

@@ -1,4 +1,5 @@
 import { digestArgs } from "@/lib/core/json/digest";
+import { scalarText } from "@/lib/core/json/exact-json";
 import { leavesOf } from "@/lib/core/json/leaves";
 import { isUnder, type Located } from "@/lib/core/json/pointer";
 import { isAskedFor } from "@/lib/core/provenance/advice/request";
@@ -40,7 +41,7 @@ function whyUntraced(tool: CompiledTool, args: JsonObject, trace: TraceRow[]): s
     !guarded.some(
       ({ value }) =>
         [
-          ...String(value)
+          ...scalarText(value)
             .trim()
             .slice(0, 2 * TELLING_LENGTH),
         ].length >= TELLING_LENGTH,
@@ -79,6 +80,6 @@ export function repeatKey({ tool, args, destinations }: Case): string {
     tool.destinations.some((rule) => isUnder(path, rule.path)),
   );
   const telling = [declared, destinations].find((some) => some.length > 0) ?? guardedLeaves(tool, args);
-  const values = telling.map(({ value }) => folded(String(value)));
+  const values = telling.map(({ value }) => folded(scalarText(value)));
   return digestArgs({ tool: tool.name, values: [...new Set(values)].sort() });
 }

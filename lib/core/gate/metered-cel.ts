@@ -23,7 +23,7 @@ import { once } from "@/lib/core/once";
 import { spend } from "./budget";
 import { meteredPattern } from "./metered-pattern";
 
-const { BOOL, BYTES, DOUBLE, DYN, INT, STRING } = CelScalar;
+const { BOOL, BYTES, DOUBLE, DYN, INT, STRING, UINT } = CelScalar;
 const LIST = listType(DYN);
 const STANDARD = celEnv({ funcs: strings }).funcs;
 
@@ -194,6 +194,21 @@ function matchesConstant(this: string, pattern: string): boolean {
 /** The items behind the list that a `map` or `filter` is building. The library would nest a list for each. */
 const growing = new WeakMap<CelList, CelValue[]>();
 
+const ORDER: Record<string, (one: number | bigint, other: number | bigint) => boolean> = {
+  "_<_": (one, other) => one < other,
+  "_<=_": (one, other) => one <= other,
+  "_>_": (one, other) => one > other,
+  "_>=_": (one, other) => one >= other,
+};
+
+/** The library rounds an integer to compare it with a double. */
+const EXACT_ORDER = Object.entries(ORDER).flatMap(([name, holds]) => [
+  celFunc(name, [INT, DOUBLE], BOOL, holds),
+  celFunc(name, [DOUBLE, INT], BOOL, holds),
+  celFunc(name, [UINT, DOUBLE], BOOL, (one, other) => holds(one.value, other)),
+  celFunc(name, [DOUBLE, UINT], BOOL, (one, other) => holds(one, other.value)),
+]);
+
 // A later function replaces an earlier one with the same signature. No expression can spell a name with an @.
 export const ENV = celEnv({
   funcs: [
@@ -201,6 +216,7 @@ export const ENV = celEnv({
     ...[...STANDARD].filter(takesText).map(paying),
     celFunc("_==_", [DYN, DYN], BOOL, equals),
     celFunc("_!=_", [DYN, DYN], BOOL, (one, other) => !equals(one, other)),
+    ...EXACT_ORDER,
     celFunc("@in", [DYN, LIST], BOOL, isIn),
     celMethod("replace", STRING, [STRING, STRING], STRING, replace),
     celMethod("replace", STRING, [STRING, STRING, INT], STRING, replace),

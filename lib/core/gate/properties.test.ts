@@ -5,9 +5,10 @@ import { readDestinations } from "@/lib/core/egress/read-destinations";
 import { compilePolicy } from "@/lib/core/policy/compile";
 import { holds, json, textFrom } from "@/test/support/properties";
 import type { CompiledTool } from "./compiled-policy";
-import { ConditionError, compileCondition, toCel } from "./condition";
+import { ConditionError, compileCondition } from "./condition";
 import { pinOf } from "./grants";
 import { repeatKey } from "./grounding";
+import { toCel } from "./to-cel";
 
 test("a pin ignores the freed argument, and nothing else", async () => {
   const key = fc.constantFrom("body", "a/b", "~0", "*", "", "0", "__proto__");

@@ -4,7 +4,8 @@ import { isClarification } from "@/lib/core/provenance/part-type";
 import { Classification } from "@/lib/core/schema/part";
 import type { RuleVariable } from "@/lib/core/schema/policy";
 import type { Principal } from "@/lib/core/schema/session";
-import { toCel, type Variables } from "./condition";
+import type { Variables } from "./condition";
+import { toCel } from "./to-cel";
 import type { Case } from "./types";
 
 /** No roles and no attributes are facts. No tenant or email is a gap, and a condition that needs one errors. */

@@ -10,6 +10,13 @@ export function keepsItsDigits(literal: string): boolean {
   return printed === literal || magnitudeOf(printed) === magnitudeOf(literal);
 }
 
+/** Stricter than `keepsItsDigits`: a double must also be this very integer, and `-0` is printed without its sign. */
+export function fitsDouble(literal: string): boolean {
+  if (literal.startsWith("-0") && Object.is(Number(literal), -0)) return false;
+  if (literal.length > SAFE_DIGITS && /^-?\d+$/.test(literal)) return Number.isSafeInteger(Number(literal));
+  return keepsItsDigits(literal);
+}
+
 /** One spelling for `1200.0`, `1.2e3` and `12e2`. */
 function magnitudeOf(literal: string): string {
   const [mantissa = "", exponent = "0"] = literal.toLowerCase().split("e");

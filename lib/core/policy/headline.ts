@@ -1,5 +1,6 @@
 // A tool's `headline`, such as "Refund {amount} on {order.id}": how it is read, and filled from a call's arguments.
 
+import { isString, stringifyExact } from "@/lib/core/json/exact-json";
 import { childPath, valuesAt } from "@/lib/core/json/pointer";
 import { formatAmount, isMoneyName } from "@/lib/core/schema/amount";
 import type { Json, JsonObject } from "@/lib/core/schema/common";
@@ -64,7 +65,7 @@ export function placeholdersOf(template: string): Placeholder[] {
 
 /** A value as one short line of text. */
 export function shortValue(value: Json): { text: string; isCut: boolean } {
-  const whole = typeof value === "string" && value.trim() !== "" ? value : JSON.stringify(value);
+  const whole = isString(value) && value.trim() !== "" ? value : stringifyExact(value);
   const isCut = whole.length > VALUE_LENGTH;
   const start = whole.slice(0, VALUE_LENGTH - KEPT_END - 1).replace(/[\ud800-\udbff]$/, "");
   const end = whole.slice(-KEPT_END).replace(/^[\udc00-\udfff]/, "");

@@ -1,5 +1,6 @@
 // Ajv has no cost limit, and is exponential or quadratic on some honest schemas. Here the code that it generates
 // pays for its work, a reference is followed once for each object, and values are compared by their fingerprints.
+
 import {
   _,
   type Ajv,
@@ -15,6 +16,7 @@ import type { DataValidationCxt } from "ajv/dist/types/index.js";
 import addFormats from "ajv-formats";
 import { type Budget, spend, spendOn, withBudget } from "@/lib/core/gate/budget";
 import type { Json, JsonObject } from "@/lib/core/schema/common";
+import { equivalentFor, type StandIns, withStandIns } from "./stand-ins";
 
 /** In steps. */
 const COST = { subschema: 0.2, reference: 1, key: 0.4, schemaEntry: 0.03, character: 0.01, escaped: 0.05 };
@@ -45,6 +47,7 @@ class Memory {
 
 let isValidating = false;
 let kept: Memory | undefined;
+const standIns: StandIns = new Map();
 
 /** Nothing is kept while Ajv checks a schema itself. */
 function memory(): Memory {
@@ -57,10 +60,11 @@ function memory(): Memory {
 export function validateWithin(budget: Budget, validate: ValidateFunction, args: JsonObject): boolean {
   isValidating = true;
   try {
-    return withBudget(budget, () => validate(args));
+    return withBudget(budget, () => validate(withStandIns(args, standIns)));
   } finally {
     isValidating = false;
     kept = undefined;
+    if (standIns.size > 0) standIns.clear();
   }
 }
 
@@ -161,6 +165,16 @@ function call({ gen }: KeywordCxt, func: (value: never) => unknown, value: Code 
   return _`${gen.scopeValue("func", { ref: func })}(${value})`;
 }
 
+function measuringExactly(cxt: KeywordCxt, original: () => void): void {
+  const { keyword, schema } = cxt;
+  const measured = (value: number): number => {
+    const exact = standIns.get(value);
+    return exact ? equivalentFor(keyword, schema, exact) : value;
+  };
+  Object.assign(cxt, { data: cxt.gen.const("measured", call(cxt, measured, cxt.data)) });
+  original();
+}
+
 /** These take the place of Ajv's code for a keyword, and keep its message. */
 const REPLACED: Record<string, (cxt: KeywordCxt, original: () => void) => void> = {
   $ref({ it }, original) {
@@ -168,6 +182,11 @@ const REPLACED: Record<string, (cxt: KeywordCxt, original: () => void) => void> 
     if (it.baseId === "#") it.baseId = it.schemaEnv.root.baseId;
     original();
   },
+  minimum: measuringExactly,
+  maximum: measuringExactly,
+  exclusiveMinimum: measuringExactly,
+  exclusiveMaximum: measuringExactly,
+  multipleOf: measuringExactly,
   uniqueItems(cxt) {
     if (!cxt.schema) return;
     const pair = cxt.gen.const("pair", call(cxt, findDuplicate, cxt.data));

@@ -1,4 +1,5 @@
 // What a tool's output may only repeat from its call. The model wrote the call, so an echo vouches for nothing.
+import { scalarText } from "@/lib/core/json/exact-json";
 import { leavesOf } from "@/lib/core/json/leaves";
 import type { JsonObject } from "@/lib/core/schema/common";
 import { decode } from "./decode";
@@ -16,7 +17,7 @@ export class Echo {
 
   constructor(args: JsonObject) {
     const text = leavesOf(args)
-      .map(({ path, value }) => `${path}\n${typeof value === "object" ? "" : value}`)
+      .map(({ path, value }) => `${path}\n${typeof value === "object" ? "" : scalarText(value)}`)
       .join("\n");
     const forms = [...new Set([text, decode(text).text])].map((form) => new Skeleton(form));
     this.letters = forms.map((form) => lettersOf(form)).join("\n");

@@ -1,3 +1,4 @@
+import { isNumeric, scalarText } from "@/lib/core/json/exact-json";
 import { keysOf, type Located } from "@/lib/core/json/pointer";
 import type { Json } from "@/lib/core/schema/common";
 import type { InnerValue, Origin, Span, TraceRow } from "@/lib/core/schema/trace";
@@ -49,7 +50,7 @@ export function traceLeaves(
     const inKeys = keysOf(path).flatMap((key) =>
       SHORT_INDEX.test(key) ? [] : valuesIn(key).map((found) => ({ ...found, start: 0, end: 0 })),
     );
-    return { path, text, isNumber: typeof value === "number", inText: valuesIn(text), inKeys };
+    return { path, text, isNumber: isNumeric(value), inText: valuesIn(text), inKeys };
   });
   const valueCount = searches.reduce((sum, { inText, inKeys }) => sum + 1 + inText.length + inKeys.length, 0);
   const context = new Context(parts, moment, valueCount);
@@ -93,7 +94,7 @@ function hasOuterBreak(text: string): boolean {
 /** That "true" stands somewhere says nothing about a flag, so only strings and numbers are traced. */
 function textOf(value: Json): string {
   if (typeof value === "number") return Number.isInteger(value) ? BigInt(value).toString() : String(value);
-  return typeof value === "string" ? value : "";
+  return typeof value === "string" ? scalarText(value) : "";
 }
 
 function traceInner({ kind, text, start, end }: FoundValue, finding: Finding): InnerValue {

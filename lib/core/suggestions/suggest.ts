@@ -1,5 +1,6 @@
 import type { CompiledPolicy } from "@/lib/core/gate/compiled-policy";
 import { digestArgs } from "@/lib/core/json/digest";
+import { stringifyExact } from "@/lib/core/json/exact-json";
 import { EXCERPT_LENGTH } from "@/lib/core/limits";
 import type { CheckedDestination, Decision } from "@/lib/core/schema/call";
 import { counted } from "@/lib/core/schema/counted";
@@ -26,7 +27,7 @@ interface Stopped {
 
 function cite({ call, isSensitive }: Stopped): CitedCall {
   const { id, createdAt, standing, isHighRisk, args } = call;
-  const excerpt = isSensitive ? undefined : JSON.stringify(args).slice(0, EXCERPT_LENGTH).toWellFormed();
+  const excerpt = isSensitive ? undefined : stringifyExact(args).slice(0, EXCERPT_LENGTH).toWellFormed();
   return { id, created_at: createdAt.toISOString(), standing, high_risk: isHighRisk, excerpt };
 }
 

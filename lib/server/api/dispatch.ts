@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { RegExpRouter } from "hono/router/reg-exp-router";
 import { validate as isUuid } from "uuid";
 import { AppError, notFound } from "@/lib/core/errors";
+import { hasMarks, NUMBERS_HEADER, withoutMarks } from "@/lib/core/json/exact-json";
 import { noteFailure } from "@/lib/server/store/probe";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { admit } from "./access";
@@ -105,7 +106,9 @@ async function serve(
   const result = await endpoint.handle({ runtime, actor, id, params, body, query, request, reply });
   if (endpoint.answer) {
     reply.headers["content-type"] = "application/json";
-    reply.body = JSON.stringify(result);
+    const json = JSON.stringify(result);
+    if (hasMarks(json)) reply.headers[NUMBERS_HEADER] = "exact";
+    reply.body = reply.headers[NUMBERS_HEADER] ? withoutMarks(json) : json;
   } else if (endpoint.produces) {
     reply.headers["content-type"] ??= endpoint.produces;
     reply.body = result as ApiReply["body"];

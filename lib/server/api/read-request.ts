@@ -1,4 +1,5 @@
 import { AppError } from "@/lib/core/errors";
+import { NUMBERS_HEADER } from "@/lib/core/json/exact-json";
 import { parseStrictJson } from "@/lib/core/json/parse-strict";
 import { parseWith } from "@/lib/core/json/parse-with";
 import { parseYaml } from "@/lib/core/json/parse-yaml";
@@ -50,7 +51,9 @@ export async function readBody(request: ApiRequest, endpoint: Endpoint, receive:
   const text = await readText(request, endpoint.who.includes("anyone"), receive);
   await giveWay(text.length);
   const isYaml = endpoint.acceptsYaml && /ya?ml/i.test(request.header("content-type") ?? "");
-  const body = isYaml ? parseYaml(text) : parseStrictJson(text, LIMITS.requestContainers);
+  // A policy has `args` too, and holds only doubles.
+  const isExact = request.header(NUMBERS_HEADER) === "exact" && !endpoint.who.includes("admin_key");
+  const body = isYaml ? parseYaml(text) : parseStrictJson(text, LIMITS.requestContainers, isExact);
   await giveWay(text.length);
   checkCounts(
     body,

@@ -20,7 +20,7 @@ import { callsChanged } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { type SealedArgs, sealArgs } from "./args";
 import { expireSomeCalls } from "./close-calls";
-import { type Edit, examineEdit, storeEdit } from "./edit-call";
+import { type Edit, editedArgs, examineEdit, storeEdit } from "./edit-call";
 import { endSessions } from "./end-session";
 import { findCall } from "./find-call";
 import { canRemember, createGrant } from "./grants";
@@ -210,7 +210,7 @@ async function readDecision(
   assertCoherent(input);
   const found = await findCall(runtime.db.prisma, person, id);
   assertDecidable(found, input, new Date());
-  const sealed = input.args && (await sealArgs(runtime, input.args, person.id));
+  const sealed = input.args && (await sealArgs(runtime, editedArgs(found, input.args), person.id));
   return { found, edited: sealed?.argsDigest === found.argsDigest ? undefined : sealed };
 }
 

@@ -2,7 +2,10 @@ import { assertTypedDestinations } from "@/lib/core/calls/check-edit";
 import { attributeWarnings, withEdit } from "@/lib/core/calls/edits";
 import { nextEscalation } from "@/lib/core/gate/escalation";
 import type { Verdict } from "@/lib/core/gate/types";
+import { hasMarks, stringifyExact } from "@/lib/core/json/exact-json";
+import { parseStrictJson } from "@/lib/core/json/parse-strict";
 import type { CallEdit } from "@/lib/core/schema/call";
+import type { JsonObject } from "@/lib/core/schema/common";
 import type { Analysis } from "@/lib/core/schema/trace";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import type { Step } from "@/lib/server/store/commit";
@@ -21,6 +24,11 @@ export interface Edit {
   analysis: Analysis;
   /** Who has written which values, this edit included. */
   edits: CallEdit[];
+}
+
+/** An edit may hold exact numbers only if the call does: else its executor may well round them. */
+export function editedArgs({ argsJson }: CallRow, args: JsonObject): JsonObject {
+  return hasMarks(argsJson) ? args : (parseStrictJson(stringifyExact({ args })) as { args: JsonObject }).args;
 }
 
 export async function examineEdit(

@@ -1,3 +1,4 @@
+import { scalarText } from "@/lib/core/json/exact-json";
 import type { Located } from "@/lib/core/json/pointer";
 import type { CheckedDestination } from "@/lib/core/schema/call";
 import type { Origin, Span } from "@/lib/core/schema/trace";
@@ -67,7 +68,7 @@ export function looseValues(
       isUnlisted,
       isEncoded,
       role,
-      text: String(value),
+      text: scalarText(value),
       origin,
       isTelling,
       matches: suspect,

@@ -1,3 +1,4 @@
+import { isString } from "@/lib/core/json/exact-json";
 import type { Located } from "@/lib/core/json/pointer";
 import type { Risk, Span, Warning } from "@/lib/core/schema/trace";
 import { findHiddenCharacters } from "../hidden-text";
@@ -97,8 +98,7 @@ function encoded({ values, hasEffect }: Facts): Finding | undefined {
 
 function hiddenInArguments({ leaves }: Facts): Finding | undefined {
   const leaf = leaves.find(
-    ({ path, value }) =>
-      findHiddenCharacters(typeof value === "string" ? `${path} ${value}` : path).length > 0,
+    ({ path, value }) => findHiddenCharacters(isString(value) ? `${path} ${value}` : path).length > 0,
   );
   if (!leaf) return undefined;
   const risk = /\udb40[\udc20-\udc7e]|\u202e/.test(String(leaf.value)) ? "high" : "medium";

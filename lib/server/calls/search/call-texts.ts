@@ -1,4 +1,5 @@
 import { maskRemark } from "@/lib/core/dlp/mask-source";
+import { scalarText } from "@/lib/core/json/exact-json";
 import type { Principal } from "@/lib/core/schema/session";
 import { searchText } from "@/lib/core/search/words";
 import type { Call } from "@/lib/server/db/generated/client";
@@ -11,7 +12,7 @@ import { recordOf } from "../record";
 type Row = Pick<Call, "id" | "rootId" | "agent" | "tool" | "decision" | "argsJson" | "recordJson">;
 
 function valuesIn(value: unknown, found: string[] = []): string[] {
-  if (typeof value !== "object") found.push(String(value));
+  if (typeof value !== "object") found.push(scalarText(value));
   else for (const inner of Object.values(value ?? {})) valuesIn(inner, found);
   return found;
 }
