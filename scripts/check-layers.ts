@@ -12,7 +12,7 @@ const CORE = within(
 );
 const SERVER = within(
   "lib/server",
-  "log config db actors store signing sessions tasks limits passkeys policy calls suggestions auth audit stats notify retention backup api start commands",
+  "log config db actors store signing sessions tasks limits passkeys policy calls threads suggestions auth audit stats notify retention backup api start commands",
 );
 const SDK = ["sdk/src"];
 const CLIENTS = within("lib/clients", "hook/read-text sandbox/supervisor hook sandbox mcp commands");

@@ -23,6 +23,7 @@ export function describeStatus({
   outcome,
   waived_by,
   would,
+  unused,
 }: Call): StatusDescription {
   switch (status) {
     case "pending":
@@ -48,7 +49,13 @@ export function describeStatus({
             sentence: "The gate refused it without asking anyone. It did not run.",
           };
     case "expired":
-      return { label: "Expired", tone: "neutral", sentence: "Its time ran out. It did not run." };
+      return unused
+        ? {
+            label: "Expired unused",
+            tone: "warning",
+            sentence: `It was ${decision === "ALLOW" ? "allowed" : "approved"}, but the agent did not take it up in time. It did not run.`,
+          }
+        : { label: "Expired", tone: "neutral", sentence: "Its time ran out. It did not run." };
     case "cancelled":
       return {
         label: cancel_cause === "stale" ? "Cancelled as stale" : "Cancelled",

@@ -35,8 +35,8 @@ export const ERROR_STATUS = {
 
 export type ErrorCode = keyof typeof ERROR_STATUS;
 
-/** Tells apart the cases that share a code: a `session_ended` session was ended by someone, or has expired, and a `too_large` one is full. */
-export type ErrorReason = "ended" | "expired" | "full";
+/** Tells apart the cases that share a code: a `session_ended` session was ended by someone, or has expired, and a `too_large` one is full. A `conflict` may ask to `resend` a thread. */
+export type ErrorReason = "ended" | "expired" | "full" | "resend";
 
 /** `path` is a JSON Pointer into the request body. */
 export interface FieldError {

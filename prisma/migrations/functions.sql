@@ -3,7 +3,7 @@
 -- A function whose arguments change is dropped by that migration.
 --
 -- Locks are advisory, because those queue fairly: a stream of submits cannot starve a kill switch.
--- Their classes: 101 control, 102 a family of sessions, 103 the audit log's ids, 104 a limit's tally.
+-- Their classes: 101 control, 102 a family of sessions, 103 the audit log's ids, 104 a limit's tally, 105 a call's alias.
 -- Each statement in a function takes a new snapshot, so what follows a lock sees all that preceded it.
 
 -- Takes a step's locks, families first: whoever waits for a family then keeps no kill switch waiting.
@@ -147,6 +147,34 @@ BEGIN
   RETURN stored::text[];
 END $$;
 
+-- Stores the outcomes of redeemed calls that have none, with their results as parts of one family, or else nothing.
+CREATE OR REPLACE FUNCTION store_reports(
+  known_epoch integer, root uuid, known_revision integer, ids uuid[], outcomes text[], new_parts jsonb, part_texts text, events jsonb
+) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+  IF root IS NOT NULL THEN
+    PERFORM pg_advisory_xact_lock(102, uuid_hash(root));
+    IF known_revision <> (SELECT revision FROM sessions WHERE id = root) THEN
+      RETURN false;
+    END IF;
+  END IF;
+  IF known_epoch <> (SELECT epoch FROM control) OR cardinality(ids) <> (
+    SELECT count(*) FILTER (WHERE status = 'redeemed' AND outcome_json IS NULL)
+    FROM (SELECT status, outcome_json FROM calls WHERE id = ANY(ids) ORDER BY id FOR UPDATE) AS locked
+  ) THEN
+    RETURN false;
+  END IF;
+  UPDATE calls SET outcome_json = outcomes[array_position(ids, id)] WHERE id = ANY(ids);
+  IF root IS NOT NULL THEN
+    INSERT INTO parts SELECT part.*
+    FROM ROWS FROM (jsonb_array_elements(new_parts), string_to_table(part_texts, E'\n')) AS given(fields, line),
+      jsonb_populate_record(NULL::parts, fields || jsonb_build_object('part_json', line)) AS part;
+    UPDATE sessions SET revision = revision + 1 WHERE id = root;
+  END IF;
+  PERFORM append_events(events);
+  RETURN true;
+END $$;
+
 -- A limit's totals are kept for spans of about a second, a minute, an hour and three days, each 64 times the last.
 CREATE OR REPLACE FUNCTION limit_spans() RETURNS integer[]
 LANGUAGE sql IMMUTABLE AS 'SELECT ARRAY[1024, 65536, 4194304, 268435456]';
@@ -228,7 +256,8 @@ END $$;
 CREATE OR REPLACE FUNCTION call_news(call uuid) RETURNS text
 LANGUAGE sql STABLE AS $$
   SELECT json_build_object('call_id', c.id, 'session_id', c.session_id, 'agent', c.agent, 'tool', c.tool,
-    'status', c.status, 'cancel_cause', c.cancel_cause)::text
+    'status', c.status, 'cancel_cause', c.cancel_cause, 'unused', c.status = 'expired' AND c.decided_at IS NOT NULL,
+    'thread', (SELECT external_id FROM sessions WHERE id = c.root_id))::text
   FROM calls c WHERE c.id = call AND c.decision = 'REQUIRE_HUMAN_APPROVAL'
 $$;
 

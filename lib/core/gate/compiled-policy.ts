@@ -38,7 +38,6 @@ export interface CompiledTool extends ToolPolicy {
   destinations: DestinationRule[];
   requirement: Requirement;
   expires_in: number;
-  redeem_within: number;
   /** What is wrong with these arguments, if anything. */
   checkArgs(args: JsonObject, budget: Budget): string | undefined;
   /** Those that name this tool or none, so that a decision never looks at another tool's. */

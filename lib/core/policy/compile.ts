@@ -69,7 +69,6 @@ function compileTool(name: string, tool: ToolPolicy, sections: Sections): Compil
       ...(tool.reviewers?.escalate && { escalate: tool.reviewers.escalate }),
     },
     expires_in: tool.expires_in ?? DEFAULT_WAIT_SECONDS,
-    redeem_within: tool.redeem_within ?? DEFAULT_REDEEM_SECONDS,
     checkArgs: (args, budget) => schema()?.(args, budget),
     ...sectionsFor(name, sections),
     resourceRule: tool.resource ? lazyCondition(tool.resource, RESOURCE_VARIABLES) : undefined,

@@ -86,6 +86,10 @@ export const SubmitCall = z.strictObject({
   definition: ToolDefinition.optional(),
   /** App key only: redeem at once if the gate allows the call. The value is the redemption's idempotency key. */
   redeem: Label.optional(),
+  /** Set if nobody will wait for a held call in place. Its approval then lasts as long as it could have waited. */
+  suspends: z.boolean().optional(),
+  /** If the Idempotency-Key names a read that has been redeemed, make a new call in place of the replay. */
+  reread: z.boolean().optional(),
 });
 export type SubmitCall = z.infer<typeof SubmitCall>;
 
@@ -119,6 +123,8 @@ export const Call = z.object({
   would_reasons: z.array(Reason).optional(),
   status: CallStatus,
   cancel_cause: CancelCause.nullable(),
+  /** Set on an expired call that had been approved or allowed, and that nobody redeemed in time. */
+  unused: z.boolean().optional(),
   reasons: z.array(Reason),
   policy_version: z.number().int(),
   review_url: z.string(),

@@ -7,7 +7,14 @@ import { addEntries, readTallies, type Tally, talliesOf } from "@/lib/server/lim
 import { Batcher } from "@/lib/server/store/batcher";
 import { commit, type Step } from "@/lib/server/store/commit";
 import { perReplica } from "@/lib/server/store/runtime";
-import { type Draft, draftSubmission, type ExaminedSubmit, lacksAdvice, verdictOf } from "./draft-submission";
+import {
+  type Draft,
+  draftSubmission,
+  type ExaminedSubmit,
+  lacksAdvice,
+  needsOwnStep,
+  verdictOf,
+} from "./draft-submission";
 import { addsToFamily, storeSubmissions } from "./group-commit";
 import { entriesFor, isUpToDate, limitsOn } from "./judge";
 
@@ -63,6 +70,7 @@ async function judgeInTurn(step: Step, queued: Queued[]): Promise<Outcome[]> {
     const isOverLimit = verdict.reasons.some(({ code }) => code === "limit");
     if (lacksAdvice(examined, verdict) || (isOverLimit && !isRetry)) return { stopped: verdict };
     const draft = draftSubmission({ control, family, now }, examined, verdict);
+    if (needsOwnStep(draft, examined.request)) return null;
     drafts.push(draft);
     if (addsToFamily(draft)) changed.add(family.root.id);
     if (draft.call.decision !== "ALLOW") return draft;

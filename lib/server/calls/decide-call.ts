@@ -15,6 +15,7 @@ import { addEntries } from "@/lib/server/limits/tallies";
 import { spendAssertion, type Verified, verifyAssertion } from "@/lib/server/passkeys/assertions";
 import { isExposedBy, openSessionFor, type Session } from "@/lib/server/sessions/family";
 import { reviseFamily } from "@/lib/server/sessions/family-step";
+import { keepAlive } from "@/lib/server/sessions/keep-alive";
 import type { Step } from "@/lib/server/store/commit";
 import { callsChanged } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -37,7 +38,7 @@ import {
 import { moveCall } from "./move-calls";
 import { recordReaders } from "./need-to-know";
 import { approvalOf, askToApprove, assertNeedsNoPasskey } from "./passkey-votes";
-import { callEvent, deadline, recordOf, waitedMs } from "./record";
+import { callEvent, recordOf, secondsAfter, waitedMs } from "./record";
 import { approversOf } from "./votes";
 
 /** One person's decision, in the step that stores it. */
@@ -186,13 +187,17 @@ async function approve(
 
   await castVote(deciding, call, "call.approved", "approved");
   const tool = step.control.policy.tools.get(call.tool);
-  const seconds = tool?.redeem_within ?? DEFAULT_REDEEM_SECONDS;
+  const soonest = secondsAfter(step.now, tool?.redeem_within ?? DEFAULT_REDEEM_SECONDS);
+  // A worker that has to be woken may be late. Only the policy's own `redeem_within` cuts it short.
+  const lastsItsWait =
+    recordOf(call).suspends && tool?.redeem_within === undefined && call.expiresAt > soonest;
   const approved = await moveCall(step.tx, call, "approve", {
     decidedAt: step.now,
     comment: input.comment || null,
-    expiresAt: deadline(step.now, seconds, session),
+    expiresAt: lastsItsWait ? call.expiresAt : soonest,
     basisJson: JSON.stringify(verdict.basis),
   });
+  await keepAlive(step, step.family, approved);
   if (isExposedBy(step.family, tool)) await reviseFamily(step, call.rootId, { exposed: true });
   const final = edit?.examined ?? examined;
   const tallies = talliesFor(step, limitsOn(step.control, call.tool), call, final);

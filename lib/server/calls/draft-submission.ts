@@ -14,6 +14,7 @@ import type { SubmitCall } from "@/lib/core/schema/call";
 import type { Redemption } from "@/lib/core/schema/confirmation";
 import type { Analysis, Warning } from "@/lib/core/schema/trace";
 import type { AppActor, TokenActor } from "@/lib/server/actors/actor";
+import type { Tx } from "@/lib/server/db/database";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import {
   type Family,
@@ -22,7 +23,7 @@ import {
   isExposedBy,
   openSessionFor,
 } from "@/lib/server/sessions/family";
-import { auditedSource, type StagedParts, stageParts } from "@/lib/server/sessions/stage-parts";
+import { auditedSource, type NewPart, type StagedParts, stageParts } from "@/lib/server/sessions/stage-parts";
 import { newCallId } from "@/lib/server/store/call-ids";
 import type { Control } from "@/lib/server/store/control";
 import { eventRow } from "@/lib/server/store/event";
@@ -33,7 +34,7 @@ import type { Submission } from "./group-commit";
 import { type Examined, examineCall, limitsOn, traceOf, type View } from "./judge";
 import { newDestinationWarnings } from "./known-destinations";
 import { isAltered, keyedDigest, maskedColumns } from "./masking";
-import { analysisColumns, type CallRecord, callEvent, deadline } from "./record";
+import { analysisColumns, type CallRecord, callEvent, deadline, secondsAfter } from "./record";
 import { redemptionOf, spend } from "./spend";
 
 /** A call's event names its newest sources. The `provenance.added` events name them all. */
@@ -51,6 +52,10 @@ export interface SubmitRequest extends SubmitCall, SealedArgs, SealedFacts {
   actor: AppActor | TokenActor;
   sessionId: string;
   idempotencyKey: string | undefined;
+  provenance?: NewPart[];
+  toolCall?: CallRecord["toolCall"];
+  /** Asked just before the call would be held. An earlier call that it finds is the answer instead. */
+  findHeld?(tx: Tx, id: string): Promise<CallRow | undefined>;
 }
 
 export interface ExaminedSubmit extends Examined {
@@ -181,6 +186,12 @@ function intentExcerpt(seen: readonly HeldPart[], turn: number): string {
   );
 }
 
+/** Whether it is a held call that takes more than storing: a look for an earlier one, or a longer session. */
+export function needsOwnStep({ call, family }: Draft, { findHeld }: SubmitRequest): boolean {
+  if (call.status !== "pending") return false;
+  return findHeld !== undefined || (family.sessions.get(call.sessionId)?.expiresAt ?? 0) < call.expiresAt;
+}
+
 /** Lays out a judged call's rows, without storing anything. The commit holds it to this view of the world. */
 export function draftSubmission(view: View, examined: ExaminedSubmit, verdict: Verdict): Draft {
   const { control, now } = view;
@@ -201,12 +212,17 @@ export function draftSubmission(view: View, examined: ExaminedSubmit, verdict: V
     waivedBy: verdict.waivedBy,
     intent: intentExcerpt(seen, question.turn),
     rationale: examined.rationale,
+    suspends: request.suspends,
+    toolCall: request.toolCall,
     definition: request.definition,
   };
   const [status, gatedStatus] = [firstStatus(decision), firstStatus(verdict.decision)];
   const settings = policy.tools.get(tool);
   const redeemWithin = settings?.redeem_within ?? DEFAULT_REDEEM_SECONDS;
-  const seconds = status === "pending" ? settings?.expires_in : status === "approved" ? redeemWithin : 0;
+  const expiresAt =
+    status === "pending"
+      ? secondsAfter(now, settings?.expires_in ?? 0)
+      : deadline(now, status === "approved" ? redeemWithin : 0, session);
   let call: CallRow = {
     id: newCallId(now),
     sessionId,
@@ -240,7 +256,7 @@ export function draftSubmission(view: View, examined: ExaminedSubmit, verdict: V
     policyVersion: policy.version,
     comment: null,
     createdAt: now,
-    expiresAt: deadline(now, seconds ?? 0, session),
+    expiresAt,
     escalatesAt: status === "pending" ? nextEscalation(requirements, now) : null,
     decidedAt: status === "pending" ? null : now,
     redeemedAt: null,

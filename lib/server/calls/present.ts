@@ -46,6 +46,7 @@ export function describeCall(runtime: Runtime, call: CallRow): Call {
     would_reasons: call.would ? record.reasons : undefined,
     status,
     cancel_cause: call.cancelCause as CancelCause | null,
+    unused: (status === "expired" && call.decidedAt !== null) || undefined,
     reasons: call.would ? [OBSERVED] : record.reasons,
     policy_version: call.policyVersion,
     review_url: reviewUrl(runtime, call.id),

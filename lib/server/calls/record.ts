@@ -18,6 +18,10 @@ export interface CallRecord extends Pick<Verdict, "reasons" | "destinations" | "
   /** Set on a waiting call that the policy has come to refuse. */
   isRefused?: true;
   rationale?: string;
+  /** As submitted. */
+  suspends?: boolean;
+  /** A digest of the id that the model gave the call. */
+  toolCall?: string;
   definition?: ToolDefinition;
   /** Kept once a reviewer has edited the arguments. */
   submittedArgs?: JsonObject;
@@ -111,6 +115,10 @@ export function callEvent(
       ...details,
     },
   };
+}
+
+export function secondsAfter(time: Date, seconds: number): Date {
+  return new Date(time.getTime() + seconds * 1000);
 }
 
 /** Seconds from now, but not past the end of the session. */

@@ -21,7 +21,7 @@ import type { Redeemer } from "./spend";
 export const REFUSALS = {
   invalid: "This is not a confirmation that this key may redeem, or the key that signed it has been retired.",
   mismatch: "The confirmation is for another tool or other arguments.",
-  expired: "The confirmation has expired.",
+  expired: "The call was approved, but its confirmation was not used in time.",
   already_used: "The confirmation has been used.",
   revoked:
     "The call was withdrawn, its approval was taken back, its session was ended, the policy no longer allows it, or a backup was restored.",

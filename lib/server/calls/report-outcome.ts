@@ -10,7 +10,7 @@ import { type AuditedCall, callEvent } from "./record";
 type Runner = AppActor | ExecutorActor;
 type Ran = AuditedCall & Pick<CallRow, "principalId" | "status" | "decision" | "redeemedBy" | "outcomeJson">;
 
-function findRefusal(actor: Runner, call: Ran | undefined, outcomeJson: string): AppError | undefined {
+export function findRefusal(actor: Runner, call: Ran | undefined, outcomeJson: string): AppError | undefined {
   if (!call || !canRun(actor, call)) return notFound("call");
   if (call.status !== "redeemed") return new AppError("conflict", "Only a redeemed call has an outcome.");
   if (call.redeemedBy !== actor.lineId) {

@@ -11,6 +11,7 @@ import { addEntries, type Tally } from "@/lib/server/limits/tallies";
 import { addParts } from "@/lib/server/sessions/add-parts";
 import { sessionFor } from "@/lib/server/sessions/family";
 import { families } from "@/lib/server/sessions/family-cache";
+import { keepAlive } from "@/lib/server/sessions/keep-alive";
 import type { Step } from "@/lib/server/store/commit";
 import { callsChanged } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -24,6 +25,7 @@ import {
   examineSubmit,
   lacksAdvice,
   likelyVerdict,
+  needsOwnStep,
   prepareAdvice,
   type SubmitRequest,
   verdictOf,
@@ -47,6 +49,9 @@ import { redeemCall } from "./redeem";
 
 /** A larger call would keep the others of a shared commit waiting. */
 const SHARED_LENGTH = 256 * 1024;
+
+/** Starts the idempotency keys that the server makes. */
+export const OWN_KEY = "countersign:";
 
 export interface Submitted {
   call: CallRow;
@@ -80,11 +85,13 @@ async function submitFromCache(runtime: Runtime, request: SubmitRequest): Promis
   assertStillValid(actor, control);
   const examined = await examineSubmit(runtime, view, request);
   const verdict = likelyVerdict(examined, control);
-  // A remembered approval might allow it.
-  if (verdict.decision === "REQUIRE_HUMAN_APPROVAL" && family.sessions.get(sessionId)?.hasGrants) return null;
+  // A remembered approval might allow it, or an earlier call stand for it.
+  const mayNotWait = family.sessions.get(sessionId)?.hasGrants || request.findHeld;
+  if (verdict.decision === "REQUIRE_HUMAN_APPROVAL" && mayNotWait) return null;
   await prepareAdvice(runtime, examined, verdict);
   if (limitsOn(control, request.tool).length > 0) return storeCounted(runtime, examined);
   const draft = draftSubmission({ control, family, now: new Date() }, examined, verdict);
+  if (needsOwnStep(draft, request)) return null;
   const observedUntil = draft.call.would && control.policy.observedUntil.get(draft.call.agent);
   const isStored = await submissions(runtime).add({
     submission: draft,
@@ -192,6 +199,8 @@ async function submitAlone(runtime: Runtime, given: SubmitRequest): Promise<Subm
     lastVerdict = verdictOf(examined, step.control, history);
     if (lacksAdvice(examined, lastVerdict)) throw new OutOfDate();
     const draft = draftSubmission(step, examined, lastVerdict);
+    const held = draft.call.status === "pending" && (await request.findHeld?.(step.tx, draft.call.id));
+    if (held) return { call: held, replayed: true };
     if (draft.call.grantId) await spendGrant(step, draft.call.grantId, draft.call);
     if (draft.call.decision === "ALLOW")
       await addEntries(step.tx, entriesFor(tallies, examined, draft.call.id, step.now));
@@ -200,6 +209,7 @@ async function submitAlone(runtime: Runtime, given: SubmitRequest): Promise<Subm
       const message = `A session has at most ${LIMITS.pendingCalls} pending calls. Wait for a decision or withdraw one.`;
       throw new AppError("too_many_pending", message, { retryAfterSeconds: 5 });
     }
+    if (draft.call.status === "pending") await keepAlive(step, step.family, draft.call);
     step.afterCommit(() => stored(runtime, draft));
     return { call: draft.call, replayed: false, redemption: draft.redemption };
   });
@@ -257,6 +267,16 @@ function asSent(submitted: Submitted, { tool, argsJson, argsDigest }: SubmitRequ
   return { ...submitted, call: { ...call, tool, argsJson, argsDigest, recordJson } };
 }
 
+/** Whether the submit found a read that another request has redeemed. Nothing is lost if it runs again. */
+export function isSpentRead({ call, replayed }: Submitted, redeem: string | undefined): boolean {
+  return replayed && call.effect === "read" && call.status === "redeemed" && call.redemptionKey !== redeem;
+}
+
+/** The key of the call that takes this one's place, which every retry arrives at. */
+export function keyAfter({ id }: CallRow): string {
+  return `${OWN_KEY}after:${id}`;
+}
+
 export async function submitCall(
   runtime: Runtime,
   input: Omit<SubmitRequest, keyof SealedArgs | keyof SealedFacts>,
@@ -267,7 +287,11 @@ export async function submitCall(
   if (input.facts && actor.type !== "app_key")
     throw fieldError("/facts", "Only the app key can state facts", "forbidden");
   const request = Object.assign(input, sealFacts(input.facts), await sealArgs(runtime, input.args, actor.id));
-  const submitted = await submit(runtime, request);
+  let submitted = await submit(runtime, request);
+  while (input.reread && isSpentRead(submitted, redeem)) {
+    request.idempotencyKey = keyAfter(submitted.call);
+    submitted = await submit(runtime, request);
+  }
   return asSent(
     redeem && actor.type === "app_key"
       ? await redeemSubmitted(runtime, actor, submitted, request)

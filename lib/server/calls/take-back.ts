@@ -5,6 +5,7 @@ import type { Call as CallRow } from "@/lib/server/db/generated/client";
 import { releaseEntries } from "@/lib/server/limits/tallies";
 import { log } from "@/lib/server/log";
 import { familyStep } from "@/lib/server/sessions/family-step";
+import { keepAlive } from "@/lib/server/sessions/keep-alive";
 import type { Step } from "@/lib/server/store/commit";
 import { callsChanged } from "@/lib/server/store/notices";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -12,7 +13,7 @@ import { findCall } from "./find-call";
 import { followCall } from "./follow-requirements";
 import { endGrant } from "./grants";
 import { moveCall } from "./move-calls";
-import { callEvent, deadline, waitedMs } from "./record";
+import { callEvent, secondsAfter, waitedMs } from "./record";
 
 /** Undoes what the complete approval did. The family stays marked as exposed, which errs on the safe side. */
 async function reopen(step: Step, call: CallRow): Promise<CallRow> {
@@ -22,8 +23,7 @@ async function reopen(step: Step, call: CallRow): Promise<CallRow> {
     await endGrant(step, grant);
   }
   releaseEntries(step, [call.id]);
-  const session = await tx.session.findUniqueOrThrow({ where: { id: sessionId } });
-  const endOfWait = deadline(call.createdAt, control.policy.tools.get(call.tool)?.expires_in ?? 0, session);
+  const endOfWait = secondsAfter(call.createdAt, control.policy.tools.get(call.tool)?.expires_in ?? 0);
   return moveCall(tx, call, "takeBack", {
     takeBacks: (call.takeBacks ?? 0) + 1,
     decidedAt: null,
@@ -36,7 +36,7 @@ async function reopen(step: Step, call: CallRow): Promise<CallRow> {
 /** Removes the person's own approval. A redemption needs the same row lock, so only one of the two succeeds. */
 export async function takeBackApproval(runtime: Runtime, person: PersonActor, id: string): Promise<CallRow> {
   const { sessionId } = await findCall(runtime.db.prisma, person, id);
-  const after = await familyStep(runtime, { actor: person, sessionId, call: id }, async (step) => {
+  const after = await familyStep(runtime, { actor: person, sessionId, call: id }, async (step, family) => {
     const call = await findCall(step.tx, person, id);
     const status = statusAt(call, step.now);
     if (status === "redeemed")
@@ -54,7 +54,10 @@ export async function takeBackApproval(runtime: Runtime, person: PersonActor, id
     const details = { args_digest: call.argsDigest, waited_ms: waitedMs(call, call.decidedAt ?? step.now) };
     step.audit(callEvent(call, "call.taken_back", wasComplete ? "approval" : "vote", details));
     step.announce(callsChanged([id]));
-    return wasComplete ? reopen(step, call) : call;
+    if (!wasComplete) return call;
+    const waiting = await reopen(step, call);
+    await keepAlive(step, family, waiting);
+    return waiting;
   });
   await followCall(runtime, id).catch((error) =>
     log.warn({ error }, "a call that waits again keeps its reviewers"),

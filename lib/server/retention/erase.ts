@@ -67,6 +67,7 @@ async function eraseSomeCalls({ tx }: Step, sessionIds: string[]): Promise<boole
     WHERE calls.id = given.id`;
   // The index writes what is left of them when their family is done.
   await tx.callText.deleteMany({ where: { callId: { in: ids } } });
+  await tx.callAlias.deleteMany({ where: { callId: { in: ids } } });
   await tx.vote.updateMany({ where: { callId: { in: ids } }, data: { comment: null } });
   return true;
 }

@@ -68,7 +68,8 @@ export function refuseEnded(session: Session, { control }: Moment): void {
 export function openSessionFor(actor: Actor, family: Family, id: string, at: Moment): Session {
   const session = sessionFor(actor, family, id);
   refuseEnded(session, at);
-  if (session.expiresAt <= at.now) {
+  const end = (actor.type === "session_token" && session.tokensExpireAt) || session.expiresAt;
+  if (end <= at.now) {
     // Gateways of version 0.1.0 know an expired session by these very words.
     throw new AppError("session_ended", "This session has expired. Open a new one.", { reason: "expired" });
   }

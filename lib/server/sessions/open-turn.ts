@@ -18,10 +18,14 @@ export async function startTurn(
     held.sessionId === id && held.prepared.part.intent_id === input.intent_id;
   if (input.intent_id && family.parts.some(isKnown)) return { family, session };
 
+  const end = lifetimeEnd(step.now, session.ttlSeconds, family.sessions.get(session.parentId ?? ""));
+  // A held call may have prolonged it further.
+  const isProlonged = session.tokensExpireAt !== null && session.expiresAt > end;
   const changes = {
     turn: session.turn + 1,
     trigger: input.trigger,
-    expiresAt: lifetimeEnd(step.now, session.ttlSeconds, family.sessions.get(session.parentId ?? "")),
+    expiresAt: isProlonged ? session.expiresAt : end,
+    tokensExpireAt: isProlonged ? end : null,
   };
   const details = { turn: changes.turn, trigger: input.trigger };
   step.audit({ action: "turn.opened", resource: { type: "session", id }, sessionId: id, details });

@@ -10,9 +10,20 @@ import type { Part as PartRow } from "@/lib/server/db/generated/client";
 import type { NewEvent } from "@/lib/server/store/event";
 import { type Family, type HeldPart, holdPart, lineage, type Session } from "./family";
 import { INTENT_ID } from "./intent";
-import { claimsTrust, judgeTrust, trustedCalls } from "./part-trust";
+import { claimsTrust, judgeTrust, type SourceCall, trustedCalls } from "./part-trust";
 
 const SENT_FIELDS = PartInput.keyof().options;
+
+export interface NewPart extends PartInput {
+  /** Passes the part over if the session has one with its `id`, or with the same mark after the id's last dash. */
+  once?: "id" | "mark";
+  /** The call that `call_id` names, if it is at hand. */
+  call?: SourceCall;
+}
+
+function markIn(id: string): string {
+  return id.slice(id.lastIndexOf("-") + 1);
+}
 
 /** Parts that are checked and numbered but not yet stored, and the family as it will be with them. */
 export interface StagedParts {
@@ -28,7 +39,7 @@ interface Staging {
   family: Family;
   session: Session;
   now: Date;
-  inputs: PartInput[];
+  inputs: NewPart[];
   /** Where `inputs` stand in the request, for errors. */
   path: string;
   /** A turn's intent, which the store itself words as a part. */
@@ -87,6 +98,7 @@ export async function stageParts(staging: Staging): Promise<StagedParts> {
   const own: HeldPart[] = [];
   const ownById = new Map<string, Part>();
   const trustById = new Map<string, boolean>();
+  const marks = inputs.some(({ once }) => once === "mark") ? new Set<string>() : undefined;
   const note = (held: HeldPart): void => {
     const { part } = held.prepared;
     if (part.supplied_by !== supplier || !sessionIds.has(held.sessionId)) return;
@@ -94,6 +106,7 @@ export async function stageParts(staging: Staging): Promise<StagedParts> {
     if (held.sessionId !== session.id) return;
     own.push(held);
     ownById.set(part.id, part);
+    marks?.add(markIn(part.id));
   };
   family.parts.forEach(note);
 
@@ -114,10 +127,12 @@ export async function stageParts(staging: Staging): Promise<StagedParts> {
     calls,
     isTrustedSource: (id: string) => trustById.get(id) === true,
   };
-  inputs.forEach((input, index) => {
+  inputs.forEach((given, index) => {
+    const { once, call: _, ...input } = given;
     const at = `${staging.path}/${index}`;
     if (supplier === "agent") refuseClaims(input, at);
     const earlier = ownById.get(input.id);
+    if ((once && earlier) || (once === "mark" && marks?.has(markIn(input.id)))) return;
     if (earlier) {
       const changed = SENT_FIELDS.find((field) => !isDeepStrictEqual(earlier[field], input[field]));
       if (!changed) return;
@@ -130,7 +145,7 @@ export async function stageParts(staging: Staging): Promise<StagedParts> {
     if (supplier === "host" && INTENT_ID.test(input.id)) {
       throw fieldError(`${at}/id`, "This id is kept for a turn's intent", "conflict");
     }
-    add(input, {
+    add(given, {
       ...input,
       supplied_by: supplier,
       ...(supplier === "host" ? judgeTrust(input, known) : { trusted: false }),

@@ -20,9 +20,11 @@ import { sessionEndpoints } from "./sessions";
 import { standingEndpoints } from "./standing";
 import { statsEndpoints } from "./stats";
 import { statusEndpoints } from "./status";
+import { threadEndpoints } from "./threads";
 
 export const ENDPOINTS: readonly Endpoint[] = [
   ...sessionEndpoints,
+  ...threadEndpoints,
   ...standingEndpoints,
   ...callEndpoints,
   ...reviewEndpoints,
