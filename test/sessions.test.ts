@@ -29,8 +29,9 @@ test("a child keeps the principal, narrows the tools, sees its parent's parts an
     tools: ["send_email", "write_note"],
   });
   expect(child.tools).toEqual(["send_email"]);
+  const { expires_at } = await ok(world.admin.get(child.path));
   const call = await child.submit();
-  expect(Date.parse(call.expires_at)).toBeLessThanOrEqual(Date.now() + 600_000);
+  expect(Date.parse(expires_at)).toBeLessThanOrEqual(Date.now() + 600_000);
   expect(await originOf(call)).toBe("untrusted");
   expect((await contextOf(call)).parts).toMatchObject([
     { trusted: true },

@@ -66,7 +66,14 @@ test("a held call's life arrives signed, in order, once, and with no content", a
   await ok(world.decide(call, "approve", { comment: "MARKER" }));
   await ok(world.redeem(await world.read(call)));
   await hook.drained();
-  const names = { call_id: call.id, session_id: session.id, agent: "support-bot", tool: "send_email" };
+  const names = {
+    call_id: call.id,
+    session_id: session.id,
+    thread: null,
+    unused: false,
+    agent: "support-bot",
+    tool: "send_email",
+  };
   const data = (status) => ({ ...names, status, cancel_cause: null, review_url: call.review_url });
   expect(hook.seen.map((event) => [event.type, event.data])).toEqual([
     ["call.held", data("pending")],
