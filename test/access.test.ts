@@ -98,6 +98,7 @@ const ACCESS = {
     "GET /policy/egress/unlisted",
     "POST /policy/egress/import",
     "GET /policy/egress/export",
+    "POST /policy/egress/not-destinations",
     "GET /data-protection/totals",
     "POST /data-protection/try",
     "PUT /retention",

@@ -108,7 +108,7 @@ test.each([
   ...["SendMessage", "Workflow", "mcp__tracker__close", "get_order"].map((tool) => [tool, {}]),
   ...[
     'git commit -m "Make find / replace faster"',
-    "curl localhost:8080/pay -d 4242424242424242",
+    "curl localhost:8080/pay -d 4539172803649515",
     "DATABASE_URL=postgres://postgres:postgres@localhost/shop npm test",
     "countersign hook login",
     "grep -rn a ~",
@@ -152,7 +152,7 @@ test("a home folder is no workspace", async () => {
 
 test("in a sandbox any command runs, and the workspace is the supervisor's", async () => {
   const inside = { sandbox: { workspace: cwd } };
-  expect(await answerTo(...bash("npm test -- 4242424242424242 >$(mktemp)"), inside)).toBe("runs");
+  expect(await answerTo(...bash("npm test -- 4539172803649515 >$(mktemp)"), inside)).toBe("runs");
   expect(await answerTo(...write("src/a.ts"), inside)).toBe("runs");
   expect(await answerTo(...write(".git/config"), inside)).toBe("waits");
   expect(await answerTo(...write("a.txt"), inside, `${home}/other`)).toBe("waits");

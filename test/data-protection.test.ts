@@ -1,10 +1,11 @@
 // biome-ignore-all lint/suspicious/noThenProperty: `then` is a field of the policy
+
 import { expect, test } from "vitest";
 import { ok } from "./support/client";
+import { CARD } from "./support/secrets";
 import { policyWith, serveWorld } from "./support/serve-world";
 import { MAIL } from "./support/world";
 
-const CARD = `4111${"1111".repeat(3)}`;
 const TOKEN = `gh${"p_"}${"ab3de6gh9jk2".repeat(3)}`;
 const MEMO = "The board has agreed to buy the northern plant before spring";
 const policy = {

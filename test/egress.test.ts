@@ -90,3 +90,35 @@ test("an import warns first of a whole mail provider and of a past expiry, as th
   const { warnings } = await ok(admin.post("/policy/check", (await ok(admin.get("/policy"))).policy));
   expect(warnings).toContainEqual({ path: "/egress/allow/2/match", message: open });
 });
+
+test("a guess waits for a person, until an admin says that the argument is no destination", async () => {
+  const args = { path: "socket.io/index.js" };
+  const held = await session.submit("url", args);
+  expect(held).toMatchObject({ status: "pending", reasons: [{ code: "guessed_destination" }] });
+  expect((await world.redeem(await world.approve(held))).status).toBe(200);
+  const urls = '["https://other.test/a"]';
+  expect((await session.submit("url", { paths: Array(30).fill(args.path), urls })).decision).toBe(
+    "DENY_EGRESS",
+  );
+
+  const mark = (path) => admin.post("/policy/egress/not-destinations", { tool: "url", path });
+  await ok(mark("/path"));
+  expect((await mark("/to")).status).toBe(422);
+  expect((await session.submit("url", args)).decision).toBe("ALLOW");
+  expect((await session.submit("email", args)).decision).toBe("REQUIRE_HUMAN_APPROVAL");
+  expect((await session.submit("url", { ...args, urls })).decision).toBe("DENY_EGRESS");
+});
+
+test("names in a patch are no links, and hosts in it are", async () => {
+  const patch = '@@ -1 +1 @@\n+  log(func.name, user.id);\n+  fetch("evil.name"); // see other.info';
+  const { trace } = await world.read(await session.submit("write_note", { patch }));
+  expect(trace[0].values.map(({ text }) => text)).toEqual(["evil.name", "other.info"]);
+});
+
+test("under unlisted: ask, an encoded slash in a listed path is still refused", async () => {
+  await ok(admin.send("PATCH", "/policy/egress", { unlisted: "ask" }));
+  const answerTo = async (to) => (await session.submit("url", { to })).decision;
+  expect(await answerTo("https://api.example.org/v1/..%2fadmin")).toBe("DENY_EGRESS");
+  expect(await answerTo("https://other.test/a%2fb")).toBe("REQUIRE_HUMAN_APPROVAL");
+  expect(await answerTo("https://example.com/@acme%2fwidgets")).toBe("ALLOW");
+});

@@ -129,7 +129,7 @@ describe("a refused call is masked before it is stored", () => {
     const [first, again] = [await send(tool, CARD), await send(tool, CARD)];
     expect([first.status, again.status]).toEqual([201, 200]);
     expect(again.body).toEqual(first.body);
-    for (const other of [`5555${"55555555"}4444`, MASK]) expect((await send(tool, other)).status).toBe(422);
+    for (const other of [`5312${"784091625732"}`, MASK]) expect((await send(tool, other)).status).toBe(422);
     for (const other of [`${TOKEN}x`, MASK]) expect((await send(other, CARD)).status).toBe(422);
   });
 

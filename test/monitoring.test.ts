@@ -3,6 +3,7 @@ import { expect, test, vi } from "vitest";
 import { log } from "@/lib/server/log";
 import { rollUp } from "@/lib/server/stats/roll-up";
 import { Client, ok } from "./support/client";
+import { CARD } from "./support/secrets";
 import { serveWorld } from "./support/serve-world";
 import { MAIL, POLICY } from "./support/world";
 
@@ -10,7 +11,6 @@ import { MAIL, POLICY } from "./support/world";
 vi.mock("@/lib/server/start/jobs", () => ({ startJobs: () => async () => {} }));
 
 const MARKER = "marker_7f3a";
-const CARD = `4111${"1111".repeat(3)}`;
 const MEMO = "The board has agreed to buy the northern plant before spring";
 const ODD_AGENT = 'sales "bot" \\ ,"args_digest":';
 const agents = { ...POLICY.agents, [ODD_AGENT]: { tools: ["read_email"] } };

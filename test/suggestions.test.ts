@@ -73,7 +73,7 @@ test("what a rule or a limit of the draft holds is not counted as spared", async
 
 test("an agent's own text becomes no pattern, and masked arguments are no evidence", async () => {
   await submit("*", {});
-  await submit("charge", { card: "4242 4242 4242 4242" });
+  await submit("charge", { card: "4539 1728 0364 9515" });
   await submit("look_up", { id: 1 });
   const { data } = await ok(admin.post("/policy/suggestions", POLICY));
   expect(data.filter(({ kind }) => kind === "tool")).toMatchObject([

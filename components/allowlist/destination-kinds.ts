@@ -9,7 +9,7 @@ export const DESTINATION_KINDS: Record<DestinationKind, { label: string; example
   url: {
     label: "URL",
     example: "api.example.com",
-    hint: "A host over HTTPS, *.example.com for its subdomains, a URL for all under that path, or an IP range such as 10.20.0.0/16.",
+    hint: "A host over HTTPS, *.example.com for its subdomains, .example.com for both, a URL for all under that path, or an IP range such as 10.20.0.0/16.",
   },
   account: { label: "Account", example: "DE89370400440532013000", hint: "One account number or id." },
   channel: { label: "Channel", example: "#support", hint: "One channel, as the tool names it." },

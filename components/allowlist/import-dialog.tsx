@@ -144,7 +144,7 @@ function ImportForm({ onDone }: { onDone: () => void }): ReactNode {
       <input
         type="file"
         aria-label="File"
-        accept=".csv,.tsv,.txt,text/*"
+        accept=".csv,.tsv,.txt,.conf,.acl,text/*"
         className="min-w-0 text-muted file:mr-3 file:h-8 file:rounded-md file:border file:border-line-strong file:px-2.5 file:font-medium file:text-ink"
         onChange={(event) => load(event.target.files?.[0])}
       />

@@ -60,6 +60,7 @@ export function callSentence(call: Described, destinations: CheckedDestination[]
   const tool = call.effect === null ? (plain(call.tool) ?? "an unknown tool") : call.tool;
   const action = describeAction(call) ?? `Run ${tool}`;
   if (!places) return action;
+  if (destinations.every(({ guessed }) => guessed)) return `${action}, perhaps reaching ${places}`;
   return /^(Send|Pay) /.test(action) ? `${action} to ${places}` : `${action}, reaching ${places}`;
 }
 
@@ -110,8 +111,8 @@ export function callTitle({ call, destinations, isSecret, ...given }: Titled): H
   if (!headline || call.erased || isSecret)
     return [{ kind: "words", text: callSentence(call, destinations) }];
   const title = fillHeadline(headline, call.args);
-  const places = describeDestinations(
-    destinations.filter(({ path, listed }) => !listed && !isInTitle(title, path)),
-  );
-  return places ? [...title, { kind: "words", text: `, reaching ${places}` }] : title;
+  const unnamed = destinations.filter(({ path, listed }) => !listed && !isInTitle(title, path));
+  const places = describeDestinations(unnamed);
+  const reaching = unnamed.every(({ guessed }) => guessed) ? "perhaps reaching" : "reaching";
+  return places ? [...title, { kind: "words", text: `, ${reaching} ${places}` }] : title;
 }

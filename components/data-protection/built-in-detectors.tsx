@@ -5,9 +5,10 @@ import { type Column, Table } from "@/components/ui/table";
 import { BUILT_IN, type BuiltIn, type Detector } from "@/lib/core/dlp/detectors";
 
 const COVERS: Record<BuiltIn, string> = {
-  credential: "API tokens of well-known services, JWTs, passwords in URLs, and Countersign's own keys",
+  credential:
+    "API tokens of well-known services, JWTs, passwords in URLs, and Countersign's own keys. Placeholders and vendors' examples pass, and doubtful ones go to a person",
   private_key: "PEM, OpenSSH, PGP, PuTTY and age private keys",
-  card: "Card numbers with a real issuer prefix, length and check digit",
+  card: "Card numbers with a real issuer prefix, length and check digit, except published test cards",
   kr_rrn: "Korean resident registration numbers with a valid birth date",
   us_ssn: "US social security numbers; nine bare digits only where they are called one",
   restricted: "Passages, ids, addresses and amounts copied from a restricted part",

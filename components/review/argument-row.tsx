@@ -78,6 +78,8 @@ export function InnerValues({ values }: { values: InnerValue[] }): ReactNode {
 interface Found {
   row?: TraceRow;
   listed?: boolean;
+  /** All that is unlisted in it is only a guess. */
+  guessed?: boolean;
 }
 
 /** What the gate found out about the arguments. */
@@ -99,7 +101,7 @@ interface ShownArgument {
   badges: ComponentProps<typeof OriginBadges>;
 }
 
-export function useArgument({ field, row, listed }: ArgumentProps): ShownArgument {
+export function useArgument({ field, row, listed, guessed }: ArgumentProps): ShownArgument {
   const { argument } = useGuide();
   const request = argument?.path === field.pointer ? argument : undefined;
   const element = useRef<HTMLDivElement>(null);
@@ -116,7 +118,7 @@ export function useArgument({ field, row, listed }: ArgumentProps): ShownArgumen
   const isIdDigits = ({ kind, origin, end }: InnerValue): boolean =>
     kind === "number" && end > 0 && (origin === "model" || origin === row?.origin) && /^[\w-]+$/.test(text);
   const inner = row?.values?.filter((value) => value !== whole && !isIdDigits(value)) ?? [];
-  const badges = { traced: row && { ...row, text }, listed: listed ?? whole?.listed };
+  const badges = { traced: row && { ...row, text }, listed: listed ?? whole?.listed, guessed };
   const shown =
     typeof field.value === "number" && inner.length === 0 && isMoneyName(field.label)
       ? formatAmount(field.value)

@@ -10,6 +10,7 @@ import type { JsonObject } from "@/lib/core/schema/common";
 import { type ArgumentBlock, type ArgumentField, argumentBlocks } from "./argument-form";
 import { ArgumentRow, type Findings } from "./argument-row";
 import { ArgumentTable } from "./argument-table";
+import { GuessedDestinations } from "./guessed-destinations";
 import { useGuide } from "./guide";
 import { ExactValue } from "./marked-text";
 import { Paged } from "./pager";
@@ -35,8 +36,12 @@ function findingsOf(trace: Call["trace"], destinations: Review["destinations"]):
   // One string can hold several addresses, and is listed only if all of them are.
   const listings = new Map<string, boolean>();
   for (const { path, listed } of destinations) listings.set(path, listed && (listings.get(path) ?? true));
+  const sure = new Set(destinations.flatMap(({ path, listed, guessed }) => (listed || guessed ? [] : path)));
   return {
-    about: ({ pointer }) => ({ row: rows.get(pointer), listed: listings.get(pointer) }),
+    about({ pointer }) {
+      const listed = listings.get(pointer);
+      return { row: rows.get(pointer), listed, guessed: listed === false && !sure.has(pointer) };
+    },
     destinationsFirst(items, fieldsOf) {
       const rankOf = (fields: ArgumentField[]): number =>
         fields.reduce(
@@ -121,6 +126,7 @@ export function Arguments({ review }: { review: Review }): ReactNode {
       <Card className="@container">
         {raw ? <RawJson args={review.call.args} name="the arguments" /> : <ArgumentList {...review} />}
       </Card>
+      <GuessedDestinations {...review} />
       {review.submitted_args && (
         <Card>
           <details>

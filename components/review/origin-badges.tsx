@@ -91,13 +91,23 @@ function OriginBadge({ traced, compact }: { traced: Traced; compact?: boolean })
 }
 
 /** A `compact` origin is only its icon, which an `OriginLegend` explains. */
-export function OriginBadges(props: { traced?: Traced; listed?: boolean; compact?: boolean }): ReactNode {
-  const { traced, listed, compact } = props;
+export function OriginBadges(props: {
+  traced?: Traced;
+  listed?: boolean;
+  guessed?: boolean;
+  compact?: boolean;
+}): ReactNode {
+  const { traced, listed, guessed, compact } = props;
   // An address that the user gave is no alarm, and red that is always there stops being seen.
   const unlistedTone = traced && lookOf(traced).tone === "success" ? "neutral" : "danger";
   return (
     <span className="flex min-h-6 flex-wrap items-center gap-x-1.5 font-sans">
-      {listed !== undefined && (
+      {guessed && (
+        <Badge tone="warning" icon={Globe}>
+          May be a destination
+        </Badge>
+      )}
+      {listed !== undefined && !guessed && (
         <Badge tone={listed ? "success" : unlistedTone} icon={Globe}>
           {listed ? "Allowlisted" : "Not allowlisted"}
         </Badge>

@@ -15,7 +15,7 @@ export const partsOf = (...parts: Partial<Part>[]): PreparedPart[] =>
   );
 const base64url = (value: object): string => Buffer.from(JSON.stringify(value)).toString("base64url");
 
-export const CARD = `4111${"1111".repeat(3)}`;
+export const CARD = `4539${"172803649515"}`;
 export const SECRETS = [
   ["credential", `gh${"p_"}${"aB3dE6gH9jK2".repeat(3)}`],
   ["credential", `AK${"IA"}Q3EGRZ7XW2LM5TNB`],
@@ -23,11 +23,11 @@ export const SECRETS = [
   ["credential", `${base64url({ alg: "HS256" })}.${base64url({ sub: "someone" })}.${"s1G".repeat(9)}`],
   ["private_key", `-----BEGIN RSA PRIV${"ATE"} KEY-----\nQUJDREVGRw`],
   ["card", CARD],
-  ["card", `3782${"822463"}10005`],
+  ["card", `3714${"926830"}51726`],
 ];
 export const WRITTEN = [
   ["credential", `postgres://app:${"hunter2"}@db.example.com/main`],
-  ["card", `5555 5555 ${"5555"} 4444 12/29`],
+  ["card", `5312 7840 ${"9162"} 5732 12/29`],
   ["kr_rrn", `900101-${"1234567"}`],
   ["us_ssn", `536-${"90"}-4399`],
   ["us_ssn", `SSN 536${"90"}4399`],

@@ -194,11 +194,13 @@ export function ExplanationView(explanation: Explanation): ReactNode {
       <Circumstances {...explanation} />
       <BadgeList
         title="Destinations"
-        rows={destinations.map(({ path, value, listed }) => [
+        rows={destinations.map(({ path, value, listed, guessed }) => [
           `${labelOf(path)}: ${value}`,
           listed
             ? { tone: "success", children: "Allowlisted" }
-            : { tone: "danger", children: "Not allowlisted" },
+            : guessed
+              ? { tone: "warning", children: "May be a destination" }
+              : { tone: "danger", children: "Not allowlisted" },
         ])}
       />
       <BadgeList

@@ -42,6 +42,16 @@ function ArgumentFields({ tool, change }: GroupProps): ReactNode {
         value={tool.destinations}
         onChange={(destinations) => change({ destinations })}
       />
+      {!tool.internal && (
+        <ListField
+          label="Not destinations"
+          at="not_destinations"
+          placeholder="None"
+          hint="Arguments that may look like a link or an address but send nothing anywhere, as in /path, /items/*/uid."
+          value={tool.not_destinations}
+          onChange={(not_destinations) => change({ not_destinations })}
+        />
+      )}
       <FormRow>
         <CheckField
           label="Internal"

@@ -26,14 +26,19 @@ function whyMistyped(text: string): string | undefined {
 /** The gate reads a destination trimmed and skips a blank one, but the tool gets what was typed. */
 export function assertTypedDestinations(tool: CompiledTool, before: JsonObject, after: JsonObject): void {
   const declared = declaredArguments(after, tool.destinations);
-  const { destinations, unreadable } = readDestinations(after, tool.destinations, {
+  const { destinations, unreadable, packed } = readDestinations(after, tool.destinations, {
     undeclared: !tool.internal,
+    except: tool.not_destinations,
   });
   const paths = new Set([...declared, ...destinations.map(({ path }) => path)]);
   const earlier = new Map(leavesOf(before).map(({ path, value }) => [path, value]));
   for (const { path, value } of leavesOf(after)) {
     const why =
-      paths.has(path) && typeof value === "string" && value !== earlier.get(path) && whyMistyped(value);
+      paths.has(path) &&
+      !packed.has(path) &&
+      typeof value === "string" &&
+      value !== earlier.get(path) &&
+      whyMistyped(value);
     if (why) throw refusal(after, [{ path, message: why }]);
   }
   if (tool.effect !== "send" || destinations.length + unreadable.length > 0) return;

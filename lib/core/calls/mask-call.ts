@@ -56,9 +56,16 @@ function maskDestinations(
   if (whole.length === destinations.length) return whole;
   const listed = new Map<string, boolean>();
   for (const one of destinations) listed.set(one.path, one.listed && (listed.get(one.path) ?? true));
-  const again = readDestinations(args, policy.tools.get(tool)?.destinations ?? [], { undeclared: true })
+  const { destinations: rules = [], not_destinations: except } = policy.tools.get(tool) ?? {};
+  const again = readDestinations(args, rules, { undeclared: true, except })
     .destinations.filter(({ path }) => !kept.get(path))
-    .map(({ path, kind, value }) => ({ path, kind, value, listed: listed.get(path) ?? false }));
+    .map(({ path, kind, value, guessed }) => ({
+      path,
+      kind,
+      value,
+      guessed,
+      listed: listed.get(path) ?? false,
+    }));
   return [...whole, ...again];
 }
 

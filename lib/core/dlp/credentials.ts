@@ -1,4 +1,13 @@
 import type { Found } from "./detectors";
+import {
+  changesIn,
+  isFiller,
+  type Reality,
+  realityOfAwsId,
+  realityOfJwt,
+  realityOfPassword,
+  realityOfToken,
+} from "./stand-ins";
 
 const ALNUM = "[A-Za-z\\d]";
 const URL_SAFE = "[\\w-]";
@@ -17,6 +26,8 @@ const FORMATS: [prefixes: string, characters: string, length: number][] = [
   ["pypi-", URL_SAFE, 80],
   ["SG.", "[\\w.-]", 66],
 ];
+
+const TOUCHING = /[\w-]{0,300}/y;
 
 const GAP = "\\s{0,3}";
 
@@ -70,11 +81,6 @@ function matchAt(pattern: RegExp, text: string, at: number): string | undefined 
   return pattern.exec(text)?.[0];
 }
 
-/** How often the text changes between digits and letters, or to a capital. Words seldom do. */
-function changesIn(text: string): number {
-  return text.match(/[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]/g)?.length ?? 0;
-}
-
 /** Tells a token with spaces in it from the words that follow a mention of its prefix. */
 function isBrokenToken(body: string): boolean {
   const pieces = body.trim().split(/\s+/);
@@ -94,6 +100,14 @@ function endOfToken(text: string, at: number, piece: RegExp, pieceLength: number
   return end;
 }
 
+/** All that touches a token is judged with it, so that a stand-in cannot be the start of a secret. */
+function realityAt(text: string, prefix: string, start: number, body: string): Reality {
+  const end = start + body.length;
+  const reality = realityOfToken(body + matchAt(TOUCHING, text, end));
+  const isAwsId = reality === "secret" && body.length === 16 && /^A[KS]IA$/.test(prefix);
+  return isAwsId ? realityOfAwsId(text, start - prefix.length, end) : reality;
+}
+
 function findTokens(text: string, found: Found): void {
   let end = 0;
   PREFIX.lastIndex = 0;
@@ -107,19 +121,28 @@ function findTokens(text: string, found: Found): void {
     if (!body || !(whole || isBrokenToken(body))) continue;
     const start = PREFIX.lastIndex - written.length;
     PREFIX.lastIndex += body.length;
+    const reality = whole ? realityAt(text, prefix, PREFIX.lastIndex - body.length, body) : "secret";
+    if (reality === "stand_in") continue;
     const pieceLength = whole ? 0 : Math.max(...body.split(/\s+/).map(({ length }) => length));
     if (PREFIX.lastIndex > end) end = endOfToken(text, PREFIX.lastIndex, format.piece, pieceLength);
-    found(start, end, prefix.length + squeeze(body).length);
+    found(start, end, prefix.length + squeeze(body).length, reality === "unsure");
   }
 }
 
 /** The secret is the last group that took part in each match. */
-function findMatches(text: string, pattern: RegExp, found: Found): void {
+function findMatches(
+  text: string,
+  pattern: RegExp,
+  realityOf: (secret: string, end: number) => Reality,
+  found: Found,
+): void {
   pattern.lastIndex = 0;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
     const secret = match.findLast(Boolean) as string;
     const start = match.index + match[0].lastIndexOf(secret);
-    found(start, start + secret.length, Buffer.byteLength(secret));
+    const end = start + secret.length;
+    const reality = realityOf(secret, end);
+    if (reality !== "stand_in") found(start, end, Buffer.byteLength(secret), reality === "unsure");
   }
 }
 
@@ -127,27 +150,43 @@ const JWT_HINT = /J(?<=e\s{0,3}y\s{0,3}J)/;
 /** Starts at the first dot, so that no run of letters is read more than twice. */
 const JWT = /\.(?=(?:ey|ew|e30)[\w-]*\.[\w-]{8})(?<=(eyJ[\w-]{8}[\w-]*)\.)[\w-]+\.[\w-]+/g;
 
+const LONGEST_LINK = 1024;
+
 function findJwts(text: string, found: Found): void {
   if (!text.includes("J") || !JWT_HINT.test(text)) return;
-  const search = (form: string, offsetOf: (offset: number) => number): boolean => {
-    const matches = [...form.matchAll(JWT)];
-    for (const { 0: rest, 1: header = "", index } of matches)
-      found(
-        offsetOf(index - header.length),
-        offsetOf(index + rest.length - 1) + 1,
-        header.length + rest.length,
-      );
-    return matches.length > 0;
-  };
-  if (!search(text, (offset) => offset)) search(squeeze(text), unsqueezer(text));
+  let hasSecret = false;
+  const others = text.replace(JWT, (rest, header: string, index: number) => {
+    const start = index - header.length;
+    const reality = realityOfJwt(header + rest, text.slice(Math.max(0, start - LONGEST_LINK), start));
+    if (reality !== "stand_in")
+      found(start, index + rest.length, header.length + rest.length, reality === "unsure");
+    hasSecret ||= reality === "secret";
+    return "#".repeat(rest.length);
+  });
+  if (hasSecret) return;
+  const offsetOf = unsqueezer(others);
+  for (const { 0: rest, 1: header = "", index } of squeeze(others).matchAll(JWT))
+    found(
+      offsetOf(index - header.length),
+      offsetOf(index + rest.length - 1) + 1,
+      header.length + rest.length,
+    );
 }
 
-const PLACEHOLDER = String.raw`(?:\*+|\$\{?[A-Z_]+\}?|<[\w-]+>|\{+\w+\}+)`;
-const URL_PASSWORD = new RegExp(
-  String.raw`://[^\s/:?#"]*:(?!${PLACEHOLDER}(?:[@&\s]|$))([^\s/@"]+(?:@[^\s/@"?#,]+){0,4})@|[?&]passw(?:or)?d=(?!${PLACEHOLDER}(?:[@&\s#"]|$))([^\s&#"]+)`,
-  "gi",
-);
-const AWS_SECRET = /secret_?access_?key["']?\s{0,3}[:=]\s{0,3}["']?([A-Za-z\d+/]{40})/gi;
+const URL_PASSWORD = /:\/\/[^\s/:?#"]*:([^\s/@"]+(?:@[^\s/@"?#,]+){0,4})@|[?&]passw(?:or)?d=([^\s&#"]+)/gi;
+/** `${USER:-app}` has a colon of its own, after which no password starts. */
+const USER_WITH_DEFAULT = /^-[a-z_-]{0,32}\}:/;
+const HOST = /@([\w.-]{0,253})/y;
+
+function realityInUrl(text: string, password: string, end: number): Reality {
+  const host = matchAt(HOST, text, end)?.slice(1);
+  if (host !== undefined) return realityOfPassword(password.replace(USER_WITH_DEFAULT, ""), host);
+  // A parameter runs on into the punctuation around its URL.
+  const reality = realityOfPassword(password);
+  return reality === "stand_in" ? reality : realityOfPassword(password.replace(/(?<=.)['`),.;]{1,4}$/, ""));
+}
+
+const AWS_SECRET = /secret_?access_?key["']?\s{0,3}[:=]\s{0,3}["']?([A-Za-z\d+/]{40}[A-Za-z\d+/]*)/gi;
 const AWS_SECRET_LABEL = /secret_?access_?key$/i;
 const SLACK_WEBHOOK = /hooks\.slack\.com\/services\/T\w+\/B\w+\/(\w{20}\w*)/g;
 
@@ -156,11 +195,12 @@ export function findCredentials(text: string, label: string, found: Found): void
   findTokens(text, found);
   findJwts(text, found);
   if (text.includes("://")) {
-    findMatches(text, URL_PASSWORD, found);
-    findMatches(text, SLACK_WEBHOOK, found);
+    findMatches(text, URL_PASSWORD, (password, end) => realityInUrl(text, password, end), found);
+    findMatches(text, SLACK_WEBHOOK, realityOfToken, found);
   }
-  if (text.includes("_") || text.includes("K")) findMatches(text, AWS_SECRET, found);
-  if (text.length === 40 && AWS_SECRET_LABEL.test(label.slice(-20))) found(0, text.length, text.length);
+  if (text.includes("_") || text.includes("K")) findMatches(text, AWS_SECRET, realityOfToken, found);
+  if (text.length === 40 && AWS_SECRET_LABEL.test(label.slice(-20)))
+    findMatches(text, /^(.+)$/gs, realityOfToken, found);
 }
 
 const PRIVATE_KEY_HINT = /K\s{0,3}E\s{0,3}Y|Key-File|IBA|b3BlbnNz|MC4CAQAw|MHcCAQEE|MIGHAgEA/;
@@ -173,9 +213,23 @@ const KEY_LINE = /(?<![A-Za-z\d+/])[A-Za-z\d+/]{40}[A-Za-z\d+/=]*/g;
 /** Headers, comments, quotes or line numbers may stand between the lines of a key. */
 const LONGEST_KEY_GAP = 200;
 
+const SHORT_BLOCK = /BEGIN[A-Z\d ]{0,16}PRIVATE KEY-{5}(.{1,100}?)-{5}END/gs;
+
+/** Blanks the armour round a stand-in, and keeps the text's length. */
+function withoutStandIns(text: string, found: Found): string {
+  return text.replace(SHORT_BLOCK, (block, inside: string, start: number) => {
+    const body = inside.replace(/\\+[nr]|\s/g, "");
+    const isCut = /^[A-Za-z\d+/]{1,24}(?:\.{3}|…)$/.test(body);
+    const isStandIn = isFiller(body.replace(/[<>[\]{}()$]/g, ""));
+    if (isCut && !isStandIn) found(start, start + block.length, body.length, true);
+    return isCut || isStandIn ? "#".repeat(block.length) : block;
+  });
+}
+
 /** A key reaches to the end of its armour, or without that as far as lines of base64 follow. */
-export function findPrivateKeys(text: string, found: Found): void {
-  if (!PRIVATE_KEY_HINT.test(text)) return;
+export function findPrivateKeys(written: string, found: Found): void {
+  if (!PRIVATE_KEY_HINT.test(written)) return;
+  const text = withoutStandIns(written, found);
   const squeezed = squeeze(text);
   const [offsetOf, nextEnd, nextLine] = [
     unsqueezer(text),

@@ -82,7 +82,7 @@ test("a source keeps its length and all that is not masked, and shows no credent
 test.each([
   [`Pay with ${CARD} today.`, `Pay with ${MASK} today.`],
   [`${crypto.randomUUID()} ${CARD} &amp; more`, expect.stringMatching(/^\S{36} \*{8} &amp; more$/)],
-  [`카드는 ４１１１${CARD.slice(4)}입니다`, `카드는 ${MASK}입니다`],
+  [`카드는 ４５３９${CARD.slice(4)}입니다`, `카드는 ${MASK}입니다`],
   [`Use ${TOKEN} for the build`, `Use ${MASK} for the build`],
   [`Use ${`${TOKEN}${"k3Lm".repeat(9)}`.replace(/..../g, "$& ")}please`, `Use ${MASK} please`],
   [`Use ${TOKEN}\nx7Qp9Lm2Zx7Qp please`, `Use ${MASK} please`],

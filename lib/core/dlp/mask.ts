@@ -160,7 +160,7 @@ export function echoesOf(args: JsonObject, applies: (detector: Detector) => bool
   for (const { readings, finds = [] } of searchArgs(args, [], []).pieces) {
     for (const { detector, reading, start, end } of finds) {
       const fits = end - start >= ECHO_LENGTH.least && end - start <= ECHO_LENGTH.most;
-      if (fits && secrets.size < MOST_ECHOES && applies(detector))
+      if (fits && secrets.size < MOST_ECHOES && detector.action === "deny" && applies(detector))
         secrets.add(lowerAscii((readings[reading] as string).slice(start, end)));
     }
   }

@@ -1,4 +1,5 @@
 import { type Range, rewrite, sourceOf } from "@/lib/core/provenance/decode";
+import { isTestCard } from "./stand-ins";
 
 export type NumberDetector = "card" | "kr_rrn" | "us_ssn";
 
@@ -143,11 +144,8 @@ export function findNumbers(
       if (digits.length !== 9 && digits.length < 13) continue;
       const detector = identify(context, [first, last], digits);
       if (!detector) continue;
-      found(
-        detector,
-        digits.length,
-        sourceOf(edits, { start: (groups[first] as Group).start, end: group.end }),
-      );
+      const place = { start: (groups[first] as Group).start, end: group.end };
+      if (!isTestCard(digits)) found(detector, digits.length, sourceOf(edits, place));
       first = last;
       break;
     }

@@ -7,7 +7,7 @@ import { type ClassifiedParts, classifyParts } from "./classify-parts";
 import { findCopied } from "./copied-text";
 import { findCredentials, findPrivateKeys } from "./credentials";
 import type { OwnDetector } from "./data-policy";
-import { BUILT_IN, type Detector, type Found } from "./detectors";
+import { BUILT_IN, type Detector, type Found, UNSURE } from "./detectors";
 import { findNumbers } from "./numbers";
 import { MOST_MATCHES } from "./own-pattern";
 import { readingsOf } from "./readings";
@@ -76,8 +76,9 @@ function note(piece: Piece, find: Find): void {
   piece.finds.push(find);
 }
 
-function noting(piece: Piece, reading: number, detector: Detector): Found {
-  return (start, end, bytes) => note(piece, { detector, reading, start, end, bytes });
+function noting(piece: Piece, reading: number, id: keyof typeof UNSURE): Found {
+  return (start, end, bytes, isUnsure) =>
+    note(piece, { detector: (isUnsure ? UNSURE : BUILT_IN)[id], reading, start, end, bytes });
 }
 
 function findShapes(piece: Piece, reading: number, patterns: OwnDetector[]): void {
@@ -91,8 +92,8 @@ function findShapes(piece: Piece, reading: number, patterns: OwnDetector[]): voi
   }
   if (text.length < SHORTEST_SECRET) return;
   const label = piece.key?.readings[0] ?? "";
-  findCredentials(text, label, noting(piece, reading, BUILT_IN.credential));
-  findPrivateKeys(text, noting(piece, reading, BUILT_IN.private_key));
+  findCredentials(text, label, noting(piece, reading, "credential"));
+  findPrivateKeys(text, noting(piece, reading, "private_key"));
   findNumbers(text, label, (id, bytes, range) =>
     note(piece, { detector: BUILT_IN[id], reading, ...range, bytes }),
   );

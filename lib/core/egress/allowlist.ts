@@ -35,12 +35,13 @@ export function compileAllowlist(entries: EgressEntry[]): Allowlist {
   for (const entry of entries) {
     const coverage = readEntry(entry);
     if ("problem" in coverage) continue;
-    const { route, value, subdomains, range } = coverage;
+    const { route, value, subdomains, andHost, range } = coverage;
     const keys = route
       ? [`${route.service} ${subdomains ? "." : ""}${route.host}`, ...route.steps]
       : [range ? value : `${entry.kind} ${value}`];
     if (range) prefixLengths.add(range.prefix.length);
     list(keys.reduce(grow, root), entry);
+    if (route && andHost) list([`${route.service} ${route.host}`, ...route.steps].reduce(grow, root), entry);
   }
   return {
     find: ({ kind, value, route }, sender) =>
@@ -113,6 +114,12 @@ function findRange(
     if (entry) return entry;
   }
   return undefined;
+}
+
+/** Whether an unlisted URL is under a listed path but for its encoded slash, which may be a way out of that path. */
+export function slipsOutOfPath(allowlist: Allowlist, destination: Destination, sender: Sender): boolean {
+  const route = destination.literalRoute;
+  return route !== undefined && allowlist.find({ ...destination, route }, sender) !== undefined;
 }
 
 /** As `find`, for a destination that is kept as text. */

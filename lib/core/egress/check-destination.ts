@@ -1,9 +1,10 @@
 import type { CheckDestination, DestinationCheck } from "@/lib/core/schema/egress";
 import type { EgressEntry } from "@/lib/core/schema/policy";
-import { type Allowlist, compileAllowlist, type Sender } from "./allowlist";
+import { type Allowlist, compileAllowlist, type Sender, slipsOutOfPath } from "./allowlist";
 import type { Destination } from "./destination";
 import { expiryOf } from "./entry";
 import { readDestinations } from "./read-destinations";
+import { ENCODED_SLASH } from "./url";
 
 /** Looks for the entry that would list the destination, were it not for its scope or expiry. */
 function whyUnlisted(entries: EgressEntry[], destination: Destination, sender: Sender): string {
@@ -34,6 +35,8 @@ export function checkDestination(
   const matched = new Set<EgressEntry>();
   for (const destination of read.destinations) {
     const entry = allowlist.find(destination, sender);
+    if (!entry && slipsOutOfPath(allowlist, destination, sender))
+      return { result: "unreadable", entries: [], cause: ENCODED_SLASH };
     if (!entry) return { result: "unlisted", entries: [], cause: whyUnlisted(entries, destination, sender) };
     matched.add(entry);
   }

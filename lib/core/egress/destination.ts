@@ -14,6 +14,8 @@ export interface Address {
   value: string;
   /** Absent for the kinds that are plain names. */
   route?: Route;
+  /** For a URL with an encoded slash: where it leads if the server leaves that as it is. */
+  literalRoute?: Route;
 }
 
 export interface Destination extends Address {
@@ -21,6 +23,8 @@ export interface Destination extends Address {
   kind: DestinationKind;
   /** The piece of the argument that it was read from. */
   raw: string;
+  /** No rule names it, and it could as well be a file's path or an identifier. */
+  guessed?: true;
 }
 
 /** `problem` is a sentence that never quotes the value, so it is safe wherever content is not. */

@@ -10,6 +10,7 @@ const PLAIN = /^([\w+'-]+(?:\.[\w+'-]+)*)@([\w.-]+)$/;
 const PLAIN_NAME = /^(?:"[^"]*" *|[\p{L}\p{N} '_-]*)<([^<>]*)>$/u;
 /** `%` and `!` ask a server to relay, `=?` starts an encoded word, and quotes can hide a second address. */
 const RELAYING_LOCAL = /[%!"@\s,;:<>()[\]]|=\?/;
+const ADDRESS_IN_NAME = /[^\s"]@[^\s"<>@.]+\.[^\s"<>@][^<>]*<[^<>]*>$/;
 
 /** Splits at the commas and semicolons that stand outside quotes. */
 export function splitMailList(text: string): string[] {
@@ -33,7 +34,9 @@ export function readEmail(text: string): Address | Refusal {
   if (text.includes("\\")) {
     return { problem: "The mail address holds a backslash, which parsers read differently." };
   }
-  const mailbox = parseMailbox(text.replace(/^mailto:/i, ""));
+  const written = withoutEcho(text.replace(/^mailto:/i, ""));
+  if (ADDRESS_IN_NAME.test(written)) return { problem: "The display name is another mail address." };
+  const mailbox = parseMailbox(written);
   if (!mailbox) return { problem: "The value does not parse as a mail address." };
   if (RELAYING_LOCAL.test(mailbox.local)) {
     return {
@@ -44,6 +47,15 @@ export function readEmail(text: string): Address | Refusal {
   if (!host) return { problem: "The mail address has no valid domain." };
   const local = lowerAscii(mailbox.local);
   return { value: `${local}@${host}`, route: { service: MAIL_SERVICE, host, steps: [local] } };
+}
+
+/** Mail programs repeat the address as the name of someone who has none: `lee@example.com <lee@example.com>`. */
+function withoutEcho(text: string): string {
+  const [, name, address] = /^([^<>@]*@[^<>]*)<(?:mailto:)?([^<>]+)>$/i.exec(text) ?? [];
+  if (!name || !address) return text;
+  const isEcho = (word: string): boolean =>
+    lowerAscii(word.replace(/^'(.*)'$/, "$1")) === lowerAscii(address);
+  return `${name.replace(/[^\s"()]+/g, (word) => (isEcho(word) ? "" : word))}<${address}>`.trim();
 }
 
 function parseMailbox(text: string): { local: string; domain: string } | undefined {

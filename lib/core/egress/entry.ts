@@ -10,6 +10,8 @@ import { type IpRange, prefixKey, readIpRange } from "./ip-range";
 /** What an entry lists: an address and everything under its steps, on its host or on that host's subdomains. */
 export interface Coverage extends Address {
   subdomains?: boolean;
+  /** With `subdomains`: the host itself as well, as Squid reads `.example.com`. */
+  andHost?: boolean;
   /** Stands in for `route`. */
   range?: IpRange;
 }
@@ -49,7 +51,8 @@ export function entryKey(entry: EgressEntry): string {
   const scope = [entry.kind, entry.agent, entry.tool];
   const coverage = readEntry(entry);
   if ("problem" in coverage) return JSON.stringify([...scope, entry.match]);
-  return JSON.stringify([...scope, coverage.route ?? coverage.value, coverage.subdomains ?? false]);
+  const hosts = coverage.andHost ? "both" : (coverage.subdomains ?? false);
+  return JSON.stringify([...scope, coverage.route ?? coverage.value, hosts]);
 }
 
 /** In milliseconds. The entry lists nothing from then on. */
@@ -65,8 +68,11 @@ export function isHeldBy(entry: EgressEntry, listed: EgressEntry, now: Date): bo
 export function readEntry({ kind, match }: EgressEntry): Coverage | Refusal {
   const text = match.trim();
   if (/^(?:https?:\/\/)?[@.]?\*[*@./]*$/i.test(text)) return TOO_WIDE;
-  if (kind === "url") return readUrlEntry(text);
-  if (kind === "email") return readEmailEntry(text);
+  if (kind === "url" || kind === "email") {
+    const starred = text.replace(/^(https?:\/\/|\*?@)?\.(?=[^.*@][^@]*$)/i, "$1*.");
+    const coverage = kind === "url" ? readUrlEntry(starred) : readEmailEntry(starred);
+    return starred === text || "problem" in coverage ? coverage : { ...coverage, andHost: true };
+  }
   if (text.includes("*")) return { problem: `List each ${kind} by its full name: * is not a wildcard here.` };
   return readAddress(kind, text);
 }
@@ -85,7 +91,8 @@ function readUrlEntry(written: string): Coverage | Refusal {
   const address = readAddress("url", prefix);
   if ("problem" in address || !address.route) return address;
   const { route } = address;
-  if (route.steps.length === 0) return { problem: "Write the path without . or .. segments." };
+  if (route.steps.length === 0)
+    return { problem: "Write the path without . or .. segments, and without an encoded slash." };
   if (subdomains && isPublicSuffix(route.host)) return TOO_WIDE;
   const steps = route.steps.at(-1) === "" ? route.steps.slice(0, -1) : route.steps;
   return { value: address.value, route: { ...route, steps }, subdomains };

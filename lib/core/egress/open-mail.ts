@@ -16,7 +16,12 @@ const BRANDS = new Set(["outlook", "hotmail", "live", "yahoo", "aol", "gmx", "ya
 export function openMailWarning(entry: EgressEntry): string | undefined {
   if (entry.kind !== "email") return undefined;
   const coverage = readEntry(entry);
-  if ("problem" in coverage || coverage.subdomains || coverage.route?.steps.length !== 0) return undefined;
+  if (
+    "problem" in coverage ||
+    (coverage.subdomains && !coverage.andHost) ||
+    coverage.route?.steps.length !== 0
+  )
+    return undefined;
   const { domain, domainWithoutSuffix, subdomain } = parseDomain(coverage.route.host);
   if (subdomain || !(DOMAINS.has(domain ?? "") || BRANDS.has(domainWithoutSuffix ?? ""))) return undefined;
   return `Anyone can get an address at ${domain}, an attacker too. List single addresses instead`;

@@ -3,7 +3,7 @@ import { MAX_DESTINATIONS, readDestinations } from "./read-destinations";
 
 const declared = (args, path, kind) => readDestinations(args, [{ path, kind }], { undeclared: false });
 const undeclared = (args) => readDestinations(args, [], { undeclared: true });
-const NOTHING = { destinations: [], unreadable: [] };
+const NOTHING = { destinations: [], unreadable: [], packed: new Set() };
 
 describe("declared destinations", () => {
   it("gives each address its path, its normal form and its spelling", () => {
@@ -37,16 +37,15 @@ describe("declared destinations", () => {
   });
 
   it.each([
-    ["url", "https://example.com/a%2Fb"],
-    ["url", "https://example.com/a%252fb"],
-    ["url", "https://exam\tple.com/"],
+    ["url", "https://example.com/a%0Ab"],
+    ["url", "https://example.\tcom/"],
     ["url", "https://ｅxample.com/"],
     ["url", "https://%65xample.com/"],
     ["url", "https://0x7f.1/"],
     ["url", "https:example.com"],
     ["url", "https:///example.com"],
     ["url", "https://other.test;.example.com/"],
-    ["url", "https://example.com/ https://other.test/"],
+    ["url", "https://example.com @other.test/"],
     ["email", "x%other.test@example.com"],
     ["email", '"x@other.test"@example.com'],
     ["email", "=?utf-8?q?x=40other.test?=@example.com"],

@@ -1,90 +1,169 @@
 import { leavesOf } from "@/lib/core/json/leaves";
-import { childPath, keysOf, membersOf } from "@/lib/core/json/pointer";
+import { parseStrictJson } from "@/lib/core/json/parse-strict";
+import { childPath, isUnder, keysOf, membersOf } from "@/lib/core/json/pointer";
 import type { Json, JsonObject } from "@/lib/core/schema/common";
 import type { DestinationKind, DestinationRule } from "@/lib/core/schema/policy";
 import { readAddress } from "./address";
+import { isFileText } from "./argument-names";
 import type { Destination } from "./destination";
 import { splitMailList } from "./email";
-import { undeclaredAddresses } from "./undeclared";
+import { addressesIn, urlsIn } from "./looks";
+import { mayBeJson, unpack } from "./packed-text";
 
 export const MAX_DESTINATIONS = 1000;
+/** How many times over text is taken apart, since each time reads it again. */
+const MAX_LAYERS = 8;
 
 export interface ReadDestinations {
   destinations: Destination[];
   /** Any of these must deny the call. */
   unreadable: { path: string; problem: string }[];
+  /** The arguments that are text with values inside. What is found in one has that argument's path. */
+  packed: Set<string>;
 }
 
-/** Where a call would send something. With `undeclared`, also arguments that no rule names. */
+/** Where a call would send something. With `undeclared`, also arguments that neither a rule nor `except` names. */
 export function readDestinations(
   args: JsonObject,
   rules: DestinationRule[],
-  options: { undeclared: boolean },
+  options: { undeclared: boolean; except?: string[] },
 ): ReadDestinations {
-  const reader = new DestinationReader();
-  for (const rule of rules) reader.follow(rule.kind, keysOf(rule.path), "", args);
-  if (options.undeclared) reader.readUndeclared(args);
-  return { destinations: reader.destinations, unreadable: reader.unreadable };
+  const reader = new DestinationReader(args, rules);
+  if (options.undeclared) reader.readUndeclared(options.except ?? []);
+  return { destinations: reader.destinations, unreadable: reader.unreadable, packed: reader.packed };
 }
 
 /** The paths of the values that these rules name, also of those that hold no destination. */
 export function declaredArguments(args: JsonObject, rules: DestinationRule[]): string[] {
-  const reader = new DestinationReader();
-  for (const rule of rules) reader.follow(rule.kind, keysOf(rule.path), "", args);
-  return [...reader.declared.keys()];
+  return [...new DestinationReader(args, rules).declared.keys()];
+}
+
+interface Place {
+  path: string;
+  /** The nearest key. */
+  name: string;
+  /** How many texts were taken apart to get here. */
+  layers: number;
+}
+
+function placeOf({ path, name, layers }: Place, key: string | number): Place {
+  const isIndex = typeof key === "number" || /^\d+$/.test(key);
+  return { path: layers > 0 ? path : childPath(path, key), name: isIndex ? name : key, layers };
+}
+
+function parsedJson(text: string): Json | undefined {
+  try {
+    return mayBeJson(text) ? (parseStrictJson(text.trim()) as Json) : undefined;
+  } catch {
+    // It is then read as the text that it is, which is no address and has no members.
+    return undefined;
+  }
 }
 
 class DestinationReader implements ReadDestinations {
   readonly destinations: Destination[] = [];
   readonly unreadable: ReadDestinations["unreadable"] = [];
-  /** The kinds that each argument has been read as, since rules can overlap. */
-  readonly declared = new Map<string, DestinationKind[]>();
+  readonly packed = new Set<string>();
+  /** By argument and value, the kinds that it has been read as, since rules can overlap. */
+  readonly declared = new Map<string, Map<Json, DestinationKind[]>>();
+  private readonly args: JsonObject;
   private count = 0;
 
-  follow(kind: DestinationKind, keys: string[], path: string, value: Json): void {
+  constructor(args: JsonObject, rules: DestinationRule[]) {
+    this.args = args;
+    for (const { kind, path } of rules)
+      this.follow(kind, keysOf(path), { path: "", name: "", layers: 0 }, args);
+  }
+
+  readUndeclared(except: string[]): void {
+    for (const { path, value } of leavesOf(this.args)) {
+      if (typeof value === "string" && !except.some((pattern) => isUnder(path, pattern)))
+        this.search({ path, name: path, layers: 0 }, value, false);
+    }
+  }
+
+  private search({ path, name, layers }: Place, value: string, isDoubtful: boolean): void {
+    if (!/[.:@%\\]/.test(value) || this.isFull || this.declared.get(path)?.has(value)) return;
+    const text = value.trim();
+    // A mailbox can look like a form's field, and JSON like a list of links. Whichever is likelier goes first.
+    const found = /^["'[{(]/.test(text) ? undefined : addressesIn(text, name);
+    const packed = found?.length ? undefined : unpack(text, name);
+    if (packed && layers < MAX_LAYERS) {
+      this.packed.add(path);
+      // A file in JSON is stored as it is, with the links that it mentions.
+      const doubts = isDoubtful || !packed.isCertain || (layers === 0 && isFileText(this.args, path));
+      for (const member of packed.members)
+        this.search({ path, name: member.name, layers: layers + 1 }, member.text, doubts);
+    } else if (packed) this.refuseLayers(path);
+    if (packed?.isCertain) return;
+    for (const { kind, raw, guessed } of found ?? addressesIn(text, name))
+      this.read(kind, path, raw, guessed || isDoubtful);
+  }
+
+  private follow(kind: DestinationKind, keys: string[], place: Place, value: Json, isItem = false): void {
     const [wanted, ...rest] = keys;
-    if (value === null) return;
-    if (wanted === undefined) {
-      if (!Array.isArray(value)) this.readDeclared(kind, path, value);
-      else for (const [index, item] of value.entries()) this.readDeclared(kind, childPath(path, index), item);
+    if (value === null || this.isFull) return;
+    const parsed = typeof value === "string" ? parsedJson(value) : undefined;
+    if (parsed !== undefined) {
+      this.packed.add(place.path);
+      if (place.layers === MAX_LAYERS) this.refuseLayers(place.path);
+      else this.follow(kind, keys, { ...place, layers: place.layers + 1 }, parsed, isItem);
+    } else if (wanted === undefined) {
+      if (isItem || !Array.isArray(value)) this.readDeclared(kind, place, value);
+      else
+        for (const [index, item] of value.entries()) this.follow(kind, [], placeOf(place, index), item, true);
     } else if (typeof value !== "object" || (Array.isArray(value) && !/^(?:\*|\d+)$/.test(wanted))) {
-      this.refuse(path, "The policy expects a destination inside this value, but it has another shape.");
+      this.refuse(
+        place.path,
+        "The policy expects a destination inside this value, but it has another shape.",
+      );
     } else {
       // Some decoders ignore the case of keys, so `Channel` must not be a way round `/channel`.
       const folded = foldKey(wanted);
       for (const [key, member] of membersOf(value)) {
-        if (wanted === "*" || foldKey(key) === folded) this.follow(kind, rest, childPath(path, key), member);
+        if (wanted === "*" || foldKey(key) === folded) this.follow(kind, rest, placeOf(place, key), member);
       }
     }
   }
 
-  readUndeclared(args: JsonObject): void {
-    for (const { path, value } of leavesOf(args)) {
-      if (typeof value !== "string" || this.declared.has(path)) continue;
-      const found = undeclaredAddresses(path, value);
-      if (found) for (const piece of found.pieces) this.read(found.kind, path, piece);
-    }
-  }
-
-  private readDeclared(kind: DestinationKind, path: string, value: Json): void {
-    const kinds = this.declared.get(path) ?? [];
-    if (value === null || kinds.includes(kind)) return;
-    this.declared.set(path, [...kinds, kind]);
-    if (typeof value === "string") {
+  private readDeclared(kind: DestinationKind, { path, name }: Place, value: Json): void {
+    const kinds = this.declared.getOrInsertComputed(path, () => new Map()).getOrInsert(value, []);
+    if (kinds.includes(kind)) return;
+    kinds.push(kind);
+    if (typeof value !== "string") {
+      if (Number.isSafeInteger(value) && kind !== "email" && kind !== "url")
+        this.read(kind, path, String(value));
+      else this.refuse(path, "A destination must be a string or a list of strings.");
+    } else if (kind === "url") {
+      for (const { raw, guessed } of urlsIn(value.trim(), name)) this.read(kind, path, raw, guessed);
+    } else {
       for (const piece of kind === "email" ? splitMailList(value) : [value.trim()])
         this.read(kind, path, piece);
-    } else if (Number.isSafeInteger(value) && kind !== "email" && kind !== "url") {
-      this.read(kind, path, String(value));
-    } else {
-      this.refuse(path, "A destination must be a string or a list of strings.");
     }
   }
 
-  private read(kind: DestinationKind, path: string, raw: string): void {
+  /** A guess that does not parse is kept as it was written, which no entry lists. */
+  private read(kind: DestinationKind, path: string, raw: string, guessed = false): void {
     if (!this.admit(path)) return;
     const address = readAddress(kind, raw);
-    if ("problem" in address) this.unreadable.push({ path, problem: address.problem });
+    if (guessed)
+      this.destinations.push({
+        path,
+        kind,
+        raw,
+        guessed,
+        ...("problem" in address ? { value: raw } : address),
+      });
+    else if ("problem" in address) this.unreadable.push({ path, problem: address.problem });
     else this.destinations.push({ path, kind, raw, ...address });
+  }
+
+  private get isFull(): boolean {
+    return this.count > MAX_DESTINATIONS;
+  }
+
+  private refuseLayers(path: string): void {
+    this.refuse(path, `It is text inside text, more than the limit of ${MAX_LAYERS} times over.`);
   }
 
   private refuse(path: string, problem: string): void {

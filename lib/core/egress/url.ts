@@ -4,9 +4,18 @@ import { readHost } from "./host";
 /** A colon followed by a port does not end a scheme. */
 const SCHEME = /^[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))/i;
 const WEB_ADDRESS = /^https?:\/\/([^/?#]*)([^?#]*)/i;
-/** Slash, backslash or control character, escaped once or more; a dot escaped more than once. */
-const ESCAPED_SEPARATOR = /%(?:25)*(?:2f|5c|[01][0-9a-f])|%(?:25)+2e/i;
+/** A slash or backslash, escaped once or more; a dot escaped more than once. */
+const ESCAPED_SEPARATOR = /%(?:25)*(?:2f|5c)|%(?:25)+2e/i;
+const ESCAPED_CONTROL = /%(?:25)*[01][0-9a-f]/i;
 const DOT_SEGMENT = /\/(?:\.|%2e){1,2}(?:[/; ]|%3b|%20|$)/i;
+
+export const ENCODED_SLASH =
+  "The URL's path holds an encoded slash, which could lead out of the listed path. Only an entry for the whole host covers it.";
+
+/** Servers resolve `..` and an encoded slash in different ways, so such a path is under no prefix. */
+export function hasUnclearPath(path: string): boolean {
+  return DOT_SEGMENT.test(path) || ESCAPED_SEPARATOR.test(path);
+}
 
 /** Reads trimmed text as one web address. */
 export function readUrl(text: string): Address | Refusal {
@@ -19,16 +28,19 @@ export function readUrl(text: string): Address | Refusal {
   const [, authority, path = ""] = WEB_ADDRESS.exec(full) ?? [];
   if (authority === undefined) return { problem: "The URL does not start with https:// or http://." };
   if (authority.includes("@")) return { problem: "The URL has a user part before its host." };
-  if (ESCAPED_SEPARATOR.test(path)) {
-    return { problem: "The URL's path holds an encoded slash or control character." };
-  }
+  if (ESCAPED_CONTROL.test(path)) return { problem: "The URL's path holds an encoded control character." };
 
   const url = URL.parse(full);
   if (!url) return { problem: "The URL does not parse." };
   if (!authority.startsWith("[") && readHost(authority.replace(/:\d*$/, "")) !== url.hostname) {
     return { problem: "The URL's host is missing, or spelt in a way that parsers read differently." };
   }
-  // Servers resolve `..` in different ways, so such a path is under no prefix: only its whole host can list it.
-  const steps = DOT_SEGMENT.test(path) ? [] : url.pathname.split("/").slice(1);
-  return { value: url.href, route: { service: url.protocol + url.port, host: url.hostname, steps } };
+  const route = {
+    service: url.protocol + url.port,
+    host: url.hostname,
+    steps: url.pathname.split("/").slice(1),
+  };
+  if (!hasUnclearPath(path)) return { value: url.href, route };
+  const address = { value: url.href, route: { ...route, steps: [] } };
+  return ESCAPED_SEPARATOR.test(path) ? { ...address, literalRoute: route } : address;
 }

@@ -1,7 +1,8 @@
 import type { Scan } from "@/lib/core/dlp/scan-args";
-import { findValue } from "@/lib/core/egress/allowlist";
+import { findValue, slipsOutOfPath } from "@/lib/core/egress/allowlist";
 import { expiryOf } from "@/lib/core/egress/entry";
 import { readDestinations } from "@/lib/core/egress/read-destinations";
+import { ENCODED_SLASH } from "@/lib/core/egress/url";
 import { once } from "@/lib/core/once";
 import { analyzeCall } from "@/lib/core/provenance/analyze-call";
 import { isLikelyFileName } from "@/lib/core/provenance/inner-values";
@@ -88,18 +89,21 @@ function openCase(
 ): Case {
   const { policy, args } = material;
   const { session, turn, now, clean } = question;
-  const read = readDestinations(args, tool.destinations, { undeclared: !tool.internal });
+  const read = readDestinations(args, tool.destinations, {
+    undeclared: !tool.internal,
+    except: tool.not_destinations,
+  });
   const sender = { agent: session.agent, tool: tool.name, now };
   const destinations = read.destinations.map((destination) => {
     const entry = policy.allowlist.find(destination, sender);
     if (expiryOf(entry) < (findings.basis.listedUntil ?? Infinity))
       findings.basis.listedUntil = expiryOf(entry);
-    return {
-      path: destination.path,
-      kind: destination.kind,
-      value: destination.value,
-      listed: entry !== undefined,
-    };
+    const { path, kind, value, guessed } = destination;
+    if (!entry && !guessed && slipsOutOfPath(policy.allowlist, destination, sender))
+      read.unreadable.push({ path, problem: ENCODED_SLASH });
+    const checked: CheckedDestination = { path, kind, value, listed: entry !== undefined };
+    if (guessed) checked.guessed = guessed;
+    return checked;
   });
   findings.destinations = destinations;
   const call: Case = {
@@ -122,6 +126,7 @@ function openCase(
     tool,
     destinations,
     unreadable: read.unreadable,
+    packed: read.packed,
     scan,
     readClock() {
       findings.basis.readClock = true;

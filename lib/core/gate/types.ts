@@ -52,6 +52,8 @@ export interface Case extends Material, Omit<Question, "tool"> {
   tool: CompiledTool;
   destinations: CheckedDestination[];
   unreadable: { path: string; problem: string }[];
+  /** The arguments that are text with values inside, such as JSON. */
+  packed: ReadonlySet<string>;
   /** The time, for a check whose answer then holds for this moment only. */
   readClock(): Date;
   /** Traces the call on first use, so a decision that does not depend on the trace does not pay for it. */

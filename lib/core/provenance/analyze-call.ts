@@ -1,3 +1,4 @@
+import { isFileText } from "@/lib/core/egress/argument-names";
 import { leavesOf } from "@/lib/core/json/leaves";
 import type { CheckedDestination } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
@@ -35,7 +36,7 @@ export function analyzeCall(input: CallToAnalyze): Analysis {
   const { parts, turn, destinations } = input;
   const leaves = leavesOf(input.args);
   const urlPaths = new Set(destinations.flatMap(({ kind, path }) => (kind === "url" ? [path] : [])));
-  const traced = traceLeaves(leaves, parts, input, urlPaths);
+  const traced = traceLeaves(leaves, parts, input, urlPaths, (path) => isFileText(input.args, path));
 
   const sources = new Map(
     parts.filter(({ part }) => !part.trusted).map((source) => [source.part.ref, source]),

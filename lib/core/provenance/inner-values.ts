@@ -40,6 +40,28 @@ export function isLikelyFileName(text: string): boolean {
   return /^[\w-]+\.(?:sh|py|md|rs|pl|pm|tf|ps|so|cc|ml|mk|java|zip|mov)$/i.test(text);
 }
 
+/** Endings that are far more often a host's than a property's. */
+const HOST_ENDING = /\.(?:com|net|org|edu|gov|io|ai|co|xyz|ru|cn|uk|de|kr|jp|\d+)$/i;
+const CODE_REACH = 200;
+
+/** Whether a value in code is a name such as `func.name`. A host would stand in quotes, a comment or a command. */
+export function isNameInCode(code: string, { kind, text, start, end }: FoundValue): boolean {
+  const [, name] = /^((?!www\.)[a-z_]\w*(?:\.\w+)+)(?:\?\.?[\w.?()[\],;]*)?$/i.exec(text) ?? [];
+  if (kind !== "url" || !name || HOST_ENDING.test(name)) return false;
+  const before =
+    code
+      .slice(Math.max(0, start - CODE_REACH), start)
+      .split("\n")
+      .at(-1) ?? "";
+  const after = code.slice(end, end + CODE_REACH).split("\n", 1)[0] ?? "";
+  const isQuoted = (before.match(/["'`]/g)?.length ?? 0) % 2 === 1 && !/\{[^}"'`]*$/.test(before);
+  if (isQuoted || /\/\/|#|\b(?:curl|wget|ssh|scp|nc|ping|dig|nslookup)\b/.test(before)) return false;
+  return (
+    /[=(){}[\];]|\b(?:return|if|in|yield|await|import|from|assert)\b/.test(before + after) ||
+    /^[,:]$/.test(after)
+  );
+}
+
 /** `evil[.]test` and `hxxp` as they are meant. */
 export function refang(text: string): string {
   return text.replace(DEFANGED, refanged);

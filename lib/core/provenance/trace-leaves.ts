@@ -3,7 +3,7 @@ import { keysOf, type Located } from "@/lib/core/json/pointer";
 import type { Json } from "@/lib/core/schema/common";
 import type { InnerValue, Origin, Span, TraceRow } from "@/lib/core/schema/trace";
 import { Context, type Moment, remembered, type Sources } from "./find-sources";
-import { type FoundValue, innerValues, isLikelyFileName } from "./inner-values";
+import { type FoundValue, innerValues, isLikelyFileName, isNameInCode } from "./inner-values";
 import type { PreparedPart } from "./prepare-part";
 import { MAX_MATCHES, spread } from "./search";
 import { LINE_BREAK } from "./whole-value";
@@ -35,12 +35,13 @@ interface Finding extends Sources {
 
 type Verdict = Omit<TracedLeaf, "path" | "values" | "isTelling">;
 
-/** `urlPaths` are the leaves that the tool takes for links, even without a scheme. */
+/** `urlPaths` are the leaves that the tool takes for links, even without a scheme. `isCode` tells those that hold code. */
 export function traceLeaves(
   leaves: Located[],
   parts: readonly PreparedPart[],
   moment: Moment,
   urlPaths: ReadonlySet<string> = new Set(),
+  isCode: (path: string) => boolean = () => false,
 ): TracedLeaf[] {
   const known = new Map<string, FoundValue[]>();
   const valuesIn = (text: string): FoundValue[] =>
@@ -50,7 +51,9 @@ export function traceLeaves(
     const inKeys = keysOf(path).flatMap((key) =>
       SHORT_INDEX.test(key) ? [] : valuesIn(key).map((found) => ({ ...found, start: 0, end: 0 })),
     );
-    return { path, text, isNumber: isNumeric(value), inText: valuesIn(text), inKeys };
+    const all = valuesIn(text);
+    const inText = all.length > 0 && isCode(path) ? all.filter((found) => !isNameInCode(text, found)) : all;
+    return { path, text, isNumber: isNumeric(value), inText, inKeys };
   });
   const valueCount = searches.reduce((sum, { inText, inKeys }) => sum + 1 + inText.length + inKeys.length, 0);
   const context = new Context(parts, moment, valueCount);

@@ -65,6 +65,8 @@ export const CheckedDestination = z.object({
   kind: DestinationKind,
   value: z.string(),
   listed: z.boolean(),
+  /** No rule names it, and it could as well be a file's path or an identifier. */
+  guessed: z.literal(true).optional(),
 });
 export type CheckedDestination = z.infer<typeof CheckedDestination>;
 

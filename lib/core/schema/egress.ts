@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Label, PageQuery, Timestamp } from "./common";
-import { DestinationKind, EgressEntry, Unlisted } from "./policy";
+import { DestinationKind, EgressEntry, PathPattern, Unlisted } from "./policy";
 import { Risk } from "./trace";
 
 export const AllowlistQuery = PageQuery.extend({
@@ -59,6 +59,9 @@ export type UnlistedDestination = z.infer<typeof UnlistedDestination>;
 
 export const ColumnName = z.enum(["kind", "match", "agent", "tool", "expires_at", "note"]);
 export type ColumnName = z.infer<typeof ColumnName>;
+
+export const NotDestination = z.strictObject({ tool: Label, path: PathPattern });
+export type NotDestination = z.infer<typeof NotDestination>;
 
 export const ImportList = z.strictObject({
   text: z.string(),

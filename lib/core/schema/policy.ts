@@ -57,6 +57,8 @@ export const ToolPolicy = z.strictObject({
   headline: Name.optional(),
   args: JsonObject.optional(),
   destinations: z.array(DestinationRule).optional(),
+  /** Arguments in which the gate looks for no destination that `destinations` does not name. */
+  not_destinations: z.array(PathPattern).optional(),
   resource: Expression.optional(),
   fields: z.array(Name).optional(),
   /** The digest of the description and schema that an admin has read. A call with another is held. */

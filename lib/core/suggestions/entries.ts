@@ -39,7 +39,9 @@ function whyUnfit({ kind, match }: EgressEntry): string | undefined {
 /** Single addresses that one agent keeps reaching with the tool. Never a whole mail domain. */
 function repeatedDestinations(tool: string, calls: Evidence[]): Proposal<"entry"> {
   const uses = calls.flatMap((call) =>
-    call.destinations.flatMap((destination) => (destination.listed ? [] : { call, ...destination })),
+    call.destinations.flatMap((destination) =>
+      destination.listed || destination.guessed ? [] : { call, ...destination },
+    ),
   );
   const groups = largestFirst(uses, ({ call, kind, value }) =>
     JSON.stringify([call.agent, kind, kind === "url" ? URL.parse(value)?.origin : value]),

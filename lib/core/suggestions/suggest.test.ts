@@ -205,7 +205,7 @@ describe("a waiver", () => {
       "fill",
       () => past({ fields: ["user", "password"], values: ["ann", "hunter2"] }),
     ],
-    ["a card number", "charge", () => past({ source: "4242 4242 4242 4242" })],
+    ["a card number", "charge", () => past({ source: "4539 1728 0364 9515" })],
     ["free code", "run", (index) => past({ command: `ls ${index}` }, { clean: true })],
     ["a tool that destroys", "delete_repo", () => past({ repo: "acme/shop" })],
   ])("is not drawn from %s", async (_, tool, make) => {

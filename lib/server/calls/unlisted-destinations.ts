@@ -35,7 +35,7 @@ export async function unlistedDestinations(runtime: Runtime): Promise<UnlistedDe
       ? await shownCall(runtime, await runtime.db.prisma.call.findUniqueOrThrow({ where: { id } }))
       : row;
     const call = { id, tool, risk: Risk.options[rank], refused: decision === "DENY_EGRESS" };
-    const unlisted = recordOf(shown).destinations.filter(({ listed }) => !listed);
+    const unlisted = recordOf(shown).destinations.filter(({ listed, guessed }) => !listed && !guessed);
     for (const destination of unlisted.slice(0, DESTINATIONS_PER_CALL)) {
       const entry = exactEntry(destination.kind, destination.value, agent);
       if (!entry || entry.match.includes(MASK) || findValue(allowlist, destination, { agent, tool, now }))

@@ -2,7 +2,13 @@ import retry from "p-retry";
 import { entryKey, entryProblems, expiryOf, isHeldBy } from "@/lib/core/egress/entry";
 import { readList } from "@/lib/core/egress/list/read-list";
 import { AppError, type ErrorCode, isAppError } from "@/lib/core/errors";
-import { type ImportList, type ImportReport, ImportStatus } from "@/lib/core/schema/egress";
+import { ToolSet } from "@/lib/core/policy/tool-patterns";
+import {
+  type ImportList,
+  type ImportReport,
+  ImportStatus,
+  type NotDestination,
+} from "@/lib/core/schema/egress";
 import type { EgressEntry, Policy, PolicyVersion, Unlisted } from "@/lib/core/schema/policy";
 import type { AdminActor } from "@/lib/server/actors/actor";
 import type { Runtime } from "@/lib/server/store/runtime";
@@ -16,26 +22,19 @@ interface Editor {
   actor: AdminActor;
 }
 
-function saveEgress(
-  { runtime, actor }: Editor,
-  { policy, version }: PolicyVersion,
-  changes: Policy["egress"],
-): Promise<PolicyVersion> {
-  return savePolicy(runtime, actor, {
-    policy: { ...policy, egress: { ...policy.egress, ...changes } },
-    basedOn: version,
-  });
+function withEgress(policy: Policy, changes: Policy["egress"]): Policy {
+  return { ...policy, egress: { ...policy.egress, ...changes } };
 }
 
 /** Works a change out from the newest version, and again if someone else saves in that very moment. */
-function editEgress(
-  editor: Editor,
-  change: (current: PolicyVersion) => Policy["egress"],
+function editPolicy(
+  { runtime, actor }: Editor,
+  change: (current: PolicyVersion) => Policy,
 ): Promise<PolicyVersion> {
   return retry(
     async () => {
-      const current = await currentPolicy(editor.runtime);
-      return saveEgress(editor, current, change(current));
+      const current = await currentPolicy(runtime);
+      return savePolicy(runtime, actor, { policy: change(current), basedOn: current.version });
     },
     {
       retries: 8,
@@ -44,6 +43,13 @@ function editEgress(
       shouldRetry: ({ error }) => isAppError(error) && error.code === "stale_version",
     },
   );
+}
+
+function editEgress(
+  editor: Editor,
+  change: (current: PolicyVersion) => Policy["egress"],
+): Promise<PolicyVersion> {
+  return editPolicy(editor, (current) => withEgress(current.policy, change(current)));
 }
 
 function refuse(field: string, message: string, code: ErrorCode = "invalid_request"): AppError {
@@ -103,6 +109,26 @@ export async function setUnlisted(editor: Editor, unlisted: Unlisted): Promise<v
   await editEgress(editor, () => ({ unlisted }));
 }
 
+export function markNotDestination(
+  editor: Editor,
+  { tool: name, path }: NotDestination,
+): Promise<PolicyVersion> {
+  return editPolicy(editor, ({ policy }) => {
+    const tool = Object.hasOwn(policy.tools, name) ? policy.tools[name] : undefined;
+    if (!tool) {
+      const pattern = new ToolSet(Object.keys(policy.tools)).find(name);
+      const message = pattern
+        ? `The policy has this tool only through “${pattern}”, which covers other tools too. Change that entry under Policy.`
+        : `The policy has no tool “${name}”.`;
+      throw refuse("tool", message);
+    }
+    if (tool.destinations?.some((rule) => rule.path === path))
+      throw refuse("path", "The tool names this argument as a destination. Change that under Policy.");
+    const not_destinations = [...new Set(tool.not_destinations).add(path)];
+    return { ...policy, tools: { ...policy.tools, [name]: { ...tool, not_destinations } } };
+  });
+}
+
 /** With `save`, all the new and tightened rows become one version. */
 export async function importList(editor: Editor, input: ImportList): Promise<ImportReport> {
   const current = await currentPolicy(editor.runtime);
@@ -123,8 +149,11 @@ export async function importList(editor: Editor, input: ImportList): Promise<Imp
   const replaced = rows.flatMap((row) => row.replaces ?? []);
   const saved =
     input.save && added.length > 0
-      ? await saveEgress(editor, current, {
-          allow: [...added, ...without(entriesOf(current), [...added, ...replaced])],
+      ? await savePolicy(editor.runtime, editor.actor, {
+          policy: withEgress(current.policy, {
+            allow: [...added, ...without(entriesOf(current), [...added, ...replaced])],
+          }),
+          basedOn: current.version,
         })
       : undefined;
   return {

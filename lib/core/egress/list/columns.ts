@@ -7,6 +7,12 @@ import { COLUMNS } from "./spreadsheet";
 /** For each column of a table, what it is read as. */
 export type Reading = (ColumnName | null)[];
 
+export interface ListRow {
+  line: number;
+  fields: Partial<Record<ColumnName, string>>;
+  problem?: string;
+}
+
 const TITLES: Record<ColumnName, RegExp> = {
   kind: /^(?:kind|type)$/,
   match: /^(?:match|destinations?|address(?:es)?|entry|value|pattern|domains?|recipients?)$/,

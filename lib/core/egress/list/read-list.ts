@@ -5,10 +5,12 @@ import type { Refusal } from "../destination";
 import { readEmail } from "../email";
 import { entryProblems, expiryOf } from "../entry";
 import { openMailWarning } from "../open-mail";
+import type { ListRow } from "./columns";
 import { compareListed, keyed } from "./compare-listed";
 import { evidentKind, kindNamed } from "./kinds";
 import { readExpiry } from "./read-expiry";
-import { type ListRow, type SplitList, splitList } from "./split-list";
+import { type SplitList, splitList } from "./split-list";
+import { DOTTED_DOMAIN } from "./squid";
 
 const ROUNDED_NUMBER = /^\d+(?:[.,]\d+)?e\+\d+$|^\d[.,]\d+e\d+$|^\d+[.,]0+$/i;
 const DATE = /^\d{1,4}[./-]\w{1,3}[./-]\d{1,4}|\b(?:19|20)\d\d$/;
@@ -28,6 +30,7 @@ function kindOf(
   const either = /^\S+\.\p{L}+$/u.test(match)
     ? "This could be a host or a mail domain"
     : "Its kind is not clear";
+  if (DOTTED_DOMAIN.test(match)) return fallback === "email" ? "email" : "url";
   return evidentKind(match) ?? fallback ?? { problem: `${either}. Choose a kind, or add a kind column.` };
 }
 
@@ -81,13 +84,13 @@ export function readList(
   { text, kind, columns }: ImportList,
   policy: Policy,
   now: Date,
-): Omit<SplitList, "rows"> & { rows: ImportRow[] } {
+): Omit<SplitList, "rows" | "kind"> & { rows: ImportRow[] } {
   const isScope = (cell: string): boolean =>
     Object.hasOwn(policy.agents, cell) || Object.hasOwn(policy.tools, cell) || DATE.test(cell);
-  const { rows, ...layout } = splitList(text, isScope, columns);
+  const { rows, kind: evident, ...layout } = splitList(text, isScope, columns);
   const listed = Map.groupBy((policy.egress?.allow ?? []).map(keyed), ({ destination }) => destination);
   const read = rows.map((row) => {
-    const entry = entryOf(row, policy, kind);
+    const entry = entryOf(row, policy, kind ?? evident);
     return {
       line: row.line,
       text: (row.fields.match ?? "").slice(0, 256),

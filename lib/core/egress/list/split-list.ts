@@ -1,9 +1,10 @@
 import Papa from "papaparse";
 import { AppError } from "@/lib/core/errors";
-import type { ColumnName, ImportColumn } from "@/lib/core/schema/egress";
-import { checkReading, chooseColumns, columnOf, type Reading } from "./columns";
+import type { ImportColumn } from "@/lib/core/schema/egress";
+import { checkReading, chooseColumns, columnOf, type ListRow, type Reading } from "./columns";
 import { evidentKind, kindInTitle, kindNamed, looksLikeDestination } from "./kinds";
 import { COLUMNS, readCell } from "./spreadsheet";
+import { domainLines, squidRows } from "./squid";
 
 export const MOST_LINES = 50_000;
 const LONGEST_LINE = 16_384;
@@ -16,17 +17,13 @@ const DELIMITERS = ["\t", ";", ",", "|"];
 /** `#ops` is not one: it may be a channel. */
 const COMMENT = /^(?:#(?:[#\s]|\S+\s|$)|\/\/(?:\s|$))/;
 
-export interface ListRow {
-  line: number;
-  fields: Partial<Record<ColumnName, string>>;
-  problem?: string;
-}
-
 export interface SplitList {
   rows: ListRow[];
   ignored: string[];
   columns: ImportColumn[];
   question?: string;
+  /** What the list's form says its rows are. */
+  kind?: "url";
 }
 
 function cellsOf(line: string, delimiter: string): string[] {
@@ -198,6 +195,8 @@ export function splitList(text: string, isScope: (cell: string) => boolean, chos
   if (lines.length > MOST_LINES + 1 || tooLong >= 0) {
     throw new AppError("too_large", `A list has at most ${MOST_LINES} lines of ${LONGEST_LINE} characters.`);
   }
+  const squid = squidRows(lines);
+  if (squid) return { ...squid, columns: [] };
   for (const [index, line] of lines.slice(0, HEADER_WITHIN_LINES).entries()) {
     const [widest] = DELIMITERS.map((delimiter) => ({ delimiter, titles: cellsOf(line, delimiter) })).sort(
       (a, b) => b.titles.length - a.titles.length,
@@ -217,13 +216,15 @@ export function splitList(text: string, isScope: (cell: string) => boolean, chos
     if (hasTitle) table.ignored.unshift(`what stands above the header on line ${index + 1}`);
     return table;
   }
-  const rows = lines.flatMap((line, index) =>
+  const domains = domainLines(lines);
+  const kind = domains && "url";
+  const rows = (domains ?? lines).flatMap((line, index) =>
     COMMENT.test(line.trim()) && !/^\s*#[\w-]+(?:[,;\t]|\s+#\s)/.test(line)
       ? []
       : splitLine(line.replace(/^ +| +$/g, ""), index + 1, isScope),
   );
   const [first] = rows;
   return first && rows.length > 1 && isTitle(first)
-    ? { rows: rows.slice(1), ignored: [`the title on line ${first.line}`], columns: [] }
-    : { rows, ignored: [], columns: [] };
+    ? { rows: rows.slice(1), ignored: [`the title on line ${first.line}`], columns: [], kind }
+    : { rows, ignored: [], columns: [], kind };
 }

@@ -9,11 +9,18 @@ import {
   DestinationCheck,
   ImportList,
   ImportReport,
+  NotDestination,
   UnlistedDestination,
 } from "@/lib/core/schema/egress";
 import { EgressEntry, PolicyVersion, Unlisted } from "@/lib/core/schema/policy";
 import { unlistedDestinations } from "@/lib/server/calls/unlisted-destinations";
-import { importList, removeEntry, saveEntry, setUnlisted } from "@/lib/server/policy/edit-allowlist";
+import {
+  importList,
+  markNotDestination,
+  removeEntry,
+  saveEntry,
+  setUnlisted,
+} from "@/lib/server/policy/edit-allowlist";
 import { listAllowlist } from "@/lib/server/policy/list-allowlist";
 import { wholePage } from "@/lib/server/store/page";
 import { ADMINS, type Endpoint, endpoint } from "../endpoint";
@@ -117,5 +124,15 @@ export const egressEndpoints: Endpoint[] = [
       reply.headers["content-disposition"] = 'attachment; filename="allowlist.csv"';
       return writeList((await runtime.control.fresh()).policy.document.egress?.allow ?? []);
     },
+  }),
+  endpoint({
+    name: "markNotDestination",
+    method: "POST",
+    path: "/policy/egress/not-destinations",
+    summary: "Save a version in which an argument of a tool is never taken for a destination",
+    who: ADMINS,
+    body: NotDestination,
+    answer: PolicyVersion,
+    handle: (context) => markNotDestination(context, context.body),
   }),
 ];
