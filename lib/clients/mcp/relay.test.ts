@@ -6,8 +6,10 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { textPart } from "./parts";
 import { patientFetch } from "./patient-fetch";
 import { rootsWithin } from "./roots";
+import { StandingSession } from "./standing-session";
 import { Upstream } from "./upstream";
 
 const folder = realpathSync(mkdtempSync(path.join(tmpdir(), "mcp-")));
@@ -76,4 +78,13 @@ test("an old server that ignores what it does not know is started once, and agai
   await expect((await upstream.client()).callTool({ name: "crash" })).rejects.toThrow(/closed/);
   await vi.waitFor(() => expect(upstream.ready).toBeDefined(), 5000);
   expect(readFileSync(log, "utf8")).toBe("xx");
+});
+
+test("a result that comes while no session can be opened fails nothing, and goes ahead of the next call", async () => {
+  const addParts = vi.fn();
+  const openSession = vi.fn().mockRejectedValueOnce(new Error("Down")).mockResolvedValue({ addParts });
+  const session = new StandingSession({ countersign: { openSession } } as never);
+  const part = textPart({ source: "look", type: "tool_result" }, "Done.");
+  await session.record([part]);
+  await session.use(async () => expect(addParts).toHaveBeenCalledWith([part]));
 });

@@ -9,11 +9,17 @@ import { patientFetch } from "./patient-fetch";
 import { sandboxed } from "./sandboxed";
 import { signedIn } from "./sign-ins";
 
+/** A longer one ends the connection, although its tool has run. */
+const LONGEST_MESSAGE = 256 * 1024 * 1024;
+
 /** A new way to the server. `principal` is the user for whom it connects. */
 export function transportFor({ id, connection }: ServerConfig, principal?: string): Transport {
   // The child gets its `env` and the SDK's short list of harmless variables, and nothing else of ours.
   if ("command" in connection) {
-    return new StdioClientTransport(connection.sandbox ? sandboxed(connection, principal) : connection);
+    return new StdioClientTransport({
+      ...(connection.sandbox ? sandboxed(connection, principal) : connection),
+      maxBufferSize: LONGEST_MESSAGE,
+    });
   }
   const Http = connection.sse ? SSEClientTransport : StreamableHTTPClientTransport;
   return new Http(new URL(connection.url), {
