@@ -13,6 +13,7 @@ import { Upstream } from "@/lib/clients/mcp/upstream";
 import { ownFolders } from "@/lib/clients/sandbox/files/secrets";
 import { packageRoot } from "@/lib/shared/package-root";
 import { browse, GIVEN_CLIENT, startProtectedServer } from "./support/mcp-oauth";
+import { startOldServer } from "./support/mcp-sse";
 import { startUpstream } from "./support/mcp-upstream";
 
 const folder = mkdtempSync(path.join(tmpdir(), "mcp-login-"));
@@ -53,12 +54,20 @@ async function toolsOf(own: typeof server) {
 test("an import names a server that needs a sign-in and one that is dead, and takes the rest", async () => {
   const { stdout, stderr } = await run("import", "--read", "look,list_*");
   expect(stderr).toMatch(/"notes".*needs a sign-in.*mcp login notes/);
-  expect(stderr).toMatch(/Left out the server "gone"/);
+  expect(stderr).toMatch(/"gone": its command, .*, was not found/);
   expect(parse(stdout).tools.desk__look).toMatchObject({
     effect: "read",
     description: "Looks.",
     described_by: "server",
   });
+});
+
+test.each(["/sse", "/events"])("an older server at %s needs no type", async (place) => {
+  const old = await startOldServer(place);
+  onTestFinished(old.stop);
+  const file = path.join(folder, "old.json");
+  writeFileSync(file, JSON.stringify({ mcpServers: { old: { url: old.url } } }));
+  expect(await toolsOf(readConfig(file)[0])).toEqual(["look"]);
 });
 
 test("a sign-in is kept for its owner and its address, renewed once for all, and ends with its grant", async () => {

@@ -86,7 +86,8 @@ function differences(direct: Json | undefined, gated: Json | undefined, at: stri
     gated &&
     typeof direct === "object" &&
     typeof gated === "object" &&
-    isError(direct) === isError(gated)
+    isError(direct) === isError(gated) &&
+    !at.endsWith(" outputSchema")
   ) {
     const [one, other] = [direct as JsonObject, gated as JsonObject];
     return Object.keys({ ...one, ...other }).flatMap((key) =>
@@ -118,7 +119,7 @@ async function compare(id: string, { program, args, env, requests }: Case, mock:
   const config = path.join(scratch, "servers.json");
   writeFileSync(config, JSON.stringify({ mcpServers: { [id]: entry } }));
   const draft = await promisify(execFile)(process.execPath, [CLI, "mcp", "import", "--config", config]);
-  const server = await startServer({ COUNTERSIGN_LOG_LEVEL: "error" });
+  const server = await startServer();
   try {
     // No import can know which hosts an organisation allows.
     const egress = { allow: [{ kind: "url", match: mock }] };

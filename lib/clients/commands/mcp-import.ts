@@ -1,4 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { readConfig } from "@/lib/clients/mcp/config";
 import {
   applyOperatorsWord,
@@ -19,12 +20,19 @@ interface ImportOptions extends OperatorsWord {
   into?: string;
 }
 
+const PATIENCE_SECONDS = 30;
+
+async function tooLate({ id }: Upstream): Promise<never> {
+  await sleep(PATIENCE_SECONDS * 1000, undefined, { ref: false });
+  throw new Error(`The MCP server "${id}" did not list its tools within ${PATIENCE_SECONDS} seconds.`);
+}
+
 /** Undefined, after saying why, for a server that fails. */
 async function draftOrSkip(upstream: Upstream): Promise<Draft[] | undefined> {
   try {
-    return await draftServer(upstream);
+    return await Promise.race([draftServer(upstream), tooLate(upstream)]);
   } catch (error) {
-    complain(`Left out the server "${upstream.id}". ${(error as Error).message}`);
+    complain(`${(error as Error).message.replace(/\.$/, "")}. Its tools are left out.`);
     return undefined;
   } finally {
     await upstream.close();
@@ -46,6 +54,8 @@ export async function importMcp(options: ImportOptions): Promise<void> {
     }
     complain(`No tool matches ${name}.`);
   }
+  const senders = drafts.filter(({ policy }) => policy.destinations).map(({ name }) => name);
+  if (senders.length > 0) complain(`The allowlist decides where these may send: ${senders.join(", ")}.`);
   const before = into && existsSync(into) ? readText(into) : "";
   const { yaml, changes } = mergeDrafts(before, drafts, options.agent);
   if (!into) return void process.stdout.write(yaml);

@@ -16,6 +16,7 @@ import { digestArgs } from "@/lib/core/json/digest";
 import { isJsonObject, type Json, type JsonObject, Label } from "@/lib/core/schema/common";
 import { complain } from "@/lib/shared/terminal";
 import { offersTool, type ServerConfig } from "./config";
+import { connectionProblem } from "./connection-problem";
 import { Listing } from "./listing";
 import { mendTool } from "./mend";
 import { isServersWord, ServerClient } from "./server-client";
@@ -119,7 +120,7 @@ export class Upstream {
       },
       (error: Error) => {
         onGone();
-        const message = `Could not connect to the MCP server "${this.id}": ${error.message}`;
+        const message = `Could not connect to the MCP server "${this.id}": ${connectionProblem(error, this.config.connection)}`;
         if (this.patron.onChanged) this.#complainOnce(message);
         throw new Error(message, { cause: error });
       },
