@@ -14,7 +14,7 @@ for name in [name for name in os.environ if name.startswith(("LANGCHAIN_", "LANG
 @pytest.fixture(scope="session")
 def server():
     with subprocess.Popen(
-        ["node", "--import", "tsx", "test/support/serve-python.ts"],
+        ["node", "--wasm-tiering-budget=500000000", "--import", "tsx", "test/support/serve-python.ts"],
         cwd=ROOT,
         env={**os.environ, "COUNTERSIGN_LOG_LEVEL": "error"},
         stdin=subprocess.PIPE,

@@ -106,7 +106,15 @@ async def load(
 class Passage:
     """One call's passage through the gate."""
 
-    def __init__(self, transport: Transport, outbox: Outbox, driver: Driver, options: WaitOptions) -> None:
+    def __init__(
+        self,
+        transport: Transport,
+        outbox: Outbox,
+        driver: Driver,
+        options: WaitOptions,
+        submitted: JsonObject | None = None,
+    ) -> None:
+        self._submitted = submitted
         self._transport = transport
         self._outbox = outbox
         self._driver = driver
@@ -146,7 +154,7 @@ class Passage:
                     is_held = True
                     call = await self._decided(call, wait_end)
                 if check and call["status"] == "approved":
-                    check(call["args"])
+                    check(self._unmasked(call) or call["args"])
                 # A person's approval should outlast a restart of the server, as the wait for it did.
                 until = min(_expiry(call), wait_end) if is_held else 0
                 step = await self._start(call, step.get("session_id"), until)
@@ -155,6 +163,10 @@ class Passage:
             await self._driver.shield(self._abandon(step), _nothing)
             raise
         return step
+
+    def _unmasked(self, call: Call) -> JsonObject | None:
+        """An observed agent's call may be stored masked, and still runs as it was submitted."""
+        return self._submitted if call.get("masked") else None
 
     async def _tell_pending(self, call: Call) -> None:
         try:
@@ -192,8 +204,10 @@ class Passage:
         async def body() -> JsonObject:
             fields = present(redeem=self.redeem, args_digest=call["args_digest"], session_id=session_id)
             if is_approved:
-                fields |= await load(self._driver, self._options, "facts", call["args"])
-                fields |= await load(self._driver, self._options, "resource", call["args"])
+                args = self._unmasked(call)
+                fields |= present(args=args)
+                fields |= await load(self._driver, self._options, "facts", args or call["args"])
+                fields |= await load(self._driver, self._options, "resource", args or call["args"])
             self._facts = fields.get("facts")
             return fields
 

@@ -122,9 +122,12 @@ class Countersign:
         self, driver: Driver, principal: Principal, intent: str, trigger: Trigger, options: SessionOptions
     ) -> Session:
         assert_trigger(trigger)
-        await self._channel.outbox.flush(driver, (options.get("parent_id"), options.get("continues")))
+        await self._channel.outbox.flush(driver, (options.get("parent_id"),))
         body = present(principal=principal, intent=intent, trigger=trigger, **options)
         opened = await self._channel.transport.request(driver, "POST", "/sessions", body, expect="token")
+        # What did not fit into a full session goes to the one that continues it.
+        for unsent in self._channel.outbox.unsent((options.get("continues"),)):
+            unsent.report["session_id"] = opened["id"]
         return Session(self._channel, opened, options.get("parent_id"))
 
     async def _redeem(

@@ -5,7 +5,6 @@ import threading
 import uuid
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal, Required, TypedDict
@@ -132,7 +131,10 @@ class _ThreadCall:
             on_pending=options.get("on_pending"),
             on_abort=options.get("on_abort", "withdraw"),
         )
-        self._passage = Passage(self._channel.transport, self._channel.outbox, self._driver, self._waiting)
+        self._args = json_object({} if use.call["args"] is None else use.call["args"], "args")
+        self._passage = Passage(
+            self._channel.transport, self._channel.outbox, self._driver, self._waiting, self._args
+        )
         self._where = {"thread": use.thread} if use.thread else {"run": use.run or str(uuid.uuid4())}
         self._name = json.dumps([use.principal, self._where])
         with _lock:
@@ -151,9 +153,12 @@ class _ThreadCall:
     async def run(self) -> Any:
         use, passage = self._use, self._passage
         body = await self._body(loads=passage.loads, suspends=passage.suspends)
-        like = deepcopy(use.call["args"])
         step = await passage.approve(await passage.submit(self._submit(body)))
-        args, fields = from_json(step["redemption"]["args"], like=like), step["redemption"].get("fields")
+        # Where nobody changed them, the tool gets the numbers as the model wrote them: 1.0 is not 1 to Python.
+        args, fields = (
+            from_json(step["redemption"]["args"], like=self._args),
+            step["redemption"].get("fields"),
+        )
         result = await passage.run(step, lambda: use.execute(args, step.get("note"), fields))
         pieces = await passage.report(step, lambda: (use.to_pieces(result), use.is_error(result)))
         if step.get("session_id") == self._sent.session_id:
@@ -161,8 +166,7 @@ class _ThreadCall:
         return result
 
     async def _body(self, loads: bool, suspends: bool) -> JsonObject:
-        use = self._use
-        args = json_object({} if use.call["args"] is None else use.call["args"], "args")
+        use, args = self._use, self._args
         return await load(self._driver, self._waiting, "facts", args) | present(
             **self._where,
             principal=use.principal,

@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 from collections.abc import AsyncIterable, Awaitable, Iterator, Sequence, Set
+from decimal import Decimal
 from enum import Enum
 from typing import Any, Literal, Required, TypedDict
 from urllib.parse import unquote_to_bytes
@@ -64,6 +65,8 @@ def tool_piece(tool: str | None, value: object) -> Piece:
         nonlocal is_whole
         if isinstance(item, bytearray | memoryview):
             item = bytes(item)
+        if isinstance(item, Decimal):
+            return str(item)
         if isinstance(item, Enum):
             return item.value
         if isinstance(item, BaseException):

@@ -85,6 +85,9 @@ class Outbox:
         body = {"reports": [unsent.report]}
         answer = await self._transport.request(driver, "POST", "/threads/reports", body, expect="refused")
         for refusal in answer["refused"]:
+            if refusal["code"] == "too_large":
+                # The session is full, and must not judge another call without this result.
+                raise RequestRefused({**refusal, "reason": "full"})
             logger.warning("The outcome of call %s was refused: %s", refusal["call_id"], refusal["detail"])
         if unsent.parts:
             path = f"/sessions/{unsent.report['session_id']}/provenance"

@@ -25,7 +25,7 @@ from .wire import Call, JsonObject, Part, Step, Trigger, present
 Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_RATIONALE_LENGTH = 8192
+_RATIONALE_LENGTH = 16_384
 
 
 class RunOptions(WaitOptions, total=False):
@@ -302,7 +302,7 @@ class Session:
             given(json_object(args, "args")) if callable(given) else given
             for given in (options.get("key"), options.get("rationale"))
         )
-        passage = Passage(transport, outbox, driver, options)
+        passage = Passage(transport, outbox, driver, options, args)
         # No call is judged before the server has all that the agent has read.
         await outbox.flush(driver, self._family)
         body = await load(driver, options, "facts", args) | present(

@@ -3,7 +3,9 @@ import os
 import random
 import re
 import time
+import uuid
 from collections.abc import Awaitable, Callable
+from decimal import Decimal
 from itertools import count
 from typing import Any
 
@@ -11,6 +13,7 @@ import httpx
 
 from .drivers import Driver
 from .errors import CountersignError, RequestRefused, Unreachable
+from .values import exact_number
 from .wire import JsonObject
 
 _RETRIES = 4
@@ -28,8 +31,21 @@ def _base_url(text: str) -> str:
 
 
 def _encode(body: object) -> bytes:
+    mark = ""
+
+    # The encoder cannot write a long decimal as a number, so it goes as a marked string whose quotes are then removed.
+    def marked(number: Decimal) -> str:
+        nonlocal mark
+        if not isinstance(number, Decimal):
+            raise TypeError(f"A {type(number).__name__} has no JSON form.")
+        mark = mark or uuid.uuid4().hex
+        return f"{mark}{number}"
+
+    text = json.dumps(body, ensure_ascii=False, allow_nan=False, default=marked)
+    if mark:
+        text = re.sub(f'"{mark}([^"]+)"', r"\1", text)
     # Half a surrogate pair, as in a badly decoded file name, becomes its JSON escape.
-    return json.dumps(body, ensure_ascii=False, allow_nan=False).encode(errors="backslashreplace")
+    return text.encode(errors="backslashreplace")
 
 
 class _Passing(Exception):
@@ -54,7 +70,11 @@ class Transport:
             raise CountersignError("bad_setting", "Countersign's key holds a space or a stray character.")
         if not timeout > 0:
             raise CountersignError("bad_setting", "`timeout` must be a positive number of seconds.")
-        self._headers = {"authorization": f"Bearer {key}", "content-type": "application/json"}
+        self._headers = {
+            "authorization": f"Bearer {key}",
+            "content-type": "application/json",
+            "countersign-numbers": "exact",
+        }
         self._timeout = timeout
 
     async def request(
@@ -100,7 +120,7 @@ class Transport:
         if 300 <= status < 400:
             raise Unreachable(self.url, "it redirects, and the key is sent nowhere else. Use the final URL.")
         try:
-            answer = {} if status == 204 else response.json()
+            answer = {} if status == 204 else response.json(parse_float=exact_number)
         except ValueError:
             answer = None
         error: CountersignError = Unreachable(self.url, f"the answer (HTTP {status}) is not from its API")

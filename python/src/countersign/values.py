@@ -1,7 +1,6 @@
 """Python's values as the JSON that the gate and a reviewer see, and back. Each is exact, or refused."""
 
 import dataclasses
-import json
 import math
 from collections.abc import Mapping, Set
 from contextlib import suppress
@@ -16,7 +15,7 @@ from uuid import UUID
 
 from .errors import CountersignError
 
-_SAFE_INTEGER = 2**53 - 1
+_LARGEST = 10**399
 _DEEPEST = 64
 
 
@@ -54,8 +53,18 @@ def members_of(value: object) -> Mapping[Any, Any] | None:
     )
 
 
+def exact_number(digits: str | Decimal) -> float | Decimal:
+    """A float if that is written with the same digits."""
+    number = float(digits)
+    return number if _digits(number) == Decimal(digits) else Decimal(digits)
+
+
+def _digits(number: float | Decimal) -> Decimal:
+    return Decimal(str(float(number)) if isinstance(number, float) else number)
+
+
 def to_json(value: object, path: str = "", depth: int = 0) -> Any:
-    """A number that a double cannot hold becomes a string of its digits."""
+    """Plain JSON data, in which a number with more digits than a float holds stays a `Decimal`."""
     if depth > _DEEPEST:
         raise Inexact(path[:80], f"holds itself, or is nested more than {_DEEPEST} deep")
     match value:
@@ -63,13 +72,14 @@ def to_json(value: object, path: str = "", depth: int = 0) -> Any:
             return to_json(value.value, path, depth)
         case None | bool() | str():
             return value
+        case int() if abs(value) < _LARGEST:
+            return value
         case int():
-            return value if abs(value) <= _SAFE_INTEGER else str(Decimal(value))
+            raise Inexact(path, "has 400 digits or more")
         case float() if math.isfinite(value):
             return value
         case Decimal() if value.is_finite():
-            is_exact = abs(value) <= _SAFE_INTEGER and Decimal(repr(float(value))) == value
-            return float(value) if is_exact else str(value)
+            return exact_number(value)
         case float() | Decimal():
             raise Inexact(path, f"is {value}, which JSON cannot hold")
         case date() | time():
@@ -81,7 +91,7 @@ def to_json(value: object, path: str = "", depth: int = 0) -> Any:
         case list() | tuple() | Set():
             items = [to_json(item, f"{path}/{index}", depth + 1) for index, item in enumerate(value)]
             # A set's order differs between processes, and the same key must find the same arguments.
-            return sorted(items, key=json.dumps) if isinstance(value, Set) else items
+            return sorted(items, key=repr) if isinstance(value, Set) else items
     if (members := members_of(value)) is not None:
         if not all(isinstance(key, str) for key in members):
             raise Inexact(path, "has a key that is not a string")
@@ -110,8 +120,8 @@ def _same(one: Any, other: Any) -> bool:
         return len(one) == len(other) and all(map(_same, one, other))
     if isinstance(one, bool) or isinstance(other, bool):
         return one is other
-    if isinstance(one, int | float) and isinstance(other, int | float):
-        return float(one) == float(other)
+    if isinstance(one, int | float | Decimal) and isinstance(other, int | float | Decimal):
+        return _digits(one) == _digits(other)
     return bool(one == other)
 
 
@@ -170,7 +180,7 @@ def from_json(data: Any, hint: Any = Any, like: object = None, path: str = "") -
 
 
 def _build(data: Any, kind: Any, inner: tuple[Any, ...], like: object, path: str) -> Any:
-    is_number = isinstance(data, int | float) and not isinstance(data, bool)
+    is_number = isinstance(data, int | float | Decimal) and not isinstance(data, bool)
     if issubclass(kind, Enum):
         return kind(data)
     if isinstance(data, dict):
@@ -179,11 +189,9 @@ def _build(data: Any, kind: Any, inner: tuple[Any, ...], like: object, path: str
         return _build_list(data, kind, inner, like, path)
     if kind is Decimal and (is_number or isinstance(data, str)) and Decimal(str(data)).is_finite():
         return Decimal(str(data))
-    if kind is float and is_number:
+    if kind is float and is_number and _same(float(data), data):
         return float(data)
     if isinstance(data, str):
-        if kind is int and to_json(int(data)) == data:
-            return int(data)
         if issubclass(kind, date | time):
             return kind.fromisoformat(data)
         if kind is bytes:
@@ -205,11 +213,11 @@ def _build_list(data: list[Any], kind: Any, inner: tuple[Any, ...], like: object
     hints = inner if is_fixed else (inner[:1] or (Any,)) * len(data)
     earlier = list(like) if isinstance(like, list | tuple | Set) else []
     # An item that has only moved is still itself. A new one is like the item in its place, or the last.
-    unchanged = {json.dumps(to_json(item)): item for item in earlier}
+    unchanged = {repr(to_json(item)): item for item in earlier}
     items = []
     for index, (item, hint) in enumerate(zip(data, hints, strict=True)):
         nearest = earlier[min(index, len(earlier) - 1)] if earlier else None
-        items.append(from_json(item, hint, unchanged.get(json.dumps(item), nearest), f"{path}/{index}"))
+        items.append(from_json(item, hint, unchanged.get(repr(item), nearest), f"{path}/{index}"))
     if is_named:
         return kind(*items)
     return items if issubclass(list, kind) else (frozenset if kind is Set else kind)(items)

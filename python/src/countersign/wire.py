@@ -46,6 +46,7 @@ class Call(TypedDict):
     args: JsonObject
     args_digest: str
     edited: bool
+    masked: NotRequired[bool]
     rationale: str | None
     facts: NotRequired[JsonObject]
     decision: str
