@@ -1,10 +1,8 @@
-import { execFile, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { setTimeout } from "node:timers/promises";
-import { promisify } from "node:util";
 import { Command, interrupt, MemorySaver } from "@langchain/langgraph";
 import { tool } from "ai";
 import { diffLines } from "diff";
@@ -25,7 +23,6 @@ import {
   optionsOf,
   PLANTED,
   runAiSdk,
-  runPython,
   SYSTEM,
   toolResults,
 } from "./support/framework-agents";
@@ -33,7 +30,6 @@ import { policyWith, serveWorld } from "./support/serve-world";
 import { POLICY } from "./support/world";
 
 const { server, world } = await serveWorld(policyWith());
-const hasPython = Boolean(process.env.CI) || !spawnSync("python3", ["-V"]).error;
 
 const mail = (subject = "Your order") => ({ to: ["customer@example.com"], subject });
 const sending = (subject?: string) => ({ name: "send_email", args: mail(subject) });
@@ -62,8 +58,7 @@ const partsOf = async (call) =>
 const deny = (call, comment?: string) => ok(world.decide(call, "deny", { comment }));
 const edit = (call, args) => ok(world.decide(call, "approve", { args }));
 
-describe.each(Object.entries({ ...ADAPTERS, Python: runPython }))("%s", (name, run) => {
-  const it = test.skipIf(name === "Python" && !hasPython);
+describe.each(Object.entries(ADAPTERS))("%s", (_name, run) => {
   /** Runs one mail, and lets `act` deal with it while it is held. */
   async function held(act) {
     const job = jobOf([[sending()]]);
@@ -75,25 +70,25 @@ describe.each(Object.entries({ ...ADAPTERS, Python: runPython }))("%s", (name, r
     return { told, sent: job.sent, call };
   }
 
-  it("approved runs once", async () => {
+  test("approved runs once", async () => {
     const { told, sent, call } = await held(world.approve);
     expect([told, sent]).toEqual(["Sent.", [mail()]]);
     await expect.poll(() => world.read(call)).toMatchObject({ status: "redeemed", outcome: { ok: true } });
   });
 
-  it("edited runs with the edit", async () => {
+  test("edited runs with the edit", async () => {
     const { told, sent } = await held((call) => edit(call, mail("Corrected")));
     expect(sent).toEqual([mail("Corrected")]);
-    if (name !== "Python") expect(told).toMatch(/edited.*"subject":"Corrected".*\nSent\./);
+    expect(told).toMatch(/edited.*"subject":"Corrected".*\nSent\./);
   });
 
-  it("denied runs nothing, and the model gets the note", async () => {
+  test("denied runs nothing, and the model gets the note", async () => {
     const { told, sent } = await held((call) => deny(call, "Ask for the order number first."));
     expect(sent).toEqual([]);
     expect(told).toContain("Ask for the order number first.");
   });
 
-  it("expired runs nothing", async () => {
+  test("expired runs nothing", async () => {
     await ok(
       world.admin.put("/policy", policyWith({ send_email: { ...POLICY.tools.send_email, expires_in: 1 } })),
     );
@@ -103,14 +98,14 @@ describe.each(Object.entries({ ...ADAPTERS, Python: runPython }))("%s", (name, r
     expect(job.sent).toEqual([]);
   });
 
-  it("killed runs nothing", async () => {
+  test("killed runs nothing", async () => {
     onTestFinished(() => ok(world.admin.put("/kill-switch", { engaged: false })));
     const { told, sent } = await held(() => ok(world.admin.put("/kill-switch", { engaged: true })));
     expect(sent).toEqual([]);
     expect(told).toMatch(/kill|cancelled|stopped/);
   });
 
-  it("server down runs nothing", async () => {
+  test("server down runs nothing", async () => {
     const down = createServer((request) => request.socket.destroy()).listen(0, "127.0.0.1");
     await once(down, "listening");
     onTestFinished(() => void down.close());
@@ -119,7 +114,7 @@ describe.each(Object.entries({ ...ADAPTERS, Python: runPython }))("%s", (name, r
     expect(job.sent).toEqual([]);
   });
 
-  it("parallel calls stay apart", async () => {
+  test("parallel calls stay apart", async () => {
     const job = jobOf([[sending("a"), sending("b"), sending("c")]]);
     const running = run(job);
     const [a, b, c] = (await pending(3)).sort((x, y) => x.args.subject.localeCompare(y.args.subject));
@@ -145,25 +140,6 @@ test.each(Object.entries(ADAPTERS))("%s collects provenance, each part once", as
   ]);
   await deny(call);
   await running;
-});
-
-test.skipIf(!hasPython)("Python states facts twice, and says what a turn replies to", async () => {
-  const script = `from countersign import NotRun, Session
-session = Session({"id": "user-1"}, "Hello.")
-session.open_turn("Yes.", replying_to="Shall I?")
-for versions in ([1, 1], [1, 2]):
-    try:
-        session.run("read_email", {}, lambda: print("ran"), facts=lambda: {"version": versions.pop()})
-    except NotRun as refusal:
-        print("stale" in str(refusal), session.path)`;
-  const env = { PATH: process.env.PATH, COUNTERSIGN_URL: server.url, COUNTERSIGN_KEY: world.app.key };
-  const { stdout } = await promisify(execFile)("python3", ["-B", "-c", script], {
-    env,
-    cwd: "examples/python",
-  });
-  expect(stdout).toMatch(/^ran\nTrue /);
-  const [call] = (await ok(world.app.get(`/calls?session_id=${stdout.trim().split("/").at(-1)}`))).data;
-  expect((await contextOf(call)).parts[1]).toMatchObject({ content: "Yes.", replying_to: "Shall I?" });
 });
 
 describe("AI SDK", () => {

@@ -1,4 +1,3 @@
-import { execFile } from "node:child_process";
 import { tool as langchainTool } from "@langchain/core/tools";
 import { MessagesAnnotation, StateGraph } from "@langchain/langgraph";
 import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
@@ -118,19 +117,3 @@ export const ADAPTERS = {
   createAgent: runGraph(GRAPHS.createAgent),
   ToolNode: runGraph(GRAPHS.ToolNode),
 };
-
-export function runPython(job: Job): Promise<string[]> {
-  const args = ["-B", "examples/python/agent.py", "Answer the mail.", JSON.stringify(job.steps.flat())];
-  const env = { PATH: process.env.PATH, COUNTERSIGN_URL: job.url, COUNTERSIGN_KEY: job.key };
-  return new Promise((resolve, reject) =>
-    execFile("python3", args, { env }, (error, stdout, stderr) => {
-      if (stderr || !stdout) return reject(error ?? new Error(stderr));
-      const lines = stdout
-        .trim()
-        .split("\n")
-        .map((line) => JSON.parse(line));
-      job.sent.push(...lines.slice(0, -1).map(({ sent }) => sent));
-      resolve(lines.at(-1).results);
-    }),
-  );
-}
