@@ -22,7 +22,11 @@ def server():
     ) as process:
         started = json.loads(process.stdout.readline())
         url = started["url"]
-        with httpx.Client(base_url=f"{url}/api/v1", headers=started["headers"], timeout=30) as http:
+        with httpx.Client(
+            base_url=f"{url}/api/v1",
+            headers={**started["headers"], "countersign-numbers": "exact"},
+            timeout=30,
+        ) as http:
             world = World(url, http)
             yield world
             world.countersign.close()
