@@ -194,7 +194,7 @@ def test_changed_facts_stop_the_call(world, guarded, refund, ran):
 
 def test_resources_and_fields(world, guarded, ran):
     world.set_policy(
-        {"invoice": {"effect": "read", "resource": "resource.owner == principal.id", "fields": ["id"]}}
+        {"read_email": {"effect": "read", "resource": "resource.owner == principal.id", "fields": ["id"]}}
     )
     owners = {"mine": world.principal["id"], "theirs": "other"}
 
@@ -202,7 +202,7 @@ def test_resources_and_fields(world, guarded, ran):
         ran.append(id)
         return {"id": id, "iban": "secret"}
 
-    tool = guarded(invoice, resource=lambda args: {"owner": owners[args["id"]]})
+    tool = guarded(invoice, tool="read_email", resource=lambda args: {"owner": owners[args["id"]]})
     assert tool("mine") == {"id": "mine"}
     with pytest.raises(NotApproved) as caught:
         tool("theirs")
@@ -220,7 +220,7 @@ def test_another_client_resumes_by_id_once(world, session, refund, ran):
                 other.resume(call["id"], function)
             assert caught.value.code == code
         assert asyncio.run(other.aresume(call["id"], tool)) == "Refunded."
-        with pytest.raises(NotApproved, match="not run"):
+        with pytest.raises(NotApproved, match="never runs twice"):
             other.resume(call["id"], tool)
     assert ran == [(ORDER, Decimal("19.9"), True, None)]
 

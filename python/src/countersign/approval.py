@@ -189,9 +189,10 @@ class Passage:
                 call = await self._transport.request(
                     self._driver, "GET", path, expect="status", hold=hold, until=until
                 )
-            except Unreachable:
+            except Unreachable as error:
                 if wait_end > _expiry(call):
                     raise
+                raise StillPending(call) from error
         return call
 
     async def _start(self, call: Call, session_id: str | None, until: float) -> Step:

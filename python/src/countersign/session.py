@@ -218,6 +218,12 @@ class Session:
     def __exit__(self, *_: object) -> None:
         _entered.set(_entered.get()[:-1])
 
+    async def __aenter__(self) -> Self:
+        return self.__enter__()
+
+    async def __aexit__(self, *_: object) -> None:
+        self.__exit__()
+
     @overload
     def guard(self, function: Function, /, **options: Unpack[GuardOptions]) -> Function: ...
     @overload
