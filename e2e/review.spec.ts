@@ -181,3 +181,20 @@ for (const colorScheme of ["light", "dark"]) {
     expect((await new AxeBuilder({ page }).include("[role=dialog]").analyze()).violations).toEqual([]);
   });
 }
+
+test("a guessed destination is shown as one, and an admin settles it", async ({ page, agent, admin }) => {
+  const { policy } = await admin("GET", "/policy");
+  const tools = { ...policy.tools, read_package: { effect: "read" } };
+  const agents = { ...policy.agents, "support-bot": { tools: Object.keys(tools) } };
+  await admin("PUT", "/policy", { ...policy, tools, agents });
+  const { session_id } = await agent.submit();
+  const read = () => agent.submitAgain({ session_id, tool: "read_package" }, { path: "socket.io/index.js" });
+  await signIn(page);
+  await page.goto((await read()).review_url);
+  await expect(page.getByRole("region", { name: "Arguments" })).toContainText("May be a destination");
+  await page.getByRole("button", { name: "Never a destination" }).click();
+  await page.getByRole("button", { name: "Stop checking it" }).click();
+  await expect(page.getByText("From now on")).toBeVisible();
+  expect((await read()).decision).toBe("ALLOW");
+  await admin("PUT", "/policy", policy);
+});

@@ -36,8 +36,9 @@ function Guess({ tool, path }: { tool: string; path: string }): ReactNode {
           <>From now on, {argument} is not taken for a destination. That does not decide this call.</>
         ) : (
           <>
-            That {argument} is a destination is a guess. Approve only if the tool sends nothing there, or if
-            it may.{!isAdmin && " An admin can settle this for later calls."}
+            It is only a guess that {argument} is a destination. If the tool sends nothing there, the
+            allowlist is no reason to deny this call.
+            {!isAdmin && " An admin can settle this for later calls."}
           </>
         )}
       </p>

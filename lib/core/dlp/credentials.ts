@@ -173,7 +173,8 @@ function findJwts(text: string, found: Found): void {
     );
 }
 
-const URL_PASSWORD = /:\/\/[^\s/:?#"]*:([^\s/@"]+(?:@[^\s/@"?#,]+){0,4})@|[?&]passw(?:or)?d=([^\s&#"]+)/gi;
+const URL_PASSWORD =
+  /:\/\/[^\s/:?#"]*:(?!\d{1,5}\?\w+=)([^\s/@"]+(?:@[^\s/@"?#,]+){0,4})@|[?&]passw(?:or)?d=([^\s&#"]+)/gi;
 /** `${USER:-app}` has a colon of its own, after which no password starts. */
 const USER_WITH_DEFAULT = /^-[a-z_-]{0,32}\}:/;
 const HOST = /@([\w.-]{0,253})/y;

@@ -33,6 +33,8 @@ const STAND_INS = [
     dsn(`\${${name}}`),
   ),
   dsn("postgres", "localhost:5432"),
+  "https://example.com:8443?from=lee@example.com",
+  `AIzaSy${"X".repeat(33)}`,
   "`jdbc:mysql://host/db?user=me&password=<password>`.",
   ...[`ghp_${X}`, `sk-ant-api03-${X}`, `AKIA${"X".repeat(16)}`, "xoxb-your-slack-bot-token-here"],
   `AK${"IA"}IOSFODNN7EXAMPLE`,
@@ -52,6 +54,7 @@ test.each(STAND_INS)("%s passes", (text) => {
 
 test.each([
   dsn("changeme"),
+  dsn("supersecret"),
   dsn("[correct-horse]"),
   dsn("$uperman"),
   `ghp_${"abcdefghijklmnopqrstuvwxyz0123456789"}`,

@@ -10,7 +10,7 @@ const LONGEST = 256;
 const SECRET_NOUN = "password|passwd|passphrase|pass|pwd|pw|secret|token|key|credential";
 const STAND_IN_MARK = "redacted|placeholder|masked|hidden|removed";
 const OTHER_WORDS =
-  `your|my|the|a|some|own|this|is|not|real|actual|new|strong|secure|super|insert|enter|put|paste|add
+  `your|my|the|a|some|own|this|is|not|real|actual|new|strong|random|secure|super|insert|enter|put|paste|add
   |replace|change|me|with|goes|here|example|sample|dummy|fake|test|live|value|id|api|access|auth|oauth|personal|private
   |app|bot|user|name|admin|root|db|database|client|server|proxy|project|account|service|webhook|signing|encoded|url
   |postgres|pg|mysql|mongo|redis|smtp|aws|github|gitlab|slack|stripe|openai|anthropic|google|npm|rsa`.replace(
@@ -18,7 +18,10 @@ const OTHER_WORDS =
     "",
   );
 const WORDS = `${SECRET_NOUN}|${STAND_IN_MARK}|${OTHER_WORDS}`.split("|").sort((a, b) => b.length - a.length);
-const KNOWN_PIECE = new RegExp(String.raw`api\d\d|${WORDS.join("|")}|[x0*•.…_\s-]+`, "gi");
+const KNOWN_PIECE = new RegExp(
+  String.raw`^aSy|^\d-|api\d\d|1234567890?|y{3,}|${WORDS.join("|")}|[x0*•.…_\s-]+`,
+  "gi",
+);
 const NAMES_SECRET = new RegExp(`${SECRET_NOUN}|${STAND_IN_MARK}`, "i");
 const COUNTING = "01234567890 abcdefghijklmnopqrstuvwxyz";
 
@@ -97,15 +100,22 @@ export function realityOfJwt(jwt: string, before: string): Reality {
 }
 
 const FORMAT_FIELD = /^(?:%[sv]|\$\d|\{\d?\}|\$?\{\{?)$/;
-const VARIABLE = /^(?:[$#]?\{+(.+?)\}+|\$\((.+)\)|\$(?:env:)?(\w+)|%\((\w+)\)s|%(\w+)%|['`]\+(.+)\+['`])$/;
+const VARIABLE =
+  /^(?:[$#]?\{+(.+?)\}+|\$\((.+)\)|\$(?:env:)?(\w+)|%\((\w+)\)s|%(\w+)%|<%=(.+)%>|['`]\+(.+)\+['`])$/;
 const WITH_DEFAULT = /^\$\{\w+:?[-=](.+)\}$/;
 const BRACKETS = /^[<[(:]+|[>\])]+$/g;
+/** Unlike `supersecret`, which someone may really use. */
+const PLAINLY_A_LABEL = new RegExp(
+  `^(?:my|db|user)?[_-]?(?:pass(?:word|wd)?|pwd?|token)$|your|here|insert|replace|example|xxx|${STAND_IN_MARK}`,
+  "i",
+);
 const WEAK =
   /^(?:postgres|mysql|redis|mongo|rabbitmq|minioadmin|root|admin|guest|test|dev|example|changeme|changeit|p[a@]ssw[o0]rd)(?:1|123|1234|!)?$/i;
-const LOCAL_HOST = /^(?:localhost|127\.0\.0\.1|host|db|(?:[\w-]+\.)*example\.(?:com|org|net))$/i;
+const LOCAL_HOST = /^(?:127\.0\.0\.1|[a-z]+|(?:[\w-]+\.)*example\.(?:com|org|net))$/i;
 
 function realityOfVariable(name: string): Reality {
-  if (/\d\D*\d/.test(name.replace(/(?:base|b)64/gi, "")) || changesIn(name) > 4) return "secret";
+  if (/\d\D*\d/.test(name.replace(/(?:base|b)64|(?<=^|_)[A-Z]{0,2}\d(?=_|$)/gi, "")) || changesIn(name) > 4)
+    return "secret";
   const isName = NAMES_SECRET.test(name) || /^[A-Z_]+$|^[a-z]{1,2}$/.test(name);
   return isName && /^[\w.'()[\]|:-]+$/.test(name) ? "stand_in" : "unsure";
 }
@@ -120,8 +130,10 @@ export function realityOfPassword(written: string, host = ""): Reality {
   const variable = VARIABLE.exec(password)?.findLast(Boolean);
   if (variable) return realityOfVariable(variable);
   const bare = password.replace(BRACKETS, "");
-  if (isFiller(bare) && (bare !== password || NAMES_SECRET.test(bare))) return "stand_in";
-  if (WEAK.test(bare)) return LOCAL_HOST.test(host) ? "stand_in" : "unsure";
+  const isKnown = isFiller(bare);
+  if (isKnown && (bare !== password || PLAINLY_A_LABEL.test(bare))) return "stand_in";
+  if (WEAK.test(bare) || (isKnown && NAMES_SECRET.test(bare)))
+    return LOCAL_HOST.test(host) ? "stand_in" : "unsure";
   const isWords = /^[a-z]+(?:[_ .-][a-z]+)*$/i.test(bare) && changesIn(bare) <= 2;
   const isLabel = /^[<[].*[>\]]$/.test(password) || /^your|here$|^[A-Z_]+_PASS(?:WORD)?$/i.test(bare);
   return isWords && isLabel ? "unsure" : "secret";

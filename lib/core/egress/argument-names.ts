@@ -4,10 +4,16 @@ import type { JsonObject } from "@/lib/core/schema/common";
 /** Only a name's end counts, which bounds the cost of the patterns. */
 const NAME_LENGTH = 64;
 
+/** Several questions are asked about one name in a row. */
+let latest = { name: "", words: "" };
+
 /** `inReplyTo` and `In-Reply-To` as `_in_reply_to`. */
 function wordsOf(name: string): string {
-  const words = name.slice(-NAME_LENGTH).replace(/(?<=[a-z])(?=[A-Z])/g, "_");
-  return `_${words.toLowerCase()}`.replace(/[^a-z]+/g, "_").replace(/_$/, "");
+  if (name !== latest.name) {
+    const spaced = name.slice(-NAME_LENGTH).replace(/(?<=[a-z])(?=[A-Z])/g, "_");
+    latest = { name, words: `_${spaced.toLowerCase()}`.replace(/[^a-z]+/g, "_").replace(/_$/, "") };
+  }
+  return latest.words;
 }
 
 function named(pattern: RegExp): (name: string) => boolean {

@@ -89,6 +89,25 @@ test("no name or spelling lets a real unlisted address pass", async () => {
   );
 });
 
+test("a long id in JSON text is read with all its digits", () => {
+  const read = (to) => readDestinations({ to }, [{ path: "/to", kind: "channel" }], { undeclared: true });
+  expect(read("[1234567890123456789]").destinations).toMatchObject([{ value: "1234567890123456789" }]);
+  expect(read('["ops"], "b": ["x"]').destinations).not.toMatchObject([{ value: "ops" }]);
+});
+
+test("where a URL is declared, a person is asked about a server's own resource, and other schemes are refused", () => {
+  const answerTo = (uri) => answer({ uri }, [{ path: "/uri", kind: "url" }]);
+  expect(answerTo("demo://resource/1")).toBe("ask");
+  for (const uri of [
+    "demo://other.test/1",
+    "s3://bucket/a",
+    "file:///etc/hosts",
+    "javascript://a/b",
+    "ftp://a/b",
+  ])
+    expect(answerTo(uri), uri).toBe("deny");
+});
+
 test.each([
   ["deny", { urls: "['https://other.test/a',]" }],
   ["deny", { q: '{"url":"https://other.test","url":"https://example.com"}' }],

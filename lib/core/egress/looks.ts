@@ -24,7 +24,8 @@ type Look = "sure" | "guess" | undefined;
 /** The looks of a word are judged by its start, which bounds the cost of the patterns. */
 const SAMPLE_LENGTH = 2048;
 
-const WEB_START = /^(?:(?:https?|ftp|wss?):\S|(?:sftp|ftps|tftp|gopher|smb|smtps?|telnet|dict|ldaps?):\/\/)/i;
+const WEB_START =
+  /^(?:(?:https?|ftp|wss?):\S|(?:sftp|ftps|tftp|gopher|smb|smtps?|telnet|dict|ldaps?|javascript|vbscript|data):\/\/)/i;
 const OTHER_SCHEME = /^([a-z][a-z\d+.:-]{1,31}):\/\/([^/?#]*)/i;
 /** These reach out even by a name without a dot, such as a bucket's. */
 const NETWORK_SCHEME =
@@ -91,9 +92,14 @@ function urlsInWord(word: string, name: string): Sighting[] {
   return urlsIn(word, name).map((one) => (look === "guess" ? { ...one, guessed: true } : one));
 }
 
+/** An argument that takes any URI also takes those of the tool's own server, which no entry could list. */
+function isOwnResource(uri: string): boolean {
+  return /^(?!https?:|file:|chrome:)[a-z]+:\/\/[\w-]+(?:\/|$)/i.test(uri) && !lookOfUrl(uri, "");
+}
+
 /** The URLs in trimmed text that is taken for one, or for a list of them. */
 export function urlsIn(text: string, name: string): Sighting[] {
-  if (!SEPARATOR.test(text)) return sighted("url", text, "sure");
+  if (!SEPARATOR.test(text)) return sighted("url", text, isOwnResource(text) ? "guess" : "sure");
   const isList = namesLinks(name);
   const found = text.split(BETWEEN_URLS).flatMap((part) => {
     const [first = "", ...others] = part.split(SEPARATOR).filter(Boolean);
@@ -175,10 +181,11 @@ function listedLinks(text: string, name: string): Sighting[] {
  * it (`report.zip` is a valid host name), the argument's name does.
  */
 export function addressesIn(text: string, name: string): Sighting[] {
-  const [head = "", second = ""] = text.slice(0, SAMPLE_LENGTH).split(/\s+/, 2);
+  const [, head = "", second = ""] = /^(\S*)\s*(\S*)/.exec(text.slice(0, SAMPLE_LENGTH)) ?? [];
   const first = BULLET.test(head) ? second : head;
   const isLinkName = namesLink(name);
-  if (isLinkName || /[.:%]/.test(first)) {
+  const isOneMailbox = text === head && /^[\w.+-]+@[\w.-]+$/.test(head);
+  if (!isOneMailbox && (isLinkName || /[.:%]/.test(first))) {
     const look = first === head && text !== head && lookOfUrl(head, name);
     // One URL may have spaces in it.
     if (look === "sure" && isLinkName) return urlsIn(text, name);

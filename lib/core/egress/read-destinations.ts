@@ -1,3 +1,4 @@
+import { isNumeric, isString, scalarText } from "@/lib/core/json/exact-json";
 import { leavesOf } from "@/lib/core/json/leaves";
 import { parseStrictJson } from "@/lib/core/json/parse-strict";
 import { childPath, isUnder, keysOf, membersOf } from "@/lib/core/json/pointer";
@@ -52,8 +53,11 @@ function placeOf({ path, name, layers }: Place, key: string | number): Place {
 }
 
 function parsedJson(text: string): Json | undefined {
+  if (!mayBeJson(text)) return undefined;
   try {
-    return mayBeJson(text) ? (parseStrictJson(text.trim()) as Json) : undefined;
+    // As a call's arguments are read, so that a long id keeps its digits.
+    const { args, ...more } = parseStrictJson(`{"args":${text.trim()}}`, undefined, true) as JsonObject;
+    return Object.keys(more).length === 0 ? args : undefined;
   } catch {
     // It is then read as the text that it is, which is no address and has no members.
     return undefined;
@@ -130,9 +134,9 @@ class DestinationReader implements ReadDestinations {
     const kinds = this.declared.getOrInsertComputed(path, () => new Map()).getOrInsert(value, []);
     if (kinds.includes(kind)) return;
     kinds.push(kind);
-    if (typeof value !== "string") {
-      if (Number.isSafeInteger(value) && kind !== "email" && kind !== "url")
-        this.read(kind, path, String(value));
+    if (!isString(value)) {
+      if (isNumeric(value) && /^-?\d+$/.test(scalarText(value)) && kind !== "email" && kind !== "url")
+        this.read(kind, path, scalarText(value));
       else this.refuse(path, "A destination must be a string or a list of strings.");
     } else if (kind === "url") {
       for (const { raw, guessed } of urlsIn(value.trim(), name)) this.read(kind, path, raw, guessed);
