@@ -19,6 +19,10 @@ const ACCESS = {
   app: [
     "POST /sessions",
     "POST /sessions/{id}/turns",
+    "POST /threads/calls",
+    "POST /threads/history",
+    "POST /threads/reports",
+    "POST /calls/{id}/start",
     "GET /sessions/{id}/provenance",
     "GET /sessions/{id}/standing",
     "GET /sessions/{id}/listed",

@@ -136,7 +136,7 @@ test("lost answers are asked for again, and make one call that runs once", async
   const session = await open();
   failOnce(/calls/, "lose the answer");
   await session.guard("read_email", tool)({});
-  failOnce(/redeem/, "lose the answer");
+  failOnce(/start$/, "lose the answer");
   await send(session, { onPending: world.approve });
   expect(tool).toHaveBeenCalledTimes(2);
   expect((await ok(world.app.get(`/calls?session_id=${session.id}`))).data).toHaveLength(2);
@@ -307,8 +307,8 @@ describe("facts", () => {
   test.each([
     ["the submit", /calls/, undefined],
     ["a retried submit", /calls/, "lose the answer"],
-    ["a retried redemption", /redeem/, "down"],
-    ["a redemption whose answer is lost", /redeem/, "lose the answer"],
+    ["a retried redemption", /start$/, "down"],
+    ["a redemption whose answer is lost", /start$/, "lose the answer"],
   ])("that change during %s run nothing", async (_, moment, plan) => {
     fault = (route) => {
       if (!moment.test(route) || orders.a === 0) return undefined;
@@ -350,7 +350,7 @@ describe("facts", () => {
   ])("run nothing if their function %s, at any of its calls", async (_, broken, code) => {
     for (const goodCalls of [0, 1, 2]) {
       let calls = 0;
-      failOnce(/redeem/, "down");
+      failOnce(/start$/, "down");
       expect(
         (await refund(20, { facts: (args) => (calls++ < goodCalls ? facts(args) : broken()) })).code,
       ).toBe(code);

@@ -1,22 +1,17 @@
 import { randomUUID } from "node:crypto";
 import type { Warn } from "./background.js";
-import {
-  CountersignError,
-  isRefusalCode,
-  NotApproved,
-  RequestRefused,
-  StillPending,
-  Unreachable,
-} from "./errors.js";
-import { type Loaders, withCurrentState } from "./loaders.js";
+import { CountersignError, NotApproved, StillPending, Unreachable } from "./errors.js";
+import { currentState, type Loaders } from "./loaders.js";
 import { LONGEST_TIMER_MS, type Transport } from "./transport.js";
-import type { Call, Redeem, Redemption } from "./wire.js";
+import type { Call, JsonObject, NextStep, Redeem, Redemption } from "./wire.js";
 
 export interface WaitOptions {
-  /** Withdraws the call, and rejects with the signal's reason. */
+  /** Rejects with the signal's reason, and withdraws the call unless `onAbort` says otherwise. */
   signal?: AbortSignal;
   /** After this long, throw `StillPending` and leave the call waiting. By default, wait until it expires. */
   waitMs?: number;
+  /** `leave` keeps the call for another process to take up. It is the default with `waitMs: 0`. */
+  onAbort?: "withdraw" | "leave";
   /** Told once if the call waits for a person. Store `call.id` here to resume it later. */
   onPending?(call: Call): unknown;
 }
@@ -28,25 +23,55 @@ export function callPath(id: string): string {
   return `/calls/${encodeURIComponent(id)}`;
 }
 
+/** Whether the caller means another process to take a held call up. */
+export function suspends({ onAbort, waitMs }: WaitOptions): boolean {
+  return onAbort === "leave" || waitMs === 0;
+}
+
 /** A redemption, and the facts with which it was given. */
 export type Spent = Redemption & Pick<Redeem, "facts">;
 
+/** The server's word that a tool may run now. */
+export interface Approval extends Pick<NextStep, "call" | "note" | "report"> {
+  redemption: Spent;
+}
+
+type Limits = { signal?: AbortSignal; until?: number };
+
 /** Each retry loads the state again: one that outlasts an outage must not vouch for how things were before it. */
-export async function spend(
+async function postWithState<Answer>(
   transport: Transport,
-  request: Redeem,
-  loaders: Loaders<never>,
-  limits: { signal?: AbortSignal; until?: number } = {},
-): Promise<Spent> {
-  let body = await withCurrentState(request, loaders);
-  const renewBody = async (): Promise<Redeem> => {
-    body = await withCurrentState(request, loaders);
+  path: string,
+  load: () => Promise<Pick<Redeem, "facts">>,
+  limits: Limits,
+): Promise<{ answer: Answer; facts: JsonObject | undefined }> {
+  let body = await load();
+  const renewBody = async (): Promise<object> => {
+    body = await load();
     return body;
   };
-  const sending = { ...limits, body, renewBody, idempotencyKey: randomUUID() };
-  const redemption = await transport.request<Redemption>("POST", "/confirmations/redeem", sending);
+  const answer = await transport.request<Answer>("POST", path, {
+    ...limits,
+    body,
+    renewBody,
+    idempotencyKey: randomUUID(),
+  });
+  return { answer, facts: body.facts };
+}
+
+/** Spends a confirmation. Facts come only from the loader: a copy of the call's own would always match. */
+export async function spend(transport: Transport, request: Redeem, loaders: Loaders<never>): Promise<Spent> {
+  const { confirmation_id, tool, args, resource } = request;
+  const load = async (): Promise<Redeem> => ({
+    confirmation_id,
+    tool,
+    args,
+    resource,
+    ...(await currentState(loaders, args)),
+  });
+  const { answer, facts } = await postWithState<Redemption>(transport, "/confirmations/redeem", load, {});
   // Something else that answers 200 at this address is no approval.
-  if (redemption.call_id && redemption.args) return { ...redemption, facts: body.facts };
+  if (answer.call_id && answer.args) return { ...answer, facts };
   throw new Unreachable(transport.url, "the answer is not a redemption");
 }
 
@@ -76,32 +101,53 @@ async function waitForDecision(transport: Transport, held: Call, options: WaitOp
   }
 }
 
-/** The call as it is now, if its redemption failed because a person took the approval back. */
-async function afterTakeBack(
+async function start(
   transport: Transport,
   call: Call,
-  refusal: unknown,
-  signal: AbortSignal | undefined,
-): Promise<Call | undefined> {
-  const isRevoked = refusal instanceof RequestRefused && refusal.code === "revoked";
-  if (!isRevoked || call.decision !== "REQUIRE_HUMAN_APPROVAL") return undefined;
-  const now = await transport.request<Call>("GET", callPath(call.id), { signal }).catch(() => call);
-  return now.decided_at === call.decided_at ? undefined : now;
+  options: Loaders<never> & { sessionId?: string },
+  limits: Limits,
+): Promise<NextStep> {
+  const isApproved = call.status === "approved";
+  if (isApproved && call.facts && !options.facts) {
+    const message = "This call was submitted with facts, so taking it up needs the same `facts` function.";
+    throw new CountersignError("bad_facts", message);
+  }
+  const request = {
+    redeem: randomUUID(),
+    args_digest: call.args_digest,
+    args: call.would && call.args,
+    session_id: options.sessionId,
+  };
+  const load = async (): Promise<object> => ({
+    ...request,
+    ...(isApproved && (await currentState(options, call.args))),
+  });
+  const { answer, facts } = await postWithState<NextStep>(
+    transport,
+    `${callPath(call.id)}/start`,
+    load,
+    limits,
+  );
+  return Object.assign(answer, answer.redemption && { redemption: { ...answer.redemption, facts } });
 }
 
 /** Waits for the call's decision and redeems it. It returns only if the tool may run now. */
 export async function obtainApproval(
   { transport, warn }: { transport: Transport; warn: Warn },
-  submitted: Call,
-  options: WaitOptions & Loaders<never>,
-): Promise<{ call: Call; redemption: Spent }> {
+  first: Omit<NextStep, "next" | "session_id">,
+  options: WaitOptions & Loaders<never> & { sessionId?: string },
+): Promise<Approval> {
   const { signal, waitMs = Number.POSITIVE_INFINITY } = options;
   const waitEnd = Date.now() + waitMs;
   let isHeld = false;
-  let call = submitted;
+  let step = first;
   try {
     for (;;) {
+      let { call } = step;
+      if (!call?.reasons) throw new Unreachable(transport.url, "the answer is not a call");
+      if (step.redemption) return step as Approval;
       signal?.throwIfAborted();
+      if (step.refusal) throw new NotApproved(call, step.refusal);
       if (call.status === "pending") {
         if (!isHeld) (async () => options.onPending?.(call))().catch(warn);
         call = await waitForDecision(transport, call, {
@@ -110,31 +156,15 @@ export async function obtainApproval(
         });
         isHeld = true;
       }
-      const { confirmation_id, tool, args } = call;
-      if (!call.reasons) throw new Unreachable(transport.url, "the answer is not a call");
-      if (call.status !== "approved" || !confirmation_id) throw new NotApproved(call);
-      if (call.facts && !options.facts) {
-        const message =
-          "This call was submitted with facts, so taking it up needs the same `facts` function.";
-        throw new CountersignError("bad_facts", message);
-      }
       // A person's approval should outlast a restart, as the wait for it did.
       const until = isHeld ? Math.min(Date.parse(call.expires_at), waitEnd) : undefined;
-      try {
-        const request = { confirmation_id, tool, args };
-        return { call, redemption: await spend(transport, request, options, { signal, until }) };
-      } catch (error) {
-        const renewed = await afterTakeBack(transport, call, error, signal);
-        if (!renewed) throw error;
-        call = renewed;
-      }
+      step = await start(transport, call, options, { signal, until });
     }
   } catch (error) {
-    if (signal?.aborted) {
-      if (call.status !== "redeemed") await transport.request("DELETE", callPath(call.id)).catch(warn);
-      throw signal.reason;
-    }
-    if (error instanceof RequestRefused && isRefusalCode(error.code)) throw new NotApproved(call, error.code);
-    throw error;
+    if (!signal?.aborted) throw error;
+    const { onAbort = suspends(options) ? "leave" : "withdraw" } = options;
+    if (onAbort === "withdraw" && step.call.status !== "redeemed")
+      await transport.request("DELETE", callPath(step.call.id)).catch(warn);
+    throw signal.reason;
   }
 }

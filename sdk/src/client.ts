@@ -35,6 +35,11 @@ export class Countersign {
     this.#shared = { transport, warn, outcomes: new OutcomeQueue(transport, warn) };
   }
 
+  /** @internal For the adapters. */
+  static connectionOf(client: Countersign): Pick<Channel, "transport" | "warn"> {
+    return client.#shared;
+  }
+
   #channel(sessionId: string): Channel {
     let parts = this.#queues.get(sessionId)?.deref();
     if (!parts) {

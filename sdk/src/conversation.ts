@@ -1,30 +1,21 @@
 import { randomUUID } from "node:crypto";
-import {
-  digest,
-  type Message,
-  markInId,
-  markOf,
-  outsidePieces,
-  type Piece,
-  partOf,
-  refusalPart,
-  type System,
-  systemParts,
-  toolPiece,
-  turnsToOpen,
-  turnWithoutUser,
-} from "./history.js";
+import { obtainApproval, suspends, type WaitOptions } from "./approval.js";
+import { type Message, type Piece, promptsOf, type System, toolPiece } from "./history.js";
 import {
   type Call,
   Countersign,
   type CountersignError,
-  type JsonObject,
   type Loaders,
+  type NextStep,
   NotApproved,
-  type PartInput,
+  type Outcome,
   type Principal,
-  type Session,
 } from "./index.js";
+import { jsonCopy } from "./json-copy.js";
+import { loadFacts } from "./loaders.js";
+import { SUMMARY_LENGTH } from "./outcome-queue.js";
+import { contentOf } from "./result-text.js";
+import { Thread } from "./thread.js";
 
 /** One tool's `facts` and `resource`, as for `guard`. They are methods, so that each may narrow its arguments. */
 export interface ToolLoaders<Args> {
@@ -35,7 +26,7 @@ export interface ToolLoaders<Args> {
 // biome-ignore lint/suspicious/noExplicitAny: each tool has arguments of its own
 type AnyArgs = any;
 
-export interface AdapterOptions {
+export interface AdapterOptions extends Pick<WaitOptions, "onAbort"> {
   /** By default, a client for `COUNTERSIGN_URL` and `COUNTERSIGN_KEY`. */
   countersign?: Countersign;
   /** `external` if the user messages are a stranger's words, which then vouch for nothing. */
@@ -58,10 +49,12 @@ export interface ToolUse<Result> {
   messages: Message[];
   /** Outside text that the model was given beside `messages`. */
   found?: Piece[];
-  toolCall: { id: string | undefined; name: string; args: unknown };
+  /** `twin` is set if `messages` lacks the answer that holds the call: how many equal calls precede it there. */
+  toolCall: { id: string | undefined; name: string; args: unknown; twin?: number };
   /** Above 0 for a deliberate new start of the same tool call. */
   attempt?: number;
   signal: AbortSignal | undefined;
+  /** 0 suspends: a held call throws `StillPending`, and an abort leaves it waiting. */
   waitMs?: number;
   /** `note` is set after an edit, and is for the model. Whatever the tool hands back must be cut to `fields`. */
   execute: (
@@ -74,12 +67,7 @@ export interface ToolUse<Result> {
   isError: (result: Result) => boolean;
 }
 
-interface Thread {
-  turnId: string;
-  session: Promise<Session>;
-  /** The marks of the pieces that need no sending. */
-  known: Set<string>;
-}
+type ToolCallInThread = Omit<ToolUse<unknown>, "execute" | "toPieces" | "isError">;
 
 const CACHED_THREADS = 1000;
 const threadsByClient = new WeakMap<Countersign, Map<string, Thread>>();
@@ -118,123 +106,112 @@ export function refusalForModel(error: CountersignError): string {
   return `The tool was not run. ${error.message}`;
 }
 
-function threadName({ thread, messages }: Pick<ToolUse<unknown>, "thread" | "messages">): string {
-  if (thread) return thread;
+/** Tells apart the runs that have no thread, by the framework's object for the user's message. */
+function runOf(messages: Message[]): string {
   const anchor = (messages.findLast(({ role }) => role === "user") ?? messages[0])?.original ?? {};
-  const name = unnamedThreads.get(anchor) ?? randomUUID();
-  unnamedThreads.set(anchor, name);
-  return name;
+  const run = unnamedThreads.get(anchor) ?? randomUUID();
+  unnamedThreads.set(anchor, run);
+  return run;
 }
 
-/** The thread's session, at the turn of the newest user message. Parallel calls share one opening. */
-function joinThread<Result>(options: AdapterOptions, use: ToolUse<Result>): Thread {
-  if (!options.countersign) defaultClient ??= new Countersign();
-  const client = (options.countersign ?? defaultClient) as Countersign;
+function clientOf({ countersign }: AdapterOptions): Countersign {
+  if (countersign) return countersign;
+  defaultClient ??= new Countersign();
+  return defaultClient;
+}
+
+function threadOf(client: Countersign, name: string): Thread {
   const threads = threadsByClient.get(client) ?? new Map<string, Thread>();
   threadsByClient.set(client, threads);
-
-  const { principal } = use;
-  const external_id = threadName(use);
-  const turns = turnsToOpen(use.messages).map((turn) => ({ ...turn, trigger: options.trigger }));
-  const [first = turnWithoutUser(use.messages), ...later] = turns;
-  const turnId = (later.at(-1) ?? first).intent_id;
-  const name = digest(principal, external_id);
-  const before = threads.get(name);
-  if (before?.turnId === turnId) return before;
-
-  // Opened anew for each turn, since the last turn's session may have ended.
-  const open = async (): Promise<Session> => {
-    const previous = await before?.session.catch(() => undefined);
-    const session = await client.openSession({ principal, external_id, ...first });
-    for (const turn of later) await session.openTurn(turn);
-    if (!before || previous?.id !== session.id) return session;
-    thread.known = before.known;
-    return previous;
-  };
-  const thread: Thread = { turnId, session: open(), known: new Set() };
-  thread.session.catch(() => threads.get(name) === thread && threads.delete(name));
+  const { transport, warn } = Countersign.connectionOf(client);
+  const thread = threads.get(name) ?? new Thread(transport, warn);
   threads.delete(name);
   threads.set(name, thread);
   if (threads.size > CACHED_THREADS) threads.delete(threads.keys().next().value as string);
   return thread;
 }
 
-/**
- * Adds what the session lacks of the history, as untrusted. A result that another process recorded is not lacking:
- * a second copy would end a clean session.
- */
-async function recordHistory(
-  session: Session,
-  { known }: Thread,
-  system: System,
-  pieces: Piece[],
-): Promise<void> {
-  const unknown = pieces
-    .map((piece) => ({ piece, mark: markOf(piece) }))
-    .filter(({ mark }) => !known.has(mark));
-  if (unknown.length > 0) for (const id of await session.storedPartIds()) known.add(markInId(id));
-  // Marked and queued in one go, so that no parallel call finds a piece known and overtakes it.
-  const lacking = unknown.filter(({ mark }) => !known.has(mark) && known.add(mark));
-  session.addParts([
-    ...systemParts(system),
-    ...lacking.map(({ piece, mark }) => partOf(piece, "history", mark)),
-  ]);
+async function submit(
+  options: AdapterOptions,
+  use: ToolCallInThread,
+  mayRun: boolean,
+): Promise<{ thread: Thread; step: NextStep }> {
+  const { principal, messages, toolCall, signal } = use;
+  signal?.throwIfAborted();
+  const name = use.thread ? { thread: use.thread } : { run: runOf(messages) };
+  const thread = threadOf(clientOf(options), JSON.stringify([principal.id, principal.tenant, name]));
+  const loaders = loadersFor(options, toolCall.name, principal);
+  const args = jsonCopy(toolCall.args ?? {}, "args");
+  const facts = await loadFacts(loaders, args);
+  signal?.throwIfAborted();
+  const heading = { principal, ...name, trigger: options.trigger, system: promptsOf(options.system) };
+  // The signal does not cut this short: only its answer says which call to withdraw.
+  const step = await thread
+    .submit(heading, messages, use.found ?? [], {
+      call: { id: toolCall.id, tool: toolCall.name, args, twin: toolCall.twin, attempt: use.attempt },
+      facts,
+      redeem: randomUUID(),
+      // A submit may queue and be retried, so it cannot redeem on what was loaded before it.
+      loads: !mayRun || Boolean(loaders.facts || loaders.resource),
+      suspends: !mayRun || suspends({ onAbort: options.onAbort, waitMs: use.waitMs }),
+    })
+    .catch((error: unknown) => {
+      signal?.throwIfAborted();
+      throw error;
+    });
+  return { thread, step };
 }
 
-/** Submits a model's tool call with the history's provenance, and runs it once if it is approved. */
-export async function runToolUse<Result>(options: AdapterOptions, use: ToolUse<Result>): Promise<Result> {
-  const { toolCall, messages } = use;
-  const thread = joinThread(options, use);
-  const session = await thread.session;
-  const { system } = options;
-  await recordHistory(session, thread, system, [...(use.found ?? []), ...outsidePieces(messages, system)]);
+/** Submits a tool call without running it, for a framework that asks beforehand whether to pause. `runToolUse` finds it again. */
+export async function checkToolUse(options: AdapterOptions, use: ToolCallInThread): Promise<Call> {
+  return (await submit(options, use, false)).step.call;
+}
 
-  // Models reuse call ids, between turns and between the steps of one.
-  const turnStart = messages.findLastIndex(({ role }) => role === "user");
-  const step = messages.slice(turnStart + 1).filter(({ role }) => role === "assistant").length;
-  let callId = "";
-  let isRefused = false;
-  try {
-    return await session.run(
-      {
-        tool: toolCall.name,
-        args: toolCall.args as JsonObject,
-        ...loadersFor(options, toolCall.name, use.principal),
-        key: digest(thread.turnId, step, toolCall.id, toolCall.name, toolCall.args, use.attempt ?? 0),
-        signal: use.signal,
-        waitMs: use.waitMs,
-        onPending: options.onPending,
-        applyFields: (result: Result): Result => result,
-        toParts: (result: Result): PartInput[] =>
-          use.toPieces(result).map((piece, index) => {
-            const mark = markOf(piece);
-            thread.known.add(mark);
-            return {
-              ...partOf(piece, `result-${callId}-${index}`, mark),
-              authority: "tool_output",
-              // Even a tool with trusted output quotes other systems in its errors.
-              call_id: use.isError(result) ? undefined : callId,
-            };
-          }),
-      },
-      (args: JsonObject, context): Promise<Result> => {
-        callId = context.callId;
-        if (!context.edited) return use.execute(args, undefined, context.fields);
-        const note = `A reviewer edited this call. It ran with these arguments: ${JSON.stringify(args)}`;
-        return use.execute(args, note, context.fields);
-      },
-    );
-  } catch (error) {
-    // A tool that has started can throw the refusal of some other call.
-    if (error instanceof NotApproved && !callId) {
-      const mark = markOf(toolPiece(toolCall.name, error.forModel));
-      thread.known.add(mark);
-      session.addParts([refusalPart(mark)]);
-      isRefused = true;
-    }
-    throw error;
-  } finally {
-    // Another process may take the next step. What fails here stays queued, and warns when it fails again.
-    if (callId || isRefused) await session.flush().catch(() => {});
+/** Submits a model's tool call with its thread, and runs it once if it is approved. */
+export async function runToolUse<Result>(options: AdapterOptions, use: ToolUse<Result>): Promise<Result> {
+  const { toolCall, signal, waitMs } = use;
+  const { thread, step } = await submit(options, use, true);
+  const { session_id } = step;
+  const connection = Countersign.connectionOf(clientOf(options));
+  const { onAbort, onPending } = options;
+  const {
+    call,
+    redemption,
+    note,
+    report: when = "now",
+  } = await obtainApproval(connection, step, {
+    ...loadersFor(options, toolCall.name, use.principal),
+    sessionId: session_id,
+    signal,
+    waitMs,
+    onAbort,
+    onPending,
+  });
+  const about = { call_id: call.id, session_id };
+  const failure = (summary: string): Outcome & typeof about => ({
+    ...about,
+    ok: false,
+    summary: summary.slice(0, SUMMARY_LENGTH),
+  });
+  const pieceOf = (value: unknown): Piece => ({ ...toolPiece(toolCall.name, ""), ...contentOf(value) });
+  if (signal?.aborted) {
+    await thread.report(failure("Aborted before the tool ran."), [], when);
+    throw signal.reason;
   }
+  let result: Result;
+  try {
+    result = await use.execute(redemption.args, note, redemption.fields);
+  } catch (error) {
+    await thread.report(failure(messageOf(error)), [pieceOf(error)], "now");
+    throw error;
+  }
+  let recorded: { pieces: Piece[]; is_error: boolean };
+  try {
+    recorded = { pieces: use.toPieces(result), is_error: use.isError(result) };
+  } catch (error) {
+    connection.warn(error as Error);
+    recorded = { pieces: [pieceOf(result)], is_error: true };
+  }
+  await thread.report({ ...about, ok: true, is_error: recorded.is_error }, recorded.pieces, when);
+  return result;
 }

@@ -31,12 +31,11 @@ export async function loadFacts(loaders: Loaders<never>, args: JsonObject): Prom
   );
 }
 
-/** The request with what the loaders find now. Facts come from nowhere else: a copy of the call's own would always match. */
-export async function withCurrentState(request: Redeem, loaders: Loaders<never>): Promise<Redeem> {
-  const { confirmation_id, tool, args } = request;
-  const [facts, resource] = await Promise.all([
-    loadFacts(loaders, args),
-    loaders.resource ? load("resource", loaders, args) : request.resource,
-  ]);
-  return { confirmation_id, tool, args, facts, resource: resource as Redeem["resource"] };
+/** What the loaders find now. `resource` is left out if it has no loader. */
+export async function currentState(
+  loaders: Loaders<never>,
+  args: JsonObject,
+): Promise<Pick<Redeem, "facts" | "resource">> {
+  const [facts, resource] = await Promise.all([loadFacts(loaders, args), load("resource", loaders, args)]);
+  return { facts, ...(loaders.resource && { resource: resource as Redeem["resource"] }) };
 }

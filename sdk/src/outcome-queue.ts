@@ -5,7 +5,7 @@ import type { Outcome, ReportedOutcomes } from "./wire.js";
 
 /** Together these stay below the size of a request, whatever JSON has to escape. */
 const BATCH = 500;
-const SUMMARY_LENGTH = 2000;
+export const SUMMARY_LENGTH = 2000;
 
 /** Outcomes that the server has not stored yet. */
 export class OutcomeQueue {

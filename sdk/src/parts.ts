@@ -5,7 +5,7 @@ import type { PartInput } from "./wire.js";
 /** What one request may carry in parts, beside a call's arguments. */
 export const BATCH_BYTES = 6.5 * 1024 * 1024;
 /** Half of a session's quota. */
-const RECORDED_BYTES = 16 * 1024 * 1024;
+export const RECORDED_BYTES = 16 * 1024 * 1024;
 
 export function digest(text: string): string {
   return createHash("sha256").update(text).digest("base64url");

@@ -69,9 +69,8 @@ export async function runCall<Args, Result>(
   run: Tool<Args, Result>,
   options: RunOptions<Result, Args>,
 ): Promise<Result> {
-  const { call, redemption } = submitted.redemption
-    ? { call: submitted, redemption: submitted.redemption }
-    : await obtainApproval(channel, submitted, options);
+  const first = { call: submitted, redemption: submitted.redemption };
+  const { call, redemption } = await obtainApproval(channel, first, options);
   const { id, tool, edited, waived_by: waivedBy, would } = call;
   const { signal, applyFields = pickFields } = options;
   const { args, fields, facts } = redemption;

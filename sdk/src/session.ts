@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { suspends } from "./approval.js";
 import { jsonCopy } from "./json-copy.js";
 import { loadFacts } from "./loaders.js";
 import { digest } from "./parts.js";
@@ -14,7 +15,7 @@ import type {
 } from "./wire.js";
 
 export interface CallOptions<Result, Args = JsonObject> extends RunOptions<Result, Args> {
-  /** The Idempotency-Key. The same key finds the same call, also from a new process, and never runs it twice. */
+  /** The Idempotency-Key. The same key finds the same call, also from a new process, and never runs a write twice. */
   key?: string;
   /** The model's reason, for the reviewer. */
   rationale?: string;
@@ -103,6 +104,8 @@ export class Session {
       facts,
       rationale: request.rationale?.slice(0, RATIONALE_LENGTH),
       definition: request.definition,
+      suspends: suspends(request) || undefined,
+      reread: request.key ? true : undefined,
       // A submit may queue and be retried, so it cannot redeem on what was loaded before it.
       redeem: request.facts || request.resource ? undefined : randomUUID(),
     };

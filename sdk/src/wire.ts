@@ -117,6 +117,8 @@ export interface Call {
   waived_by?: string;
   status: "pending" | "approved" | "denied" | "expired" | "cancelled" | "redeemed";
   cancel_cause: "withdrawn" | "killed" | "session_ended" | "grant_revoked" | "restored" | "stale" | null;
+  /** Set on an expired call that had been approved, and that nobody redeemed in time. */
+  unused?: boolean;
   reasons: { code: string; message: string; rule?: string }[];
   policy_version: number;
   review_url: string;
@@ -145,6 +147,49 @@ export interface Redemption {
   args: JsonObject;
   /** If present, the only fields that may be handed back. */
   fields?: string[];
+}
+
+export interface Refusal {
+  code:
+    | "denied"
+    | "expired"
+    | "unused"
+    | "cancelled"
+    | "killed"
+    | "revoked"
+    | "already_used"
+    | "resource_denied"
+    | "stale"
+    | "mismatch"
+    | "invalid";
+  /** What to give the model as the tool's result. */
+  message: string;
+}
+
+/** What to do next about a call. */
+export interface NextStep {
+  next: "run" | "wait" | "start" | "refuse";
+  call: Call;
+  session_id: string;
+  cursor?: string;
+  redemption?: Redemption;
+  /** After an edit: what to tell the model before the result. */
+  note?: string;
+  report?: "now" | "soon";
+  refusal?: Refusal;
+}
+
+export interface SentPiece extends Pick<PartInput, "content" | "source" | "media_type" | "uri"> {
+  json?: boolean;
+  sliced?: boolean;
+  length?: number;
+}
+
+export interface Report extends Outcome {
+  call_id: string;
+  session_id: string;
+  pieces: SentPiece[];
+  is_error?: boolean;
 }
 
 export interface Problem {
