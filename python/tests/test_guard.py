@@ -26,6 +26,7 @@ from countersign import (
     guard,
     verify_webhook,
 )
+from countersign.conversation import ToolUse, check_tool_use
 
 BIG = 1234567890123456789
 
@@ -180,6 +181,22 @@ def test_results_and_errors_are_recorded_with_their_trust(world, session, guarde
         ("A page.", False),
         ("Salary.", False),
     ]
+
+
+def test_text_that_fits_no_request_is_recorded_before_the_next_call(world, session):
+    # Control characters take six bytes each in JSON, so little text makes a large request.
+    text, to = "\x01" * 1_500_000 + " lee@example.com", {"to": ["lee@example.com"]}
+    session.run("lookup", {}, lambda: text)
+    use = ToolUse(
+        principal=world.principal,
+        messages=[{"role": "tool", "pieces": [{"content": text, "source": "page"}]}],
+        call={"tool": "send_email", "args": to},
+    )
+    for call in (
+        suspended(session.guard(lambda to: 0, tool="send_email", wait=0), to["to"]),
+        check_tool_use({"countersign": world.countersign, "trigger": "user"}, use),
+    ):
+        assert [leaf["origin"] for leaf in world.read(call)["trace"]] == ["untrusted"]
 
 
 def test_changed_facts_stop_the_call(world, guarded, refund, ran):

@@ -13,6 +13,7 @@ from datetime import datetime
 from typing import Any, Literal, TypedDict
 from urllib.parse import quote
 
+from .batches import sliced
 from .drivers import ABORTS, Driver
 from .errors import CountersignError, NotApproved, StillPending, Unreachable, logger
 from .history import OPAQUE, Piece, tool_piece
@@ -280,7 +281,7 @@ class Passage:
                 session_id=step.get("session_id", call["session_id"]),
                 ok=ok,
                 summary=summary and summary[:SUMMARY_LENGTH],
-                pieces=pieces,
+                pieces=sliced(pieces),
                 is_error=is_error or None,
             )
         )

@@ -11,6 +11,7 @@ from typing import Any, Literal, Required, TypedDict
 from weakref import WeakKeyDictionary
 
 from .approval import Passage, WaitOptions, assert_known, load
+from .batches import in_batches, sliced
 from .client import Countersign
 from .drivers import Driver, finish
 from .errors import CountersignError, NotApproved, RequestRefused, logger
@@ -20,6 +21,7 @@ from .values import Inexact, from_json, json_object, to_json
 from .wire import Call, JsonObject, Principal, Step, Trigger, present
 
 _CACHED_THREADS = 1000
+_REPORTS_AT_ONCE = 200
 
 
 class AdapterOptions(TypedDict, total=False):
@@ -113,7 +115,7 @@ def _on_wire(message: Message, known: Collection[object]) -> JsonObject:
         except Inexact:
             args = {}  # That call was refused, which must not stop those after it.
         calls.append(present(id=call.get("id"), tool=call["tool"], args=args))
-    pieces = [piece for piece in message.get("pieces") or () if _mark(piece) not in known]
+    pieces = sliced(piece for piece in message.get("pieces") or () if _mark(piece) not in known)
     role, id_, text = message["role"], message.get("id"), message.get("text")
     return present(role=role, id=id_, text=text, pieces=pieces, calls=calls or None)
 
@@ -168,10 +170,6 @@ class _ThreadCall:
     async def _body(self, loads: bool, suspends: bool) -> JsonObject:
         use, args = self._use, self._args
         return await load(self._driver, self._waiting, "facts", args) | present(
-            **self._where,
-            principal=use.principal,
-            trigger=self._options["trigger"],
-            system=prompts_of(self._options.get("system")) or None,
             call=present(**{**use.call, "args": args}),
             redeem=self._passage.redeem,
             loads=loads or None,
@@ -192,13 +190,36 @@ class _ThreadCall:
         # In this order: a parallel call's piece is queued before it is marked, so it cannot be left out of both.
         news = [_on_wire(message, sent.pieces) for message in messages[len(sent.messages) :]]
         found = [piece for piece in self._use.found if _mark(piece) not in sent.pieces]
-        unsent = self._channel.outbox.unsent((sent.session_id,))
-        reports = [one.report for one in unsent]
-        body = body | present(cursor=sent.cursor, messages=news, found=found or None, reports=reports or None)
-        step: Step = await self._channel.transport.request(
-            self._driver, "POST", "/threads/calls", body, expect="next"
+        request, outbox = self._channel.transport.request, self._channel.outbox
+        unsent = outbox.unsent((sent.session_id,))
+        heading = present(
+            **self._where,
+            principal=self._use.principal,
+            trigger=self._options["trigger"],
+            system=prompts_of(self._options.get("system")) or None,
         )
-        self._channel.outbox.stored(unsent)
+        cursor, beside = sent.cursor, sliced(found)
+        outside = beside + [piece for message in news for piece in message["pieces"]]
+        reported = [piece for one in unsent for piece in one.report["pieces"]]
+        if len(unsent) > _REPORTS_AT_ONCE or len(in_batches(outside + reported)) > 1:
+            # What does not fit beside the call goes ahead of it.
+            await outbox.flush(self._driver, (sent.session_id,))
+            news = [{**message, "pieces": []} for message in news]
+            for batch in in_batches(outside):
+                ahead = heading | present(cursor=cursor, messages=news, found=batch)
+                cursor = (await request(self._driver, "POST", "/threads/history", ahead, expect="cursor"))[
+                    "cursor"
+                ]
+                news = []
+            beside, unsent = [], []
+        reports = [one.report for one in unsent]
+        body = (
+            heading
+            | body
+            | present(cursor=cursor, messages=news, found=beside or None, reports=reports or None)
+        )
+        step: Step = await request(self._driver, "POST", "/threads/calls", body, expect="next")
+        outbox.stored(unsent)
         pieces = sent.pieces if step["session_id"] == sent.session_id else set()
         pieces.update(map(_mark, found))
         self._sent = _Sent(step["session_id"], step.get("cursor"), messages, pieces)

@@ -13,7 +13,6 @@ from urllib.parse import unquote_to_bytes
 from .values import Inexact, members_of, to_json
 
 OPAQUE = "application/octet-stream"
-_MEBI = 1024 * 1024
 
 #: The system prompts that the developer vouches for.
 System = str | Sequence[str] | None
@@ -28,6 +27,8 @@ class Piece(TypedDict, total=False):
     uri: str
     #: Set if `content` was written here from a value.
     json: Literal[True]
+    #: Set on a slice of a long text. A cut can make a new value, so it is never trusted.
+    sliced: bool
     #: The whole length, if `content` is only the start.
     length: int
 
@@ -52,8 +53,6 @@ class Message(TypedDict, total=False):
 
 
 def _piece(content: str, source: str) -> Piece:
-    if len(content) > 16 * _MEBI:
-        return {"content": content[:_MEBI], "source": source[:256], "length": len(content)}
     return {"content": content, "source": source[:256]}
 
 
@@ -99,9 +98,7 @@ def tool_piece(tool: str | None, value: object) -> Piece:
             text = json.dumps(
                 top, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=readable
             )
-            piece = _piece(text, source)
-            if "length" not in piece:
-                piece["json"] = True
+            piece = {**_piece(text, source), "json": True}
     except (ValueError, TypeError):
         # A cycle, a NaN, or a key that JSON cannot have.
         piece = _piece(repr(value), source)

@@ -2,6 +2,7 @@ import threading
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from .batches import in_batches
 from .drivers import Driver, finish
 from .errors import CountersignError, RequestRefused, logger
 from .transport import Transport
@@ -82,9 +83,13 @@ class Outbox:
                     return
 
     async def _send(self, driver: Driver, unsent: Unsent) -> None:
-        body = {"reports": [unsent.report]}
-        answer = await self._transport.request(driver, "POST", "/threads/reports", body, expect="refused")
-        for refusal in answer["refused"]:
+        refused = []
+        for pieces in in_batches(unsent.report["pieces"]):
+            body = {"reports": [{**unsent.report, "pieces": pieces}]}
+            refused += (
+                await self._transport.request(driver, "POST", "/threads/reports", body, expect="refused")
+            )["refused"]
+        for refusal in refused:
             if refusal["code"] == "too_large":
                 # The session is full, and must not judge another call without this result.
                 raise RequestRefused({**refusal, "reason": "full"})
