@@ -4,6 +4,7 @@ const SUITES: Record<string, () => Promise<{ run(): void | Promise<void> }>> = {
   trace: () => import("./trace"),
   decision: () => import("./decision"),
   sdk: () => import("./sdk"),
+  python: () => import("./python"),
   hook: () => import("./hook"),
   sandbox: () => import("./sandbox"),
   gateway: () => import("./gateway"),
@@ -15,8 +16,8 @@ const SUITES: Record<string, () => Promise<{ run(): void | Promise<void> }>> = {
   memory: () => import("./memory"),
 };
 
-/** These take many minutes, and run only when named. */
-const LONG = new Set(["stalls", "limits", "scale", "memory"]);
+/** These take many minutes or need Python, and run only when named. */
+const LONG = new Set(["python", "stalls", "limits", "scale", "memory"]);
 
 const names = process.argv.slice(2);
 const unknown = names.find((name) => !Object.hasOwn(SUITES, name));
