@@ -9,6 +9,7 @@ import { isEarlierSessionNotice } from "@/lib/core/provenance/part-type";
 import type { CallContext, Review } from "@/lib/core/schema/call";
 import { Arguments } from "./arguments";
 import { CallState } from "./call-state";
+import { ChangedDefinition } from "./changed-definition";
 import { Conversation, isConversation } from "./conversation";
 import { sourcesOf } from "./describe-part";
 import { EvidenceExcerpt } from "./evidence-excerpt";
@@ -48,6 +49,9 @@ export function CallDetails({ review, context }: { review: Review; context: Call
       <RunNotice {...call} />
       <PathWarning {...call} />
       <Warnings {...call} />
+      {context.definition_change && !call.erased && (
+        <ChangedDefinition change={context.definition_change} parts={parts} />
+      )}
       {rollOver && !call.erased && (
         <Notice>
           <OutsideText>{rollOver.content}</OutsideText>

@@ -73,6 +73,8 @@ export interface PartIds {
 
 export interface ToolDefinition {
   digest: string;
+  text?: string;
+  first?: { digest: string; text?: string };
   changed?: boolean;
 }
 

@@ -39,7 +39,7 @@ const LOOKS = {
   },
 } as const;
 
-function Line({ row, text, layers }: { row: DiffRow; text: string; layers: Layer[] }): ReactNode {
+export function Line({ row, text, layers }: { row: DiffRow; text: string; layers: Layer[] }): ReactNode {
   const { sign, Tag, ...look } = LOOKS[row.kind];
   const whole = text.slice(row.start, row.end);
   const ending = /\r?\n$/.exec(whole)?.[0] ?? "";

@@ -1,7 +1,11 @@
+import { ProtocolError } from "@modelcontextprotocol/client";
+import { stringifyExact } from "@/lib/core/json/exact-json";
+import type { ToolDefinition } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { PartInput } from "@/lib/core/schema/part";
 import { NotApproved, RequestRefused, StillPending, type ToolContext } from "@/sdk/src";
 import { contentOf } from "@/sdk/src/result-text";
+import { forSdk, fromSdk } from "./exact-values";
 import { type Exchange, Unanswered, type Waiter } from "./exchange";
 import { textPart } from "./parts";
 import { SharedCalls, type Step } from "./shared-calls";
@@ -19,7 +23,7 @@ export interface Run {
 export interface GatedRequest<Result> {
   tool: string;
   args: JsonObject;
-  definition?: { digest: string; changed: boolean };
+  definition?: ToolDefinition;
   /** Gets the approved arguments. */
   run(args: JsonObject, run: Run): Promise<Result>;
   toParts(result: Result, args: JsonObject): PartInput[];
@@ -97,7 +101,7 @@ export class Gate {
         );
       });
     let ran: Outcome | undefined;
-    const run = async (approved: JsonObject, { edited, fields }: ToolContext): Promise<void> => {
+    const run = async (given: JsonObject, { edited, fields }: ToolContext): Promise<void> => {
       submitted.resolve();
       exchange.hasStarted = true;
       if (fields) {
@@ -105,8 +109,9 @@ export class Gate {
         ran = { final: true, notes: [note] };
         throw new Error(note);
       }
+      const approved = fromSdk(given);
       const notes = edited
-        ? [`A reviewer edited this call. It ran with these arguments instead: ${JSON.stringify(approved)}`]
+        ? [`A reviewer edited this call. It ran with these arguments instead: ${stringifyExact(approved)}`]
         : [];
       ran = { final: true, notes };
       try {
@@ -116,7 +121,9 @@ export class Gate {
         await this.session.record(partsOf(request, result, approved));
         ran = { final: true, notes, result, ranAt: new Date() };
       } catch (error) {
-        const { message } = error as Error;
+        const { message: words, data } = error as Error & { data?: unknown };
+        const isDetailed = error instanceof ProtocolError && data !== undefined;
+        const message = isDetailed ? `${words}\n${stringifyExact(data)}` : words;
         await this.session.record([textPart({ source: tool, type: "tool_result" }, message)]);
         const said = error instanceof DefinitionChanged ? [message] : [...notes, message];
         ran = { final: true, notes: said, error: error as Error };
@@ -139,7 +146,7 @@ export class Gate {
           : this.session
               .turnsOf(session)
               .within(intent, submitted.promise, () =>
-                session.run({ tool, args, definition, key, ...options }, run),
+                session.run({ tool, args: forSdk(args), definition, key, ...options }, run),
               );
       })
       .then(

@@ -20,6 +20,7 @@ import type { JsonObject } from "@/lib/core/schema/common";
 import { complain } from "@/lib/shared/terminal";
 import { askBlindly, narrowed } from "./completion";
 import type { ServerConfig } from "./config";
+import { reportOf } from "./definition";
 import type { Question, Waiter } from "./exchange";
 import { type Answer, DefinitionChanged, type Gate } from "./gate";
 import type { Listing } from "./listing";
@@ -220,7 +221,7 @@ export class Gateway {
       {
         tool: name,
         args,
-        definition: offer && { digest: offer.digest, changed: pinned?.offer.digest !== offer.digest },
+        definition: offer && pinned && reportOf(offer, pinned.offer),
         run: async (approved, run) => {
           if (!offer || !relay) throw unknown(`the tool ${name}`);
           const now = run.waited

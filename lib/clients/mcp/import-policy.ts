@@ -7,6 +7,8 @@ import type { JsonObject } from "@/lib/core/schema/common";
 import { ToolPolicy } from "@/lib/core/schema/policy";
 import { StartupError } from "@/lib/shared/startup-error";
 import { complain, printable } from "@/lib/shared/terminal";
+import { definedAs } from "./definition";
+import { rounded } from "./exact-values";
 import { importSchema, sampleArgs } from "./import-schema";
 import { type Offer, READS, type Upstream } from "./upstream";
 
@@ -35,7 +37,7 @@ function plainText(text: string): string | undefined {
 }
 
 function draftOffer(name: string, { tool, digest }: Offer): Draft {
-  const schema = tool.inputSchema as JsonObject;
+  const schema = rounded(tool.inputSchema) as JsonObject;
   const { effect, destinations } = draftTool(tool.name, [sampleArgs(schema, tool.name)]);
   const hints = tool.annotations ?? {};
   const description = plainText(tool.description ?? "");
@@ -45,6 +47,7 @@ function draftOffer(name: string, { tool, digest }: Offer): Draft {
     args: importSchema(schema),
     destinations,
     definition: digest,
+    defined_as: definedAs(tool),
   };
   const comments = hints.readOnlyHint
     ? ["The server says that this only reads, which nothing has checked."]
@@ -172,7 +175,12 @@ export function mergeDrafts(
       }
       changes.push(`Took the server's description of ${name}.`);
     }
-    if (own.get("definition") === policy.definition) continue;
+    const isAccepted = own.get("definition") === policy.definition;
+    if (policy.defined_as && !(isAccepted && own.has("defined_as"))) {
+      own.set("defined_as", policy.defined_as);
+      if (isAccepted) changes.push(`Kept the text of the definition of ${name}.`);
+    }
+    if (isAccepted) continue;
     own.set("definition", policy.definition);
     changes.push(
       `Accepted the present definition of ${name}. Its other settings stay; check its args.`,

@@ -1,5 +1,7 @@
 // Servers send tools and results that the official clients refuse whole. These keep all that can be kept.
+
 import { type CallToolResult, isSpecType, specTypeSchemas, type Tool } from "@modelcontextprotocol/client";
+import { isString, stringifyExact } from "@/lib/core/json/exact-json";
 import { isJsonObject, type JsonObject } from "@/lib/core/schema/common";
 
 export function asText(text: string): { type: "text"; text: string } {
@@ -42,9 +44,7 @@ export function mendResult(given: JsonObject): CallToolResult {
   const content = [given.content ?? []]
     .flat()
     .map((block) =>
-      isSpecType.ContentBlock(block)
-        ? block
-        : asText(typeof block === "string" ? block : JSON.stringify(block)),
+      isSpecType.ContentBlock(block) ? block : asText(isString(block) ? block : stringifyExact(block)),
     );
   return withValid({ content }, given, isSpecType.CallToolResult) as CallToolResult;
 }

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import type { CallToolResult, ContentBlock, ReadResourceResult } from "@modelcontextprotocol/client";
+import { digitsOf, stringifyExact } from "@/lib/core/json/exact-json";
 import type { JsonObject } from "@/lib/core/schema/common";
 import type { PartInput } from "@/lib/core/schema/part";
 import { describeBinary, OPAQUE, outlineOf } from "@/sdk/src/result-text";
@@ -25,7 +26,10 @@ export function textPart(origin: Origin, content: string, media_type?: string): 
 }
 
 export function dataPart(origin: Origin, data: unknown): PartInput {
-  return textPart(origin, outlineOf(JSON.parse(JSON.stringify(data))));
+  return textPart(
+    origin,
+    outlineOf(JSON.parse(JSON.stringify(data, (_key, value) => digitsOf(value) ?? value))),
+  );
 }
 
 function binaryPart(origin: Origin, base64: string, mediaType = OPAQUE): PartInput {
@@ -54,7 +58,7 @@ function repeatsText({ content, structuredContent }: CallToolResult): boolean {
   const texts = new Set(content.flatMap((block) => (block.type === "text" ? [block.text] : [])));
   const values = Object.entries(structuredContent ?? {});
   return (
-    texts.has(JSON.stringify(structuredContent)) ||
+    texts.has(stringifyExact(structuredContent)) ||
     (values.length === 1 && values.every(([key, value]) => key === "content" && texts.has(value)))
   );
 }

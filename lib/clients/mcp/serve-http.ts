@@ -5,6 +5,7 @@ import { hostHeaderValidation, originValidation, toNodeHandler } from "@modelcon
 import { localhostAllowedHostnames } from "@modelcontextprotocol/server";
 import { LIMITS } from "@/lib/core/limits";
 import { complain } from "@/lib/shared/terminal";
+import { exactHandler } from "./exact-transports";
 import { HttpSeat } from "./http-seat";
 import { identify } from "./identify";
 import type { Seat } from "./seat";
@@ -81,7 +82,10 @@ export async function serveHttp(options: HttpOptions): Promise<{ port: number; c
           : undefined;
       return seat.answer(sent, body, closed);
     };
-    await toNodeHandler({ fetch }, { maxRequestBodySize: LIMITS.requestBytes })(request, response);
+    await toNodeHandler(exactHandler({ fetch }), { maxRequestBodySize: LIMITS.requestBytes })(
+      request,
+      response,
+    );
   }
 
   const server = createServer((request, response) => {

@@ -1,11 +1,12 @@
 import { isJSONRPCNotification, type Transport } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { exactStdio } from "./exact-transports";
 import { Front } from "./front";
 import { admitWatch, watchesResources } from "./listen";
 import type { Seat } from "./seat";
 
 export function serveOverStdio(seat: Seat, waitMs: number): void {
-  const transport: Transport = new StdioServerTransport();
+  const transport: Transport = exactStdio(new StdioServerTransport());
   serveStdio(({ era }) => new Front(seat, { waitMs, era, isLasting: true }), { transport });
   const deliver = transport.onmessage;
   const watches = new Map<unknown, Promise<() => void>>();

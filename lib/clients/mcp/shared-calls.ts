@@ -3,6 +3,7 @@ import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { LRUCache } from "lru-cache";
 import { digestArgs } from "@/lib/core/json/digest";
 import type { JsonObject } from "@/lib/core/schema/common";
+import { checkedArgs } from "./exact-values";
 import { Exchange, type Waiter } from "./exchange";
 
 const MOST_CALLS = 1000;
@@ -27,7 +28,7 @@ interface Named {
 }
 
 function nameOf({ tool, args }: Named, { task }: Waiter): string {
-  return `${task?.id ?? ""} ${digestArgs(args)} ${tool}`;
+  return `${task?.id ?? ""} ${digestArgs(checkedArgs(args))} ${tool}`;
 }
 
 /**

@@ -1,6 +1,7 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/server/validators/ajv";
 import { isJsonObject, type JsonObject } from "@/lib/core/schema/common";
+import { rounded } from "./exact-values";
 import type { Answer } from "./gate";
 import { asText, objectSchema } from "./mend";
 
@@ -25,7 +26,7 @@ export function listedOutput({ outputSchema, annotations }: Tool): Schema | unde
   const given = outputSchema.type === "object" ? objectSchema(outputSchema) : outputSchema;
   try {
     const schema = annotations?.readOnlyHint ? given : asAdvice(given);
-    compiler.getValidator(schema as JsonObject);
+    compiler.getValidator(rounded(schema) as JsonObject);
     return schema;
   } catch {
     return undefined;

@@ -5,6 +5,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { ServerConfig } from "./config";
+import { exactChild, exactFetch } from "./exact-transports";
 import { patientFetch } from "./patient-fetch";
 import { sandboxed } from "./sandboxed";
 import { signedIn } from "./sign-ins";
@@ -16,15 +17,17 @@ const LONGEST_MESSAGE = 256 * 1024 * 1024;
 export function transportFor({ id, connection }: ServerConfig, principal?: string): Transport {
   // The child gets its `env` and the SDK's short list of harmless variables, and nothing else of ours.
   if ("command" in connection) {
-    return new StdioClientTransport({
-      ...(connection.sandbox ? sandboxed(connection, principal) : connection),
-      maxBufferSize: LONGEST_MESSAGE,
-    });
+    return exactChild(
+      new StdioClientTransport({
+        ...(connection.sandbox ? sandboxed(connection, principal) : connection),
+        maxBufferSize: LONGEST_MESSAGE,
+      }),
+    );
   }
   const Http = connection.sse ? SSEClientTransport : StreamableHTTPClientTransport;
   return new Http(new URL(connection.url), {
     requestInit: { headers: connection.headers },
-    fetch: patientFetch,
+    fetch: exactFetch(patientFetch),
     authProvider: signedIn(id, connection),
   });
 }

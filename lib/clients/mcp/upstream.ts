@@ -13,10 +13,11 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { digestArgs } from "@/lib/core/json/digest";
-import { isJsonObject, type Json, type JsonObject, Label } from "@/lib/core/schema/common";
+import { isJsonObject, type Json, Label } from "@/lib/core/schema/common";
 import { complain } from "@/lib/shared/terminal";
 import { offersTool, type ServerConfig } from "./config";
 import { connectionProblem } from "./connection-problem";
+import { definitionOf } from "./definition";
 import { Listing } from "./listing";
 import { mendTool } from "./mend";
 import { isServersWord, ServerClient } from "./server-client";
@@ -61,10 +62,6 @@ const ONLOOKER: Patron = {
   capabilities: { elicitation: { form: {}, url: {} }, sampling: {}, roots: {} },
   prepare: (client) => client.setRequestHandler("roots/list", () => ({ roots: [] })),
 };
-
-function digestOf({ title, description, inputSchema, outputSchema, annotations }: Tool): string {
-  return digestArgs({ title, description, inputSchema, outputSchema, annotations } as JsonObject);
-}
 
 /** One MCP server. It is connected when first needed, and again after it has gone away. */
 export class Upstream {
@@ -261,7 +258,7 @@ export class Upstream {
         ) {
           throw new Error("a policy cannot name it");
         }
-        if (!offers.has(name)) offers.set(name, { name, tool, digest: digestOf(tool) });
+        if (!offers.has(name)) offers.set(name, { name, tool, digest: digestArgs(definitionOf(tool)) });
       } catch (error) {
         const tool = JSON.stringify(given.name ?? "").slice(0, 100);
         this.#complainOnce(

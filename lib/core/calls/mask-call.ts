@@ -98,7 +98,7 @@ function maskFound(material: Material, call: RefusedCall): MaskedCall {
     tool: settings ? call.tool : inText(call.tool) || MASK,
     intent: maskExcerpt(call.intent),
     rationale: rationale && inText(rationale),
-    definition: definition && { ...definition, digest: inText(definition.digest) },
+    definition: definition && { changed: definition.changed, digest: inText(definition.digest) },
     destinations: call.destinations,
     analysisJson,
     factsJson: factsJson && JSON.stringify(maskArgs(JSON.parse(factsJson), patterns, parts, applies)),

@@ -1,14 +1,12 @@
 import type { Reason } from "@/lib/core/schema/call";
 import type { TriedWaiver } from "@/lib/core/schema/simulation";
+import { hasChanged } from "./changed-definition";
 import { needsEachReview } from "./requirements";
 import type { Case, Findings, Objection } from "./types";
 import { ruleVariables } from "./variables";
 
-/** A tool server can rewrite a tool's description or schema after an admin has read it. */
 function checkDefinition({ tool, definition }: Case): Objection[] {
-  if (!definition) return [];
-  const hasChanged = tool.definition ? tool.definition !== definition.digest : definition.changed;
-  if (!hasChanged) return [];
+  if (!definition || !hasChanged(tool, definition)) return [];
   const message = `The description or schema of ${tool.name} has changed. An admin can accept it by importing the tool again.`;
   return [{ effect: "ask", reason: { code: "definition_changed", message } }];
 }

@@ -4,12 +4,14 @@ import { expiryOf } from "@/lib/core/egress/entry";
 import { readDestinations } from "@/lib/core/egress/read-destinations";
 import { ENCODED_SLASH } from "@/lib/core/egress/url";
 import { once } from "@/lib/core/once";
+import { withNewDefinition } from "@/lib/core/provenance/advice/new-definition";
 import { analyzeCall } from "@/lib/core/provenance/analyze-call";
 import { isLikelyFileName } from "@/lib/core/provenance/inner-values";
 import type { CheckedDestination } from "@/lib/core/schema/call";
 import type { Effect } from "@/lib/core/schema/policy";
 import type { GateStage } from "@/lib/core/schema/simulation";
 import type { Analysis } from "@/lib/core/schema/trace";
+import { changeOf, hasChanged } from "./changed-definition";
 import { checkApproval } from "./check-approval";
 import { checkData, mayQuoteKeys, scanCall, sensitiveIn } from "./check-data";
 import { checkEgress } from "./check-egress";
@@ -21,7 +23,7 @@ import { repeatKey, whyUngrounded } from "./grounding";
 import { payForArgs, payForTrace } from "./reading-costs";
 import type { Case, Denial, Findings, Material, Objection, Question } from "./types";
 
-export interface TraceQuestion extends Pick<Question, "tool" | "turn" | "now" | "clean"> {
+export interface TraceQuestion extends Pick<Question, "tool" | "turn" | "now" | "clean" | "definition"> {
   agent: string;
   effect: Effect | null;
   destinations: CheckedDestination[];
@@ -49,7 +51,21 @@ export function trace(material: Material, question: TraceQuestion): Analysis {
     value.listed =
       findValue(policy.allowlist, { kind: value.kind, value: value.text }, question) !== undefined;
   }
-  return analysis;
+  const { definition } = question;
+  const accepted = policy.tools.get(tool);
+  if (!accepted || !definition || !hasChanged(accepted, definition)) return analysis;
+  const parts = material.parts();
+  const { before, after_ref } = changeOf(
+    tool,
+    accepted,
+    definition,
+    parts.map(({ part }) => part),
+  );
+  return withNewDefinition(
+    analysis,
+    before ?? "",
+    parts.find(({ part }) => part.ref === after_ref),
+  );
 }
 
 function refuse(effect: Denial, code: string, message: string): Objection[] {
@@ -133,7 +149,14 @@ function openCase(
       return now;
     },
     analysis() {
-      findings.analysis ??= trace(material, { ...sender, turn, clean, effect: tool.effect, destinations });
+      findings.analysis ??= trace(material, {
+        ...sender,
+        definition: question.definition,
+        turn,
+        clean,
+        effect: tool.effect,
+        destinations,
+      });
       return findings.analysis;
     },
     whyUngrounded: once(() => {

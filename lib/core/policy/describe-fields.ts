@@ -11,6 +11,7 @@ const FIRST = ["approval", "effect", "then", "quorum", "passkey", "exclude_princ
 const SECONDS = new Set(["expires_in", "redeem_within", "window", "escalate_after"]);
 const WORDS = new Map([
   ["args", "JSON Schema"],
+  ["defined_as", "text of the definition"],
   ["exclude_principal", "four eyes"],
   ["expires_in", "time to decide"],
   ["group", "reviewer group"],

@@ -70,9 +70,18 @@ export const CheckedDestination = z.object({
 });
 export type CheckedDestination = z.infer<typeof CheckedDestination>;
 
-/** A digest of a tool's description and schema as its server gives them now. */
-export const ToolDefinition = z.strictObject({
+export const LONGEST_DEFINITION = 256 * 1024;
+
+/** `text` is the definition for people to read. It is stored only if the definition has changed. */
+const DefinitionVersion = z.strictObject({
   digest: Label,
+  text: z.string().max(LONGEST_DEFINITION).optional(),
+});
+
+/** A tool's description and schema as its server gives them now. */
+export const ToolDefinition = DefinitionVersion.extend({
+  /** What the sender first saw, if that was another. */
+  first: DefinitionVersion.optional(),
   /** Whether it differs from what the sender first saw. A `definition` in the policy overrules this. */
   changed: z.boolean().optional(),
 });
@@ -276,6 +285,17 @@ export type Vote = z.infer<typeof Vote>;
 export const CallEdit = z.object({ person: Vote.shape.person, paths: z.array(z.string()) });
 export type CallEdit = z.infer<typeof CallEdit>;
 
+export const DefinitionChange = z.object({
+  /** The accepted text. With `is_partial`, only the policy's description is left of it. */
+  before: z.string().nullable(),
+  is_partial: z.boolean(),
+  /** The `ref` of the part with the new text, if the call brought one. */
+  after_ref: z.number().int().nullable(),
+  /** Whether the policy pins the definition. Otherwise it is compared with what the sender first saw. */
+  is_pinned: z.boolean(),
+});
+export type DefinitionChange = z.infer<typeof DefinitionChange>;
+
 /** What the review page shows beside the call. It does not change, so it is fetched once. */
 export const CallContext = z.object({
   principal: Principal,
@@ -285,6 +305,8 @@ export const CallContext = z.object({
   tool_description: z.string().nullable(),
   /** With "server", the description is outside text. */
   tool_described_by: z.literal("server").optional(),
+  /** Set if the call was held because its tool's definition has changed. */
+  definition_change: DefinitionChange.optional(),
   /** The parts that the session held at submit, oldest first. */
   parts: z.array(Part),
   /** The calls that parts name as their `call_id`, with up to three short arguments each. */

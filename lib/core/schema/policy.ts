@@ -63,6 +63,8 @@ export const ToolPolicy = z.strictObject({
   fields: z.array(Name).optional(),
   /** The digest of the description and schema that an admin has read. A call with another is held. */
   definition: Label.optional(),
+  /** The JSON behind that digest, which reviewers are shown beside a changed one. */
+  defined_as: z.string().optional(),
   internal: z.boolean().optional(),
   output: z.enum(["trusted", "untrusted"]).optional(),
   approval: z.enum(["always", "ungrounded", "never"]).optional(),

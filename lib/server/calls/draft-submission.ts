@@ -2,6 +2,7 @@ import { firstStatus } from "@/lib/core/calls/life-cycle";
 import type { MaskedCall } from "@/lib/core/calls/mask-call";
 import { maskRemark } from "@/lib/core/dlp/mask-source";
 import { isAppError } from "@/lib/core/errors";
+import { splitDefinition } from "@/lib/core/gate/changed-definition";
 import { decide } from "@/lib/core/gate/decide";
 import { nextEscalation } from "@/lib/core/gate/escalation";
 import type { UsableGrant } from "@/lib/core/gate/grants";
@@ -76,13 +77,21 @@ export interface Draft extends Submission {
   redemption?: Redemption;
 }
 
+function withDefinitionParts({ policy }: Control, request: SubmitRequest): SubmitRequest {
+  const { tool, definition: given, provenance = [] } = request;
+  if (!given) return request;
+  const { definition, parts } = splitDefinition(tool, policy.tools.get(tool), given);
+  return { ...request, definition, provenance: [...provenance, ...parts] };
+}
+
 export async function examineSubmit(
   runtime: Runtime,
   view: View,
-  request: SubmitRequest,
+  given: SubmitRequest,
   { grants, isRepeat }: { grants?: UsableGrant[]; isRepeat?: boolean } = {},
 ): Promise<ExaminedSubmit> {
   const { control, family: before, now } = view;
+  const request = withDefinitionParts(control, given);
   const { actor, sessionId, tool, args, argsJson, definition, facts } = request;
   const staged = await stageParts({
     tx: runtime.db.prisma,

@@ -107,6 +107,7 @@ export async function traceOf(
     now,
     clean,
     agent: session.agent,
+    definition: question.definition,
     effect,
     destinations,
   });

@@ -82,6 +82,7 @@ async function analysisOf(runtime: Runtime, call: CallRow, mayTrace: boolean): P
     turn,
     now,
     clean: call.clean,
+    definition: recordOf(call).definition,
     effect: call.effect as Effect | null,
     destinations: recordOf(call).destinations,
   };

@@ -1,11 +1,14 @@
 import { isOpen, statusAt } from "@/lib/core/calls/life-cycle";
 import { mayProceed } from "@/lib/core/calls/may-proceed";
+import { changeOf } from "@/lib/core/gate/changed-definition";
 import { isObserved } from "@/lib/core/gate/observing";
 import { binding, whyBarred, whyNotNeeded } from "@/lib/core/gate/requirements";
-import { type CallContext, decisionsOf, type Review } from "@/lib/core/schema/call";
+import { type CallContext, type DefinitionChange, decisionsOf, type Review } from "@/lib/core/schema/call";
+import type { Part } from "@/lib/core/schema/part";
 import type { Trigger } from "@/lib/core/schema/session";
 import type { PersonActor } from "@/lib/server/actors/actor";
 import type { Call as CallRow } from "@/lib/server/db/generated/client";
+import { policyVersion } from "@/lib/server/policy/versions";
 import { heldBy } from "@/lib/server/sessions/family";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { maskSources } from "@/lib/server/tasks/mask-sources";
@@ -83,6 +86,18 @@ export async function reviewCall(runtime: Runtime, actor: PersonActor, id: strin
   };
 }
 
+/** Against the policy under which the call was held, so that it reads the same after an admin has accepted it. */
+async function definitionChange(
+  runtime: Runtime,
+  call: CallRow,
+  parts: Part[],
+): Promise<DefinitionChange | undefined> {
+  const { definition, reasons } = recordOf(call);
+  if (!definition || !reasons.some(({ code }) => code === "definition_changed")) return undefined;
+  const { policy } = await policyVersion(runtime, call.policyVersion);
+  return changeOf(call.tool, policy.tools[call.pattern ?? call.tool] ?? {}, definition, parts);
+}
+
 export async function callContext(runtime: Runtime, actor: PersonActor, id: string): Promise<CallContext> {
   const call = await findCall(runtime.db.prisma, actor, id);
   const { family, control } = await freshView(runtime, call.sessionId);
@@ -105,6 +120,7 @@ export async function callContext(runtime: Runtime, actor: PersonActor, id: stri
     trigger: call.trigger as Trigger,
     tool_description: control.policy.tools.get(call.tool)?.description ?? null,
     tool_described_by: control.policy.tools.get(call.tool)?.described_by,
+    definition_change: await definitionChange(runtime, call, parts),
     parts,
     source_calls: await sourceCalls(runtime, call.rootId, stored, masking),
     masked: parts.some((part, index) => part !== stored[index]),
