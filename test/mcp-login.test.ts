@@ -4,6 +4,7 @@ import { globSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } 
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
+import { UnauthorizedError } from "@modelcontextprotocol/client";
 import { afterAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { readConfig } from "@/lib/clients/mcp/config";
@@ -90,7 +91,13 @@ test("a sign-in is kept for its owner and its address, renewed once for all, and
   expect(notes.seen.grants).toEqual(["authorization_code", "refresh_token"]);
   expect(notes.seen.issuerHeaders).not.toContain("x-tenant");
 
+  const upstream = new Upstream(server);
+  onTestFinished(() => upstream.close());
+  const client = await upstream.client();
   await notes.revoke();
+  await expect(client.send({ method: "tools/call", params: { name: "read_note" } })).rejects.toThrow(
+    UnauthorizedError,
+  );
   await expect(toolsOf(server)).rejects.toThrow(/revoked.*mcp login notes/);
 });
 

@@ -9,6 +9,7 @@ import {
   OAuthError,
   type OAuthTokens,
   refreshAuthorization,
+  UnauthorizedError,
 } from "@modelcontextprotocol/client";
 import { configFolder, nameFor, readPrivate, writePrivate } from "@/lib/clients/hook/files";
 import type { HttpConnection } from "./config";
@@ -46,7 +47,8 @@ export function forgetSignIn(id: string, url: string): boolean {
   return wasThere;
 }
 
-class SignInNeeded extends Error {
+/** An `UnauthorizedError`, by which the gateway knows that the server refused the request and ran nothing. */
+class SignInNeeded extends UnauthorizedError {
   constructor(id: string, cause = "it needs a sign-in") {
     const name = /^[\w.-]+$/.test(id) ? id : JSON.stringify(id);
     super(`${cause}. Run \`countersign mcp login ${name}\` with the same --config.`);
@@ -60,7 +62,7 @@ async function inTurn(file: string, work: () => Promise<void>): Promise<void> {
   try {
     const deadline = Date.now() + 2 * PATIENCE_MS;
     while (!tryLock(descriptor)) {
-      if (Date.now() > deadline) throw new Error("another gateway is stuck renewing its sign-in");
+      if (Date.now() > deadline) throw new UnauthorizedError("another gateway is stuck renewing its sign-in");
       await sleep(25);
     }
     await work();
@@ -90,7 +92,7 @@ export function signedIn(id: string, { url, oauth }: HttpConnection): AuthProvid
     }).catch((error: Error) => {
       if (error instanceof OAuthError && /^(invalid|unauthorized)_/.test(error.code))
         throw new SignInNeeded(id, "its sign-in has expired or was revoked");
-      throw new Error(`its sign-in could not be renewed just now: ${error.message}`);
+      throw new UnauthorizedError(`its sign-in could not be renewed just now: ${error.message}`);
     });
     // A sign-out or a new sign-in in the meantime stands.
     if (readPrivate<SignIn>(file)?.tokens.access_token === refused)
