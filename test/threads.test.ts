@@ -77,7 +77,7 @@ test("a cursor fits no other thread or principal", async () => {
 test("a thread that version 0.1 of the SDK stored goes on, with its waiting call", async () => {
   const digest = (...values) =>
     createHash("sha256").update(JSON.stringify(values)).digest("hex").slice(0, 32);
-  const intent_id = digest(asked.id, asked.text);
+  const intent_id = digest(0, asked.text);
   const { path } = await world.openSession({
     principal,
     external_id: "stored",
@@ -90,9 +90,32 @@ test("a thread that version 0.1 of the SDK stored goes on, with its waiting call
   const key = { "idempotency-key": digest(intent_id, 0, "c1", "refund", {}, 0) };
   const call = await ok(world.app.post(`${path}/calls`, { tool: "refund", args: {}, provenance }, key));
   await world.approve(call);
-  const messages = [asked, { role: "tool", pieces: [{ content: "A mail.", source: "inbox" }] }];
+  const messages = [
+    { ...asked, id: undefined },
+    { role: "tool", pieces: [{ content: "A mail.", source: "inbox" }] },
+  ];
   expect(await ok(submit("stored", { messages }))).toMatchObject({ next: "run", call: { id: call.id } });
-  expect((await ok(world.app.get(`${path}/provenance`))).ids).toEqual(["intent", provenance[0].id]);
+  expect((await ok(world.app.get(`${path}/provenance`))).ids).toEqual([
+    "intent",
+    provenance[0].id,
+    "intent-2",
+  ]);
+});
+
+test("a long number keeps its digits through a thread", async () => {
+  const [sent, earlier] = ["1234567890123456789", "1234567890123456791"].map((id) => `{"id":${id}}`);
+  const exact = (path: string, headers: object, body: string) =>
+    fetch(`${server.url}/api/v1${path}`, {
+      method: "POST",
+      headers: { ...headers, "countersign-numbers": "exact", "content-type": "application/json" },
+      body,
+    }).then((answer) => answer.text());
+  const call = `{"id":"c1","tool":"read_email","args":${sent}}`;
+  const messages = `[{"role":"assistant","calls":[${call.replace(sent, earlier)}]}]`;
+  const body = `{"principal":{"id":"u"},"thread":"long","redeem":"r","messages":${messages},"call":${call}}`;
+  expect(await exact("/threads/calls", world.app.headers, body)).toMatch(
+    /"redemption":.*"args":\{"id":1234567890123456789\}/,
+  );
 });
 
 function chat() {

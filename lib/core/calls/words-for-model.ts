@@ -1,3 +1,4 @@
+import { stringifyExact } from "@/lib/core/json/exact-json";
 import type { Call } from "@/lib/core/schema/call";
 import type { Refusal } from "@/lib/core/schema/thread";
 
@@ -25,7 +26,7 @@ function codeOf({ status, decision, cancel_cause, unused }: Call): Refusal["code
 /** Facts are those of the submitted arguments, so an edit that names another record goes stale too. */
 function adviceOnStale({ edited, args }: Call): string {
   return edited
-    ? `A reviewer edited the arguments, perhaps to name another record: ${JSON.stringify(args)}. Check the current state, and if these are right, call again with them.`
+    ? `A reviewer edited the arguments, perhaps to name another record: ${stringifyExact(args)}. Check the current state, and if these are right, call again with them.`
     : "Check the current state, and call again only if the action is still right.";
 }
 
@@ -40,7 +41,7 @@ function whatBecameOf({ outcome }: Call): string {
 
 export function editNote({ edited, args }: Call): string | undefined {
   return edited
-    ? `A reviewer edited this call. It ran with these arguments: ${JSON.stringify(args)}`
+    ? `A reviewer edited this call. It ran with these arguments: ${stringifyExact(args)}`
     : undefined;
 }
 

@@ -77,7 +77,7 @@ export async function findEarlier(
   identity: Identity,
 ): Promise<CallRow | undefined> {
   const { id, tool, args, attempt } = input.call;
-  const sdkKey = digest(cursor.turn, cursor.answers, id, tool, args, attempt);
+  const sdkKey = digest(cursor.sdkTurn ?? cursor.turn, cursor.answers, id, tool, args, attempt);
   const found = await tx.$queryRaw<{ id: string }[]>`
     SELECT id FROM calls WHERE session_id = ANY(ARRAY(${sessionsOfSql(actor, input)}))
       AND (idempotency_key = ${sdkKey} OR (idempotency_key = ${identity.key} AND session_id <> ${cursor.session}::uuid))`;

@@ -16,6 +16,8 @@ const Cursor = z.object({
   writes: z.string(),
   /** Set if a call of this turn may be stored in an earlier session, or under the key that an older SDK made. */
   looksBack: z.boolean(),
+  /** The current turn's id as that SDK made it. */
+  sdkTurn: z.string().optional(),
 });
 export type Cursor = z.infer<typeof Cursor>;
 

@@ -12,7 +12,7 @@ import { openTurn } from "@/lib/server/sessions/open-turn";
 import type { Runtime } from "@/lib/server/store/runtime";
 import { type Cursor, mustResend, readCursor, writeCursor } from "./cursor";
 import { digest, historyParts, storeWhatFits } from "./pieces";
-import { progressOf, type Turn, turnsToOpen } from "./turns";
+import { progressOf, sdkTurnOf, type Turn, turnsToOpen } from "./turns";
 
 /** The ids of every session that the thread has had. */
 export function sessionsOfSql({ agent }: AppActor, { thread, principal }: ThreadHistory): Prisma.Sql {
@@ -78,7 +78,8 @@ async function joinThread(runtime: Runtime, actor: AppActor, input: ThreadHistor
   const session = await openTurns(runtime, actor, input, turns);
   if (before && before.session !== session) throw mustResend();
   const looksBack = !before && (await hasCallsElsewhere(runtime, actor, input, session));
-  return { session, turn: newest.intent_id, words: digest(newest.intent), looksBack, ...progress };
+  const sdkTurn = looksBack ? sdkTurnOf(messages) : undefined;
+  return { session, turn: newest.intent_id, words: digest(newest.intent), looksBack, sdkTurn, ...progress };
 }
 
 /** A session that has expired or is gone is replaced, for which all messages are needed. One that was ended stops the turn. */

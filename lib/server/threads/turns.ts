@@ -39,6 +39,13 @@ export function turnsToOpen({ messages, trigger }: ThreadHistory, before: Cursor
     });
 }
 
+/** The newest turn's id as version 0.1 of the SDK made it, from all the messages. */
+export function sdkTurnOf(messages: Message[]): string | undefined {
+  const index = messages.findLastIndex(({ role }) => role === "user");
+  const newest = messages[index];
+  return newest && digest(newest.id ?? index, newest.text);
+}
+
 export function kindOf({ tool, args }: { tool: string; args?: unknown }): string {
   return digest(tool, sortedJson(args ?? {}));
 }
