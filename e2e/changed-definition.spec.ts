@@ -66,6 +66,6 @@ test("a changed definition is shown beside the old one, and a long id survives a
   const dialog = page.getByRole("dialog");
   await expect(dialog.getByLabel("id", { exact: true })).toHaveValue("1234567890123456789");
   await dialog.getByLabel("id", { exact: true }).fill("1234567890123456788");
-  await dialog.getByRole("button", { name: /Approve/ }).click();
+  await dialog.getByRole("button", { name: "Edit and approve" }).click();
   expect(await ran).toEqual({ id: 1234567890123456788n, note: "none" });
 });

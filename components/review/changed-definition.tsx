@@ -9,7 +9,7 @@ import { compare, type DiffRow, folded } from "./replacement/compare";
 import { Line } from "./replacement/replacement-row";
 import { useFolded } from "./use-reading";
 
-const UNFOLDED_ROWS = 10;
+const UNFOLDED_ROWS = 20;
 const CONTEXT_ROWS = 3;
 const PAIRS_A_PAGE = 120;
 const COLUMNS = "grid md:grid-cols-2 md:divide-x";

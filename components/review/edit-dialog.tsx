@@ -6,7 +6,7 @@ import { Input, Textarea } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import { splitInvisible } from "@/components/ui/split-invisible";
-import { isNumeric, isString } from "@/lib/core/json/exact-json";
+import { isNumeric, isString, scalarText } from "@/lib/core/json/exact-json";
 import { shortValue } from "@/lib/core/policy/headline";
 import type { Review } from "@/lib/core/schema/call";
 import type { JsonObject } from "@/lib/core/schema/common";
@@ -19,7 +19,7 @@ const MOST_FIELDS = 12;
 /** Fields suit a few values without invisible characters; JSON suits the rest. */
 function suitFields(fields: ArgumentField[]): boolean {
   const isVisible = ({ label, value }: ArgumentField): boolean =>
-    splitInvisible(`${label}${value}`).every(({ kind }) => kind === "plain");
+    splitInvisible(`${label}${scalarText(value)}`).every(({ kind }) => kind === "plain");
   return fields.length > 0 && fields.length <= MOST_FIELDS && fields.every(isVisible);
 }
 

@@ -22,7 +22,8 @@ export function sortedJson(value: unknown): string {
 
 function comparable({ content, json }: Piece): string {
   try {
-    return json ? sortedJson(JSON.parse(content)) : content;
+    // Parsing would give two results that differ in the last digit of a long id the same name.
+    return json && !/[:,[]\s*-?\d{16}/.test(content) ? sortedJson(JSON.parse(content)) : content;
   } catch {
     return content;
   }
