@@ -20,10 +20,14 @@ export function sortedJson(value: unknown): string {
   return JSON.stringify(value, sortKeys);
 }
 
+/** Else two results that differ in the last digit of a long id would get the same name. */
+function keepDigits(_key: string, value: unknown, { source = "" }: { source?: string } = {}): unknown {
+  return typeof value === "number" && /^-?\d{16,}$/.test(source) ? { digits: source } : value;
+}
+
 function comparable({ content, json }: Piece): string {
   try {
-    // Parsing would give two results that differ in the last digit of a long id the same name.
-    return json && !/[:,[]\s*-?\d{16}/.test(content) ? sortedJson(JSON.parse(content)) : content;
+    return json ? sortedJson(JSON.parse(content, /\d{16}/.test(content) ? keepDigits : undefined)) : content;
   } catch {
     return content;
   }
