@@ -10,7 +10,7 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { promisify } from "node:util";
+import { isDeepStrictEqual, promisify } from "node:util";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport, type StdioServerParameters } from "@modelcontextprotocol/sdk/client/stdio.js";
 import {
@@ -78,7 +78,7 @@ async function observe(start: StdioServerParameters, requests: Request[]): Promi
 }
 
 function differences(direct: Json | undefined, gated: Json | undefined, at: string): string[] {
-  if (direct === gated) return [];
+  if (isDeepStrictEqual(direct, gated)) return [];
   const isError = (value: Json | undefined): boolean =>
     isJsonObject(value) && Boolean(value.isError ?? value.error);
   if (
