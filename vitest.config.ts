@@ -5,7 +5,7 @@ import { QUICK_START } from "./test/support/node-flags.js";
 
 /** Tests of the API's clients, which cannot tell the two databases apart. */
 const CLIENT_TEST =
-  /^test\/(adapters|adapter-waivers|hook|invoice-service|leaks|mcp|policy-cli|scenarios|sdk)\.test\.ts$/;
+  /^test\/(adapters|adapter-[a-z-]+|hook|invoice-service|leaks|mcp|policy-cli|scenarios|sdk)\.test\.ts$/;
 
 const root = import.meta.dirname;
 const files = readdirSync(root, { withFileTypes: true })

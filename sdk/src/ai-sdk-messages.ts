@@ -1,4 +1,4 @@
-import { types } from "node:util";
+import { inspect, types } from "node:util";
 import type { FilePart, ModelMessage, ToolResultPart } from "ai";
 import { filePiece, type Message, type Piece, toolPiece } from "./history.js";
 
@@ -6,7 +6,16 @@ export type Output = ToolResultPart["output"];
 
 type ContentPart = Exclude<ModelMessage["content"], string>[number];
 
-function attachedPiece(data: FilePart["data"], mediaType: string, name = "attachment"): Piece {
+/** For a value of no known shape, which may be one that JSON cannot hold. */
+export function anyPiece(source: string | undefined, value: unknown): Piece {
+  try {
+    return toolPiece(source, value);
+  } catch {
+    return toolPiece(source, inspect(value, { depth: null, maxArrayLength: null, maxStringLength: null }));
+  }
+}
+
+function attachedPiece(data: FilePart["data"], mediaType: string | undefined, name = "attachment"): Piece {
   if (
     typeof data === "string" ||
     data instanceof URL ||
@@ -19,7 +28,7 @@ function attachedPiece(data: FilePart["data"], mediaType: string, name = "attach
   if (tagged.type === "url") return filePiece(tagged.url, mediaType, name);
   if (tagged.type === "text") return toolPiece(name, tagged.text);
   // The id of a file that only the provider can read.
-  return { ...toolPiece(name, data), media_type: mediaType.slice(0, 256) };
+  return { ...toolPiece(name, data), media_type: mediaType?.slice(0, 256) };
 }
 
 export function outputPieces(tool: string, output: Output): Piece[] {
@@ -35,7 +44,7 @@ export function outputPieces(tool: string, output: Output): Piece[] {
         return toolPiece(tool, item.type === "text" ? item.text : item);
       });
     default:
-      return [toolPiece(tool, output.value)];
+      return [toolPiece(tool, Object.hasOwn(output, "value") ? output.value : output)];
   }
 }
 
@@ -62,13 +71,45 @@ function partPieces(part: ContentPart, role: ModelMessage["role"]): Piece[] {
   }
 }
 
+/** A part that is not what its type promises is still something that the model may have read. */
+function piecesOfAny(part: ContentPart, role: ModelMessage["role"]): Piece[] {
+  try {
+    return partPieces(part, role);
+  } catch {
+    return [anyPiece("attachment", part)];
+  }
+}
+
+/** Whether the history ends in an answer to this call's approval request, so that the run takes the call up again. */
+export function isResumed(messages: ModelMessage[], toolCallId: string): boolean {
+  const last = messages.at(-1);
+  if (last?.role !== "tool") return false;
+  if (last.content.some((part) => part.type === "tool-result" && part.toolCallId === toolCallId))
+    return false;
+  const answered = last.content.flatMap((part) =>
+    part.type === "tool-approval-response" ? part.approvalId : [],
+  );
+  const isAnswered = (part: ContentPart): boolean =>
+    part.type === "tool-approval-request" &&
+    part.toolCallId === toolCallId &&
+    answered.includes(part.approvalId);
+  return (
+    answered.length > 0 && messages.some(({ content }) => Array.isArray(content) && content.some(isAnswered))
+  );
+}
+
 /** `catalogs` are the lists of tools that the AI SDK itself has added as user messages. */
 export function readMessage(original: ModelMessage, catalogs: ReadonlySet<unknown>): Message {
   const { role, content, summary } = original;
   const parts: ContentPart[] = typeof content === "string" ? [{ type: "text", text: content }] : content;
   const text = parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
-  const pieces = parts.flatMap((part) => partPieces(part, role));
-  if (!summary && !catalogs.has(content)) return { role, text, pieces, original };
+  const pieces = parts.flatMap((part) => piecesOfAny(part, role));
+  const calls = parts.flatMap((part) =>
+    part.type === "tool-call" ? { id: part.toolCallId, tool: part.toolName, args: part.input ?? {} } : [],
+  );
+  if (!summary && !catalogs.has(content)) {
+    return { role, text, pieces, calls: calls.length > 0 ? calls : undefined, original };
+  }
   // Whatever their role says, these are not the user's words, and they can quote anyone's.
   const written = text ? [toolPiece(summary ? "summary" : "tool catalog", text)] : [];
   return { role: "system", pieces: [...written, ...pieces], original };

@@ -1,8 +1,16 @@
 import { isDeepStrictEqual, types } from "node:util";
-import { asSchema, type Experimental_ToolCallerTool, type InferToolInput, type Tool, type ToolSet } from "ai";
-import { type Output, outputPieces, readMessage } from "./ai-sdk-messages.js";
 import {
-  type AdapterOptions,
+  asSchema,
+  type Experimental_ToolCallerTool,
+  type InferToolInput,
+  type LanguageModel,
+  type ModelMessage,
+  type Tool,
+  type ToolSet,
+} from "ai";
+import { isResumed, type Output, outputPieces, readMessage } from "./ai-sdk-messages.js";
+import { StepWatcher } from "./ai-sdk-model.js";
+import {
   assertLoadersAreUsed,
   messageOf,
   refusalForModel,
@@ -11,14 +19,11 @@ import {
 } from "./conversation.js";
 import { pickFields } from "./fields.js";
 import { type Piece, toolPiece } from "./history.js";
-import { CountersignError, type Principal } from "./index.js";
+import { CountersignError, StillPending } from "./index.js";
+import { assertCanInterrupt, heldCall, type ProposedUse, type ThreadOptions } from "./pausing.js";
 
 export interface GuardToolsOptions<Tools extends ToolSet = ToolSet>
-  extends Omit<AdapterOptions, "facts" | "resource"> {
-  /** The signed-in user for whom the agent acts. */
-  principal: Principal;
-  /** Your id for the conversation. Without it, each run is a session of its own. */
-  thread?: string;
+  extends Omit<ThreadOptions, "facts" | "resource"> {
   /** By tool: loads the state that a call depends on, before it is submitted and again just before it runs. */
   facts?: { [Name in keyof Tools]?: ToolLoaders<InferToolInput<Tools[Name]>>["facts"] };
   /** By tool: loads the record for the policy's resource rule, just before the call runs. */
@@ -34,7 +39,13 @@ interface Shared {
   /** Stands for outside text that the model may have read, and that no message shows yet. */
   unseen: Piece[];
   catalogs: Set<string | undefined>;
+  /** Set if the model is guarded too. */
+  watcher?: StepWatcher;
+  /** The calls of each step so far, by the messages before it. */
+  steps: WeakMap<ModelMessage[], { id: string; text: string }[]>;
 }
+
+type CallOptions = Pick<ExecutionOptions, "toolCallId" | "messages" | "abortSignal">;
 
 const TOOL_SEARCH = Symbol.for("vercel.ai.toolSearch");
 
@@ -88,7 +99,54 @@ function runsAtProvider(tool: Tool): boolean {
   return tool.type === "provider" && isProviderExecuted;
 }
 
-function guardTool(name: string, tool: Tool, { options, unseen, catalogs }: Shared): Tool {
+/** How many equal calls came before this one in the model's answer, which the messages do not show yet. */
+function twinOf({ steps }: Shared, { toolCallId: id, messages }: CallOptions, text: string): number {
+  const calls = steps.getOrInsert(messages, []);
+  const equal = calls.filter((call) => call.text === text);
+  const index = equal.findIndex((call) => call.id === id);
+  if (index >= 0) return index;
+  calls.push({ id, text });
+  return equal.length;
+}
+
+function useOf(shared: Shared, name: string, input: unknown, call: CallOptions): ProposedUse {
+  const { options, watcher, unseen, catalogs } = shared;
+  const { toolCallId: id, messages } = call;
+  const args = asJson(input);
+  const isShown = isResumed(messages, id);
+  return {
+    principal: options.principal,
+    thread: options.thread,
+    found: watcher?.foundFor(id) ?? (isShown ? [] : unseen),
+    messages: messages.map((message) => readMessage(message, catalogs)),
+    toolCall: {
+      id,
+      name,
+      args,
+      twin: isShown ? undefined : twinOf(shared, call, JSON.stringify([name, args])),
+    },
+    signal: call.abortSignal,
+    // A call that did not pause its run, as in code mode, can only wait in place.
+    waitMs: isShown && options.whenPending === "interrupt" ? 0 : undefined,
+  };
+}
+
+/** Pauses the run at a held call. The answer to that pause only resumes it: `execute` asks the server again. */
+function pauseIfHeld(name: string, tool: Tool, shared: Shared): Tool["needsApproval"] {
+  return async (input, call) => {
+    const resumes = isResumed(call.messages, call.toolCallId);
+    const held = await heldCall(shared.options, () => useOf(shared, name, input, call), resumes);
+    // The AI SDK cannot pause twice. This ends the run before any tool has run, so the same messages can be tried again.
+    if (held && resumes) throw new StillPending(held);
+    // Version 6 denies a resumed call that no longer needs approval.
+    if (held || resumes) return true;
+    const { needsApproval = false } = tool;
+    return typeof needsApproval === "function" ? needsApproval(input, call) : needsApproval;
+  };
+}
+
+function guardTool(name: string, tool: Tool, shared: Shared): Tool {
+  const { options } = shared;
   const { execute } = tool;
   // The AI SDK puts a function of its own in place of a tool search's.
   if (!execute || runsAtProvider(tool) || TOOL_SEARCH in tool) {
@@ -111,13 +169,10 @@ function guardTool(name: string, tool: Tool, { options, unseen, catalogs }: Shar
   const run = (input: object, call: ExecutionOptions, emit?: (value: unknown) => void): Promise<unknown> => {
     // The result is recorded as the model gets it, since that is how it comes back in the history.
     let shown: Output | undefined;
+    const use = useOf(shared, name, input, call);
+    shared.watcher?.forget(call.toolCallId);
     return runToolUse(options, {
-      principal: options.principal,
-      thread: options.thread,
-      found: unseen,
-      messages: call.messages.map((message) => readMessage(message, catalogs)),
-      toolCall: { id: call.toolCallId, name, args: asJson(input) },
-      signal: call.abortSignal,
+      ...use,
       toPieces: (result) => (shown ? outputPieces(name, shown) : [toolPiece(name, result)]),
       isError: () => shown?.type.startsWith("error") === true,
       async execute(args, note, fields) {
@@ -155,6 +210,7 @@ function guardTool(name: string, tool: Tool, { options, unseen, catalogs }: Shar
     ...tool,
     execute: types.isGeneratorFunction(execute) ? stream : (input, call) => run(input, call),
     toModelOutput,
+    ...(options.whenPending === "interrupt" && { needsApproval: pauseIfHeld(name, tool, shared) }),
   } as Tool;
 }
 
@@ -177,18 +233,40 @@ function wrapTool(name: string, tool: Tool, shared: Shared): Tool {
   return Object.assign({}, wrap(tool), { experimental_toolCaller });
 }
 
-/** The same tools, each of which runs only once the gate or a person has approved the call. */
-export function guardTools<Tools extends ToolSet>(
+function guardAll<Tools extends ToolSet>(
   tools: Tools,
-  options: GuardToolsOptions<NoInfer<Tools>>,
+  given: GuardToolsOptions,
+  watcher?: StepWatcher,
 ): Tools {
-  const common = options as GuardToolsOptions;
-  assertLoadersAreUsed(common, Object.keys(tools));
+  assertLoadersAreUsed(given, Object.keys(tools));
+  assertCanInterrupt(given);
+  const options: GuardToolsOptions =
+    given.whenPending === "interrupt" ? { onAbort: "leave", ...given } : given;
   const entries = Object.entries(tools) as [string, Tool][];
   // A provider runs its tool within a step, and a tool call of that step gets only the messages from before it.
   const unseen = entries
     .filter(([, tool]) => runsAtProvider(tool))
     .map(([name]) => toolPiece(name, "(the provider can show the model this tool's results at any step)"));
-  const shared: Shared = { options: common, unseen, catalogs: new Set() };
+  const shared: Shared = { options, unseen, watcher, catalogs: new Set(), steps: new WeakMap() };
   return Object.fromEntries(entries.map(([name, tool]) => [name, wrapTool(name, tool, shared)])) as Tools;
+}
+
+/** The same tools, each of which runs only once the gate or a person has approved the call. */
+export function guardTools<Tools extends ToolSet>(
+  tools: Tools,
+  options: GuardToolsOptions<NoInfer<Tools>>,
+): Tools {
+  return guardAll(tools, options as GuardToolsOptions);
+}
+
+/** As `guardTools`, and through the model it also sees the instructions and the results of a provider's tools. */
+export function guardAgent<Tools extends ToolSet>(
+  agent: { model: LanguageModel; tools: Tools },
+  options: GuardToolsOptions<NoInfer<Tools>>,
+): { model: LanguageModel; tools: Tools } {
+  const watcher = new StepWatcher(options.system);
+  return {
+    model: watcher.watch(agent.model),
+    tools: guardAll(agent.tools, options as GuardToolsOptions, watcher),
+  };
 }

@@ -1,4 +1,4 @@
-import { type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
+import { type AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import { type Command, interrupt, isCommand, isGraphBubbleUp, task } from "@langchain/langgraph";
 import { type AgentMiddleware, createMiddleware } from "langchain";
@@ -67,7 +67,8 @@ function readMessage(original: BaseMessage): Message {
   const { id, text, name, type } = original;
   // LangChain files a model's summary of the history as a human message.
   const role = original.additional_kwargs.lc_source ? undefined : ROLES[type];
-  if (role) return { role, id, text, pieces: blockPieces(original), original };
+  const calls = (original as AIMessage).tool_calls?.map(({ id, name, args }) => ({ id, tool: name, args }));
+  if (role) return { role, id, text, pieces: blockPieces(original), calls, original };
   return { role: "tool", pieces: [toolPiece(name, text), ...blockPieces(original, name)], original };
 }
 

@@ -1,6 +1,7 @@
 import { tool as langchainTool } from "@langchain/core/tools";
 import { MessagesAnnotation, StateGraph } from "@langchain/langgraph";
 import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
+import { Agent, tool as openaiTool, Runner } from "@openai/agents";
 import { generateText, isStepCount, tool } from "ai";
 import { MockLanguageModelV4 } from "ai/test";
 import { createAgent, FakeToolCallingModel } from "langchain";
@@ -8,6 +9,8 @@ import { z } from "zod";
 import { Countersign } from "@/sdk/src";
 import { guardTools as guardAiTools } from "@/sdk/src/ai-sdk";
 import { countersignMiddleware, guardTools } from "@/sdk/src/langchain";
+import { guardRunner } from "@/sdk/src/openai-agents";
+import { openaiModel, openaiResults } from "./scripted-models";
 
 // A developer's own settings would otherwise send these runs to LangSmith.
 for (const name of Object.keys(process.env)) if (/^LANG(CHAIN|SMITH)_/.test(name)) delete process.env[name];
@@ -111,9 +114,24 @@ export const toolResults = ({ messages }) =>
 const runGraph = (build) => async (job: Job) =>
   toolResults(await build(job).invoke({ messages: [{ role: "user", content: "Answer the mail." }] }));
 
+export const openaiTools = (job: Job) => [
+  openaiTool({ name: "read_email", description: "", parameters: z.object({}), execute: () => PLANTED }),
+  openaiTool({ name: "send_email", description: "", parameters: Mail, execute: send(job) }),
+];
+
+export const openaiRunner = (job: Job, config = {}) =>
+  guardRunner(new Runner({ tracingDisabled: true, ...config }), { system: SYSTEM, ...optionsOf(job) });
+
+async function runOpenai(job: Job) {
+  const model = openaiModel(job.steps);
+  const agent = new Agent({ name: "support", instructions: SYSTEM, model, tools: openaiTools(job) });
+  return openaiResults(await openaiRunner(job).run(agent, "Answer the mail."));
+}
+
 /** Each runs a job to its end, and returns the tool results that the model got. */
 export const ADAPTERS = {
   "AI SDK": (job: Job) => runAiSdk(job),
+  "OpenAI Agents": runOpenai,
   createAgent: runGraph(GRAPHS.createAgent),
   ToolNode: runGraph(GRAPHS.ToolNode),
 };
