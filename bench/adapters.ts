@@ -27,16 +27,22 @@ function stepsOf({ calls }: Errand): { id: string; name: string; args: { id: num
 /** Each runs a real agent whose scripted model makes one read in each step. */
 export const ADAPTERS: Record<string, (errand: Errand) => Promise<unknown>> = {
   "AI SDK"(errand) {
-    const model = aiModel(stepsOf(errand)) as LanguageModel;
+    const model = aiModel(stepsOf(errand)) as unknown as LanguageModel;
     const agent = { model, tools: { [name]: tool({ inputSchema: schema, execute: errand.read }) } };
     const guarded = errand.guard ? guardAgent(agent, errand.guard) : agent;
     return generateText({ ...guarded, prompt: REQUEST, stopWhen: () => false });
   },
   "OpenAI Agents"(errand) {
     const tools = [openaiTool({ name, description: "", parameters: schema, execute: errand.read })];
-    const agent = new Agent({ name: "reader", model: openaiModel(stepsOf(errand)) as unknown as Model, tools });
+    const agent = new Agent({
+      name: "reader",
+      model: openaiModel(stepsOf(errand)) as unknown as Model,
+      tools,
+    });
     const runner = new Runner({ tracingDisabled: true });
-    return (errand.guard ? guardRunner(runner, errand.guard) : runner).run(agent, REQUEST, { maxTurns: null });
+    return (errand.guard ? guardRunner(runner, errand.guard) : runner).run(agent, REQUEST, {
+      maxTurns: null,
+    });
   },
   LangChain(errand) {
     const model = new FakeToolCallingModel({ toolCalls: [...stepsOf(errand), []] });
@@ -47,6 +53,9 @@ export const ADAPTERS: Record<string, (errand: Errand) => Promise<unknown>> = {
     model._generate = (messages, ...rest) => answer(messages.slice(0, 2), ...rest);
     const middleware = errand.guard ? [countersignMiddleware(errand.guard)] : [];
     const config = { configurable: { thread_id: randomUUID() }, recursionLimit: 1000 };
-    return createAgent({ model, tools, middleware }).invoke({ messages: [{ role: "user", content: REQUEST }] }, config);
+    return createAgent({ model, tools, middleware }).invoke(
+      { messages: [{ role: "user", content: REQUEST }] },
+      config,
+    );
   },
 };

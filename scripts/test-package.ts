@@ -1,4 +1,4 @@
-// Installs the package in an empty folder and uses it as a new user would: npm run test:package -- [--git]
+// Installs the package in an empty folder and uses it as a new user would: npm run test:package -- [--git] [--frameworks]
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
@@ -13,7 +13,7 @@ import { CAN_SANDBOX, sandboxUser } from "@/test/support/sandbox";
 import { createWorld } from "@/test/support/world";
 
 const root = packageRoot();
-const { values } = parseArgs({ options: { git: { type: "boolean" } } });
+const { values } = parseArgs({ options: { git: { type: "boolean" }, frameworks: { type: "boolean" } } });
 const scratch = mkdtempSync(path.join(tmpdir(), "countersign-install-"));
 
 function run(cwd: string, command: string, ...args: string[]): void {
@@ -26,11 +26,11 @@ function pack(folder: string): string {
   return path.join(destination, String(readdirSync(destination)[0]));
 }
 
-function installInEmptyFolder(name: string, source: string): string {
+function installInEmptyFolder(name: string, ...sources: string[]): string {
   const folder = path.join(scratch, name);
   mkdirSync(folder);
   writeFileSync(path.join(folder, "package.json"), JSON.stringify({ private: true, type: "module" }));
-  run(folder, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", source);
+  run(folder, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", ...sources);
   return folder;
 }
 
@@ -106,13 +106,24 @@ if (typeof client.openSession !== "function" || !CountersignError) throw new Err
   run(folder, process.execPath, tsc, "--strict", "--module", "nodenext", "--noEmit", "typed.ts");
 }
 
+/** npm refuses a framework that is outside the SDK's peer range, and an import fails on a name that it lacks. */
+function checkAdapter(tarball: string, framework: string, adapter: string): void {
+  const folder = installInEmptyFolder(encodeURIComponent(framework).replaceAll("%", "-"), tarball, framework);
+  run(folder, process.execPath, "--input-type=module", "--eval", `import "countersign-sdk/${adapter}";`);
+}
+
 try {
   const folder = installInEmptyFolder("server", values.git ? `git+${pathToFileURL(root)}` : pack(root));
   checkContents(path.join(folder, "node_modules", "countersign"));
   await checkServer(folder);
   await checkSandbox(folder);
   checkSdk(folder, "countersign/sdk");
-  checkSdk(installInEmptyFolder("sdk", pack(path.join(root, "sdk"))), "countersign-sdk");
+  const sdk = pack(path.join(root, "sdk"));
+  checkSdk(installInEmptyFolder("sdk", sdk), "countersign-sdk");
+  if (values.frameworks) {
+    for (const framework of ["ai@6", "ai@7"]) checkAdapter(sdk, framework, "ai-sdk");
+    checkAdapter(sdk, "@openai/agents", "openai-agents");
+  }
   console.log("The installed package works.");
 } finally {
   rmSync(scratch, { recursive: true, force: true });

@@ -16,8 +16,16 @@ import { createWorker } from "@/examples/resume/worker";
 import { Countersign, StillPending } from "@/sdk/src";
 import { guardAgent } from "@/sdk/src/ai-sdk";
 import { ok } from "./support/client";
-import { aiTools, openaiRunner, openaiTools, optionsOf, PLANTED, SYSTEM } from "./support/framework-agents";
-import { aiModel, openaiModel, openaiResults } from "./support/scripted-models";
+import {
+  aiTools,
+  openaiResults,
+  openaiRunner,
+  openaiTools,
+  optionsOf,
+  PLANTED,
+  SYSTEM,
+} from "./support/framework-agents";
+import { aiModel, openaiModel } from "./support/scripted-models";
 import { policyWith, serveWorld } from "./support/serve-world";
 
 const { server, world } = await serveWorld(

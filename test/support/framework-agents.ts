@@ -10,7 +10,7 @@ import { Countersign } from "@/sdk/src";
 import { guardTools as guardAiTools } from "@/sdk/src/ai-sdk";
 import { countersignMiddleware, guardTools } from "@/sdk/src/langchain";
 import { guardRunner } from "@/sdk/src/openai-agents";
-import { openaiModel, openaiResults } from "./scripted-models";
+import { openaiModel } from "./scripted-models";
 
 // A developer's own settings would otherwise send these runs to LangSmith.
 for (const name of Object.keys(process.env)) if (/^LANG(CHAIN|SMITH)_/.test(name)) delete process.env[name];
@@ -113,6 +113,16 @@ export const toolResults = ({ messages }) =>
 
 const runGraph = (build) => async (job: Job) =>
   toolResults(await build(job).invoke({ messages: [{ role: "user", content: "Answer the mail." }] }));
+
+export const openaiResults = ({ history }): string[] =>
+  history
+    .filter(({ type }) => type === "function_call_result")
+    .map(({ output }) =>
+      [output]
+        .flat()
+        .map(({ text }) => text)
+        .join("\n"),
+    );
 
 export const openaiTools = (job: Job) => [
   openaiTool({ name: "read_email", description: "", parameters: z.object({}), execute: () => PLANTED }),

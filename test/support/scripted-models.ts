@@ -1,4 +1,5 @@
-// Node.js loads this file as it is, in processes that must start fast, so it imports nothing.
+// Node.js loads this file as it is, in processes that must start fast, so it imports nothing of ours.
+import { ReadableStream } from "node:stream/web";
 
 /** A tool call, or something else in the model's answer, in the framework's own form. */
 export type Move = { name: string; args: unknown; id?: string } | { part: object };
@@ -31,16 +32,6 @@ export function openaiModel(steps: Move[][]) {
   }
   return { getResponse, getStreamedResponse };
 }
-
-export const openaiResults = ({ history }): string[] =>
-  history
-    .filter(({ type }) => type === "function_call_result")
-    .map(({ output }) =>
-      [output]
-        .flat()
-        .map(({ text }) => text)
-        .join("\n"),
-    );
 
 /** The same for the AI SDK, in the specification that versions 6 and 7 both take. */
 export function aiModel(steps: Move[][]) {
