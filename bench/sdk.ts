@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { Countersign } from "@/sdk/src";
 import { ok } from "@/test/support/client";
 import { ADAPTERS } from "./adapters";
@@ -69,6 +70,8 @@ async function measureAdapters({ url, world }: Bench, bytes: number): Promise<Re
     }
     row[name] = median(ratios).toFixed(2);
   }
+  // The last result is still on its way to the server.
+  await setTimeout(200);
   return { "bare submit": `${median(bare).toFixed(2)} ms`, ...row };
 }
 
