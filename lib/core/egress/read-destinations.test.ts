@@ -15,6 +15,11 @@ describe("declared destinations", () => {
     ]);
   });
 
+  it("finds none in a browser's empty page, and in nothing else of that scheme", () => {
+    expect(declared({ url: "about:blank" }, "/url", "url")).toEqual(NOTHING);
+    expect(declared({ url: "about:config" }, "/url", "url").unreadable).toHaveLength(1);
+  });
+
   it.each([{}, { mail: null }, { mail: { cc: null } }, { mail: { cc: [] } }, { mail: { cc: "" } }])(
     "finds none in %j",
     (args) => expect(declared(args, "/mail/cc", "email")).toEqual(NOTHING),

@@ -139,6 +139,8 @@ class DestinationReader implements ReadDestinations {
         this.read(kind, path, scalarText(value));
       else this.refuse(path, "A destination must be a string or a list of strings.");
     } else if (kind === "url") {
+      // A browser's empty page is nowhere.
+      if (value === "about:blank") return;
       for (const { raw, guessed } of urlsIn(value.trim(), name)) this.read(kind, path, raw, guessed);
     } else {
       for (const piece of kind === "email" ? splitMailList(value) : [value.trim()])

@@ -94,3 +94,18 @@ test.each([
     expect(budget.isOverdrawn).toBe(true);
   }
 });
+
+test.each([
+  ["args.value == true", "true", Error],
+  ["args.value != true", " Yes", Error],
+  ["args.value == true", 1, Error],
+  ["args.value == '7001'", 7001, Error],
+  ["args.value in [22, 23]", "22", Error],
+  ["args.value == true", "false", false],
+  ["args.value == 7001", "7002", false],
+  ["args.value in [22, '22']", "22", true],
+  ["args.value == 7001 || args.value == '7001'", "7001", true],
+])("%s on %j, which a tool may convert, gives %s", (source, value, expected) => {
+  const answer = evaluate(source, { value });
+  expect(answer instanceof Error ? Error : answer).toBe(expected);
+});

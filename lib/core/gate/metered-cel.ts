@@ -1,5 +1,6 @@
 // The CEL library has no cost limit, and a few of its operations are quadratic. Here each function pays for its
 // work, the quadratic ones are replaced, and an expression's loops are rewritten to pay for each round.
+
 import {
   type CelFunc,
   type CelInput,
@@ -21,6 +22,7 @@ import { create } from "@bufbuild/protobuf";
 import { LRUCache } from "lru-cache";
 import { once } from "@/lib/core/once";
 import { spend } from "./budget";
+import { convertsTo } from "./converts-to";
 import { meteredPattern } from "./metered-pattern";
 
 const { BOOL, BYTES, DOUBLE, DYN, INT, STRING, UINT } = CelScalar;
@@ -142,6 +144,17 @@ function equals(one: CelValue, other: CelValue | undefined): boolean {
   return STANDARD.find("_==_")?.call(0, undefined, [one, other]) === true;
 }
 
+/** For a comparison that came out unequal. A tool may convert what CEL keeps apart, and so act on a value that a rule forbids. */
+function unequal(one: CelValue, other: CelValue): false {
+  if (convertsTo(one, other) || convertsTo(other, one))
+    throw new Error('It compares a value with the same value of another type, such as "true" with true');
+  return false;
+}
+
+function isEqual(one: CelValue, other: CelValue): boolean {
+  return equals(one, other) || unequal(one, other);
+}
+
 /** A long list gets an index when it is searched a second time, so that `in` inside a loop stays linear. */
 const indexes = new WeakMap<CelList, () => Set<CelValue>>();
 
@@ -168,6 +181,7 @@ function isIn(value: CelValue, list: CelList): boolean {
     else if (index.has(value) || typeof value === "string" || !index.has(null)) return index.has(value);
   }
   for (const item of list) if (equals(item, value)) return true;
+  for (const item of list) unequal(item, value);
   return false;
 }
 
@@ -214,8 +228,8 @@ export const ENV = celEnv({
   funcs: [
     ...strings,
     ...[...STANDARD].filter(takesText).map(paying),
-    celFunc("_==_", [DYN, DYN], BOOL, equals),
-    celFunc("_!=_", [DYN, DYN], BOOL, (one, other) => !equals(one, other)),
+    celFunc("_==_", [DYN, DYN], BOOL, isEqual),
+    celFunc("_!=_", [DYN, DYN], BOOL, (one, other) => !isEqual(one, other)),
     ...EXACT_ORDER,
     celFunc("@in", [DYN, LIST], BOOL, isIn),
     celMethod("replace", STRING, [STRING, STRING], STRING, replace),
