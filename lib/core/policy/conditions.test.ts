@@ -35,16 +35,19 @@ function isWaived(when, args, facts, clean) {
 }
 
 const ofType = (type, test) => (a, b) => typeof a === type && test(a, b);
+/** A tool may take any of these for another. */
+const ONES = [1, "1", true];
+const differs = (a, b) => a !== b && !(ONES.includes(a) && ONES.includes(b));
 /** What the words of a sentence mean, written without CEL. */
 const MEANINGS = {
   is: (a, b) => a === b,
-  "is not": (a, b) => a !== b,
+  "is not": differs,
   "is at most": ofType("number", (a, b) => a <= b),
   "is at least": ofType("number", (a, b) => a >= b),
   "is below": ofType("number", (a, b) => a < b),
   "is above": ofType("number", (a, b) => a > b),
   "is one of": (a, b) => b.includes(a),
-  "is none of": (a, b) => !b.includes(a),
+  "is none of": (a, b) => b.every((item) => differs(a, item)),
   "starts with": ofType("string", (a, b) => a.startsWith(b)),
   "ends with": ofType("string", (a, b) => a.endsWith(b)),
   contains: ofType("string", (a, b) => a.includes(b)),
