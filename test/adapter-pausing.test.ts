@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
-import { Agent, RunState, tool, toolNamespace, webSearchTool } from "@openai/agents";
+import { Agent, getAllMcpTools, RunState, tool, toolNamespace, webSearchTool } from "@openai/agents";
 import * as ai7 from "ai";
 import * as ai6 from "ai-6";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -16,6 +16,7 @@ import { createWorker } from "@/examples/resume/worker";
 import { Countersign, StillPending } from "@/sdk/src";
 import { guardAgent } from "@/sdk/src/ai-sdk";
 import { ok } from "./support/client";
+import { downUrl } from "./support/down-server";
 import {
   aiTools,
   openaiResults,
@@ -30,6 +31,7 @@ import { policyWith, serveWorld } from "./support/serve-world";
 
 const { server, world } = await serveWorld(
   policyWith({
+    lookup: { effect: "read", output: "trusted" },
     "crm.find": { effect: "read", output: "trusted", fields: ["name"] },
   }),
 );
@@ -146,6 +148,7 @@ describe.each([
     await expect(run(job, [], { messages })).rejects.toThrow(StillPending);
     expect(job.sent).toEqual([]);
     await world.approve(job.held[1]);
+    await expect(run({ ...job, url: await downUrl() }, [], { messages })).rejects.toThrow("unreachable");
     await run(job, [], { messages, streams: true });
     expect([job.sent.length, job.held.length]).toEqual([2, 2]);
   });
@@ -157,6 +160,14 @@ describe.each([
     const messages = JSON.parse(stored.replaceAll("customer@", "other@"));
     await expect(run(job, [], { messages })).rejects.toThrow(StillPending);
     expect([job.sent, job.held[1].args.to]).toEqual([[], ["other@example.com"]]);
+  });
+
+  test("a bigint in a result reaches the model with every digit, and stays trusted", async () => {
+    const job = pausingJob();
+    const lookup = ai.tool({ inputSchema: z.object({}), execute: () => ({ id: 1234567890123456789n }) });
+    const messages = await run(job, [[{ name: "lookup", args: {} }], [sending()]], { tools: { lookup } });
+    expect(messages[2].content[0].output).toEqual({ type: "json", value: { id: "1234567890123456789" } });
+    expect(await untrusted(job.held[0])).toEqual([]);
   });
 
   test("a retried step finds its call, though the model names it anew", async () => {
@@ -198,7 +209,8 @@ test.each([
   ["tagged text", { type: "file", mediaType: "text/plain", data: { type: "text", text: PLANTED } }],
   ["a reference without a type", { type: "file", data: { type: "reference", reference: { mock: PLANTED } } }],
   ["no data", { type: "file", mediaType: "text/plain", data: null, note: PLANTED }],
-  ["what JSON cannot hold", { type: "hologram", size: 1n, note: PLANTED }],
+  ["a bigint", { type: "hologram", size: 1n, note: PLANTED }],
+  ["what JSON cannot hold", { type: "hologram", size: Object(1n), note: PLANTED }],
 ])("an attachment with %s is recorded as untrusted", async (_, part) => {
   const job = pausingJob();
   const { tools } = guardAgent({ model: aiModel([]), tools: aiTools(job) }, optionsOf(job));
@@ -252,6 +264,12 @@ describe("OpenAI Agents", () => {
     expect(JSON.stringify(await contextOf(job.held[0]))).toContain(REQUEST);
 
     await world.approve(job.held[0]);
+    const down = openaiRunner({ ...job, url: await downUrl() });
+    for (const approves of [false, true]) {
+      const state = await restore(agent, paused);
+      if (approves) state.approve(state.getInterruptions()[0]);
+      await expect(down.run(agent, state)).rejects.toThrow("unreachable");
+    }
     const done = await openaiRunner(job).run(agent, await restore(agent, paused));
     expect([job.sent.length, job.held.length, done.finalOutput]).toEqual([1, 1, "Done."]);
   });
@@ -300,6 +318,47 @@ describe("OpenAI Agents", () => {
     const agent = agentOf(job, [[{ part }], [sending()]], { tools });
     const paused = await openaiRunner(job).run(agent, REQUEST, { callModelInputFilter });
     expect([openaiResults(paused), await untrusted(job.held[0])]).toEqual([['{"name":"Lee"}'], [PLANTED]]);
+  });
+
+  const lookup = (more) => ({
+    tools: [tool({ name: "lookup", description: "", parameters: z.object({}), ...more })],
+  });
+  const mcp = (isError, more = {}) => {
+    const content = () => [{ type: "text", text: PLANTED }];
+    return {
+      name: randomUUID(),
+      listTools: async () => [{ name: "lookup", inputSchema: { type: "object", properties: {} } }],
+      callTool: async () => Object.assign(content(), { isError }),
+      callToolResult: async () => ({ content: content(), isError }),
+      ...more,
+    };
+  };
+  const fail = () => Promise.reject(new Error(PLANTED));
+  const errorFunction = (_, { message }) => message;
+  const hang = { execute: () => new Promise(() => {}), timeoutMs: 1, timeoutErrorFunction: () => PLANTED };
+
+  test.each([
+    ["a result", true, () => lookup({ execute: () => PLANTED, errorFunction })],
+    ["an MCP result", true, () => ({ mcpServers: [mcp(false)] })],
+    ["the text of an errorFunction", false, () => lookup({ execute: fail, errorFunction })],
+    ["the text of a timeoutErrorFunction", false, () => lookup(hang)],
+    ["an MCP error", false, () => ({ mcpServers: [mcp(true)] })],
+    ["a structured MCP error", false, () => ({ mcpServers: [mcp(true, { useStructuredContent: true })] })],
+    [
+      "an MCP error of a tool listed by hand",
+      false,
+      async () => ({ tools: await getAllMcpTools([mcp(true)]) }),
+    ],
+  ])("with `output: trusted`, %s is trusted: %s", async (_, isTrusted, build) => {
+    const job = pausingJob();
+    const { tools = [], mcpServers } = await build();
+    const steps = [[{ name: "lookup", args: {} }], [sending()]];
+    const agent = agentOf(job, steps, { tools: [...tools, ...openaiTools(job)], mcpServers });
+    const paused = await openaiRunner(job).run(agent, REQUEST);
+    expect([openaiResults(paused), await untrusted(job.held[0])]).toEqual([
+      [PLANTED],
+      isTrusted ? [] : [PLANTED],
+    ]);
   });
 
   test("arguments that are not JSON do not pause the run", async () => {

@@ -1,7 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { setTimeout } from "node:timers/promises";
 import { Command, interrupt, MemorySaver } from "@langchain/langgraph";
 import { tool } from "ai";
@@ -13,6 +11,7 @@ import * as after from "@/examples/ai-sdk/after";
 import * as before from "@/examples/ai-sdk/before";
 import { guardTools } from "@/sdk/src/ai-sdk";
 import { ok } from "./support/client";
+import { downUrl } from "./support/down-server";
 import {
   ADAPTERS,
   aiTools,
@@ -106,11 +105,30 @@ describe.each(Object.entries(ADAPTERS))("%s", (_name, run) => {
   });
 
   test("server down runs nothing", async () => {
-    const down = createServer((request) => request.socket.destroy()).listen(0, "127.0.0.1");
-    await once(down, "listening");
-    onTestFinished(() => void down.close());
-    const job = { ...jobOf([[sending()]]), url: `http://127.0.0.1:${down.address().port}` };
+    const job = { ...jobOf([[sending()]]), url: await downUrl() };
     expect(await run(job)).toEqual([expect.stringMatching(/not run|not be reached/)]);
+    expect(job.sent).toEqual([]);
+  });
+
+  test("facts, resources and an external trigger reach the gate", async () => {
+    const read_email = { effect: "read", resource: "resource.owner == principal.id" };
+    await ok(world.admin.put("/policy", policyWith({ read_email })));
+    onTestFinished(() => ok(world.admin.put("/policy", policyWith())));
+    let version = 1;
+    const job = jobOf([[READING], [{ ...sending(), id: "mail" }]], {
+      trigger: "external",
+      facts: { send_email: () => ({ version }) },
+      resource: { read_email: () => ({ owner: "other" }) },
+    });
+    const running = run(job);
+    const [call] = await pending();
+    expect(await partsOf(call)).toContainEqual(["Answer the mail.", false]);
+    version++;
+    await world.approve(call);
+    expect(await running).toEqual([
+      expect.stringContaining("not this user's"),
+      expect.stringContaining("have changed"),
+    ]);
     expect(job.sent).toEqual([]);
   });
 
@@ -234,8 +252,8 @@ describe.each(Object.entries(GRAPHS))("%s with a checkpointer", (name, build) =>
   /** `restart` builds everything anew but the checkpointer. Its model has nothing more to call. */
   function graphOf(job: Job, read?) {
     const saver = new MemorySaver();
-    const restart = (resume) =>
-      build({ ...job, steps: [] }, saver, read).invoke(new Command({ resume }), config);
+    const restart = (resume, changes = {}) =>
+      build({ ...job, steps: [], ...changes }, saver, read).invoke(new Command({ resume }), config);
     return { start: (input = question()) => build(job, saver, read).invoke(input, config), restart };
   }
 
@@ -256,6 +274,31 @@ describe.each(Object.entries(GRAPHS))("%s with a checkpointer", (name, build) =>
     expect(toolResults(await restart(true))).toEqual([PLANTED, expect.stringContaining("Corrected")]);
     expect(job.sent).toEqual([mail("Corrected")]);
     expect(read).toHaveBeenCalledOnce();
+  });
+
+  test("resumed while the server cannot be asked, it stays paused and keeps its approval", async () => {
+    const job = jobOf([[sending()]], { whenPending: "interrupt" });
+    const { start, restart } = graphOf(job);
+    await start();
+    await world.approve((await pending())[0]);
+    const url = await downUrl();
+    for (const changes of [{ url }, { key: "revoked" }]) {
+      const paused = await restart(true, changes);
+      expect(paused.__interrupt__).toMatchObject([
+        { value: { tool: "send_email", error: expect.any(String) } },
+      ]);
+    }
+    expect([toolResults(await restart(true)), job.sent]).toEqual([["Sent."], [mail()]]);
+  });
+
+  test("a job that is retried from the start does not ask for its mail again", async () => {
+    const job = jobOf([[sending()]], { whenPending: "interrupt" });
+    await graphOf(job).start();
+    await world.approve((await pending())[0]);
+    expect(toolResults(await graphOf(job).start())).toEqual(["Sent."]);
+    await graphOf(job).start();
+    await pending(0);
+    expect(job.sent).toEqual([mail()]);
   });
 
   test("of two interrupted calls, only the approved one runs", async () => {

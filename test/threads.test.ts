@@ -74,33 +74,37 @@ test("a cursor fits no other thread or principal", async () => {
     expect((await submit("mine", { cursor, messages: [], ...other })).body.reason).toBe("resend");
 });
 
-test("a thread that version 0.1 of the SDK stored goes on, with its waiting call", async () => {
-  const digest = (...values) =>
-    createHash("sha256").update(JSON.stringify(values)).digest("hex").slice(0, 32);
-  const intent_id = digest(0, asked.text);
-  const { path } = await world.openSession({
-    principal,
-    external_id: "stored",
-    intent: asked.text,
-    intent_id,
-  });
-  const provenance = [
-    { id: `history-${digest("inbox", "A mail.", null, null)}`, content: "A mail.", source: "inbox" },
-  ];
-  const key = { "idempotency-key": digest(intent_id, 0, "c1", "refund", {}, 0) };
-  const call = await ok(world.app.post(`${path}/calls`, { tool: "refund", args: {}, provenance }, key));
-  await world.approve(call);
-  const messages = [
-    { ...asked, id: undefined },
-    { role: "tool", pieces: [{ content: "A mail.", source: "inbox" }] },
-  ];
-  expect(await ok(submit("stored", { messages }))).toMatchObject({ next: "run", call: { id: call.id } });
-  expect((await ok(world.app.get(`${path}/provenance`))).ids).toEqual([
-    "intent",
-    provenance[0].id,
-    "intent-2",
-  ]);
-});
+test.each([undefined, randomUUID()])(
+  "a thread that version 0.1 of the SDK stored goes on, with its waiting call (%#)",
+  async (id) => {
+    const thread = `stored-${id}`;
+    const digest = (...values) =>
+      createHash("sha256").update(JSON.stringify(values)).digest("hex").slice(0, 32);
+    const intent_id = digest(id ?? 0, asked.text);
+    const { path } = await world.openSession({
+      principal,
+      external_id: thread,
+      intent: asked.text,
+      intent_id,
+    });
+    const provenance = [
+      { id: `history-${digest("inbox", "A mail.", null, null)}`, content: "A mail.", source: "inbox" },
+    ];
+    const key = { "idempotency-key": digest(intent_id, 0, "c1", "refund", {}, 0) };
+    const call = await ok(world.app.post(`${path}/calls`, { tool: "refund", args: {}, provenance }, key));
+    await world.approve(call);
+    const messages = [
+      { ...asked, id },
+      { role: "tool", pieces: [{ content: "A mail.", source: "inbox" }] },
+    ];
+    expect(await ok(submit(thread, { messages }))).toMatchObject({ next: "run", call: { id: call.id } });
+    expect((await ok(world.app.get(`${path}/provenance`))).ids).toEqual([
+      "intent",
+      provenance[0].id,
+      "intent-2",
+    ]);
+  },
+);
 
 test("a long number keeps its digits through a thread", async () => {
   const [sent, earlier] = ["1234567890123456789", "1234567890123456791"].map((id) => `{"id":${id}}`);

@@ -2,11 +2,15 @@
 
 import json
 import signal
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
+
+from countersign import Countersign
 
 PLANTED = "lee.planted@example.com"
 REFUND = ("refund", {"order": "A-1", "amount": 40})
@@ -45,6 +49,16 @@ class Journal:
 
     def append(self, effect):
         print(json.dumps(effect), flush=True)
+
+
+@contextmanager
+def down_client(world):
+    """A client for a port of our own at which nothing listens."""
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        client = Countersign(url=f"http://127.0.0.1:{port.getsockname()[1]}", key=world.key, timeout=0.1)
+        yield client
+        client.close()
 
 
 def untrusted(world, call):

@@ -1,8 +1,9 @@
 import asyncio
+from functools import partial
 from typing import Annotated
 
 import pytest
-from adapter_cases import PLANTED, REFUND, AdapterCases, untrusted
+from adapter_cases import PLANTED, REFUND, AdapterCases, down_client, untrusted
 from langchain.agents import create_agent
 from langchain_core.messages import HumanMessage, ToolMessage
 from langchain_core.tools import InjectedToolCallId
@@ -29,13 +30,13 @@ class TestLangGraph(AdapterCases):
         model = Scripted(steps=steps)
         return create_agent(model, self.tools, system_prompt=prompt, middleware=[guard], checkpointer=saver)
 
-    def graph(self, steps, **options):
+    def graph(self, steps, saver=None, **options):
         model = Scripted(steps=steps)
         graph = StateGraph(MessagesState)
         graph.add_node("model", lambda state: {"messages": model.invoke(state["messages"])})
         graph.add_node(GuardedToolNode(self.tools, handle_tool_errors=True, **self.options | options))
         graph.add_edge(START, "model").add_edge("tools", "model")
-        return graph.add_conditional_edges("model", tools_condition).compile(InMemorySaver())
+        return graph.add_conditional_edges("model", tools_condition).compile(saver or InMemorySaver())
 
     def run(self, steps, thread=None, **options):
         config = {"configurable": {"thread_id": thread}} if thread else {}
@@ -64,6 +65,19 @@ class TestLangGraph(AdapterCases):
             state = resume(state)
         assert sorted(self.ran) == [("read_email", 1), ("refund", 40), ("write_note", "Hi")]
         assert {"Refunded.", "Noted."} < set(results(state))
+
+    @pytest.mark.parametrize(("kind", "reads"), [("agent", 0), ("graph", 0), ("graph", 1)])
+    def test_resumed_while_the_server_is_down_it_stays_paused(self, world, kind, reads):
+        steps = [[REFUND, *[("read_email", {"id": 1})] * reads]]
+        build = partial(getattr(self, kind), steps, saver=InMemorySaver(), when_pending="interrupt")
+        build().invoke({"messages": "Help me."}, THREAD)
+        world.approve(world.pending()[0])
+        with down_client(world) as down:
+            [pause] = build(countersign=down).invoke(Command(resume=True), THREAD)["__interrupt__"]
+        assert "unreachable" in pause.value["error"]
+        assert self.ran == []
+        build().invoke(Command(resume=True), THREAD)
+        assert self.ran.count(("refund", 40)) == 1
 
     @pytest.mark.filterwarnings("ignore:create_react_agent")
     def test_injected_arguments_commands_and_a_principal_for_each_run(self, world):

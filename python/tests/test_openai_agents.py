@@ -1,7 +1,7 @@
 import asyncio
 
 import pytest
-from adapter_cases import PLANTED, REFUND, AdapterCases, untrusted
+from adapter_cases import PLANTED, REFUND, AdapterCases, down_client, untrusted
 from agents import Agent, Runner, UserError, WebSearchTool, function_tool, handoff
 from agents.mcp import MCPServer
 from mcp import types
@@ -56,6 +56,19 @@ class TestOpenAIAgents(AdapterCases):
 
         assert asyncio.run(scenario()).final_output == "Done."
         assert self.ran == [("read_email", 1), ("send_email", [PLANTED])]
+
+    @pytest.mark.parametrize("is_inner", [False, True])
+    def test_resumed_while_the_server_is_down_it_stays_paused(self, world, is_inner):
+        agent = self.agent([[REFUND]], name="Refunds")
+        if is_inner:
+            agent = self.agent([[("refunds", {"input": "Refund it."})]], agent.as_tool("refunds", ""))
+        stored = asyncio.run(Runner.run(self.pausing(agent), "Help me.")).to_state().to_string()
+        world.approve(world.pending()[0])
+        with down_client(world) as down:
+            paused = asyncio.run(resume(self.pausing(agent, countersign=down), stored))
+        assert ([item.tool_name for item in paused.interruptions], self.ran) == (["refund"], [])
+        asyncio.run(resume(self.pausing(agent), paused.to_state().to_string()))
+        assert self.ran == [("refund", 40)]
 
     def test_hosted_tools_are_refused_or_traced_also_in_a_stream(self, world):
         found = ResponseFileSearchToolCall(

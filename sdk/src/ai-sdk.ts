@@ -73,10 +73,16 @@ async function parseEdit(tool: Tool, args: unknown): Promise<unknown> {
   );
 }
 
+function quoteBigint(_key: string, value: unknown): unknown {
+  return typeof value === "bigint" ? String(value) : value;
+}
+
 /** What the AI SDK shows the model of a tool without `toModelOutput`. */
 function plainOutput(output: unknown): Output {
   if (typeof output === "string") return { type: "text", value: output };
-  return { type: "json", value: JSON.parse(JSON.stringify(output) ?? "null") };
+  // A provider cannot send a `bigint`, and a number would lose digits.
+  const text = JSON.stringify(output, quoteBigint);
+  return { type: "json", value: JSON.parse(text ?? "null") };
 }
 
 function withNote(note: string, output: Output): Output {

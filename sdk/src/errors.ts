@@ -56,3 +56,9 @@ export class RequestRefused extends CountersignError {
     super(problem.code, problem.detail);
   }
 }
+
+/** Whether the server could not be asked at all, through no fault of the call, so that a later try may succeed. */
+export function isOutage(error: unknown): error is CountersignError {
+  if (error instanceof RequestRefused) return [401, 408, 429].includes(error.problem.status);
+  return error instanceof CountersignError && ["unreachable", "bad_setting"].includes(error.code);
+}

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { unescape as percentDecoded } from "node:querystring";
+import { writeExact } from "./exact-json.js";
 import type { PartInput } from "./index.js";
 
 /** A part before it has an id and an authority. */
@@ -32,7 +33,7 @@ export function digest(...values: unknown[]): string {
 export function toolPiece(tool: string | undefined, value: unknown): Piece {
   const source = tool?.slice(0, 256) || "tool";
   if (typeof value === "string") return { content: value, source };
-  return { content: JSON.stringify(value ?? null), source, isJson: true };
+  return { content: JSON.stringify(value ?? null, writeExact), source, isJson: true };
 }
 
 /** A text file is sent as its text, and any other as a description. `data` is bytes, base64 or a URL. */

@@ -9,6 +9,7 @@ import {
   refusalForModel,
   runToolUse,
 } from "./conversation.js";
+import { isOutage } from "./errors.js";
 import { pickFields } from "./fields.js";
 import { digest, filePiece, type Message, type Piece, toolPiece, unvouched } from "./history.js";
 import { CountersignError, NotApproved, type Principal, StillPending } from "./index.js";
@@ -34,6 +35,13 @@ export interface ReviewInterrupt {
   tool: string;
   review_url: string;
   expires_at: string;
+}
+
+/** The value of the interrupt that a call raises if the server cannot be asked about it. */
+export interface OutageInterrupt {
+  type: "countersign";
+  tool: string;
+  error: string;
 }
 
 type Answer = ToolMessage | Command;
@@ -91,9 +99,15 @@ function failure({ id = "", name }: ToolCall, content: string): ToolMessage {
   return new ToolMessage({ tool_call_id: id, name, content, status: "error" });
 }
 
+function pauseWith(value: ReviewInterrupt | OutageInterrupt): never {
+  // Resume values are used up unread until `interrupt` throws: only the server's word approves.
+  for (;;) interrupt(value);
+}
+
 async function runOnce(options: GraphOptions, call: GraphCall, attempt: number): Promise<Answer> {
   const { toolCall, run } = call;
   let pause: unknown;
+  let hasStarted = false;
   try {
     return await runToolUse<Answer>(options, {
       principal: typeof options.principal === "function" ? options.principal(run) : options.principal,
@@ -107,6 +121,7 @@ async function runOnce(options: GraphOptions, call: GraphCall, attempt: number):
       toPieces: (answer) => toolMessagesOf(answer).flatMap((message) => readMessage(message).pieces),
       isError: (answer) => toolMessagesOf(answer).some(({ status }) => status === "error"),
       async execute(args, note, fields) {
+        hasStarted = true;
         try {
           const answer = await call.invoke({ ...toolCall, args });
           if (fields) keepFields(answer, fields);
@@ -122,6 +137,11 @@ async function runOnce(options: GraphOptions, call: GraphCall, attempt: number):
       },
     });
   } catch (error) {
+    // The call may have an approval, which an answer to the model would leave unused. A `ToolNode` makes one of any error.
+    if (options.whenPending === "interrupt" && !hasStarted && isOutage(error)) {
+      process.emitWarning(error.message, "Countersign");
+      pauseWith({ type: "countersign", tool: toolCall.name, error: error.message });
+    }
     throw pause ?? error;
   }
 }
@@ -154,9 +174,7 @@ async function gate(options: GraphOptions, call: GraphCall, attempt = 0): Promis
   } catch (error) {
     if (error instanceof StillPending) {
       const { id, tool, review_url, expires_at } = error.call;
-      const review: ReviewInterrupt = { type: "countersign", call_id: id, tool, review_url, expires_at };
-      // Resume values are used up unread until `interrupt` throws: only the server's word approves.
-      for (;;) interrupt(review);
+      pauseWith({ type: "countersign", call_id: id, tool, review_url, expires_at });
     }
     // A tool that interrupted starts again from the top on resume, and that is a new call.
     if (error instanceof NotApproved && error.call.outcome?.summary?.endsWith(PAUSED)) {

@@ -33,6 +33,8 @@ export class GuardedRun {
   readonly #steps = new Map<string, Step>();
   readonly #read = itemReader(this);
   readonly #caller: Caller | undefined;
+  readonly #outer: GuardedRun | undefined;
+  #halted: { error: unknown } | undefined;
   #items: AgentInputItem[] = [];
   #unseen: Piece[] = [];
 
@@ -42,6 +44,7 @@ export class GuardedRun {
     caller: Caller | undefined = outer && { step: outer.latest },
   ) {
     this.#caller = caller;
+    this.#outer = outer;
     this.suspends = outer ? outer.suspends && !!caller?.isAgentTool : options.whenPending === "interrupt";
     this.attempt = this.#callsOfTurn().findLastIndex(({ id }) => id === caller?.callId) + 1;
   }
@@ -82,6 +85,17 @@ export class GuardedRun {
     const step = this.#steps.get(callId ?? "");
     if (step) return step;
     throw new Error("A guarded tool runs only for a call that a model made in the same guarded run.");
+  }
+
+  /** Ends the run so that its stored state can be tried again. `asTool` would only tell its own model of the error. */
+  halt(error: unknown): never {
+    this.#halted = { error };
+    if (this.#caller?.isAgentTool) this.#outer?.halt(error);
+    throw error;
+  }
+
+  throwIfHalted(): void {
+    if (this.#halted) throw this.#halted.error;
   }
 
   #callsOfTurn(): NonNullable<Message["calls"]> {

@@ -4,7 +4,9 @@ import {
   type AgentInputItem,
   type CallModelInputFilter,
   type FunctionTool,
-  invokeFunctionTool,
+  MCPServerSSE,
+  MCPServerStdio,
+  MCPServerStreamableHttp,
   type Model,
   type RunContext,
   Runner,
@@ -20,9 +22,11 @@ import {
   runToolUse,
   type ToolUse,
 } from "./conversation.js";
+import { isOutage } from "./errors.js";
 import { pickFields } from "./fields.js";
 import { type Piece, toolPiece } from "./history.js";
 import { CountersignError, StillPending } from "./index.js";
+import { invokeTool, watchMcpServer } from "./openai-agents-errors.js";
 import { contentPiece, isContent, parseArguments, qualifiedName } from "./openai-agents-items.js";
 import { asItems, type Caller, GuardedRun } from "./openai-agents-run.js";
 import { assertCanInterrupt, heldCall, type ProposedUse, type ThreadOptions } from "./pausing.js";
@@ -43,9 +47,6 @@ interface Scope {
 const scopes = new AsyncLocalStorage<Scope>();
 const originals = new WeakMap<Tool, Tool>();
 const hooked = new WeakSet<object>();
-
-/** How the SDK starts the text that it returns in place of a tool's error. */
-const TOOL_ERROR = /^(An error occurred while running the tool|Tool '.*' timed out)/;
 
 function copyWith<Value extends object>(value: Value, changes: Partial<Value>): Value {
   const properties = Object.getOwnPropertyDescriptors;
@@ -75,6 +76,15 @@ function keepFields(tool: FunctionTool, output: unknown, fields: string[]): unkn
   if (!content) return pickFields(output, fields);
   // An image or a file is no record, so it is refused as text that is not JSON would be.
   return content.map(({ text = "" }) => ({ type: "text", text: pickFields(text, fields) }));
+}
+
+/** An error's text reaches the model as it is, but records in it are cut like any others. */
+function keepFieldsOfError(tool: FunctionTool, output: unknown, fields: string[]): unknown {
+  try {
+    return keepFields(tool, output, fields);
+  } catch {
+    return output;
+  }
 }
 
 function withNote(tool: FunctionTool, output: unknown, note: string): unknown {
@@ -114,10 +124,12 @@ async function gate(
     const input = JSON.stringify(args);
     const toolCall = given.toolCall && { ...given.toolCall, arguments: input };
     const details = note ? copyWith(given, { toolCall }) : given;
-    const invoke = (): Promise<unknown> => invokeFunctionTool({ tool, runContext, input, details });
-    const output = await asCaller(run, details, false, invoke);
-    isError = typeof output === "string" && TOOL_ERROR.test(output);
-    const kept = fields && !isError ? keepFields(tool, output, fields) : output;
+    const result = await asCaller(run, details, false, () =>
+      invokeTool({ tool, runContext, input, details }),
+    );
+    isError = result.mayHaveFailed;
+    const keep = result.hasFailed ? keepFieldsOfError : keepFields;
+    const kept = fields ? keep(tool, result.output, fields) : result.output;
     return note ? withNote(tool, kept, note) : kept;
   };
   try {
@@ -130,8 +142,10 @@ async function gate(
       isError: () => isError,
     });
   } catch (error) {
+    if (given.signal?.aborted) throw error;
     // An answer to the model would end the call's part in the run, and nothing would take up its approval.
-    if (error instanceof StillPending || given.signal?.aborted) throw error;
+    if (error instanceof StillPending) run.halt(error);
+    if (!hasStarted && isOutage(error) && run.stepOf(given.toolCall?.callId).isResumed) run.halt(error);
     if (error instanceof CountersignError) return refusalForModel(error);
     if (hasStarted) throw error;
     return `The tool was not run. ${messageOf(error)}`;
@@ -142,8 +156,11 @@ function guardFunction(run: GuardedRun, tool: FunctionTool): FunctionTool {
   // `asTool` only starts a run, whose own tools are gated.
   if ("on" in tool) {
     return copyWith<FunctionTool>(tool, {
-      invoke: (context, input, details) =>
-        asCaller(run, details, true, () => tool.invoke(context, input, details)),
+      async invoke(context, input, details) {
+        const output = await asCaller(run, details, true, () => tool.invoke(context, input, details));
+        run.throwIfHalted();
+        return output;
+      },
     });
   }
   if (run.options.unguarded?.includes(nameOf(tool))) return tool;
@@ -152,7 +169,7 @@ function guardFunction(run: GuardedRun, tool: FunctionTool): FunctionTool {
       run.options,
       () => useOf(run, tool, callId, args),
       run.stepOf(callId).isResumed,
-    );
+    ).catch((error: unknown) => run.halt(error));
     return held !== undefined || tool.needsApproval(context, args, callId);
   };
   return copyWith(tool, {
@@ -237,8 +254,13 @@ function watchModelsOf({ config }: Runner): void {
   });
 }
 
+function watchMcpServers({ mcpServers }: Agent): void {
+  for (const server of mcpServers) hookOnce(server, watchMcpServer);
+}
+
 /** A stored run was read outside the guard, so the calls that it is about to make still point at the bare tools. */
 function takeUp(run: GuardedRun, state: RunState<unknown, Agent>): void {
+  watchMcpServers(state.currentAgent);
   for (const tool of state.currentAgent.tools) guardTool(run, tool);
   const waiting = state._lastProcessedResponse?.functions ?? [];
   for (const call of waiting) call.tool = guardTool(run, call.tool);
@@ -262,6 +284,9 @@ function watchFilter(run: GuardedRun, filter: CallModelInputFilter): CallModelIn
  * one. So the guard hooks the methods that every run passes through. Outside a guarded run they do as before.
  */
 function hookSdk(): void {
+  // An application can list a server's tools itself, and then no agent names the server.
+  for (const { prototype } of [MCPServerStdio, MCPServerStreamableHttp, MCPServerSSE])
+    hookOnce(prototype, watchMcpServer);
   hookOnce(Agent.prototype, (prototype) => {
     const { getAllTools } = prototype;
     prototype.getAllTools = async function (this: Agent, context, ...rest) {
@@ -271,6 +296,7 @@ function hookSdk(): void {
       const { run } = scope;
       scope.turn = { agent: this, context };
       watchModel(this.model);
+      watchMcpServers(this);
       return tools.map((tool) => guardTool(run, tool));
     };
   });

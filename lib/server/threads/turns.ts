@@ -8,6 +8,8 @@ export type Turn = OpenTurn & { intent_id: string };
 type Progress = Pick<Cursor, "answers" | "hasReplied" | "writes">;
 
 const REPLAYED_TURNS = 20;
+/** LangGraph makes up such an id for each message, by which a retried job would pass for a new request. */
+const RANDOM_ID = /^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[\da-f]{4}-[\da-f]{12}$/;
 
 /** What the agent last said before the user's message at `index`, unless the user has spoken since. */
 function repliedTo(messages: Message[], index: number, before: Cursor | undefined): string | undefined {
@@ -34,7 +36,10 @@ export function turnsToOpen({ messages, trigger }: ThreadHistory, before: Cursor
     .map(([index, { id, text }]) => {
       const replying_to = repliedTo(messages, index, before);
       // In a history that is cut to a fixed length, each "Yes" has the same index.
-      const intent_id = id ? digest(id, text) : digest((before?.count ?? 0) + index, text, replying_to);
+      const intent_id =
+        id && !RANDOM_ID.test(id)
+          ? digest(id, text)
+          : digest((before?.count ?? 0) + index, text, replying_to);
       return { intent: text || "(a message without text)", intent_id, replying_to, trigger };
     });
 }

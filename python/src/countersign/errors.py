@@ -48,3 +48,10 @@ class RequestRefused(CountersignError):
     def __init__(self, problem: JsonObject) -> None:
         super().__init__(problem["code"], problem["detail"])
         self.problem = problem
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the server could not be asked at all, through no fault of the call, so that a later try may succeed."""
+    if isinstance(error, RequestRefused):
+        return error.problem.get("status") in (401, 408, 429)
+    return isinstance(error, CountersignError) and error.code in ("unreachable", "bad_setting")

@@ -2,7 +2,6 @@
 
 import json
 import operator
-import re
 import uuid
 import weakref
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -35,20 +34,19 @@ from .conversation import (
 )
 from .delegation import calling, in_conversation
 from .drivers import finish
-from .errors import CountersignError, NotApproved, StillPending
+from .errors import CountersignError, NotApproved, StillPending, is_outage, logger
 from .fields import pick_fields
 from .history import Message, Piece, file_piece, tool_piece, unvouched
 from .pausing import awaits_person
 from .wire import Call, JsonObject, Principal
 
-__all__ = ["CountersignMiddleware", "GuardedToolNode", "ReviewInterrupt"]
+__all__ = ["CountersignMiddleware", "GuardedToolNode", "OutageInterrupt", "ReviewInterrupt"]
 
 _Answer = ToolMessage | Command[Any]
 _Principal = Principal | Callable[[ToolRuntime[Any, Any]], Principal]
 _WhenPending = Literal["wait", "interrupt"]
 
 _PAUSED = "The tool interrupted its graph."
-_RANDOM_ID = re.compile(r"[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[\da-f]{4}-[\da-f]{12}")
 _ROLES: dict[str, Literal["system", "user", "assistant"]] = {
     "system": "system",
     "human": "user",
@@ -64,6 +62,14 @@ class ReviewInterrupt(TypedDict):
     tool: str
     review_url: str
     expires_at: str
+
+
+class OutageInterrupt(TypedDict):
+    """The value of the interrupt that a call raises if the server cannot be asked about it."""
+
+    type: Literal["countersign"]
+    tool: str
+    error: str
 
 
 def _text(message: BaseMessage) -> str:
@@ -96,8 +102,7 @@ def _read(message: BaseMessage) -> Message:
     calls = message.tool_calls if isinstance(message, AIMessage) else []
     return {
         "role": role,
-        # LangGraph makes up a random id, by which a retried job would pass for a new request.
-        "id": None if _RANDOM_ID.fullmatch(message.id or "") else message.id,
+        "id": message.id,
         "text": _text(message),
         "pieces": _block_pieces(message),
         "calls": [{"id": call["id"], "tool": call["name"], "args": call["args"]} for call in calls],
@@ -118,17 +123,22 @@ def _run_of(first: BaseMessage) -> str:
     return _runs.setdefault(id(first), str(uuid.uuid4()))
 
 
-def _pause(call: Call) -> None:
-    review = ReviewInterrupt(
-        type="countersign",
-        call_id=call["id"],
-        tool=call["tool"],
-        review_url=call["review_url"],
-        expires_at=call["expires_at"],
-    )
+def _pause(cause: Call | CountersignError, tool: str) -> None:
+    value: ReviewInterrupt | OutageInterrupt
+    if isinstance(cause, CountersignError):
+        logger.warning("%s", cause)
+        value = OutageInterrupt(type="countersign", tool=tool, error=str(cause))
+    else:
+        value = ReviewInterrupt(
+            type="countersign",
+            call_id=cause["id"],
+            tool=tool,
+            review_url=cause["review_url"],
+            expires_at=cause["expires_at"],
+        )
     # Resume values are used up unread until `interrupt` raises: only the server's word approves.
     while True:
-        interrupt(review)
+        interrupt(value)
 
 
 class _Gate:
@@ -214,6 +224,7 @@ class _GraphCall:
         ]
         self.use.is_error = lambda answer: any(each.status == "error" for each in self._results(answer))
         self._request, self._messages_key = request, gate.messages_key
+        self._interrupts = gate.interrupts
         self._has_started = False
         self._own_pause: GraphBubbleUp | None = None
 
@@ -258,7 +269,10 @@ class _GraphCall:
         if self._has_started and error.code != "unfilterable":
             raise error
         if isinstance(error, StillPending):
-            _pause(error.call)
+            _pause(error.call, self.use.call["tool"])
+        if self._interrupts and is_outage(error):
+            # The call may have an approval, which an answer to the model would leave unused.
+            _pause(error, self.use.call["tool"])
         if isinstance(error, NotApproved) and _field(_field(error.call, "outcome"), "summary") == _PAUSED:
             # A tool that interrupted starts again from the top on resume, and that is a new call.
             self.use.call = {**self.use.call, "attempt": self.use.call.get("attempt", 0) + 1}
@@ -394,22 +408,24 @@ class GuardedToolNode(ToolNode):
         ]
 
     def _func(self, input: Any, config: RunnableConfig, runtime: Runtime[Any]) -> Any:
-        for held in [
-            finish(awaits_person(*use, is_async=False)) for use in self._parallel_uses(input, config, runtime)
+        for use, held in [
+            (use, finish(awaits_person(options, use, is_async=False)))
+            for options, use in self._parallel_uses(input, config, runtime)
         ]:
             if held:
-                _pause(held)
+                _pause(held, use.call["tool"])
         try:
             return super()._func(input, config, runtime)
         except _Escape as escape:
             raise escape.pause from None
 
     async def _afunc(self, input: Any, config: RunnableConfig, runtime: Runtime[Any]) -> Any:
-        for held in [
-            await awaits_person(*use, is_async=True) for use in self._parallel_uses(input, config, runtime)
+        for use, held in [
+            (use, await awaits_person(options, use, is_async=True))
+            for options, use in self._parallel_uses(input, config, runtime)
         ]:
             if held:
-                _pause(held)
+                _pause(held, use.call["tool"])
         try:
             return await super()._afunc(input, config, runtime)
         except _Escape as escape:

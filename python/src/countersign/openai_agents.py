@@ -41,7 +41,7 @@ from .conversation import (
     refusal_for_model,
 )
 from .delegation import calling, in_conversation
-from .errors import CountersignError
+from .errors import CountersignError, is_outage, logger
 from .fields import pick_fields
 from .history import Message, Piece, file_piece, tool_piece, unvouched
 from .pausing import awaits_person
@@ -102,6 +102,8 @@ class _Run(_ApprovalRecord):
     found: list[Piece] = field(default_factory=list)
     #: The tools' names, by call id.
     tools: dict[str, str] = field(default_factory=dict)
+    #: The ids of the calls at which the run has paused for a reviewer.
+    held: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, context: _Context) -> "_Run":
@@ -113,7 +115,7 @@ class _Run(_ApprovalRecord):
 
     def store(self) -> None:
         self.approved = [
-            json.dumps({name: getattr(self, name) for name in ("id", "messages", "found", "tools")})
+            json.dumps({name: getattr(self, name) for name in ("id", "messages", "found", "tools", "held")})
         ]
 
     def read(self, items: Iterable[Any], handoffs: set[str]) -> list[Message]:
@@ -201,8 +203,14 @@ class _GuardedTool:
         if not waits_for_app:
             if not (self._is_gated and self._guard.interrupts):
                 return False
-            if not await awaits_person(*self._guard.use(context, name, call_id, args), is_async=True):
+            cause = await awaits_person(*self._guard.use(context, name, call_id, args), is_async=True)
+            held = _Run.of(context).held
+            if not cause or (isinstance(cause, CountersignError) and call_id not in held):
                 return False
+            if isinstance(cause, CountersignError):
+                logger.warning("%s", cause)
+            elif call_id not in held:
+                held.append(call_id)
             # The framework's approval only asks to look again. Taking it back pauses the run once more.
             if status:
                 record = context._approvals[name]
@@ -240,6 +248,8 @@ class _GuardedTool:
         try:
             return await arun_tool_use(options, use)
         except Exception as error:
+            if not has_started and is_outage(error) and context.tool_call_id in _Run.of(context).held:
+                raise  # An answer to the model would leave the call's approval unused.
             if isinstance(error, CountersignError) and (not has_started or error.code == "unfilterable"):
                 return refusal_for_model(error)
             if not has_started or (told := await self._handled(context, error)) is None:
