@@ -81,6 +81,12 @@ describe.each(Object.entries(ADAPTERS))("%s", (_name, run) => {
     expect(told).toMatch(/edited.*"subject":"Corrected".*\nSent\./);
   });
 
+  test("an edit with an argument that the tool would drop runs nothing", async () => {
+    const { told, sent } = await held((call) => edit(call, { ...mail(), subjekt: "Corrected" }));
+    expect(sent).toEqual([]);
+    expect(told).toContain("The tool was not run. A reviewer edited the arguments");
+  });
+
   test("denied runs nothing, and the model gets the note", async () => {
     const { told, sent } = await held((call) => deny(call, "Ask for the order number first."));
     expect(sent).toEqual([]);

@@ -17,6 +17,7 @@ import {
   runToolUse,
   type ToolLoaders,
 } from "./conversation.js";
+import { EditRefused } from "./edits.js";
 import { pickFields } from "./fields.js";
 import { type Piece, toolPiece } from "./history.js";
 import { CountersignError, StillPending } from "./index.js";
@@ -67,10 +68,7 @@ function asJson(input: unknown): unknown {
 async function parseEdit(tool: Tool, args: unknown): Promise<unknown> {
   const parsed = (await asSchema(tool.inputSchema).validate?.(args)) ?? { success: true, value: args };
   if (parsed.success && isDeepStrictEqual(asJson(parsed.value), args)) return parsed.value;
-  const cause = parsed.success ? "it would change them" : parsed.error.message;
-  throw new Error(
-    `The tool was not run. A reviewer edited the arguments, and its schema refuses them: ${cause}`,
-  );
+  throw new EditRefused(parsed.success ? "it would change them" : parsed.error.message);
 }
 
 function quoteBigint(_key: string, value: unknown): unknown {

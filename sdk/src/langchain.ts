@@ -1,5 +1,6 @@
 import { type AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import type { StructuredToolInterface } from "@langchain/core/tools";
+import { toJsonSchema } from "@langchain/core/utils/json_schema";
 import { type Command, interrupt, isCommand, isGraphBubbleUp, task } from "@langchain/langgraph";
 import { type AgentMiddleware, createMiddleware } from "langchain";
 import {
@@ -9,6 +10,7 @@ import {
   refusalForModel,
   runToolUse,
 } from "./conversation.js";
+import { assertEditIsKept } from "./edits.js";
 import { isOutage } from "./errors.js";
 import { pickFields } from "./fields.js";
 import { digest, filePiece, type Message, type Piece, toolPiece, unvouched } from "./history.js";
@@ -51,6 +53,7 @@ interface GraphCall {
   history: BaseMessage[];
   run: Run;
   found?: Piece[];
+  schema: StructuredToolInterface["schema"] | undefined;
   invoke: (toolCall: ToolCall) => Answer | Promise<Answer>;
 }
 
@@ -122,6 +125,7 @@ async function runOnce(options: GraphOptions, call: GraphCall, attempt: number):
       isError: (answer) => toolMessagesOf(answer).some(({ status }) => status === "error"),
       async execute(args, note, fields) {
         hasStarted = true;
+        if (note && call.schema) assertEditIsKept(toJsonSchema(call.schema), args);
         try {
           const answer = await call.invoke({ ...toolCall, args });
           if (fields) keepFields(answer, fields);
@@ -215,10 +219,11 @@ export function countersignMiddleware(options: GraphOptions): AgentMiddleware {
         history.some(({ response_metadata }) => UNTRUSTED_PROMPT in response_metadata)
       )
         found.push(UNSEEN_PROMPT);
+      const schema = request.tool?.schema as GraphCall["schema"];
       const invoke: GraphCall["invoke"] = (approved) => handler({ ...request, toolCall: approved });
       try {
         if (options.unguarded?.includes(toolCall.name)) return await invoke(toolCall);
-        return await gate(options, { toolCall, history, run: runtime, found, invoke });
+        return await gate(options, { toolCall, history, run: runtime, found, schema, invoke });
       } catch (error) {
         if (isGraphBubbleUp(error as Error) || runtime.signal?.aborted) throw error;
         // Without a middleware the model gets a tool's error; thrown from one, it would end the run.
@@ -240,6 +245,7 @@ function guardTool<Tool extends StructuredToolInterface>(tool: Tool, options: Gr
         toolCall,
         history,
         run,
+        schema: tool.schema,
         invoke: (approved) => tool.invoke(approved, run) as Promise<Answer>,
       });
     // A resumed ToolNode repeats all its calls. As tasks, those that had finished keep their results.

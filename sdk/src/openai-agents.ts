@@ -22,6 +22,7 @@ import {
   runToolUse,
   type ToolUse,
 } from "./conversation.js";
+import { assertEditIsKept, EditRefused } from "./edits.js";
 import { isOutage } from "./errors.js";
 import { pickFields } from "./fields.js";
 import { type Piece, toolPiece } from "./history.js";
@@ -120,6 +121,7 @@ async function gate(
   let isError = false;
   let hasStarted = false;
   const execute: ToolUse<unknown>["execute"] = async (args, note, fields) => {
+    if (note) assertEditIsKept(tool.parameters, args);
     hasStarted = true;
     const input = JSON.stringify(args);
     const toolCall = given.toolCall && { ...given.toolCall, arguments: input };
@@ -147,6 +149,7 @@ async function gate(
     if (error instanceof StillPending) run.halt(error);
     if (!hasStarted && isOutage(error) && run.stepOf(given.toolCall?.callId).isResumed) run.halt(error);
     if (error instanceof CountersignError) return refusalForModel(error);
+    if (error instanceof EditRefused) return error.message;
     if (hasStarted) throw error;
     return `The tool was not run. ${messageOf(error)}`;
   }
