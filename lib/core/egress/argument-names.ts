@@ -32,6 +32,7 @@ export const namesRecipient = named(
 export const namesIdentifier = named(
   /(?:_(?:id|[gu]?uid|jid|ref|reference|key|tag|version|package|dependenc(?:y|ie)|module|image|unit|service)|(?:message|msg|cal|event)u?id|in_reply_to)s?$/,
 );
+export const namesVocabulary = named(/_(?:schema|namespace|xmlns)$/);
 export const namesFile = named(/(?:path|file|file_?name|_dir|directory|folder)s?$/);
 
 const namesContent = named(/_(?:contents?|(?:new|old|file)_(?:str|string|text|source))$/);

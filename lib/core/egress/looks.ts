@@ -8,6 +8,7 @@ import {
   namesLinks,
   namesPage,
   namesRecipient,
+  namesVocabulary,
 } from "./argument-names";
 import { splitMailList } from "./email";
 import { hasUnclearPath } from "./url";
@@ -45,6 +46,8 @@ const WRAPPING = /^[<[("'`]{1,3}|[>\]"'`]{1,3}$/g;
 
 const BARE_ADDRESS = /^([^\s<>]+)@(\[[^\]\s]+\]|[^\s@<>/:]+\.\p{L}[\p{L}\p{N}-]*)\.?$/u;
 const NAMED_ADDRESS = /^((?:"[^"]*"|[^"<>\n]){0,128})<([^<>@]+)@([^<>]+)>$/;
+/** As in the search `from:lee@example.com`, or the member `user:lee@example.com`. */
+const OPERATOR = /^-?(?!mailto:)[a-z]{2,20}:(?=[\w.+-]{1,64}@[\w.-]+$)/i;
 /** What follows the @ in `lodash@4.17.x` and `logo@2x.png`. */
 const VERSION = /^[v^~]?\d+(?:\.[\dx]|x\.)/i;
 /** The start of a Message-ID or a calendar's UID, which a machine made up. */
@@ -68,7 +71,7 @@ function lookOfScheme(scheme: string, authority: string, name: string): Look {
 
 function lookOfUrl(whole: string, name: string): Look {
   const word = whole.slice(0, SAMPLE_LENGTH);
-  if (WEB_START.test(word)) return "sure";
+  if (WEB_START.test(word)) return namesVocabulary(name) ? "guess" : "sure";
   if (/^https?%3a%2f/i.test(word)) return "guess";
   const [, scheme, authority = ""] = OTHER_SCHEME.exec(word) ?? [];
   if (scheme) return lookOfScheme(scheme, authority, name);
@@ -77,7 +80,7 @@ function lookOfUrl(whole: string, name: string): Look {
   if (/^www\./i.test(host) && host.includes(".", 4)) return namesFile(name) ? "guess" : "sure";
   if (namesLink(name)) return isRealHost(host) ? "sure" : undefined;
   if (!rest || !isRealHost(host)) return undefined;
-  return word.startsWith("//") || /\?[^?]*=/.test(word) ? "sure" : "guess";
+  return word.startsWith("//") || (/\?[^?]*=/.test(word) && !namesFile(name)) ? "sure" : "guess";
 }
 
 function sighted(kind: Sighting["kind"], raw: string, look: Look): Sighting[] {
@@ -154,9 +157,10 @@ function mailboxesIn(text: string, name: string): Sighting[] {
   }
   const found: Sighting[] = [];
   for (const piece of pieces) {
-    const look = lookOfMailbox(piece, name);
+    const mailbox = piece.replace(OPERATOR, "");
+    const look = lookOfMailbox(mailbox, name);
     if (!look) return [];
-    found.push(...sighted("email", piece, look));
+    found.push(...sighted("email", mailbox, mailbox !== piece || mailbox.startsWith("*@") ? "guess" : look));
   }
   return found;
 }

@@ -1,8 +1,8 @@
 // Values that are sent as one string, and that the tool takes apart again.
 
 export interface Packed {
-  /** Each string, with the nearest key above it. */
-  members: { name: string; text: string }[];
+  /** Each string, and each key that could be an address, with the nearest key above it. */
+  members: { name: string; text: string; isKey?: true }[];
   /** False if only a forgiving parser would take it apart. */
   isCertain: boolean;
 }
@@ -43,8 +43,10 @@ function unpackJson(text: string, outerName: string): Packed | undefined {
     else if (token !== "," && token !== ":") {
       const literal = double ?? single;
       COLON.lastIndex = index + token.length;
-      if (above.length > 0 && COLON.test(text)) name = unescaped(literal ?? token);
-      else if (literal !== undefined) members.push({ name, text: unescaped(literal) });
+      if (above.length > 0 && COLON.test(text)) {
+        name = unescaped(literal ?? token);
+        if (/[@/]/.test(name)) members.push({ name: above.at(-1) ?? outerName, text: name, isKey: true });
+      } else if (literal !== undefined) members.push({ name, text: unescaped(literal) });
       else if (SCALAR.test(token)) continue;
       else if (isForgiven) isCertain = false;
       else return undefined;

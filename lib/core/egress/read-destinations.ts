@@ -5,7 +5,7 @@ import { childPath, isUnder, keysOf, membersOf } from "@/lib/core/json/pointer";
 import type { Json, JsonObject } from "@/lib/core/schema/common";
 import type { DestinationKind, DestinationRule } from "@/lib/core/schema/policy";
 import { readAddress } from "./address";
-import { isFileText } from "./argument-names";
+import { isFileText, namesLink, namesRecipient } from "./argument-names";
 import type { Destination } from "./destination";
 import { splitMailList } from "./email";
 import { addressesIn, urlsIn } from "./looks";
@@ -80,10 +80,27 @@ class DestinationReader implements ReadDestinations {
   }
 
   readUndeclared(except: string[]): void {
+    const searched = new Set<string>();
     for (const { path, value } of leavesOf(this.args)) {
-      if (typeof value === "string" && !except.some((pattern) => isUnder(path, pattern)))
-        this.search({ path, name: path, layers: 0 }, value, false);
+      if (except.some((pattern) => isUnder(path, pattern))) continue;
+      if (typeof value === "string") this.search({ path, name: path, layers: 0 }, value, false);
+      if (!/@|~1/.test(path)) continue;
+      // A key is found at its object's path, where the origin of its value cannot vouch for it.
+      let parent = "";
+      for (const key of keysOf(path)) {
+        const own = childPath(parent, key);
+        if (/[@/]/.test(key) && !searched.has(own) && searched.add(own))
+          this.searchKey(parent, parent, key, false);
+        parent = own;
+      }
     }
+  }
+
+  /** Some tools take recipients as keys. Elsewhere a key that is an address is more often a name. */
+  private searchKey(path: string, name: string, key: string, isDoubtful: boolean): void {
+    const isExpected = namesRecipient(name) || namesLink(name);
+    for (const { kind, raw, guessed } of addressesIn(key.trim(), name))
+      if (!guessed) this.read(kind, path, raw, isDoubtful || !isExpected);
   }
 
   private search({ path, name, layers }: Place, value: string, isDoubtful: boolean): void {
@@ -94,14 +111,20 @@ class DestinationReader implements ReadDestinations {
     const packed = found?.length ? undefined : unpack(text, name);
     if (packed && layers < MAX_LAYERS) {
       this.packed.add(path);
-      // A file in JSON is stored as it is, with the links that it mentions.
-      const doubts = isDoubtful || !packed.isCertain || (layers === 0 && isFileText(this.args, path));
-      for (const member of packed.members)
-        this.search({ path, name: member.name, layers: layers + 1 }, member.text, doubts);
+      const doubts = isDoubtful || !packed.isCertain || this.isStored(path, layers);
+      for (const { name, text, isKey } of packed.members) {
+        if (isKey) this.searchKey(path, name, text, doubts);
+        else this.search({ path, name, layers: layers + 1 }, text, doubts);
+      }
     } else if (packed) this.refuseLayers(path);
     if (packed?.isCertain) return;
     for (const { kind, raw, guessed } of found ?? addressesIn(text, name))
-      this.read(kind, path, raw, guessed || isDoubtful);
+      this.read(kind, path, raw, guessed || isDoubtful || this.isStored(path, layers));
+  }
+
+  /** A file's text is stored as it is, with the links that it mentions. */
+  private isStored(path: string, layers: number): boolean {
+    return layers === 0 && isFileText(this.args, path);
   }
 
   private follow(kind: DestinationKind, keys: string[], place: Place, value: Json, isItem = false): void {
