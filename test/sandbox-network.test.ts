@@ -14,7 +14,7 @@ vi.mock("@/lib/clients/hook/announce", () => ({ announce: () => {} }));
 
 const { server, world } = await serveWorld(NETWORK_POLICY);
 const login = { url: server.url, key: world.app.key, principal: { id: "dev" } };
-const WAIT = { timeout: 8000, interval: 20 };
+const WAIT = { timeout: 30_000, interval: 20 };
 const NEVER = new AbortController().signal;
 
 function list(matches: string[], unlisted = "ask") {

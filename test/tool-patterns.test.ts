@@ -1,12 +1,13 @@
 // Runs on both databases, whose LIKE must agree with the matcher.
 // biome-ignore-all lint/suspicious/noThenProperty: `then` is a field of the policy
+
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { covers } from "@/lib/core/gate/kill-scope";
 import { compilePolicy } from "@/lib/core/policy/compile";
 import { scopeSql } from "@/lib/server/calls/kill-scope-sql";
 import { ok } from "./support/client";
-import { CARD } from "./support/secrets";
+import { CARD, CARD } from "./support/secrets";
 import { serveWorld } from "./support/serve-world";
 
 const tools = {
@@ -161,7 +162,7 @@ test("figures and the audit log name the pattern, and filters take one", async (
     const call = await session.submit(tool, {});
     if (call.confirmation_id) await ok(world.redeem(call));
   }
-  const secret = `4012${"8888"}88881881`;
+  const secret = CARD.replace(/\D/g, "");
   expect((await session.submit(`tracker_get_ ${secret}`, {})).decision).toBe("DENY_TOOL");
   const get = (path: string) => ok(admin.get(`${path}&agent=counted`));
   expect((await get("/stats?tool=tracker_*")).tools).toMatchObject([
