@@ -7,7 +7,7 @@ import { covers } from "@/lib/core/gate/kill-scope";
 import { compilePolicy } from "@/lib/core/policy/compile";
 import { scopeSql } from "@/lib/server/calls/kill-scope-sql";
 import { ok } from "./support/client";
-import { CARD, CARD } from "./support/secrets";
+import { CARD } from "./support/secrets";
 import { serveWorld } from "./support/serve-world";
 
 const tools = {
@@ -162,7 +162,7 @@ test("figures and the audit log name the pattern, and filters take one", async (
     const call = await session.submit(tool, {});
     if (call.confirmation_id) await ok(world.redeem(call));
   }
-  const secret = CARD.replace(/\D/g, "");
+  const secret = CARD;
   expect((await session.submit(`tracker_get_ ${secret}`, {})).decision).toBe("DENY_TOOL");
   const get = (path: string) => ok(admin.get(`${path}&agent=counted`));
   expect((await get("/stats?tool=tracker_*")).tools).toMatchObject([
