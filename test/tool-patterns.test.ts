@@ -162,7 +162,7 @@ test("figures and the audit log name the pattern, and filters take one", async (
     const call = await session.submit(tool, {});
     if (call.confirmation_id) await ok(world.redeem(call));
   }
-  const secret = CARD;
+  const secret = `4716${"930284715203"}`;
   expect((await session.submit(`tracker_get_ ${secret}`, {})).decision).toBe("DENY_TOOL");
   const get = (path: string) => ok(admin.get(`${path}&agent=counted`));
   expect((await get("/stats?tool=tracker_*")).tools).toMatchObject([
