@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from functools import wraps
+from functools import partial, wraps
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
@@ -369,3 +369,41 @@ def test_only_a_fresh_signed_webhook_is_believed():
     for request in ((body + b" ", headers(0)), (body, headers(400)), (body, {})):
         with pytest.raises(CountersignError):
             verify_webhook(secret, *request)
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda f: partial(f, db="tenant"), lambda f: lambda order: f(order, "tenant")]
+)
+def test_resume_needs_the_omitted_parameters(world, session, wrap):
+    ran = []
+
+    @guard(wait=0, omit=["db"])
+    def refund(order: str, db="default"):
+        ran.append((order, db))
+
+    with pytest.raises(StillPending) as pending:
+        session.guard(refund, key=7)("A", db="tenant")
+    call = pending.value.call
+    world.approve(call)
+    with pytest.raises(CountersignError, match="`db` is omitted"):
+        world.countersign.resume(call["id"], refund)
+    world.countersign.resume(call["id"], wrap(refund))
+    assert ran == [("A", "tenant")]
+
+
+def test_a_wrapper_runs_only_the_approved_arguments_and_once(world, session):
+    ran = []
+    refund = guard(lambda order: ran.append(order), tool="refund", wait=0)
+
+    def wrapper(order):
+        with pytest.raises(CountersignError, match="with session"):
+            refund("B")
+        refund(order)
+        with pytest.raises(CountersignError, match="with session"):
+            refund(order)
+
+    with session, pytest.raises(StillPending) as pending:
+        refund("A")
+    world.approve(pending.value.call)
+    world.countersign.resume(pending.value.call["id"], wrapper)
+    assert ran == ["A"]

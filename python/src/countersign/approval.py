@@ -123,7 +123,8 @@ class Passage:
         self._facts: JsonObject | None = None
         #: Lets a retried request get the first one's redemption, which nobody else can get.
         self.redeem = str(uuid.uuid4())
-        self.suspends = options.get("wait") == 0
+        self.suspends = options.get("wait") not in (None, math.inf)
+        self._withdraws = options.get("wait") != 0 and options.get("on_abort") != "leave"
         self.loads = bool(options.get("facts") or options.get("resource"))
 
     async def submit(self, request: Coroutine[Any, Any, Step]) -> Step:
@@ -135,7 +136,7 @@ class Passage:
             await self._outbox.now(
                 self._driver, self._report(step, False, [], "Aborted before the tool ran.")
             )
-        elif step["next"] != "refuse" and not self.suspends and self._options.get("on_abort") != "leave":
+        elif step["next"] != "refuse" and self._withdraws:
             with suppress(CountersignError):
                 await self._transport.request(self._driver, "DELETE", call_path(step["call"]["id"]))
 

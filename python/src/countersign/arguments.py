@@ -28,24 +28,31 @@ class Arguments:
         omit = {omit} if isinstance(omit, str) else set(omit)
         if stray := omit - parameters.keys():
             raise TypeError(f"`omit` names `{min(stray)}`, which is not a parameter.")
-        self._omit = omit | ({"self", "cls"} & set(list(parameters)[:1]))
+        self.omit = omit | ({"self", "cls"} & set(list(parameters)[:1]))
         self._rest = next((one for one in parameters.values() if one.kind is one.VAR_KEYWORD), None)
         self._named = {name: one for name, one in parameters.items() if one is not self._rest}
 
     def split(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> tuple[JsonObject, JsonObject]:
         """A call's values by name: those to approve, and those that are omitted."""
         values = dict(self._signature.bind(*args, **kwargs).arguments)
-        omitted = {name: values.pop(name) for name in self._omit & values.keys()}
+        omitted = {name: values.pop(name) for name in self.omit & values.keys()}
         rest = values.pop(self._rest.name, {}) if self._rest else {}
         if twice := rest.keys() & self._named.keys():
             raise CountersignError("bad_args", f"Two arguments are named `{min(twice)}`.")
         return values | rest, omitted
 
+    def preset(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> JsonObject:
+        """The values that a `partial` or a method brings, which nobody has reviewed."""
+        values = dict(self._signature.bind_partial(*args, **kwargs).arguments)
+        if stray := values.keys() - self.omit:
+            raise TypeError(f"`{min(stray)}` is not in `omit`, so only the approved call can give it.")
+        return values
+
     def submitted(self, values: Mapping[str, Any]) -> tuple[JsonObject, JsonObject]:
         """The values with their defaults as JSON, and as a copy that the caller cannot change while the call waits."""
         shown = dict(values)
         for name, parameter in self._named.items():
-            if name in self._omit:
+            if name in self.omit:
                 continue
             if _is_shown(parameter.default):
                 shown.setdefault(name, parameter.default)
@@ -74,7 +81,7 @@ class Arguments:
         positional: list[Any] = []
         by_position = any(one.kind is one.VAR_POSITIONAL for one in self._named.values())
         for name, one in self._named.items():
-            if name not in values and name not in self._omit and _is_shown(one.default) and one.default:
+            if name not in values and name not in self.omit and _is_shown(one.default) and one.default:
                 raise Inexact(f"/{name}", "was taken out, and its default was not approved")
             if one.kind is one.VAR_POSITIONAL:
                 positional += values.pop(name, None) or ()
@@ -88,7 +95,7 @@ class Arguments:
 
     def _value(self, name: str, data: Any, like: object) -> Any:
         parameter = self._named.get(name, self._rest)
-        if parameter is None or parameter.name in self._omit:
+        if parameter is None or parameter.name in self.omit:
             raise Inexact(f"/{name}", "is not a parameter")
         hint = Any
         if parameter.annotation is not Parameter.empty:

@@ -9,7 +9,7 @@ from .fields import pick_fields
 from .outbox import Outbox
 from .session import Channel, RunOptions, Session, assert_trigger, resume_call
 from .transport import Transport
-from .values import json_object
+from .values import id_text, json_object
 from .wire import JsonObject, Part, Principal, Redemption, Trigger, present
 
 Result = TypeVar("Result")
@@ -124,6 +124,9 @@ class Countersign:
         assert_trigger(trigger)
         await self._channel.outbox.flush(driver, (options.get("parent_id"),))
         body = present(principal=principal, intent=intent, trigger=trigger, **options)
+        body |= {name: id_text(body[name]) for name in ("external_id", "intent_id") if name in body}
+        if isinstance(principal, Mapping) and "id" in principal:
+            body["principal"] = {**principal, "id": id_text(principal["id"])}
         opened = await self._channel.transport.request(driver, "POST", "/sessions", body, expect="token")
         # What did not fit into a full session goes to the one that continues it.
         for unsent in self._channel.outbox.unsent((options.get("continues"),)):

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial, wraps
+from types import MethodType
 from typing import Any, Self, TypeVar, Unpack, cast, get_args, overload
 from weakref import WeakKeyDictionary
 
@@ -19,7 +20,7 @@ from .fields import pick_fields
 from .history import Piece, tool_piece
 from .outbox import Outbox
 from .transport import Transport
-from .values import json_object
+from .values import id_text, json_object, same_json
 from .wire import Call, JsonObject, Part, Step, Trigger, present
 
 Result = TypeVar("Result")
@@ -67,6 +68,8 @@ class _Tool:
 
 
 _guarded: WeakKeyDictionary[Callable[..., Any], _Tool] = WeakKeyDictionary()
+#: While a plain function runs for an approved call: its arguments, by its tool.
+_unclaimed: ContextVar[dict[str, JsonObject]] = ContextVar("countersign_unclaimed")
 _entered: ContextVar[tuple["Session", ...]] = ContextVar("countersign_sessions", default=())
 
 
@@ -80,16 +83,31 @@ def assert_trigger(trigger: object) -> None:
 
 def _tool_of(function: Callable[..., Any], options: RunOptions) -> tuple[_Tool, JsonObject]:
     """A function that is guarded already is not guarded twice, and keeps its options. A method brings its `self`."""
-    plain = function.__func__ if inspect.ismethod(function) else function
+    plain, args, kwargs = (
+        (function.func, function.args, function.keywords)
+        if isinstance(function, partial)
+        else (function, (), {})
+    )
+    if inspect.ismethod(plain):
+        args, plain = (plain.__self__, *args), plain.__func__
     tool = _guarded.get(plain) if inspect.isfunction(plain) else None
     if tool is None:
         return _Tool(None, Arguments(function), cast(CallOptions, options)), {}
-    owner = (
-        {next(iter(inspect.signature(plain).parameters)): function.__self__}
-        if inspect.ismethod(function)
-        else {}
-    )
-    return _Tool(tool.name, tool.arguments, cast(CallOptions, {**tool.options, **options})), owner
+    merged = cast(CallOptions, {**tool.options, **options})
+    return _Tool(tool.name, tool.arguments, merged), tool.arguments.preset(args, kwargs)
+
+
+def _approved_body(
+    name: str, arguments: Arguments, values: JsonObject, omitted: JsonObject
+) -> Callable[[], Any] | None:
+    """The function ready to run, if a wrapper calls it as the body of its own approved call. That works once."""
+    unclaimed = _unclaimed.get({})
+    if (approved := unclaimed.get(name)) is None:
+        return None
+    args, like = arguments.submitted(values)
+    if not same_json(args, approved) or unclaimed.pop(name, None) is None:
+        return None
+    return arguments.bind(args, like, omitted)
 
 
 def _header_key(key: str | None) -> str:
@@ -112,7 +130,14 @@ async def _complete(passage: Passage, step: Step, tool: _Tool, like: JsonObject,
     # Another process may make the session's next call, and must find this result recorded.
     step["report"] = "now"
     call, redemption = step["call"], step["redemption"]
-    result = await passage.run(step, lambda: tool.arguments.bind(redemption["args"], like, omitted)())
+    unclaimed = {} if tool.name else {call["tool"]: json_object(redemption["args"], "args")}
+    token = _unclaimed.set(unclaimed)
+    try:
+        result = await passage.run(step, lambda: tool.arguments.bind(redemption["args"], like, omitted)())
+    finally:
+        # A task that the tool started keeps a copy of the context.
+        unclaimed.clear()
+        _unclaimed.reset(token)
     if (fields := redemption.get("fields")) is not None:
         try:
             result = tool.options.get("apply_fields", pick_fields)(result, fields)
@@ -142,6 +167,12 @@ async def resume_call(
     call: Call = await channel.transport.request(driver, "GET", call_path(call_id), expect="status")
     if tool.name not in (None, call["tool"]):
         raise CountersignError("wrong_tool", f"This call is for `{call['tool']}`, not for `{tool.name}`.")
+    if tool.name and (missing := tool.arguments.omit - owner.keys()):
+        name = min(missing)
+        raise CountersignError(
+            "bad_args",
+            f"`{name}` is omitted, so the call does not hold it. Resume `partial(function, {name}=...)`.",
+        )
     passage = Passage(channel.transport, channel.outbox, driver, tool.options)
     return await _complete(passage, _step_of(call), tool, {}, owner)
 
@@ -163,20 +194,29 @@ def _guard(find_session: Callable[[], "Session"], function: Any, options: GuardO
         raise TypeError(
             "A generator would act after its call was reported. Guard a function that returns a list."
         )
+    if inspect.isfunction(function) and (earlier := _guarded.get(function)):
+        function, options = earlier.arguments.function, cast(GuardOptions, {**earlier.options, **options})
+    elif inspect.ismethod(function) and (earlier := _guarded.get(function.__func__)):
+        function = MethodType(earlier.arguments.function, function.__self__)
+        options = cast(GuardOptions, {**earlier.options, **options})
     name = options.get("tool") or str(getattr(getattr(function, "func", function), "__name__", "<lambda>"))
     if name == "<lambda>":
         raise TypeError("This function has no name: pass `tool`.")
     tool = _Tool(name, Arguments(function, options.get("omit", ())), options)
 
     def blocking(*args: Any, **kwargs: Any) -> Any:
+        values, omitted = tool.arguments.split(args, kwargs)
+        if body := _approved_body(name, tool.arguments, values, omitted):
+            return body()
         session = find_session()
-        return finish(
-            session._run(session._channel.blocking, name, tool, *tool.arguments.split(args, kwargs))
-        )
+        return finish(session._run(session._channel.blocking, name, tool, values, omitted))
 
     async def awaiting(*args: Any, **kwargs: Any) -> Any:
+        values, omitted = tool.arguments.split(args, kwargs)
+        if body := _approved_body(name, tool.arguments, values, omitted):
+            return await body()
         session = find_session()
-        return await session._run(session._channel.awaiting, name, tool, *tool.arguments.split(args, kwargs))
+        return await session._run(session._channel.awaiting, name, tool, values, omitted)
 
     guarded = wraps(function)(awaiting if _is_async(function) else blocking)
     _guarded[guarded] = tool
@@ -308,6 +348,7 @@ class Session:
             given(json_object(args, "args")) if callable(given) else given
             for given in (options.get("key"), options.get("rationale"))
         )
+        key = id_text(key)
         passage = Passage(transport, outbox, driver, options, args)
         # No call is judged before the server has all that the agent has read.
         await outbox.flush(driver, self._family)

@@ -112,12 +112,17 @@ def json_object(value: object, of: Literal["args", "facts", "resource"]) -> dict
     return copy
 
 
-def _same(one: Any, other: Any) -> bool:
+def id_text(value: Any) -> Any:
+    """An id from the application's records as the text that the server takes."""
+    return str(value) if type(value) is int or isinstance(value, UUID) else value
+
+
+def same_json(one: Any, other: Any) -> bool:
     """Equality as JSON has it: 1 is 1.0, and is not true."""
     if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+        return one.keys() == other.keys() and all(same_json(one[key], other[key]) for key in one)
     if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(_same, one, other))
+        return len(one) == len(other) and all(map(same_json, one, other))
     if isinstance(one, bool) or isinstance(other, bool):
         return one is other
     if isinstance(one, int | float | Decimal) and isinstance(other, int | float | Decimal):
@@ -145,7 +150,7 @@ def from_json(data: Any, hint: Any = Any, like: object = None, path: str = "") -
     """
     if data is None:
         return None
-    if _same(to_json(like), data):
+    if same_json(to_json(like), data):
         return like
     origin, inner = get_origin(hint), get_args(hint)
     if alias := getattr(hint, "__supertype__", None) or getattr(hint, "__value__", None):
@@ -154,7 +159,7 @@ def from_json(data: Any, hint: Any = Any, like: object = None, path: str = "") -
         return from_json(data, inner[0], like, path)
     if origin is Literal:
         for choice in inner:
-            if _same(to_json(choice), data):
+            if same_json(to_json(choice), data):
                 return choice
         raise Inexact(path, f"is not one of {inner}")
     if origin in (Union, UnionType):
@@ -189,7 +194,7 @@ def _build(data: Any, kind: Any, inner: tuple[Any, ...], like: object, path: str
         return _build_list(data, kind, inner, like, path)
     if kind is Decimal and (is_number or isinstance(data, str)) and Decimal(str(data)).is_finite():
         return Decimal(str(data))
-    if kind is float and is_number and _same(float(data), data):
+    if kind is float and is_number and same_json(float(data), data):
         return float(data)
     if isinstance(data, str):
         if issubclass(kind, date | time):
@@ -249,6 +254,6 @@ def _build_record(
     # Validators and defaults run after the approval, and must not change what was approved.
     built, approved = to_json(record, path), to_json(members, path)
     for key in built.keys() | approved.keys():
-        if not _same(built.get(key), approved[key]) if key in approved else built[key]:
+        if not same_json(built.get(key), approved[key]) if key in approved else built[key]:
             raise Inexact(f"{path}/{key}", f"would be changed by {kind.__name__} after its approval")
     return record
