@@ -263,11 +263,9 @@ export class Relay {
       )) as JsonObject;
     } catch (error) {
       if (isServersWord(error) || error instanceof Unanswered) throw error;
-      const { status } = error as { status?: number };
-      const isForgotten = (status === 404 || status === 400) && client.transport?.sessionId !== undefined;
-      if (isRetry || !isForgotten) throw unanswered(this.upstream.id, error as Error);
+      if (isRetry || !(await client.isForgotten(error))) throw unanswered(this.upstream.id, error as Error);
       // A restarted HTTP server refuses the session that it has forgotten, and so has done nothing.
-      await client.close();
+      client.retire();
       return this.#sendOnce(request, exchange, tool, true);
     }
   }

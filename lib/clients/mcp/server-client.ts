@@ -16,6 +16,13 @@ import { type Question, Unchecked } from "./exchange";
 const UNCHECKED = ["tools/call", "tools/list", "resources/list", "resources/templates/list", "prompts/list"];
 /** Marks an error as ours, since no server can send this very object. */
 const STREAM_ENDED = {};
+const PING_MS = 5000;
+
+/** Servers answer a session that they do not know with either status. */
+function mayMeanNoSession(error: unknown): boolean {
+  const { status } = error as { status?: number };
+  return status === 404 || status === 400;
+}
 
 /** Whether the server itself answered with this error, so that the outcome is known. */
 export function isServersWord(error: unknown): error is ProtocolError {
@@ -26,6 +33,7 @@ export function isServersWord(error: unknown): error is ProtocolError {
 export class ServerClient extends Client {
   /** How many requests wait for their answer. */
   waiting = 0;
+  #isRetired = false;
 
   constructor(options: ClientOptions) {
     super({ name: "countersign", version }, options);
@@ -44,7 +52,27 @@ export class ServerClient extends Client {
       return await (Reflect.apply(super.request, this, [request, ...schema, ...rest]) as Promise<never>);
     } finally {
       this.waiting--;
+      this.#closeIfDone();
     }
+  }
+
+  /** Whether a request failed because the session is gone. A server that refused only that request still takes a ping. */
+  async isForgotten(error: unknown): Promise<boolean> {
+    if (!mayMeanNoSession(error)) return false;
+    if (this.#isRetired) return true;
+    if (this.transport?.sessionId === undefined) return false;
+    return this.send({ method: "ping" }, { timeout: PING_MS }).then(() => false, mayMeanNoSession);
+  }
+
+  /** Gives way to a new client at once, and closes when the requests under way have their own answers. */
+  retire(): void {
+    this.#isRetired = true;
+    this.onclose?.();
+    this.#closeIfDone();
+  }
+
+  #closeIfDone(): void {
+    if (this.#isRetired && this.waiting === 0) this.close().catch(() => {});
   }
 
   send(request: Question, options?: RequestOptions): Promise<JsonObject> {
