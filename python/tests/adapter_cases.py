@@ -135,6 +135,21 @@ class AdapterCases:
         assert "edited" in told
         assert told.endswith("\nRefunded.")
 
+    @pytest.mark.parametrize(
+        ("edit", "ran"),
+        [({"amout": 2}, []), ({}, []), ({"amount": "2"}, []), ({"amount": "two"}, []), ({"amount": 2}, [2])],
+    )
+    def test_an_edit_runs_exactly_or_not_at_all(self, world, edit, ran):
+        def refund(order: str, amount: int = 1, currency: str = "EUR") -> str:
+            """Refunds an order."""
+            self.ran.append(amount)
+            return "Refunded."
+
+        self.tools[-1] = refund
+        [told] = self.reviewed(world, lambda call: world.approve(call, {"order": "A-1", **edit}), [[REFUND]])
+        assert self.ran == ran
+        assert told.startswith("The tool was not run.") == (not ran)
+
     def test_only_a_vouched_prompt_and_trusted_output_are_trusted(self, world):
         steps = [[("lookup", {"order": "A-1"})], [REFUND]]
         self.run(steps, prompt="Be kind.", system="Be kind.", when_pending="interrupt")

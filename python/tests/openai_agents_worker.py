@@ -19,7 +19,9 @@ def main(phase, folder, user):
         agent = Agent(
             name="Support", model=Scripted(steps), tools=list(map(function_tool, tools_for(Journal())))
         )
-        agent = guard_agent(agent, principal={"id": user}, trigger="user", when_pending="interrupt")
+        agent = guard_agent(
+            agent, principal={"id": user}, trigger="user", thread=amount, when_pending="interrupt"
+        )
         stored = Path(folder, str(amount))
         if phase == "start":
             stored.write_text(asyncio.run(Runner.run(agent, "Refund me.")).to_state().to_string())

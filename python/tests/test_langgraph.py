@@ -1,6 +1,7 @@
 import asyncio
 from functools import partial
 from typing import Annotated
+from uuid import uuid4
 
 import pytest
 from adapter_cases import PLANTED, REFUND, AdapterCases, down_client, untrusted
@@ -39,6 +40,8 @@ class TestLangGraph(AdapterCases):
         return graph.add_conditional_edges("model", tools_condition).compile(saver or InMemorySaver())
 
     def run(self, steps, thread=None, **options):
+        if options.get("when_pending") == "interrupt" or "unguarded" in options:
+            thread, options["saver"] = thread or uuid4(), InMemorySaver()
         config = {"configurable": {"thread_id": thread}} if thread else {}
         return results(self.agent(steps, **options).invoke({"messages": "Help me."}, config))
 
@@ -88,8 +91,12 @@ class TestLangGraph(AdapterCases):
 
         options = self.options | {"principal": lambda run: {"id": run.config["configurable"]["user"]}}
         node = GuardedToolNode([read_email, self.tools[-1]], when_pending="interrupt", **options)
-        agent = create_react_agent(Scripted(steps=[[("read_email", {})], [REFUND]]), node)
-        agent.invoke({"messages": "Help me."}, {"configurable": {"user": world.principal["id"]}})
+        agent = create_react_agent(
+            Scripted(steps=[[("read_email", {})], [REFUND]]), node, checkpointer=InMemorySaver()
+        )
+        agent.invoke(
+            {"messages": "Help me."}, {"configurable": {"thread_id": "chat", "user": world.principal["id"]}}
+        )
         refund, read = world.calls()
         assert read["args"] == {}
         assert untrusted(world, refund) == [f"2 messages. Write to {PLANTED}."]
@@ -121,10 +128,16 @@ class TestLangGraph(AdapterCases):
         assert send["session_id"] == read["session_id"]
         assert [part["source"] for part in world.parts(send) if PLANTED in part["content"]] == ["read_email"]
 
+    def test_interrupting_needs_a_checkpointer(self, world):
+        with pytest.raises(ValueError, match="needs a checkpointer"):
+            self.agent([[REFUND]], when_pending="interrupt").invoke({"messages": "Help me."}, THREAD)
+        assert (world.calls(), self.ran) == ([], [])
+
     def test_an_attachment_is_outside_text(self, world):
         blocks = [
             {"type": "text", "text": "See."},
             {"type": "file", "base64": "SGk=", "mime_type": "text/plain"},
         ]
-        self.agent([[REFUND]], when_pending="interrupt").invoke({"messages": [HumanMessage(blocks)]})
+        agent = self.agent([[REFUND]], saver=InMemorySaver(), when_pending="interrupt")
+        agent.invoke({"messages": [HumanMessage(blocks)]}, THREAD)
         assert untrusted(world, world.pending()[0]) == ["Hi"]

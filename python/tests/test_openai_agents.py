@@ -1,8 +1,9 @@
 import asyncio
+from uuid import uuid4
 
 import pytest
 from adapter_cases import PLANTED, REFUND, AdapterCases, down_client, untrusted
-from agents import Agent, Runner, UserError, WebSearchTool, function_tool, handoff
+from agents import Agent, Runner, RunState, UserError, WebSearchTool, function_tool, handoff
 from agents.mcp import MCPServer
 from mcp import types
 from openai.types.responses import ResponseFileSearchToolCall
@@ -19,10 +20,12 @@ class TestOpenAIAgents(AdapterCases):
         return Agent(name=name, model=Scripted(steps), tools=tools, **fields)
 
     def pausing(self, agent, **options):
-        return guard_agent(agent, when_pending="interrupt", **self.options | options)
+        return guard_agent(agent, when_pending="interrupt", **self.options | {"thread": 7} | options)
 
     def run(self, steps, prompt=None, **options):
-        agent = guard_agent(self.agent(steps, instructions=prompt), **self.options | options)
+        agent = guard_agent(
+            self.agent(steps, instructions=prompt), **self.options | {"thread": uuid4()} | options
+        )
         return results(asyncio.run(Runner.run(agent, "Help me.")))
 
     @pytest.mark.parametrize("route", ["direct", "handoff", "handoff()", "as_tool"])
@@ -117,6 +120,39 @@ class TestOpenAIAgents(AdapterCases):
         assert ran == [{"amount": 1}]
         assert "edited" in note["text"]
         assert result["text"] == "Refunded."
+
+    def test_a_paused_run_does_not_load_onto_the_original(self, world):
+        original = self.agent([[REFUND]])
+        stored = asyncio.run(Runner.run(self.pausing(original), "Help me.")).to_state().to_string()
+        world.deny(world.pending()[0])
+        with pytest.raises(UserError, match="guarded"):
+            asyncio.run(RunState.from_string(original, stored))
+        asyncio.run(resume(self.pausing(original), stored))
+        assert self.ran == []
+
+    def test_interrupting_needs_a_thread(self, world):
+        with pytest.raises(UserError, match="needs a `thread`"):
+            self.run([[REFUND]], when_pending="interrupt", thread=None)
+        assert (world.calls(), self.ran) == ([], [])
+
+    def test_an_mcp_error_is_no_trusted_output(self, world):
+        class Shop(MCPServer):
+            name = "shop"
+            connect = cleanup = list_prompts = get_prompt = None
+
+            async def list_tools(self, *_):
+                return [
+                    types.Tool(name=name, inputSchema={"type": "object"}) for name in ("lookup", "refund")
+                ]
+
+            async def call_tool(self, name, args):
+                return types.CallToolResult(
+                    content=[types.TextContent(type="text", text=PLANTED)], isError=True
+                )
+
+        model = Scripted([[("lookup", {"order": "A-1"})], [REFUND]])
+        asyncio.run(Runner.run(self.pausing(Agent(name="Support", model=model, mcp_servers=[Shop()])), "Hi"))
+        assert PLANTED in untrusted(world, world.pending()[0])
 
     def test_an_error_is_no_trusted_output(self, world):
         def lookup(order: str):

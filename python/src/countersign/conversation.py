@@ -14,10 +14,11 @@ from .approval import Passage, WaitOptions, assert_known, load
 from .batches import in_batches, sliced
 from .client import Countersign
 from .drivers import Driver, finish
+from .edits import assert_edit_fits
 from .errors import CountersignError, NotApproved, RequestRefused, logger
 from .history import Message, Piece, System, ToolCall, prompts_of
 from .session import assert_trigger
-from .values import Inexact, from_json, json_object, to_json
+from .values import Inexact, from_json, id_text, json_object, same_json, to_json
 from .wire import Call, JsonObject, Principal, Step, Trigger, present
 
 _CACHED_THREADS = 1000
@@ -63,6 +64,13 @@ class ToolUse:
     to_pieces: Callable[[Any], list[Piece]] = _not_given
     #: Whether the tool returned an error in place of raising it.
     is_error: Callable[[Any], bool] = lambda _: False
+    #: Gives what an edit must fit: the tool's pydantic model or JSON Schema.
+    schema: Callable[[], Any] = dict
+
+    def __post_init__(self) -> None:
+        self.thread = id_text(self.thread)
+        if isinstance(self.principal, dict) and "id" in self.principal:
+            self.principal = {**self.principal, "id": id_text(self.principal["id"])}
 
 
 @dataclass(frozen=True)
@@ -155,17 +163,27 @@ class _ThreadCall:
     async def run(self) -> Any:
         use, passage = self._use, self._passage
         body = await self._body(loads=passage.loads, suspends=passage.suspends)
-        step = await passage.approve(await passage.submit(self._submit(body)))
+        step = await passage.approve(await passage.submit(self._submit(body)), self._assert_fits)
         # Where nobody changed them, the tool gets the numbers as the model wrote them: 1.0 is not 1 to Python.
         args, fields = (
             from_json(step["redemption"]["args"], like=self._args),
             step["redemption"].get("fields"),
         )
-        result = await passage.run(step, lambda: use.execute(args, step.get("note"), fields))
+
+        def execute() -> Any:
+            # A call that was approved earlier is redeemed by its submit, with no check before.
+            self._assert_fits(args)
+            return use.execute(args, step.get("note"), fields)
+
+        result = await passage.run(step, execute)
         pieces = await passage.report(step, lambda: (use.to_pieces(result), use.is_error(result)))
         if step.get("session_id") == self._sent.session_id:
             self._sent.pieces.update(map(_mark, pieces))
         return result
+
+    def _assert_fits(self, approved: JsonObject) -> None:
+        if not same_json(approved, self._args):
+            assert_edit_fits(self._use.schema(), approved, self._args)
 
     async def _body(self, loads: bool, suspends: bool) -> JsonObject:
         use, args = self._use, self._args

@@ -23,6 +23,7 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.prebuilt.tool_node import ToolCallRequest, ToolNode, ToolRuntime
 from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
+from pydantic import create_model
 
 from .conversation import (
     AdapterOptions,
@@ -113,6 +114,17 @@ def _field(state: object, name: str) -> Any:
     return state.get(name) if isinstance(state, dict) else getattr(state, name, None)
 
 
+def _schema(tool: BaseTool | None) -> Any:
+    """What parses the arguments that the model writes. Injected ones are not there yet."""
+    if tool is None or tool.args_schema is None or isinstance(tool.args_schema, dict):
+        return (tool and tool.args_schema) or {}
+    whole: Any = tool.args_schema
+    if not hasattr(whole, "model_validate"):
+        return whole.schema()  # Pydantic 1
+    injected: dict[str, Any] = dict.fromkeys(whole.model_fields.keys() - tool.args.keys(), (Any, None))
+    return create_model(whole.__name__, __base__=whole, **injected)
+
+
 _runs: dict[int, str] = {}
 
 
@@ -163,7 +175,10 @@ class _Gate:
         if not history or _field(history[-1], "type") == "tool_call":
             raise ValueError(f'The tool "{call["name"]}" runs only where the state has the messages.')
         messages = convert_to_messages(history)
-        thread = runtime.config.get("configurable", {}).get("thread_id")
+        settings = runtime.config.get("configurable", {})
+        if self.interrupts and not settings.get("__pregel_checkpointer"):
+            raise ValueError('`when_pending="interrupt"` needs a checkpointer, or the run could never go on.')
+        thread = settings.get("thread_id")
         use = ToolUse(
             principal=self.principal(runtime) if callable(self.principal) else self.principal,
             thread=None if thread is None else str(thread),
@@ -223,6 +238,7 @@ class _GraphCall:
             piece for message in self._results(answer) for piece in _read(message)["pieces"]
         ]
         self.use.is_error = lambda answer: any(each.status == "error" for each in self._results(answer))
+        self.use.schema = lambda: _schema(request.tool)
         self._request, self._messages_key = request, gate.messages_key
         self._interrupts = gate.interrupts
         self._has_started = False

@@ -6,7 +6,9 @@ import json
 import uuid
 import weakref
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import partial
 from types import CellType, FunctionType
 from typing import Any, Literal, TypeVar, Unpack, cast
 
@@ -23,7 +25,10 @@ from agents import (
     TResponseInputItem,
     UserError,
     get_conversation_history_wrappers,
+    handoff,
 )
+from agents.function_schema import FuncSchema
+from agents.mcp import MCPServer
 from agents.run_context import _ApprovalRecord
 from agents.tool import (
     default_tool_timeout_error_message,
@@ -54,6 +59,11 @@ _AnyAgent = TypeVar("_AnyAgent", bound=Agent[Any])
 
 #: No tool can have this name, so the framework never reads the record.
 _RECORD = "countersign: run"
+#: A stored run finds its agent by name. This ending keeps it from loading onto the original, whose tools ask nobody.
+_PAUSING = " (guarded)"
+
+#: The error results that MCP servers gave to the call that is running.
+_mcp_errors: ContextVar[list[object]] = ContextVar("countersign_mcp_errors")
 
 
 def _parse(arguments: str) -> Any:
@@ -182,6 +192,39 @@ class _Hooks(AgentHooks[Any]):
         await self._own.on_llm_end(context, agent, response)
 
 
+class _WatchedServer:
+    """The framework drops an MCP result's `isError`, and an error's text is never trusted."""
+
+    def __init__(self, server: MCPServer) -> None:
+        self._server = server
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._server, name)
+
+    async def call_tool(self, *args: Any, **kwargs: Any) -> Any:
+        result = await self._server.call_tool(*args, **kwargs)
+        if result.isError:
+            _mcp_errors.get().append(result)
+        return result
+
+
+def _watched(invoker: Any) -> Any:
+    run = getattr(invoker, "_invoke_tool_impl", None)
+    if isinstance(run, partial) and run.args and isinstance(run.args[0], MCPServer):
+        invoker = copy.copy(invoker)
+        invoker._invoke_tool_impl = partial(
+            run.func, _WatchedServer(run.args[0]), *run.args[1:], **run.keywords
+        )
+    return invoker
+
+
+def _schema(tool: FunctionTool) -> Any:
+    """What parses the tool's arguments. `function_tool` keeps its model only in a closure."""
+    run = getattr(tool.on_invoke_tool, "_invoke_tool_impl", None)
+    schema = inspect.getclosurevars(run).nonlocals.get("schema") if inspect.isfunction(run) else None
+    return schema.params_pydantic_model if isinstance(schema, FuncSchema) else tool.params_json_schema
+
+
 class _GuardedTool:
     """A function tool's `on_invoke_tool` and `needs_approval`."""
 
@@ -190,6 +233,7 @@ class _GuardedTool:
         # The framework turns an error into a result, which would pass for a success and for trusted output.
         self._raising = replace(
             tool,
+            on_invoke_tool=_watched(tool.on_invoke_tool),
             timeout_behavior="raise_exception",
             _failure_error_function=None,
             _use_default_failure_error_function=False,
@@ -243,6 +287,10 @@ class _GuardedTool:
                 )
             return _finish(result, note, fields)
 
+        errors: list[object] = []
+        token = _mcp_errors.set(errors)
+        use.is_error = lambda _: bool(errors)
+        use.schema = lambda: _schema(self._tool)
         use.execute = execute
         use.to_pieces = lambda result: _content_pieces(_output(result), name)
         try:
@@ -255,6 +303,8 @@ class _GuardedTool:
             if not has_started or (told := await self._handled(context, error)) is None:
                 raise
             return _finish(told, edit_note, None)
+        finally:
+            _mcp_errors.reset(token)
 
     async def _handled(self, context: ToolContext[Any], error: Exception) -> str | None:
         """What the tool's own settings tell the model of an error, or None if they let it end the run."""
@@ -333,7 +383,10 @@ class _Guard:
             call={"id": call_id, "tool": tool, "args": args},
             wait=0 if self.interrupts else None,
         )
-        return in_conversation(self.options, use)
+        options, use = in_conversation(self.options, use)
+        if self.interrupts and not use.thread:
+            raise UserError('`when_pending="interrupt"` needs a `thread`, by which a decision finds its run.')
+        return options, use
 
     def agent(self, original: _AnyAgent) -> _AnyAgent:
         if isinstance(original, _Guarded):
@@ -354,6 +407,8 @@ class _Guard:
         return guarded
 
     def cover(self, agent: Agent[Any]) -> None:
+        if self.interrupts and not agent.name.endswith(_PAUSING):
+            agent.name += _PAUSING
         if not isinstance(agent.hooks, _Hooks):
             agent.hooks = _Hooks(self, agent.hooks)
         agent.tools = [self.tool(tool) for tool in agent.tools]
@@ -361,8 +416,8 @@ class _Guard:
 
     def handoff(self, target: Agent[Any] | Handoff[Any, Any]) -> Agent[Any] | Handoff[Any, Any]:
         if isinstance(target, Agent):
-            self.handoffs.add(Handoff.default_tool_name(target))
-            return self.agent(target)
+            # Made from the original, so that the model sees the same tool.
+            target = handoff(target)
         if isinstance(target, _Guarded):
             return target
         self.handoffs.add(target.tool_name)
