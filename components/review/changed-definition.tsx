@@ -1,16 +1,14 @@
 import { clsx } from "clsx";
-import { type ReactNode, useMemo, useRef, useState } from "react";
+import { type ReactNode, useMemo } from "react";
 import { Card, Section } from "@/components/ui/card";
 import type { DefinitionChange } from "@/lib/core/schema/call";
-import { counted } from "@/lib/core/schema/counted";
 import type { Part } from "@/lib/core/schema/part";
 import { Paged } from "./pager";
-import { compare, type DiffRow, folded } from "./replacement/compare";
+import type { DiffRow } from "./replacement/compare";
+import { UnfoldButton, useFoldedLines } from "./replacement/folded-lines";
 import { Line } from "./replacement/replacement-row";
-import { useFolded } from "./use-reading";
 
 const UNFOLDED_ROWS = 20;
-const CONTEXT_ROWS = 3;
 const PAIRS_A_PAGE = 120;
 const COLUMNS = "grid md:grid-cols-2 md:divide-x";
 
@@ -59,15 +57,8 @@ function Comparison({
   after: string;
   oldLabel: string;
 }): ReactNode {
-  const rows = useMemo(() => compare(before, after), [before, after]);
-  const [isWhole, setWhole] = useState(rows.length <= UNFOLDED_ROWS);
-  const items = useMemo(() => paired(isWhole ? rows : folded(rows, CONTEXT_ROWS)), [rows, isWhole]);
-  const hidden = items.reduce((sum, item) => sum + ("hidden" in item ? item.hidden : 0), 0);
-  const frame = useRef<HTMLDivElement>(null);
-  useFolded(
-    frame,
-    hidden > 0 && { label: counted(hidden, "unchanged line"), isMinor: true, show: () => setWhole(true) },
-  );
+  const { items: lines, frame, unfold } = useFoldedLines(before, after, UNFOLDED_ROWS);
+  const items = useMemo(() => paired(lines), [lines]);
   return (
     <div ref={frame} className="border-b">
       <div className="flex flex-wrap gap-x-3 border-b py-1.5 text-xs font-medium *:pl-2 md:grid md:grid-cols-2 md:gap-0">
@@ -84,14 +75,7 @@ function Comparison({
           {(shown) =>
             shown.map((item) =>
               "hidden" in item ? (
-                <button
-                  key={item.start}
-                  type="button"
-                  className="block min-h-6 w-full bg-sunken pl-6 text-left font-sans text-xs text-accent -outline-offset-2 hover:underline"
-                  onClick={() => setWhole(true)}
-                >
-                  Show {counted(item.hidden, "unchanged line")}
-                </button>
+                <UnfoldButton key={item.start} hidden={item.hidden} unfold={unfold} />
               ) : (
                 <PairOfLines
                   key={`${item.old?.kind} ${item.old?.start} ${item.next?.start}`}

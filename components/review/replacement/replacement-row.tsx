@@ -1,21 +1,19 @@
 import { clsx } from "clsx";
-import { type ReactNode, useMemo, useRef, useState } from "react";
+import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { ExactText, OutsideText } from "@/components/ui/outside-text";
 import { scalarText } from "@/lib/core/json/exact-json";
-import { counted } from "@/lib/core/schema/counted";
 import type { Replacement } from "../argument-form";
 import { type Findings, InnerValues, SOUGHT, useArgument, valueLayers } from "../argument-row";
 import { type Layer, MarkedText } from "../marked-text";
 import { OriginBadges } from "../origin-badges";
 import { Paged } from "../pager";
-import { useFolded } from "../use-reading";
-import { compare, type DiffRow, folded } from "./compare";
+import type { DiffRow } from "./compare";
+import { UnfoldButton, useFoldedLines } from "./folded-lines";
 
 const ROWS_A_PAGE = 120;
 /** A text of up to this many rows is shown whole. */
 const UNFOLDED_ROWS = 12;
-const CONTEXT_ROWS = 3;
 /** A small change is the easiest to miss, so it gets the strongest mark. */
 const SMALL_CHANGE = 12;
 const STRONG = "px-px font-bold text-surface *:text-inherit **:[[title]]:text-danger";
@@ -103,17 +101,9 @@ export function ReplacementRow(props: { replacement: Replacement; findings: Find
   const before = useArgument({ field: old, ...props.findings.about(old) });
   const after = useArgument({ field: next, ...props.findings.about(next) });
   const [oldText, nextText] = [scalarText(old.value), scalarText(next.value)];
-  const rows = useMemo(() => compare(oldText, nextText), [oldText, nextText]);
-  const [isWhole, setWhole] = useState(rows.length <= UNFOLDED_ROWS);
-  const items = useMemo(() => (isWhole ? rows : folded(rows, CONTEXT_ROWS)), [rows, isWhole]);
+  const { items, frame, unfold } = useFoldedLines(oldText, nextText, UNFOLDED_ROWS);
   const [oldLayers, nextLayers] = [valueLayers(before.inner), valueLayers(after.inner)];
   const inner = [...before.inner, ...after.inner];
-  const hidden = items.reduce((sum, item) => sum + ("hidden" in item ? item.hidden : 0), 0);
-  const frame = useRef<HTMLDivElement>(null);
-  useFolded(
-    frame,
-    hidden > 0 && { label: counted(hidden, "unchanged line"), isMinor: true, show: () => setWhole(true) },
-  );
   return (
     <div ref={frame} className="px-4 pt-1.5 pb-3">
       <dt>
@@ -140,14 +130,7 @@ export function ReplacementRow(props: { replacement: Replacement; findings: Find
           {(shown) =>
             shown.map((item) =>
               "hidden" in item ? (
-                <button
-                  key={item.start}
-                  type="button"
-                  className="block min-h-6 w-full bg-sunken pl-6 text-left font-sans text-xs text-accent -outline-offset-2 hover:underline"
-                  onClick={() => setWhole(true)}
-                >
-                  Show {counted(item.hidden, "unchanged line")}
-                </button>
+                <UnfoldButton key={item.start} hidden={item.hidden} unfold={unfold} />
               ) : (
                 <Line
                   key={`${item.kind} ${item.start}`}
