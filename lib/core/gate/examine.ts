@@ -52,12 +52,11 @@ export function trace(material: Material, question: TraceQuestion): Analysis {
       findValue(policy.allowlist, { kind: value.kind, value: value.text }, question) !== undefined;
   }
   const { definition } = question;
-  const accepted = policy.tools.get(tool);
-  if (!accepted || !definition || !hasChanged(accepted, definition)) return analysis;
+  if (!declared || !definition || !hasChanged(declared, definition)) return analysis;
   const parts = material.parts();
   const { before, after_ref } = changeOf(
     tool,
-    accepted,
+    declared,
     definition,
     parts.map(({ part }) => part),
   );

@@ -10,7 +10,7 @@ import { actsForSql, trimmed } from "./kill-scope-sql";
 import { ownSessionSql } from "./own-agents";
 
 /** Bounds the look-up that comes before a stop. */
-const RECENT_SESSIONS = 10_000;
+const RECENT_SESSIONS = Prisma.sql`(SELECT * FROM sessions ORDER BY id DESC LIMIT 10000) AS sessions`;
 
 /** The names by which a scope can match a session. */
 export const SESSION_NAMES = {
@@ -38,7 +38,7 @@ async function spellFromSessions(
 ): Promise<string | undefined> {
   const alike = await tx.$queryRaw<{ name: string }[]>`
     SELECT DISTINCT name
-    FROM (SELECT * FROM sessions ORDER BY id DESC LIMIT ${RECENT_SESSIONS}) AS sessions, unnest(${SESSION_NAMES[by]}) AS name
+    FROM ${RECENT_SESSIONS}, unnest(${SESSION_NAMES[by]}) AS name
     WHERE ${foldedSql(Prisma.sql`name`)} = ${foldedSql(typed)} AND ${ownSessionSql(actor)}`;
   return spellAs(
     typed,
@@ -62,7 +62,7 @@ export async function meantName(asking: Asking, by: NamedBy, typed: string): Pro
   let name: string | undefined;
   if (by === "tool") name = spellTool(typed, document);
   if (by === "agent") name = spellAs(typed, Object.keys(document.agents));
-  if (name === typed || name?.toLowerCase() === typed.toLowerCase()) return name;
+  if (name?.toLowerCase() === typed.toLowerCase()) return name;
   const isPerson = asking.actor.type === "person";
   if (name && !isPerson) return /\s/.test(typed) ? name : undefined;
   name ??= await spellFromSessions(asking, by, typed);
@@ -80,7 +80,7 @@ export async function meantEmail(
   const email = by === "principal" && actor.type === "person" && Email.safeParse(typed).data;
   if (!email) return undefined;
   const found = await tx.$queryRaw<unknown[]>`
-    SELECT 1 FROM (SELECT * FROM sessions ORDER BY id DESC LIMIT ${RECENT_SESSIONS}) AS sessions
+    SELECT 1 FROM ${RECENT_SESSIONS}
     WHERE ${actsForSql(email)} AND ${ownSessionSql(actor)} LIMIT 1`;
   return found.length > 0 ? email : undefined;
 }
