@@ -5,7 +5,7 @@ import type { DefinitionChange } from "@/lib/core/schema/call";
 import type { Part } from "@/lib/core/schema/part";
 import { Paged } from "./pager";
 import type { DiffRow } from "./replacement/compare";
-import { UnfoldButton, useFoldedLines } from "./replacement/folded-lines";
+import { ShowUnchanged, useFoldedLines } from "./replacement/folded-lines";
 import { Line } from "./replacement/replacement-row";
 
 const UNFOLDED_ROWS = 20;
@@ -75,7 +75,7 @@ function Comparison({
           {(shown) =>
             shown.map((item) =>
               "hidden" in item ? (
-                <UnfoldButton key={item.start} hidden={item.hidden} unfold={unfold} />
+                <ShowUnchanged key={item.start} hidden={item.hidden} unfold={unfold} />
               ) : (
                 <PairOfLines
                   key={`${item.old?.kind} ${item.old?.start} ${item.next?.start}`}

@@ -9,7 +9,3 @@ export const APPROVALS: Record<Approval, string> = {
   ungrounded: "Asks unless the user gave the values",
   never: "Runs without a person",
 };
-
-export function approvalOf(tool: ToolPolicy): Approval {
-  return tool.approval ?? (tool.effect === "read" ? "never" : "always");
-}

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { isSame } from "@/lib/core/json/is-same";
+import { approvalOf } from "@/lib/core/policy/approval-of";
 import { RESOURCE_VARIABLES, type ToolPolicy } from "@/lib/core/schema/policy";
 import { agentsOf, withTool, withToolFor } from "../edits";
 import { ConditionField } from "../form/condition-field";
@@ -10,7 +11,7 @@ import { CheckField, ChoiceField, ListField, NameField, NamesField, TextField } 
 import { QuotedNameNotice } from "../form/quoted-name-notice";
 import { ReviewerFields } from "../form/reviewer-fields";
 import { LeftBehind } from "../left-behind";
-import { APPROVALS, approvalOf, EFFECTS } from "./describe-tool";
+import { APPROVALS, EFFECTS } from "./describe-tool";
 import { DestinationsField } from "./destinations-field";
 import { HeadlineField } from "./headline-field";
 import { SchemaField } from "./schema-field";

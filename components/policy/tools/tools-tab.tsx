@@ -3,12 +3,13 @@
 import { Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
+import { approvalOf } from "@/lib/core/policy/approval-of";
 import { declaredAs, overlaps } from "@/lib/core/policy/tool-patterns";
 import type { Policy } from "@/lib/core/schema/policy";
 import { agentsOf, withoutTool } from "../edits";
 import { EntryList } from "../entry-list";
 import { FormTab } from "../form-tab";
-import { APPROVALS, approvalOf, EFFECTS } from "./describe-tool";
+import { APPROVALS, EFFECTS } from "./describe-tool";
 import { StartersDialog } from "./starters-dialog";
 import { ToolForm } from "./tool-form";
 

@@ -24,7 +24,7 @@ export function useFoldedLines(before: string, after: string, unfoldedRows: numb
   return { items, frame, unfold };
 }
 
-export function UnfoldButton({ hidden, unfold }: { hidden: number; unfold: () => void }): ReactNode {
+export function ShowUnchanged({ hidden, unfold }: { hidden: number; unfold: () => void }): ReactNode {
   return (
     <button
       type="button"

@@ -9,7 +9,7 @@ import { type Layer, MarkedText } from "../marked-text";
 import { OriginBadges } from "../origin-badges";
 import { Paged } from "../pager";
 import type { DiffRow } from "./compare";
-import { UnfoldButton, useFoldedLines } from "./folded-lines";
+import { ShowUnchanged, useFoldedLines } from "./folded-lines";
 
 const ROWS_A_PAGE = 120;
 /** A text of up to this many rows is shown whole. */
@@ -130,7 +130,7 @@ export function ReplacementRow(props: { replacement: Replacement; findings: Find
           {(shown) =>
             shown.map((item) =>
               "hidden" in item ? (
-                <UnfoldButton key={item.start} hidden={item.hidden} unfold={unfold} />
+                <ShowUnchanged key={item.start} hidden={item.hidden} unfold={unfold} />
               ) : (
                 <Line
                   key={`${item.kind} ${item.start}`}
